@@ -1,0 +1,1 @@
+"""Covey finds the groups in a table."""

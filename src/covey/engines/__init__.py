@@ -1,0 +1,1 @@
+"""Where the rows live. An engine maps a step over blocks of rows."""

@@ -1,0 +1,1 @@
+"""Profiles, names and rules of the groups."""

@@ -1,0 +1,1 @@
+"""Each module reads as the steps of one job."""

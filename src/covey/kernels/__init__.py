@@ -1,0 +1,1 @@
+"""Numba loops over arrays. They hold no policy and check no bounds."""

@@ -1,0 +1,67 @@
+"""The one decorator through which every kernel is compiled and cached."""
+
+import functools
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+
+from covey import progress
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered and fused. NaN and infinity keep their meaning.
+_FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+
+
+@functools.cache
+def _source_digest(file: Path) -> str:
+    """A digest of a kernel module and of every kernel module that it imports."""
+    source = file.read_text(encoding="utf-8")
+    digest = hashlib.sha256(source.encode())
+    for line in source.splitlines():
+        if line.startswith("from covey.kernels."):
+            imported = line.split()[1].removeprefix("covey.kernels.")
+            digest.update(_source_digest(Path(__file__).with_name(f"{imported}.py")).encode())
+    return digest.hexdigest()
+
+
+class _Cache(FunctionCache):
+    """Numba's cache, which by itself misses a change to a callee in another file, or to a flag."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        file = Path(self._py_func.__code__.co_filename)
+        return (*super()._index_key(sig, codegen), _source_digest(file))
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        compiled = super().load_overload(sig, target_context)
+        if compiled is None:
+            progress.notice("Compiling for this machine. This happens once.")
+        return compiled
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # A full disk costs the next run its head start, no more.
+            super().save_overload(sig, data)
+
+
+def _jit(function: Callable[..., Any], **options: Any) -> Any:
+    return numba.njit(
+        nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True, **options
+    )(function)
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call, to run without the GIL, and keep the result on disk."""
+    dispatcher = _jit(function)
+    with suppress(RuntimeError):  # No folder is writable: each process compiles for itself.
+        dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
+
+
+def inline(function: Function) -> Function:
+    """A part of a kernel. Only kernels can call it, and it is compiled into them."""
+    return cast(Function, _jit(function, forceinline=True, no_cpython_wrapper=True))

@@ -1,0 +1,1 @@
+"""One clustering algorithm a file."""

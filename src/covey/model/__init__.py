@@ -1,0 +1,1 @@
+"""What a run leaves: its outcome, the model that places new rows, the saved format."""

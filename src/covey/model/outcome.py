@@ -1,0 +1,60 @@
+"""Everything that one clustering run established."""
+
+from dataclasses import dataclass
+
+from covey.arrays import Bools, Floats, Ints
+from covey.explain.explanation import Explanation
+from covey.model.model import Model
+from covey.search.finding import Finding, Judgement
+from covey.table.roles import Roles
+from covey.table.table import Table
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The rows that were searched, and how their groups score in the space that formed them."""
+
+    rows: Ints
+    """Positions in the table: every clustered row or, of a large table, a sample."""
+    points: Floats
+    """Those rows, encoded, with only the features that formed the groups."""
+    silhouettes: Floats
+    silhouette: float
+    calinski_harabasz: float
+    davies_bouldin: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The data behind the summary, the labels file and the report.
+
+    Groups carry their final numbers throughout, except inside `finding`.
+    """
+
+    table: Table
+    roles: Roles
+    model: Model
+    labels: Ints
+    """One for each row of the table; -1 for a row set aside."""
+    confidence: Floats
+    outlier: Bools
+    weights: Floats | None
+    finding: Finding
+    judgement: Judgement
+    evidence: Evidence
+    explanation: Explanation
+    columns: list[str]
+    """The source columns that formed the groups."""
+    columns_set_aside: dict[str, str]
+    preparation: dict[str, str]
+    """What was done to each column that formed the groups."""
+    caveats: list[str]
+    """What could mislead a reader, the weightiest first."""
+    notes: list[str]
+    """How the table was read and searched."""
+    method: str
+    """The method asked for. `finding.method` is the one that formed the groups."""
+    engine: str
+    seed: int
+    command: str
+    """The command line that repeats the run."""

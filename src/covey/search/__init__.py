@@ -1,0 +1,1 @@
+"""The choice of k, columns and method; stability; the verdict."""

@@ -1,0 +1,1 @@
+"""From a table to numbers. Fitted once, replayed on new rows."""
