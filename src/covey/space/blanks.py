@@ -1,0 +1,63 @@
+"""Fill blank cells from the rest of their row.
+
+Filled with one value, the blanks of a column would pile up and pose as a group.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from covey.arrays import Bools, Floats, Ints
+
+_MOST_DONORS = 64
+_MOST_ROWS = 4000
+# A correlation counts from this many standard errors.
+_EVIDENCE = 3.0
+
+
+@dataclass(frozen=True)
+class Donors:
+    """For each feature, the features that predict it. All three arrays are features by donors.
+
+    Each known donor gives the estimate `slope * value`. A blank gets their mean, weighted by
+    `trust`, or 0 (the feature's centre) where no donor is known.
+    """
+
+    index: Ints
+    slope: Floats
+    trust: Floats
+
+    def __post_init__(self) -> None:
+        if self.index.ndim != 2 or not self.index.shape == self.slope.shape == self.trust.shape:
+            raise ValueError("The donors' arrays differ in shape.")
+        if self.index.size and not 0 <= self.index.min() <= self.index.max() < len(self.index):
+            raise ValueError("A donor is not one of the features.")
+
+    def fill(self, features: Floats, blank: Bools) -> None:
+        """Fill the cells marked in `blank`, which hold 0. Both are features by rows."""
+        for feature in np.flatnonzero(blank.any(axis=1) & self.trust.any(axis=1)):
+            rows = np.flatnonzero(blank[feature])
+            cells = np.ix_(self.index[feature], rows)
+            trust = self.trust[feature, :, None] * ~blank[cells]
+            estimates = self.slope[feature, :, None] * features[cells]
+            total = np.maximum(trust.sum(axis=0), np.finfo(float).tiny)
+            features[feature, rows] = (trust * estimates).sum(axis=0) / total
+
+
+def fit_donors(features: Floats) -> Donors:
+    """Find the donors among centred features (features by rows, NaN for a blank)."""
+    features = features[:, :: -(-features.shape[1] // _MOST_ROWS)]
+    known = (~np.isnan(features)).astype(float)
+    values = np.nan_to_num(features)
+    products = values @ values.T
+    # squares[i, j] sums feature j over the rows in which feature i is known too.
+    squares = np.maximum(known @ (values**2).T, 1e-12)
+    explained = np.minimum(products**2 / (squares * squares.T), 0.99)
+    explained[explained * (known @ known.T) < _EVIDENCE**2] = 0.0
+    np.fill_diagonal(explained, 0.0)
+    count = min(_MOST_DONORS, int(np.count_nonzero(explained, axis=1).max()))
+    index = np.argsort(-explained, axis=1, kind="stable")[:, :count]
+    explained = np.take_along_axis(explained, index, axis=1)
+    slope = np.take_along_axis(products / squares, index, axis=1)
+    # Squared, so that one close relative outweighs a crowd of distant ones.
+    return Donors(index, slope, (explained / (1 - explained)) ** 2)

@@ -1,0 +1,84 @@
+"""A fitted preparation, which turns rows of a table into points."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from covey.arrays import Bools, Floats
+from covey.engines.threads import parallel_map
+from covey.errors import CoveyError
+from covey.search.problem import Feature
+from covey.space.blanks import Donors
+from covey.space.steps import CategoryStep, NumberStep
+
+# Rows are encoded column by column and then transposed, in blocks that stay in the cache.
+_BLOCK_ROWS = 32_768
+
+
+@dataclass(frozen=True)
+class Space:
+    """Its features are those of `numbers`, then those of `categories`."""
+
+    numbers: list[NumberStep]
+    categories: list[CategoryStep]
+    donors: Donors | None = None
+    """Without donors, a blank gets its column's mean."""
+    set_aside: dict[str, str] = field(default_factory=dict)
+    """Columns that gave no feature, each with the reason."""
+
+    def __post_init__(self) -> None:
+        if self.donors is not None and len(self.donors.index) != len(self.features):
+            raise ValueError("The donors do not match the features.")
+
+    @property
+    def steps(self) -> list[NumberStep | CategoryStep]:
+        return [*self.numbers, *self.categories]
+
+    @property
+    def columns(self) -> list[str]:
+        return [step.column for step in self.steps]
+
+    @property
+    def features(self) -> list[Feature]:
+        return [feature for step in self.steps for feature in step.features]
+
+    @property
+    def preparation(self) -> dict[str, str]:
+        """What is done to each column, in plain words."""
+        return {step.column: step.description for step in self.steps}
+
+    def encode(self, frame: pl.DataFrame) -> Floats:
+        """Rows by features: finite, C-ordered float64. No row affects another."""
+        blanks = np.array([blank for step in self.steps for blank in step.blanks])
+        points = np.empty((frame.height, len(blanks)))
+
+        def encode_block(start: int) -> None:
+            features = self.encode_with_blanks(frame.slice(start, _BLOCK_ROWS))
+            blank = np.isnan(features)
+            if blank.any():
+                np.copyto(features, blanks[:, None], where=blank)
+                if self.donors is not None:
+                    self.donors.fill(features, blank)
+            points[start : start + _BLOCK_ROWS] = features.T
+
+        parallel_map(encode_block, range(0, frame.height, _BLOCK_ROWS))
+        return points
+
+    def missing(self, frame: pl.DataFrame) -> Bools | None:
+        """Which cells of `encode(frame)` stand in for a blank. None if none does."""
+        blank = np.isnan(self.encode_with_blanks(frame))
+        return np.ascontiguousarray(blank.T) if blank.any() else None
+
+    def encode_with_blanks(self, frame: pl.DataFrame) -> Floats:
+        """Features by rows, with NaN for blanks."""
+        present = set(frame.columns)
+        if absent := [column for column in self.columns if column not in present]:
+            raise CoveyError(f"The table lacks the column {absent[0]!r}. Add it, or fit again.")
+        features = np.empty((len(self.features), frame.height))
+        start = 0
+        for step in self.steps:
+            stop = start + len(step.features)
+            step.encode(frame[step.column], features[start:stop])
+            start = stop
+        return features
