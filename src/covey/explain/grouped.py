@@ -1,0 +1,80 @@
+"""What there is to explain: typed rows, each with its group."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from covey.arrays import Bools, Floats, Ints
+from covey.search.finding import Verdict
+
+SAMPLE_ROWS = 4000
+SAMPLE_ROWS_PER_GROUP = 60
+
+
+@dataclass(frozen=True)
+class Grouped:
+    """The clustered rows. Every array has one entry for each row of `frame`."""
+
+    frame: pl.DataFrame
+    """Typed cells in original units. Rows set aside are not among them."""
+    kinds: dict[str, str]
+    """The kind of each column named below: "quantity", "category" and so on."""
+    used: list[str]
+    """The columns that formed the groups."""
+    labels: Ints
+    """Final numbers, from 0."""
+    confidence: Floats
+    distance: Floats
+    outlier: Bools
+    rows: Ints
+    """Each row's position in the table."""
+    verdict: Verdict
+    described: list[str] = field(default_factory=list)
+    """Columns that are profiled but took no part."""
+    value: list[str] = field(default_factory=list)
+    """Numeric columns, such as spending, of whose total each group's share is wanted."""
+    name_column: str | None = None
+    weights: Floats | None = None
+    title: str = ""
+    """The table's name, which may say what its numbers are."""
+    seed: int = 0
+
+    @property
+    def k(self) -> int:
+        """The number of groups."""
+        return int(self.labels.max()) + 1
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows drawn from every group, weighted so that they stand for the whole table."""
+
+    frame: pl.DataFrame
+    labels: Ints
+    weights: Floats
+    k: int
+
+
+def split_by_group(labels: Ints, k: int) -> list[Ints]:
+    """The positions of each group's rows, in order."""
+    narrow = labels.astype(np.min_scalar_type(k))  # NumPy sorts narrow integers by radix.
+    order = np.argsort(narrow, kind="stable")
+    return list(np.split(order, np.cumsum(np.bincount(narrow, minlength=k))[:-1]))
+
+
+def draw_sample(grouped: Grouped, groups: list[Ints]) -> Sample:
+    """All rows of a small table; of a large one, a sample in which no small group is lost."""
+    generator = np.random.default_rng(grouped.seed)
+    fraction = SAMPLE_ROWS / len(grouped.labels)
+    picks, stand_for = [], []
+    for rows in groups:
+        count = max(round(fraction * len(rows)), SAMPLE_ROWS_PER_GROUP)
+        picked = rows if count >= len(rows) else generator.choice(rows, count, replace=False)
+        picks.append(picked)
+        stand_for.append(np.full(len(picked), len(rows) / max(len(picked), 1)))
+    chosen, weights = np.concatenate(picks), np.concatenate(stand_for)
+    if grouped.weights is not None:
+        weights = weights * grouped.weights[chosen]
+    labels = grouped.labels[chosen].astype(np.intp)
+    return Sample(grouped.frame[chosen], labels, weights, len(groups))

@@ -1,0 +1,108 @@
+"""Columns of any kind as numbers that can be averaged: amounts, and shares of each level."""
+
+import math
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from covey.arrays import Floats, Ints
+from covey.explain.grouped import Sample
+from covey.explain.wording import BLANK, number, percent
+
+MeasureKind = Literal["quantity", "ordered", "date", "yes/no", "level"]
+COMMON_LEVELS = 10
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One reading of a column. A category gives one for each of its main levels."""
+
+    column: str
+    kind: MeasureKind
+    level: str | None = None
+    steps: tuple[str, ...] = ()
+    """The words of an ordered scale, which is read as their positions."""
+
+    @property
+    def label(self) -> str:
+        """The column's name, with the level if there is one."""
+        return self.column if self.level is None else f"{self.column}: {self.level}"
+
+    @property
+    def is_share(self) -> bool:
+        """Whether it is 0 or 1 for a row, and so a share for a group."""
+        return self.kind in ("yes/no", "level")
+
+    def show(self, value: float, digits: int = 3) -> str:
+        """A mean or a quantile, in the column's own terms."""
+        if not math.isfinite(value):
+            return BLANK
+        if self.is_share:
+            return percent(value)
+        if self.steps:
+            return self.steps[min(max(round(value), 0), len(self.steps) - 1)]
+        if self.kind == "date":
+            return (date(1970, 1, 1) + timedelta(days=math.floor(value))).isoformat()
+        return number(value, digits)
+
+
+def column_measures(sample: Sample, column: str, kind: str) -> list[Measure]:
+    """How to read a column. Free text and identifiers have no measure."""
+    dtype = sample.frame[column].dtype
+    if kind == "category":
+        return [Measure(column, "level", level) for level in _main_levels(sample, column)]
+    if kind == "yes/no" or dtype == pl.Boolean:
+        return [Measure(column, "yes/no")]
+    if isinstance(dtype, pl.Enum):
+        return [Measure(column, "ordered", steps=tuple(dtype.categories))]
+    if dtype in (pl.Date, pl.Datetime):
+        return [Measure(column, "date")]
+    if dtype.is_numeric() and kind not in ("identifier", "name"):
+        return [Measure(column, "ordered" if kind == "ordered" else "quantity")]
+    return []
+
+
+def read_numbers(cells: pl.Series) -> Floats:
+    """A column that is not a category, with NaN for blanks and infinities."""
+    if cells.dtype == pl.Datetime:
+        cells = cells.dt.date()
+    if cells.dtype in (pl.Date, pl.Enum):
+        cells = cells.to_physical()
+    values = cells.cast(pl.Float64).to_numpy()
+    infinite = np.isinf(values)
+    return np.where(infinite, np.nan, values) if infinite.any() else values
+
+
+def read_levels(cells: pl.Series, measures: list[Measure]) -> Ints:
+    """Each cell's place among the measures; one past them for another level, two for a blank."""
+    levels = pl.Enum([str(measure.level) for measure in measures])
+    codes = cells.cast(pl.String).cast(levels, strict=False).to_physical().cast(pl.Int64)
+    return codes.fill_null(len(measures)).to_numpy() + cells.is_null().to_numpy()
+
+
+def read_column(cells: pl.Series, measures: list[Measure]) -> Floats:
+    """Measures by rows, with NaN for blanks."""
+    if measures[0].kind != "level":
+        return read_numbers(cells)[None, :]
+    codes = read_levels(cells, measures)
+    return np.where(codes > len(measures), np.nan, codes == np.arange(len(measures))[:, None])
+
+
+def _main_levels(sample: Sample, column: str) -> list[str]:
+    """The commonest levels, and any other that most of some group has."""
+    cells = sample.frame[column].cast(pl.String)
+    levels = cells.drop_nulls().unique().sort()
+    if levels.is_empty():
+        return []
+    codes = cells.cast(pl.Enum(levels)).to_physical().cast(pl.Int64).fill_null(len(levels))
+    width = len(levels) + 1
+    counts = np.bincount(sample.labels * width + codes.to_numpy(), sample.weights, sample.k * width)
+    counts = counts.reshape(sample.k, width)[:, :-1]
+    marks_a_group = (counts > counts.sum(axis=1, keepdims=True) / 2).any(axis=0)
+    order = np.argsort(-counts.sum(axis=0), kind="stable").tolist()
+    return [
+        levels[at] for rank, at in enumerate(order) if rank < COMMON_LEVELS or marks_a_group[at]
+    ]

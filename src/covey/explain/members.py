@@ -1,0 +1,62 @@
+"""Who is in each group: its members by name, and its typical, borderline and outlying rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from covey.arrays import Floats, Ints
+from covey.explain.grouped import Grouped
+
+NAMES_IN_ALL = 2000
+EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Members:
+    """Rows are given by their positions in the table."""
+
+    names: list[str]
+    """The most typical first. Of a large group only those; none where rows have no names."""
+    typical: list[int]
+    borderline: list[int]
+    """The rows that came nearest to joining another group."""
+    outlying: list[int]
+    """The farthest of the rows flagged as outliers."""
+    outliers: int
+    confidence: float
+    """The weighted mean over the group."""
+
+
+def find_members(grouped: Grouped, groups: list[Ints]) -> list[Members]:
+    """The members of each group. `groups` holds the positions of each one's rows."""
+    most_names = max(NAMES_IN_ALL // len(groups), 20) if grouped.name_column else 0
+    return [_members(grouped, rows, most_names) for rows in groups]
+
+
+def _members(grouped: Grouped, rows: Ints, most_names: int) -> Members:
+    flagged = grouped.outlier[rows]
+    ordinary, outliers = rows[~flagged], rows[flagged]
+    central = _lowest(rows, grouped.distance[rows], max(most_names, EXAMPLES))
+    typical = central[~grouped.outlier[central]][:EXAMPLES]
+    doubtful = _lowest(ordinary, grouped.confidence[ordinary], EXAMPLES)
+    names = []
+    if grouped.name_column:
+        cells = grouped.frame[grouped.name_column].gather(central).drop_nulls()
+        names = [str(name) for name in cells]
+    weights = np.ones(len(rows)) if grouped.weights is None else grouped.weights[rows]
+    return Members(
+        names,
+        grouped.rows[typical].tolist(),
+        grouped.rows[doubtful[~np.isin(doubtful, typical)]].tolist(),
+        grouped.rows[_lowest(outliers, -grouped.distance[outliers], EXAMPLES)].tolist(),
+        len(outliers),
+        float((grouped.confidence[rows] * weights).sum() / (weights.sum() or 1.0)),
+    )
+
+
+def _lowest(rows: Ints, scores: Floats, count: int) -> Ints:
+    """The rows with the lowest scores, rising; of equals, the earliest."""
+    if len(rows) > count:
+        near = scores <= np.partition(scores, count - 1)[count - 1]
+        rows, scores = rows[near], scores[near]
+    return rows[np.argsort(scores, kind="stable")[:count]]

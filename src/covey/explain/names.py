@@ -1,0 +1,164 @@
+"""Names that are short, true and different from each other.
+
+A name starts with the trait that most sets its group apart. Further traits are those that rule out
+the other groups which the name so far would also fit. Where words run out, values take over.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from covey.arrays import Bools
+from covey.explain.phrases import Phrases
+from covey.explain.profiles import Profile
+
+CLEAR = 0.3
+"""The separation from which a group is called high or low: it wins 65% of comparisons."""
+STRONG = 0.45
+APART = 0.12
+"""The gap in mean rank from which a measure tells two groups apart."""
+MOST_TRAITS = 3
+NAME_LENGTH = 60
+UNREMARKABLE = "Near the average"
+
+
+def name_groups(profiles: list[Profile], k: int, given: dict[int, str]) -> list[str]:
+    """A name for each group. Those in `given` already have theirs."""
+    if not profiles or k == 1:
+        return numbered_if_alike([given.get(group, "All rows") for group in range(k)])
+    namer = _Namer(profiles)
+    traits = {group: namer.choose_traits(group) for group in range(k) if group not in given}
+    parts = {group: namer.word(group, chosen) for group, chosen in traits.items()}
+    for alike in _clashes(parts):
+        parts |= namer.with_very(alike, traits)
+    clashes = _clashes(parts)
+    if sum(map(len, clashes)) > max(len(parts) / 2, 4):
+        clashes = [list(parts)]  # One style for all reads better than a few words among values.
+    for alike in clashes:
+        parts |= namer.by_value(alike, traits)
+    names = {group: _sentence(words) for group, words in parts.items()} | given
+    return numbered_if_alike([names[group] for group in range(k)])
+
+
+def numbered_if_alike(names: list[str]) -> list[str]:
+    """The last resort for groups that nothing else tells apart."""
+    uses = Counter(names)
+    return [name if uses[name] == 1 else f"{name} ({group})" for group, name in enumerate(names)]
+
+
+class _Namer:
+    """Chooses and words traits. Its arrays are measures by groups."""
+
+    def __init__(self, profiles: list[Profile]) -> None:
+        self.profiles = profiles
+        self.phrases = Phrases(profiles)
+        self.columns = np.unique([p.measure.column for p in profiles], return_inverse=True)[1]
+        self.ranks = np.array([p.ranks for p in profiles])
+        separation = np.array([p.separation for p in profiles])
+        # A name must agree with the means that the report prints beside it.
+        agrees = separation * np.array([np.sign(p.means - p.overall) for p in profiles]) > 0
+        self.directions = (np.sign(separation) * (agrees & (abs(separation) >= CLEAR))).astype(int)
+        self.known = np.array([p.blank for p in profiles]) < 0.5
+        self.is_share = np.array([p.measure.is_share for p in profiles])
+        self.middling = (abs(separation) < CLEAR) & self.known & ~self.is_share[:, None]
+
+        lengths = np.array([len(self.phrases.subject(p)) for p in profiles])
+        lacks_level = np.array([(p.measure.kind == "level") & (p.separation < 0) for p in profiles])
+        self.strength = abs(separation) * (self.directions != 0) * self.known
+        self.strength *= np.where(lacks_level, 0.6, 1.0)
+        # Of traits that are about as true, take the one with the larger effect and fewer letters.
+        self.appeal = 0.03 * np.minimum(abs(np.array([p.effects for p in profiles])), 3)
+        self.appeal += self.strength - 0.003 * lengths[:, None]
+
+    def choose_traits(self, group: int) -> list[int]:
+        """The measures that go into a group's name, the most telling first."""
+        strength, directions = self.strength[:, group], self.directions[:, group]
+        if not strength.any():
+            return []
+        chosen = [int(np.argmax(np.where(strength > 0, self.appeal[:, group], -np.inf)))]
+        while len(chosen) < MOST_TRAITS:
+            rivals = (self.directions[chosen] == directions[chosen, None]).all(axis=0)
+            rivals[group] = False
+            ruled_out = self._ruled_out(group, rivals).sum(axis=1) / max(rivals.sum(), 1)
+            wanted = (ruled_out > 0) & ((strength > 0) | self.middling[:, group])
+            if len(chosen) == 1:
+                wanted |= strength >= STRONG
+            wanted &= ~np.isin(self.columns, self.columns[chosen])
+            if not wanted.any():
+                break
+            contrast = directions == -directions[chosen[0]]
+            score = 0.6 * ruled_out + self.appeal[:, group] + 0.15 * contrast
+            chosen.append(int(np.argmax(np.where(wanted, score, -np.inf))))
+        too_long = len(", ".join(self.word(group, chosen))) > NAME_LENGTH
+        return chosen[:2] if too_long else chosen
+
+    def word(self, group: int, traits: list[int], very: int | None = None) -> list[str]:
+        """The phrases of a name. The trait `very` is stressed."""
+        return [
+            self.phrases.trait(
+                self.profiles[at], group, self.directions[at, group], very=at == very
+            )
+            for at in traits
+        ]
+
+    def with_very(self, alike: list[int], traits: dict[int, list[int]]) -> dict[int, list[str]]:
+        """Stress a trait for the one group, among some of the same name, that has most of it."""
+        best, stressed = APART / 2, {}
+        for at in traits[alike[0]]:
+            reach = self.ranks[at, alike] * self.directions[at, alike]
+            *_, second, first = np.argsort(reach)
+            if not self.is_share[at] and reach[first] - reach[second] > best:
+                best, group = reach[first] - reach[second], alike[first]
+                stressed = {group: self.word(group, traits[group], very=at)}
+        return stressed
+
+    def by_value(self, alike: list[int], traits: dict[int, list[int]]) -> dict[int, list[str]]:
+        """Name groups by their values on the measures that best part them, in the fewest digits."""
+        measures = self._parting_measures(alike)
+        parts: dict[int, list[str]] = {}
+        for digits in range(2, 8):
+            for group in alike:
+                kept = [
+                    at for at in traits[group] if self.columns[at] not in self.columns[measures]
+                ]
+                parts[group] = self.word(group, kept[: max(2 - len(measures), 0)]) + [
+                    self.phrases.value(self.profiles[at], group, digits) for at in measures
+                ]
+            if not _clashes(parts):
+                break
+        return parts
+
+    def _ruled_out(self, group: int, rivals: Bools) -> Bools:
+        differs = self.directions[:, rivals] != self.directions[:, [group]]
+        return differs & (abs(self.ranks[:, rivals] - self.ranks[:, [group]]) >= APART)
+
+    def _parting_measures(self, alike: list[int]) -> list[int]:
+        first, second = np.triu_indices(len(alike), 1)
+        ranks = self.ranks[:, alike]
+        gaps = np.minimum(abs(ranks[:, first] - ranks[:, second]), 2 * APART)
+        gaps *= self.known[:, alike].all(axis=1)[:, None]
+        parted, chosen = np.zeros(len(first)), list[int]()
+        while len(chosen) < MOST_TRAITS and parted.min() < APART / 2:
+            gains = np.maximum(gaps - parted, 0)[:, parted < APART].sum(axis=1)
+            if gains.max() <= 0:
+                break
+            chosen.append(int(gains.argmax()))
+            parted = np.maximum(parted, gaps[chosen[-1]])
+        return sorted(chosen)
+
+
+def _clashes(parts: dict[int, list[str]]) -> list[list[int]]:
+    """Sets of groups whose names say the same, in whatever order."""
+    by_meaning = defaultdict(list)
+    for group, words in parts.items():
+        by_meaning[frozenset(words)].append(group)
+    return [alike for alike in by_meaning.values() if len(alike) > 1]
+
+
+def _sentence(words: Iterable[str]) -> str:
+    """Join phrases. A first word such as "pH" or "x1" keeps its case."""
+    text = ", ".join(words) or UNREMARKABLE
+    first = text.split()[0].rstrip(",")
+    plain = first.isalpha() and first.islower() and len(first) > 1
+    return text[0].upper() + text[1:] if plain else text
