@@ -15,7 +15,7 @@ from covey import progress
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered and fused. NaN and infinity keep their meaning.
-_FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+_FAST_MATH = {"reassoc", "contract", "nsz"}
 
 
 @functools.cache

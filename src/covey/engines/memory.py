@@ -1,0 +1,56 @@
+"""The engine for an array in memory."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from covey.arrays import Floats, Ints
+from covey.engines.block import Block
+from covey.engines.rows import Part, Rows, block_bounds, choose_origin, origin_rows
+from covey.engines.threads import parallel_map
+
+
+def as_points(points: Any) -> Floats:
+    """A C-ordered float32 or float64 matrix, copied only if it is not one already."""
+    points = np.asarray(points)
+    if points.ndim != 2 or 0 in points.shape:
+        raise ValueError(f"Expected a matrix with rows and columns, got shape {points.shape}.")
+    return np.require(points, np.float32 if points.dtype == np.float32 else np.float64, "CA")
+
+
+class MemoryRows(Rows):
+    """Blocks that are views of one array, worked on by threads. One caller at a time."""
+
+    def __init__(
+        self, points: Floats, weights: Floats | None = None, origin: Floats | None = None
+    ) -> None:
+        self.points = points = as_points(points)
+        if origin is None:
+            origin = choose_origin(points[origin_rows(len(points))])
+        elif origin.shape != points.shape[1:]:
+            raise ValueError(f"Expected {len(origin)} columns, got {points.shape[1]}.")
+        self._divide(Block, np.array(origin, points.dtype), weights)
+
+    def _divide(self, block: type[Block], origin: Floats, weights: Floats | None) -> None:
+        self.n_rows = self.points.shape[0]
+        self.origin = origin
+        self.weights = None if weights is None else np.require(weights, np.float64, "CAW")
+        if self.weights is not None and self.weights.shape != (self.n_rows,):
+            raise ValueError(f"Expected {self.n_rows} weights, got shape {self.weights.shape}.")
+        self.total_weight = float(self.n_rows if self.weights is None else self.weights.sum())
+        self._blocks = [
+            block(self.points[a:b], origin, None if self.weights is None else self.weights[a:b], a)
+            for a, b in self._block_bounds()
+        ]
+
+    def _block_bounds(self) -> list[tuple[int, int]]:
+        return block_bounds(*self.points.shape)
+
+    def map(self, step: Callable[..., Part], *arguments: Any) -> list[Part]:
+        if len(self._blocks) == 1:
+            return [step(self._blocks[0], *arguments)]
+        return parallel_map(lambda block: step(block, *arguments), self._blocks)
+
+    def subset(self, numbers: Ints, weights: Floats | None = None) -> Rows:
+        return MemoryRows(self.points[numbers], weights, self.origin)

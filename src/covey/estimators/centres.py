@@ -1,0 +1,176 @@
+"""What the estimators that end in k centres have in common."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.utils import assert_all_finite, check_array, check_random_state
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+from covey.arrays import Floats, Ints
+from covey.engines.memory import MemoryRows
+from covey.engines.sparse import SparseRows
+from covey.methods.lloyd import Solution, solution_from
+from covey.methods.seeding import Seeder, kmeans_plusplus, random_rows
+
+
+def draw_seed(random_state: Any) -> int:
+    """A seed from anything that scikit-learn takes as `random_state`."""
+    if isinstance(random_state, int | np.integer):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+class CentreEstimator(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator
+):
+    """`predict`, `transform` and `score`, for dense and sparse input."""
+
+    n_clusters: int
+    init: str | Callable[..., Any] | Floats
+    random_state: Any
+    cluster_centers_: Floats
+
+    def predict(self, X: Any) -> Ints:
+        """The number of each row's nearest centre."""
+        rows, centres = self._rows_and_centres(X)
+        return rows.labels(centres)
+
+    def transform(self, X: Any) -> Floats:
+        """The distance from each row to each centre."""
+        check_is_fitted(self)
+        X = self._validate(X, reset=False)
+        if issparse(X):
+            return euclidean_distances(X, self.cluster_centers_)
+        origin, centres = self._centres_in(X.dtype)
+        return euclidean_distances(X - origin, centres.astype(X.dtype))
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The inertia of `X` at these centres, negated so that higher is better."""
+        rows, centres = self._rows_and_centres(X, sample_weight)
+        return -solution_from(rows, centres, rows.sum_clusters(centres), 0).inertia
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _validate(self, X: Any, *, reset: bool, finite: bool = True) -> Any:
+        return validate_data(
+            self,
+            X,
+            accept_sparse="csr",
+            dtype=[np.float64, np.float32],
+            order="C",
+            reset=reset,
+            ensure_all_finite=finite,
+        )
+
+    def _rows(self, X: Any, sample_weight: Any, origin: Floats | None = None) -> MemoryRows:
+        if sample_weight is not None:
+            sample_weight = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+        if issparse(X):
+            return SparseRows(X, sample_weight)
+        return MemoryRows(X, sample_weight, origin)
+
+    def _training_rows(self, X: Any, sample_weight: Any, *, finite: bool) -> tuple[Any, MemoryRows]:
+        """Where `finite` is not checked here, `_fit_finite` finds a bad value without a pass."""
+        X = self._validate(X, reset=True, finite=finite)
+        if X.shape[0] < self.n_clusters:
+            raise ValueError(f"n_samples={X.shape[0]} should be >= n_clusters={self.n_clusters}.")
+        return X, self._rows(X, sample_weight)
+
+    def _fit_finite(self, X: Any, fit: Callable[[], Solution]) -> Solution:
+        """Run `fit`. Should it meet NaN or infinity, say so in scikit-learn's words."""
+        try:
+            with np.errstate(invalid="ignore", over="ignore"):
+                return fit()
+        except ValueError:
+            assert_all_finite(X, estimator_name=type(self).__name__, input_name="X")
+            raise
+
+    def _seeder(self, rows: MemoryRows) -> Seeder:
+        init = self.init
+        if isinstance(init, str):
+            return random_rows if init == "random" else kmeans_plusplus
+        state = check_random_state(self.random_state) if callable(init) else None
+
+        def given(points: Floats, k: int, *_: Any) -> Floats:
+            centres = init(points + rows.origin, k, random_state=state) if callable(init) else init
+            return self._given_centres(centres, rows)
+
+        return given
+
+    def _given_centres(self, centres: Any, rows: MemoryRows) -> Floats:
+        centres = check_array(centres, dtype=np.float64, order="C")
+        for axis, size, what in (
+            (0, self.n_clusters, "clusters"),
+            (1, len(rows.origin), "features of the data"),
+        ):
+            if centres.shape[axis] != size:
+                raise ValueError(
+                    f"The shape of the initial centers {centres.shape} does not match "
+                    f"the number of {what} {size}."
+                )
+        return centres - rows.origin
+
+    def _starts(self, n_init: int | str, if_random: int) -> int:
+        """How many runs `n_init` asks for, by scikit-learn's rules."""
+        named = isinstance(self.init, str)
+        if not named and not callable(self.init):
+            if n_init not in ("auto", 1):
+                warnings.warn(
+                    "Explicit initial center position passed: performing only one init in "
+                    f"{type(self).__name__} instead of n_init={n_init}.",
+                    RuntimeWarning,
+                    stacklevel=3,
+                )
+            return 1
+        if isinstance(n_init, str):
+            return 1 if named and self.init == "k-means++" else if_random
+        return n_init
+
+    def _keep_centres(self, rows: MemoryRows, centres: Floats, dtype: Any) -> None:
+        # Far from zero, float32 cannot hold the centres as exactly as they were found.
+        self._origin, self._offsets = rows.origin, centres
+        self.cluster_centers_ = (centres + rows.origin).astype(dtype)
+        self._n_features_out = len(centres)
+
+    def _warn_if_short(self, solution: Solution) -> None:
+        if (found := np.count_nonzero(solution.sizes)) < self.n_clusters:
+            warnings.warn(
+                f"Number of distinct clusters ({found}) found smaller than n_clusters "
+                f"({self.n_clusters}). Possibly due to duplicate points in X.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+
+    def _centres_in(self, dtype: Any, *, at_zero: bool = False) -> tuple[Floats, Floats]:
+        """An origin in `dtype`, and the centres relative to it.
+
+        A caller may have set `cluster_centers_`, as scikit-learn allows. Then those count.
+        """
+        public = np.asarray(self.cluster_centers_)
+        origin = getattr(self, "_origin", np.zeros(public.shape[1]))
+        offsets = getattr(self, "_offsets", None)
+        if offsets is None or not np.array_equal((offsets + origin).astype(public.dtype), public):
+            offsets = np.subtract(public, origin, dtype=np.float64, order="C")
+        new_origin = np.zeros_like(origin, dtype) if at_zero else origin.astype(dtype)
+        return new_origin, offsets + np.subtract(origin, new_origin, dtype=np.float64)
+
+    def _rows_and_centres(self, X: Any, sample_weight: Any = None) -> tuple[MemoryRows, Floats]:
+        check_is_fitted(self)
+        X = self._validate(X, reset=False)
+        origin, centres = self._centres_in(X.dtype, at_zero=issparse(X))
+        return self._rows(X, sample_weight, origin), centres

@@ -1,0 +1,105 @@
+"""`covey.MiniBatchKMeans`."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+import sklearn.cluster
+
+from covey.arrays import Floats
+from covey.engines.memory import MemoryRows
+from covey.estimators.centres import CentreEstimator, draw_seed
+from covey.methods.lloyd import Solution, solution_from
+from covey.methods.minibatch import Schedule, choose_start, minibatch_kmeans
+
+
+class MiniBatchKMeans(CentreEstimator):
+    """Mini-batch k-means, with the parameters and attributes of scikit-learn's."""
+
+    _parameter_constraints = sklearn.cluster.MiniBatchKMeans._parameter_constraints
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: str | Callable[..., Any] | Floats = "k-means++",
+        max_iter: int = 100,
+        batch_size: int = 1024,
+        verbose: int = 0,
+        compute_labels: bool = True,
+        random_state: Any = None,
+        tol: float = 0.0,
+        max_no_improvement: int | None = 10,
+        init_size: int | None = None,
+        n_init: int | str = "auto",
+        reassignment_ratio: float = 0.01,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.max_iter = max_iter
+        self.batch_size = batch_size
+        self.verbose = verbose
+        self.compute_labels = compute_labels
+        self.random_state = random_state
+        self.tol = tol
+        self.max_no_improvement = max_no_improvement
+        self.init_size = init_size
+        self.n_init = n_init
+        self.reassignment_ratio = reassignment_ratio
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the centres from random batches of `X`."""
+        self._validate_params()
+        X, rows = self._training_rows(X, sample_weight, finite=False)
+        schedule = self._begin()
+
+        def run() -> Solution:
+            seeder = self._seeder(rows)
+            self._online = minibatch_kmeans(rows, self.n_clusters, self._random, schedule, seeder)
+            return self._measure(rows)
+
+        self._keep(rows, self._fit_finite(X, run), X.dtype)
+        self.n_iter_ = math.ceil(self.n_steps_ * min(self.batch_size, rows.n_rows) / rows.n_rows)
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Update the centres from `X`, as one batch."""
+        if hasattr(self, "_online"):
+            rows, self._online.centres = self._rows_and_centres(X, sample_weight)
+            dtype = self.cluster_centers_.dtype
+        else:
+            self._validate_params()
+            X, rows = self._training_rows(X, sample_weight, finite=True)
+            schedule, dtype = self._begin(), X.dtype
+            self._online = choose_start(
+                rows, self.n_clusters, schedule, self._seeder(rows), self._random
+            )
+        self._online.update(rows, self._random)
+        self._keep(rows, self._measure(rows), dtype)
+        return self
+
+    def _begin(self) -> Schedule:
+        self._random = np.random.default_rng(draw_seed(self.random_state))
+        return Schedule(
+            batch_size=self.batch_size,
+            max_passes=self.max_iter,
+            patience=self.max_no_improvement,
+            tolerance=self.tol,
+            starts=self._starts(self.n_init, if_random=3),
+            start_size=self.init_size,
+            starving=self.reassignment_ratio,
+        )
+
+    def _measure(self, rows: MemoryRows) -> Solution:
+        centres = self._online.centres
+        return solution_from(rows, centres, rows.sum_clusters(centres), self._online.steps)
+
+    def _keep(self, rows: MemoryRows, solution: Solution, dtype: Any) -> None:
+        self._keep_centres(rows, solution.centres, dtype)
+        self.n_steps_ = solution.iterations
+        self.inertia_ = solution.inertia
+        if self.compute_labels:
+            self.labels_ = rows.labels(solution.centres)
+        if self.verbose:
+            print(f"After {self.n_steps_} batches: inertia {self.inertia_}.")

@@ -1,0 +1,39 @@
+"""Tiles: 16 rows stored column by column, so that one vector holds a column of all of them."""
+
+import numpy as np
+
+from covey.arrays import Floats
+from covey.kernels.compile import inline
+from covey.kernels.simd import LANES, Vector, load, splat
+
+
+def as_tiles(points: Floats, dtype: type[np.floating] = np.float32) -> Floats:
+    """`points` as an array of shape (tiles, columns, 16). The last tile is padded with zeros."""
+    full, rest = divmod(len(points), LANES)
+    width = points.shape[1]
+    tiles = np.zeros((full + (rest > 0), width, LANES), dtype)
+    tiles[:full] = points[: full * LANES].reshape(full, LANES, width).transpose(0, 2, 1)
+    tiles[full:, :, :rest] = points[full * LANES :].T
+    return tiles
+
+
+def in_unit_range(points: Floats) -> Floats:
+    """`points` scaled by a power of two, which is exact, so that float32 can square them."""
+    return np.ldexp(points, -np.frexp(max(points.max(), -points.min()))[1])
+
+
+@inline
+def squared_distances(
+    tiles: Floats, tile: int, others: Floats, first: int
+) -> tuple[Vector, Vector, Vector, Vector]:
+    """From each row of a tile to each of the four rows of `others` from `first`."""
+    width = tiles.shape[1]
+    a = b = c = d = splat(tiles, 0.0)
+    for j in range(width):
+        column = load(tiles, (tile * width + j) * LANES)
+        to_a = column - splat(tiles, others[np.uintp(first), j])
+        to_b = column - splat(tiles, others[np.uintp(first + 1), j])
+        to_c = column - splat(tiles, others[np.uintp(first + 2), j])
+        to_d = column - splat(tiles, others[np.uintp(first + 3), j])
+        a, b, c, d = a + to_a * to_a, b + to_b * to_b, c + to_c * to_c, d + to_d * to_d
+    return a, b, c, d

@@ -1,0 +1,61 @@
+"""Samples that stand in for a large table. They depend on the seed and on row numbers alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from covey.arrays import Floats, Ints
+from covey.engines.block import Block
+from covey.engines.centres import Centres, prepare
+from covey.engines.rows import Rows
+from covey.methods.seeding import kmeans_plusplus
+
+_LANDMARKS = 16
+_ORDINARY = 3.0  # Rows within this many times the mean squared distance all have the same chance.
+
+
+class Sample(NamedTuple):
+    """Rising row numbers, and how much of the table's weight each stands for."""
+
+    numbers: Ints
+    weights: Floats
+
+
+def plain_sample(rows: Rows, size: int, seed: int) -> Sample:
+    """About `size` rows drawn by weight; where there are no more than that, all with a weight."""
+    rate = size / rows.total_weight if size < rows.n_rows else np.inf
+    return _joined(rows.map(_draw, seed, rate, None, 0.0))
+
+
+def covering_sample(rows: Rows, size: int, seed: int) -> Sample:
+    """As `plain_sample`, but a row far from all that a small sample saw has a higher chance.
+
+    So a small group that lies apart is in the sample, at its true weight. After Bachem, Lucic and
+    Krause, "Scalable k-means clustering via lightweight coresets" (2018).
+    """
+    if size >= rows.n_rows:
+        return plain_sample(rows, size, seed)
+    first = plain_sample(rows, min(size, 1024), seed)
+    random = np.random.default_rng(seed)
+    landmarks = kmeans_plusplus(rows.offsets(first.numbers), _LANDMARKS, first.weights, random)
+    squared = rows.subset(first.numbers).nearest(landmarks).squared
+    reach = _ORDINARY * float(np.average(squared, weights=first.weights))
+    return _joined(rows.map(_draw, seed, size / rows.total_weight, prepare(landmarks), reach))
+
+
+def _joined(parts: list[Sample]) -> Sample:
+    return Sample(*(np.concatenate(field) for field in zip(*parts, strict=True)))
+
+
+def _draw(block: Block, seed: int, rate: float, landmarks: Centres | None, reach: float) -> Sample:
+    weights = np.ones(len(block)) if block.weights is None else block.weights
+    if rate == np.inf:
+        kept = np.flatnonzero(weights)
+        return Sample(kept + block.start, weights[kept])
+    chance = weights * rate
+    if landmarks is not None:
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            chance *= np.fmax(1.0, block.nearest(landmarks).squared / reach)
+    uniforms = np.random.Generator(np.random.PCG64(seed).advance(block.start)).random(len(block))
+    kept = np.flatnonzero(uniforms < chance)
+    return Sample(kept + block.start, weights[kept] / np.minimum(chance[kept], 1.0))
