@@ -1,0 +1,152 @@
+"""Look for a valley in the density between neighbouring groups.
+
+Any convex part of a log-concave cloud, seen along any line, has a single peak (Prékopa 1973, "On
+logarithmic concave measures and functions"). So a valley with a peak on either side is evidence of
+groups, whatever the cloud's shape. Each line is learnt on half of the rows and the other half are
+counted along it, because some line always shows a valley among the rows that chose it.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from covey.arrays import Bools, Floats, Ints
+
+# Rows are counted in bins on both sides of the border, out to 1.25 times the centres' distance.
+_BINS_PER_UNIT = 24
+_SIDE = 30
+# Windows as (first bin, end bin), counted outwards from the border.
+_PEAKS = np.array([(a, a + w) for w in (2, 4, 8, 16) for a in range(2, _SIDE - w + 1, w // 2)])
+_FLOORS = np.array([(a, b) for a in range(0, 13, 2) for b in range(0, 13, 2) if a + b >= 4])
+# Only the groups nearest to a border can cut into it.
+_RIVALS = 8
+
+
+@dataclass(frozen=True)
+class Valley:
+    """The density at the border between two groups."""
+
+    groups: tuple[int, int]
+    depth: float
+    """The density at the border over that at the lower peak: 0 is a void, 1 no valley at all."""
+    evidence: float
+    """Log-likelihood ratio against a density that falls no lower than the tolerated depth."""
+
+
+def find_valleys(
+    points: Floats,
+    weights: Floats,
+    pieces: Ints,
+    owners: Ints,
+    halves: list[Bools],
+    tolerated: float,
+) -> list[Valley]:
+    """The valley between each two groups that have neighbouring pieces.
+
+    `pieces` labels the rows with convex parts of the groups, and `owners` gives each piece's
+    group. Each of `halves` splits the rows in two, and counts are averaged over these splits.
+    """
+    members = [np.flatnonzero(pieces == piece) for piece in range(len(owners))]
+    centres = np.array([np.average(points[rows], 0, weights[rows]) for rows in members])
+    counts: dict[tuple[int, int], Floats] = defaultdict(lambda: np.zeros((2, 2 * _SIDE)))
+    borders = _borders(centres, owners)
+    for learn in [side for half in halves for side in (half, ~half)]:
+        # A piece with no row in this half can only be located by its others.
+        taught = [rows[learn[rows]] if learn[rows].any() else rows for rows in members]
+        model = _Pieces(points, weights, taught)
+        held_out, held_weights = points[~learn], weights[~learn]
+        for a, b in borders:
+            counts[int(owners[a]), int(owners[b])] += model.profile(a, b, held_out, held_weights)
+    return [_valley(pair, sums / len(halves), tolerated) for pair, sums in counts.items()]
+
+
+def _borders(centres: Floats, owners: Ints) -> list[tuple[int, int]]:
+    """Pieces of different groups with no third centre nearer to both (Toussaint 1980)."""
+    gaps = np.linalg.norm(centres[:, None] - centres, axis=2)
+    detours = np.array([np.maximum(row, gaps).min(axis=1) for row in gaps])
+    return [(a, b) for a, b in np.argwhere((gaps <= detours) & (owners[:, None] < owners))]
+
+
+class _Pieces:
+    """Where each piece lies and how it spreads, by one half of the rows."""
+
+    def __init__(self, points: Floats, weights: Floats, members: list[Ints]) -> None:
+        self.rows = [points[rows] for rows in members]
+        self.centres = np.array([np.average(points[rows], 0, weights[rows]) for rows in members])
+        deviations = [rows - centre for rows, centre in zip(self.rows, self.centres, strict=True)]
+        self.scatters = [deviation.T @ deviation for deviation in deviations]
+
+    def profile(self, a: int, b: int, points: Floats, weights: Floats) -> Floats:
+        """The weights of the rows, and their squares, summed in bins from piece a to piece b."""
+        step = self.centres[b] - self.centres[a]
+        if not step.any():
+            return np.zeros((2, 2 * _SIDE))
+        axis = self._discriminant(a, b, step)
+        border = (_edge(self.rows[a] @ axis) - _edge(self.rows[b] @ -axis)) / 2
+        along = points @ axis
+        bins = (along - border) * _BINS_PER_UNIT + _SIDE
+        rows = np.flatnonzero((bins >= 0) & (bins < 2 * _SIDE))
+        rows = rows[self._in_corridor(a, b, points[rows], along[rows] - self.centres[a] @ axis)]
+        index = bins[rows].astype(np.intp)
+        return np.array([np.bincount(index, weights[rows] ** p, 2 * _SIDE) for p in (1, 2)])
+
+    def _discriminant(self, a: int, b: int, step: Floats) -> Floats:
+        """Fisher's direction, scaled so that the two centres lie one unit apart along it."""
+        scatter = self.scatters[a] + self.scatters[b]
+        # Few rows in many columns give a wild covariance: shrink it towards a round one.
+        shrinkage = len(step) / (len(self.rows[a]) + len(self.rows[b]))
+        ridge = shrinkage * np.trace(scatter) / len(step) + 1e-9 * (step @ step)
+        axis = np.linalg.solve(scatter + ridge * np.eye(len(step)), step)
+        return axis / (axis @ step)
+
+    def _in_corridor(self, a: int, b: int, points: Floats, along: Floats) -> Bools:
+        """Rows that, slid to the halfway line, lie nearer to a and b than to any other piece.
+
+        The corridor has the same width throughout. The two pieces' own rows would not do: together
+        they narrow at the border, which looks like a valley in a flat cloud.
+        """
+        step = self.centres[b] - self.centres[a]
+        middle = self.centres[a] + step / 2
+        others = np.delete(self.centres, [a, b], axis=0) - middle
+        reaches = (others**2).sum(axis=1)
+        nearest = np.argsort(reaches)[:_RIVALS]
+        rivals = others[nearest]
+        # A third centre very near the halfway point would close the corridor altogether.
+        limits = np.maximum(reaches[nearest] - step @ step / 4, reaches[nearest] / 2) / 2
+        leaning = rivals @ points.T - np.outer(rivals @ step, along - 0.5)
+        return (leaning <= (limits + rivals @ middle)[:, None]).all(axis=0)
+
+
+def _edge(values: Floats) -> float:
+    """The highest value but for a few strays."""
+    place = len(values) - 1 - len(values) // 30
+    return float(np.partition(values, place)[place])
+
+
+def _valley(groups: tuple[int, int], sums: Floats, tolerated: float) -> Valley:
+    """The window over the border that falls most surely short of a window on each side of it."""
+    # Scaled to the effective number of rows (Kish 1965), so that the weights' unit cancels.
+    counts = sums[0] * sums[0].sum() / max(sums[1].sum(), 1e-300)
+    sides = [np.r_[0, np.cumsum(side)] for side in (counts[:_SIDE][::-1], counts[_SIDE:])]
+    floor = sides[0][_FLOORS[:, :1]] + sides[1][_FLOORS[:, 1:]]
+    floor_width, peak_width = _FLOORS.sum(axis=1, keepdims=True), _PEAKS[:, 1] - _PEAKS[:, 0]
+    evidence, heights = [], []
+    for running, floor_end in zip(sides, _FLOORS.T, strict=True):
+        peak = running[_PEAKS[:, 1]] - running[_PEAKS[:, 0]]
+        ratios = _log_ratio(floor, tolerated * floor_width, peak, peak_width)
+        ratios[_PEAKS[:, 0] < floor_end[:, None]] = -np.inf
+        evidence.append(ratios.max(axis=1))
+        heights.append((peak / peak_width)[ratios.argmax(axis=1)])
+    best = int(np.minimum(*evidence).argmax())
+    height = min(side[best] for side in heights)
+    depth = floor[best, 0] / floor_width[best, 0] / height if height > 0 else 1.0
+    return Valley(groups, min(depth, 1.0), max(min(side[best] for side in evidence), 0.0))
+
+
+def _log_ratio(floor: Floats, floor_width: Floats, peak: Floats, peak_width: Ints) -> Floats:
+    """Binomial log-likelihood ratio against equal densities; negative if the floor is higher."""
+    rate = (floor + peak) / (floor_width + peak_width) + 1e-12
+    ratio = floor * np.log(floor / floor_width / rate + 1e-12)
+    ratio += peak * np.log(peak / peak_width / rate + 1e-12)
+    return np.where(floor / floor_width < rate, ratio, -ratio)
