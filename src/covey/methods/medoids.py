@@ -17,7 +17,7 @@ _ROUNDING = 1e-12
 
 @dataclass(frozen=True)
 class NearestMedoid(Placer):
-    """A row joins its nearest medoid. Its confidence is 1 there, and 0 where the next is as near."""
+    """A row joins its nearest medoid. Its confidence is 1 there, and 0 halfway to the next."""
 
     medoids: Floats
     distance: Distance

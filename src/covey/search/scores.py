@@ -8,10 +8,13 @@ remains comes from the way the columns go together, or from a finely measured co
 import numpy as np
 
 from covey.arrays import Bools, Floats, Ints
+from covey.methods.pca import principal_components
 from covey.search.problem import Feature
 
 # A column is coarse if two rows tie more often than on a scale of this many equally used steps.
 _COARSE_STEPS = 16
+# Fewer equal rows than this, for each row, are expected by chance where equal rows are copies.
+_CHANCE_COPIES = 0.01
 
 
 def feature_blocks(features: list[Feature]) -> list[list[int]]:
@@ -24,62 +27,86 @@ def feature_blocks(features: list[Feature]) -> list[list[int]]:
 
 
 def column_scores(points: Floats, blocks: list[list[int]]) -> Floats:
-    """Rows by blocks. A category's levels are ordered along the table's first principal axis."""
+    """Rows by blocks, standardised. Categories are ordered along the first principal axis."""
     scores = points[:, [block[0] for block in blocks]]
     categories = [(column, block) for column, block in enumerate(blocks) if len(block) > 1]
-    if not categories:
+    if categories:
+        leading = principal_components(points, count=1)[0].apply(points)[:, 0]
+        for column, block in categories:
+            levels = np.unique(points[:, block].argmax(axis=1), return_inverse=True)[1]
+            means = np.bincount(levels, leading) / np.bincount(levels)
+            scores[:, column] = np.argsort(np.argsort(means))[levels]
+    scores -= scores.mean(axis=0)
+    return scores / np.where(np.ptp(scores, axis=0) > 0, scores.std(axis=0), 1.0)
+
+
+def spread_blanks(scores: Floats, blank: Bools | None, rng: np.random.Generator) -> Floats:
+    """The scores with known values of the column dealt to its blanks, in the order of their guesses."""
+    if blank is None:
         return scores
-    centred = points - points.mean(axis=0)
-    leading = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
-    for column, block in categories:
-        _, levels = np.unique(points[:, block].argmax(axis=1), return_inverse=True)
-        means = np.bincount(levels, leading) / np.bincount(levels)
-        scores[:, column] = ranks(means)[levels]
-        scores[:, column] /= max(scores[:, column].std(), 1.0)
+    scores = scores.copy()
+    for column in np.flatnonzero(blank.any(axis=0) & ~blank.all(axis=0)):
+        rows = rng.permutation(np.flatnonzero(blank[:, column]))
+        drawn = np.sort(rng.choice(scores[~blank[:, column], column], len(rows)))
+        scores[rows[np.argsort(scores[rows, column], kind="stable")], column] = drawn
     return scores
 
 
 def smooth_scores(
     scores: Floats, blank: Bools | None, weights: Floats, rng: np.random.Generator
 ) -> Floats:
-    """The scores with no ties, and with blanks spread like the known values of their column."""
-    columns = np.array(scores.T)
-    for column, values in enumerate(columns):
-        if blank is not None:
-            _spread_blanks(values, blank[:, column], rng)
-        values[:] = _spread_ties(values, weights, rng)
-    return np.ascontiguousarray(columns.T)
+    """The scores with their blanks spread, and each run of ties scattered over an interval."""
+    columns = np.array(spread_blanks(scores, blank, rng).T, order="C")
+    return np.column_stack([_spread_ties(values, weights, rng) for values in columns])
 
 
-def ranks(values: Floats) -> Ints:
-    """Each value's place in rising order, from 0."""
-    places = np.empty(len(values), dtype=np.intp)
-    places[np.argsort(values)] = np.arange(len(values))
-    return places
+def first_copies(scores: Floats) -> Ints:
+    """For each row, the first row that it copies, or itself.
+
+    Equal rows count as copies only where the fine columns make a chance match unlikely.
+    """
+    rows = np.arange(len(scores))
+    keys = (scores * np.sqrt(np.arange(scores.shape[1]) + np.pi)).sum(axis=1)
+    _, first, copies = np.unique(keys, return_index=True, return_inverse=True)
+    if len(first) == len(rows):
+        return rows
+    rates = np.array([_tie_rate(np.unique(x, return_counts=True)[1]) for x in scores[first].T])
+    fine = rates[rates < 1 / _COARSE_STEPS]
+    return first[copies] if fine.prod() * len(rows) < _CHANCE_COPIES else rows
 
 
-def _spread_blanks(values: Floats, blank: Bools, rng: np.random.Generator) -> None:
-    """Give the blanks known values, drawn at random and dealt out in the order of their guesses."""
-    rows = rng.permutation(np.flatnonzero(blank))
-    if 0 < len(rows) < len(values):
-        drawn = np.sort(rng.choice(values[~blank], len(rows)))
-        values[rows[np.argsort(values[rows], kind="stable")]] = drawn
+def _tie_rate(counts: Ints) -> float:
+    """The chance that two rows have the same value."""
+    rows = int(counts.sum())
+    return float(counts @ (counts - 1)) / max(rows * (rows - 1), 1)
 
 
 def _spread_ties(values: Floats, weights: Floats, rng: np.random.Generator) -> Floats:
     """Scatter each run of tied values evenly over an interval of its own.
 
     In a fine column the interval is the step to which the value was rounded. In a coarse one its
-    width is the value's share of the rows, so the column comes out flat.
+    width is the value's share of the rows, so the column comes out flat but for its breaks.
     """
-    levels, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-    if len(levels) in (1, len(values)):
+    if np.count_nonzero(np.diff(np.sort(values))) in (0, len(values) - 1):
         return values
-    offsets = rng.random(len(values))
-    if counts @ (counts - 1) * _COARSE_STEPS > len(values) * (len(values) - 1):
-        shares = np.bincount(level, weights) / weights.sum()
-        flat = np.cumsum(shares)[level] - offsets * shares[level]
-        return flat * values.std() * 12**0.5
-    steps = np.diff(levels)
-    widths = np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]])
-    return values + (offsets - 0.5) * widths[level]
+    levels, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+    offsets, steps = rng.random(len(values)), np.diff(levels)
+    if _tie_rate(counts) < 1 / _COARSE_STEPS:
+        widths = np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]])
+        return values + (offsets - 0.5) * widths[level]
+    shares = np.bincount(level, weights) / weights.sum()
+    ends = np.cumsum(shares + np.r_[0.0, _breaks(steps, shares)])
+    flat = ends[level] - offsets * shares[level]
+    return (flat - flat.mean()) * (values.std() / flat.std())
+
+
+def _breaks(steps: Floats, shares: Floats) -> Floats:
+    """The room to leave at each step of a coarse column: none, unless it skips unused values.
+
+    A break needs several values and a fair share of the rows on each side, so neither a pile of
+    zeros nor a thin tail makes one.
+    """
+    beside = np.maximum(np.r_[np.inf, steps[:-1]], np.r_[steps[1:], np.inf])
+    below = np.cumsum(shares)[:-1]
+    broken = (steps > 2.5 * beside) & (np.minimum(below, 1 - below) >= 0.1)
+    return np.where(broken, steps / steps.sum(), 0.0)

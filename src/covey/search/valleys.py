@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey.arrays import Bools, Floats, Ints
+from covey.search.refits import group_means
 
 # Rows are counted in bins on both sides of the border, out to 1.25 times the centres' distance.
 _BINS_PER_UNIT = 24
@@ -21,6 +22,11 @@ _PEAKS = np.array([(a, a + w) for w in (2, 4, 8, 16) for a in range(2, _SIDE - w
 _FLOORS = np.array([(a, b) for a in range(0, 13, 2) for b in range(0, 13, 2) if a + b >= 4])
 # Only the groups nearest to a border can cut into it.
 _RIVALS = 8
+# A dip to this share of the peaks is no valley, however many rows confirm it.
+_TOLERATED = 0.8
+# Small tables are split several times, so that the verdict does not hang on one draw.
+_ROWS_COUNTED = 8000
+_MOST_SPLITS = 4
 
 
 @dataclass(frozen=True)
@@ -39,18 +45,19 @@ def find_valleys(
     weights: Floats,
     pieces: Ints,
     owners: Ints,
-    halves: list[Bools],
-    tolerated: float,
+    rng: np.random.Generator,
 ) -> list[Valley]:
     """The valley between each two groups that have neighbouring pieces.
 
     `pieces` labels the rows with convex parts of the groups, and `owners` gives each piece's
-    group. Each of `halves` splits the rows in two, and counts are averaged over these splits.
+    group. Every row is held out once in each of a few splits, and the counts are averaged.
     """
     members = [np.flatnonzero(pieces == piece) for piece in range(len(owners))]
-    centres = np.array([np.average(points[rows], 0, weights[rows]) for rows in members])
+    halves = [
+        _half(pieces, rng) for _ in range(np.clip(_ROWS_COUNTED // len(pieces), 1, _MOST_SPLITS))
+    ]
     counts: dict[tuple[int, int], Floats] = defaultdict(lambda: np.zeros((2, 2 * _SIDE)))
-    borders = _borders(centres, owners)
+    borders = _borders(group_means(points, weights, pieces), owners)
     for learn in [side for half in halves for side in (half, ~half)]:
         # A piece with no row in this half can only be located by its others.
         taught = [rows[learn[rows]] if learn[rows].any() else rows for rows in members]
@@ -58,7 +65,14 @@ def find_valleys(
         held_out, held_weights = points[~learn], weights[~learn]
         for a, b in borders:
             counts[int(owners[a]), int(owners[b])] += model.profile(a, b, held_out, held_weights)
-    return [_valley(pair, sums / len(halves), tolerated) for pair, sums in counts.items()]
+    return [_valley(pair, sums / len(halves)) for pair, sums in counts.items()]
+
+
+def _half(pieces: Ints, rng: np.random.Generator) -> Bools:
+    """A random half of each piece's rows."""
+    half = np.zeros(len(pieces), dtype=bool)
+    half[np.argsort(pieces + rng.random(len(pieces)))[::2]] = True
+    return half
 
 
 def _borders(centres: Floats, owners: Ints) -> list[tuple[int, int]]:
@@ -124,7 +138,7 @@ def _edge(values: Floats) -> float:
     return float(np.partition(values, place)[place])
 
 
-def _valley(groups: tuple[int, int], sums: Floats, tolerated: float) -> Valley:
+def _valley(groups: tuple[int, int], sums: Floats) -> Valley:
     """The window over the border that falls most surely short of a window on each side of it."""
     # Scaled to the effective number of rows (Kish 1965), so that the weights' unit cancels.
     counts = sums[0] * sums[0].sum() / max(sums[1].sum(), 1e-300)
@@ -134,7 +148,7 @@ def _valley(groups: tuple[int, int], sums: Floats, tolerated: float) -> Valley:
     evidence, heights = [], []
     for running, floor_end in zip(sides, _FLOORS.T, strict=True):
         peak = running[_PEAKS[:, 1]] - running[_PEAKS[:, 0]]
-        ratios = _log_ratio(floor, tolerated * floor_width, peak, peak_width)
+        ratios = _log_ratio(floor, _TOLERATED * floor_width, peak, peak_width)
         ratios[_PEAKS[:, 0] < floor_end[:, None]] = -np.inf
         evidence.append(ratios.max(axis=1))
         heights.append((peak / peak_width)[ratios.argmax(axis=1)])

@@ -1,121 +1,185 @@
-"""Say whether the groups that a search found are real."""
+"""Say whether the groups that a search found are real.
+
+There are groups if held-out rows show valleys, or if the rows bunch more tightly than comparable
+single clouds. They are distinct if every border between the given groups runs through a gap.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from covey import progress
 from covey.arrays import Bools, Floats, Ints
 from covey.engines.memory import MemoryRows
 from covey.engines.threads import serial_blas
 from covey.methods.kmeans import kmeans
+from covey.methods.medoids import NearestMedoid
 from covey.methods.pca import principal_components
 from covey.methods.sampling import plain_sample
-from covey.search.comparison import CLOUDS, excess_structure
+from covey.search.comparison import CLOUDS, Excess, excess_structure
 from covey.search.finding import Finding, Judgement, Verdict
 from covey.search.problem import Problem
-from covey.search.scores import column_scores, feature_blocks, smooth_scores
-from covey.search.stability import refit_centres, refit_graph, stability
+from covey.search.refits import suitable_refits
+from covey.search.scores import (
+    column_scores,
+    feature_blocks,
+    first_copies,
+    smooth_scores,
+    spread_blanks,
+)
+from covey.search.stability import stability
 from covey.search.valleys import Valley, find_valleys
 
-# Evidence is a log-likelihood ratio. Any border shows up to _CHANCE of it, and what the borders
-# show beyond that must add up to _PROOF.
+# Evidence is a log-likelihood ratio. A border in a flat cloud often shows up to _CHANCE of it, and
+# what the borders show beyond that must add up to _PROOF. Both were set on simulated clouds.
 _CHANCE = 1.5
 _PROOF = 3.0
 # A gap is a valley in which the density falls to this share of the lower peak.
 _GAP = 0.25
 _PIECE_ROWS = 25
 _MOST_PIECES = 24
+_OWN_PARTS = 8
 _COMPARED_ROWS = 1500
+_FEW_ROWS = 50
+# A table wider than _WIDEST is tested in its first _COMPONENTS principal components.
 _WIDEST = 200
+_COMPONENTS = 50
 
 
-class _Rows(NamedTuple):
-    """The rows that have a weight, in the columns that formed the groups."""
+class _Tested(NamedTuple):
+    """The rows as the tests see them: one score for each source column, and no copies."""
 
-    points: Floats
-    weights: Floats
-    labels: Ints
     scores: Floats
     smooth: Floats
+    weights: Floats
+    groups: Ints
+
+    @property
+    def effective_rows(self) -> int:
+        """The number of equal rows that would carry the same information (Kish 1965)."""
+        return round(self.weights.sum() ** 2 / (self.weights @ self.weights))
 
 
 def judge(problem: Problem, finding: Finding) -> Judgement:
     """The verdict on the groups of any method, with its reason and each group's stability."""
-    progress.advance("Testing whether the groups are real")
     rng = np.random.default_rng(problem.seed)
+    weights = np.ones(len(problem.points)) if problem.weights is None else problem.weights
+    rows = np.flatnonzero(weights)
+    used = [j for j, one in enumerate(problem.features) if one.source not in finding.left_out]
+    points, weights = problem.points[np.ix_(rows, used)], weights[rows] / weights.max()
+    present, groups = np.unique(finding.labels[rows], return_inverse=True)
+    blocks = feature_blocks([problem.features[j] for j in used])
+    firsts = np.ix_(rows, [used[block[0]] for block in blocks])
+    blank = None if problem.missing is None else problem.missing[firsts]
+    distance = finding.placer.distance if isinstance(finding.placer, NearestMedoid) else None
+    overlaps = np.zeros(finding.placer.k)
     with serial_blas:
-        rows = _prepare(problem, finding, rng)
-        verdict, reason = _decide(rows, len(finding.left_out), rng)
-        overlaps = stability(
-            rows.points, rows.weights, rows.labels, [refit_centres, refit_graph], problem.seed
-        )
+        tested = _tested(column_scores(points, blocks), blank, weights, groups, rng)
+        # Columns that were picked from many had more chances to show a valley.
+        verdict, reason = _decide(tested, _PROOF + np.log1p(len(finding.left_out)) / 2, rng)
+        refits = suitable_refits(points, weights, groups, distance)
+        overlaps[present] = stability(points, weights, groups, refits, problem.seed)
     return Judgement(verdict, reason, overlaps)
 
 
-def _prepare(problem: Problem, finding: Finding, rng: np.random.Generator) -> _Rows:
-    weights = np.ones(len(problem.points)) if problem.weights is None else problem.weights
-    rows = np.flatnonzero(weights)
-    used = [
-        j for j, feature in enumerate(problem.features) if feature.source not in finding.left_out
-    ]
-    points, weights = problem.points[np.ix_(rows, used)], weights[rows] / weights.max()
-    blocks = feature_blocks([problem.features[j] for j in used])
-    blank = None
-    if problem.missing is not None:
-        blank = problem.missing[np.ix_(rows, [used[block[0]] for block in blocks])]
-    scores = column_scores(points, blocks)
-    smooth = smooth_scores(scores, blank, weights, rng)
-    if len(blocks) > _WIDEST:
-        scores = smooth = principal_components(smooth, weights, _WIDEST // 4)[0].apply(smooth)
-    return _Rows(points, weights, finding.labels[rows].astype(np.intp), scores, smooth)
+def _tested(
+    scores: Floats, blank: Bools | None, weights: Floats, groups: Ints, rng: np.random.Generator
+) -> _Tested:
+    # A copy adds weight to its row but no evidence, and must not be held out from its original.
+    rows, copies = np.unique(first_copies(scores), return_inverse=True)
+    scores, weights = scores[rows], np.bincount(copies, weights)
+    blank = None if blank is None else blank[rows]
+    scores, smooth = spread_blanks(scores, blank, rng), smooth_scores(scores, blank, weights, rng)
+    if scores.shape[1] > _WIDEST:
+        scores = smooth = principal_components(smooth, weights, _COMPONENTS)[0].apply(smooth)
+    return _Tested(scores, smooth, weights, np.unique(groups[rows], return_inverse=True)[1])
 
 
-def _decide(rows: _Rows, left_out: int, rng: np.random.Generator) -> tuple[Verdict, str]:
-    groups = np.unique(rows.labels, return_inverse=True)[1]
-    k = int(groups.max()) + 1
-    views = [_valleys(rows, groups, np.arange(k), rng)]
-    pieces, owners = _pieces(rows, groups)
-    if len(owners) > k:
-        views.append(_valleys(rows, pieces, owners, rng))
-    ordered = sorted((valley for view in views for valley in view), key=lambda one: one.evidence)
-    borders = list({valley.groups: valley for valley in ordered}.values())
-    proof = max(sum(max(v.evidence - _CHANCE, 0) for v in view) for view in views)
-    if proof >= _PROOF + np.log1p(left_out) / 2:
-        if all(v.depth <= _GAP and v.evidence >= _CHANCE for v in borders):
-            return "distinct", "Gaps lie between all neighbouring groups."
-        return "overlapping", "The rows thin out between some groups, but not all have gaps."
-    size = min(_COMPARED_ROWS, round(rows.weights.sum() ** 2 / (rows.weights @ rows.weights)))
-    sample = plain_sample(MemoryRows(rows.scores, rows.weights), size, 0).numbers
-    if excess := excess_structure(rows.scores[sample], rng):
-        return (
-            "overlapping",
-            f"The rows bunch {excess.gain:.0%} more tightly than any of {CLOUDS} single clouds.",
+def _decide(tested: _Tested, needed: float, rng: np.random.Generator) -> tuple[Verdict, str]:
+    k = int(tested.groups.max()) + 1
+    views = _views(tested, rng)
+    if any(_proof(view) >= needed for view in views):
+        # Of the views of one border, the one with the most evidence comes last and stays.
+        seen = sorted((valley for view in views for valley in view), key=lambda one: one.evidence)
+        return _describe_borders(list({valley.groups: valley for valley in seen}.values()), k)
+    if excess := _excess(tested, rng):
+        return "overlapping", (
+            f"Split in {excess.k}, the rows bunch at least {excess.gain:.0%} more tightly than "
+            f"each of {CLOUDS} single clouds with the same columns and correlations, but no gaps "
+            "were found between the groups."
         )
-    return (
-        "continuum",
-        "The rows do not thin out between the slices, and bunch no more than one cloud.",
+    # Groups that were forced on the table can miss its valleys.
+    parts = _cut(tested.smooth, _OWN_PARTS)
+    own = find_valleys(tested.smooth, tested.weights, parts, np.arange(parts.max() + 1), rng)
+    if _proof(own) >= 2 * needed:
+        return "overlapping", (
+            "The rows thin out in places, which one cloud would not do, but not where these groups "
+            "meet. Another number of groups may suit them better."
+        )
+    reason = (
+        "The rows do not thin out between the slices, and bunch no more tightly than a single "
+        "cloud with the same columns and correlations."
     )
+    if tested.effective_rows < _FEW_ROWS:
+        reason += f" With in effect {tested.effective_rows} rows, only wide gaps would show."
+    return "continuum", reason
 
 
-def _pieces(rows: _Rows, groups: Ints) -> tuple[Ints, Ints]:
-    """Each group cut into compact pieces, and the group that each piece belongs to."""
-    pieces, owners = np.empty_like(groups), []
-    sizes = np.bincount(groups)
-    for group, size in enumerate(sizes):
-        count = max(1, min(size // _PIECE_ROWS, _MOST_PIECES // len(sizes)))
-        members = groups == group
-        labels = kmeans(rows.smooth[members], count, effort="quick").labels
-        found, labels = np.unique(labels, return_inverse=True)
-        pieces[members] = labels + len(owners)
-        owners += [group] * len(found)
-    return pieces, np.array(owners)
+def _views(tested: _Tested, rng: np.random.Generator) -> list[list[Valley]]:
+    """The borders seen between whole groups and, as groups may curve, between pieces of them."""
+    _, smooth, weights, groups = tested
+    k = int(groups.max()) + 1
+    views = [find_valleys(smooth, weights, groups, np.arange(k), rng)]
+    pieces, owners = np.empty_like(groups), np.empty(0, np.intp)
+    for group in range(k):
+        labels = _cut(smooth[groups == group], _MOST_PIECES // k)
+        pieces[groups == group] = labels + len(owners)
+        owners = np.r_[owners, np.full(labels.max() + 1, group)]
+    if len(owners) > k:
+        views.append(find_valleys(smooth, weights, pieces, owners, rng))
+    return views
 
 
-def _valleys(rows: _Rows, pieces: Ints, owners: Ints, rng: np.random.Generator) -> list[Valley]:
-    halves: list[Bools] = []
-    for _ in range(4 if len(pieces) < 1000 else 1):
-        half = np.zeros(len(pieces), dtype=bool)
-        half[np.lexsort((rng.random(len(pieces)), pieces))[::2]] = True
-        halves.append(half)
-    return find_valleys(rows.smooth, rows.weights, pieces, owners, halves, 0.8)
+def _cut(points: Floats, most: int) -> Ints:
+    """Labels for up to `most` compact pieces, each with enough rows to count."""
+    count = min(most, len(points) // _PIECE_ROWS)
+    if count < 2:
+        return np.zeros(len(points), np.intp)
+    return np.unique(kmeans(points, count, effort="quick").labels, return_inverse=True)[1]
+
+
+def _proof(valleys: list[Valley]) -> float:
+    return sum(max(valley.evidence - _CHANCE, 0.0) for valley in valleys)
+
+
+def _excess(tested: _Tested, rng: np.random.Generator) -> Excess | None:
+    """The comparison with single clouds, on rows drawn by weight."""
+    size = min(_COMPARED_ROWS, tested.effective_rows)
+    rows = MemoryRows(tested.scores, tested.weights)
+    sample = plain_sample(rows, size, int(rng.integers(2**31))).numbers
+    return excess_structure(tested.scores[sample], rng)
+
+
+def _describe_borders(borders: list[Valley], k: int) -> tuple[Verdict, str]:
+    """The verdict where valleys have been proved: are they gaps, and between all the groups?"""
+    touching = [one for one in borders if one.depth > _GAP or one.evidence < _CHANCE]
+    if not touching:
+        depth = max(valley.depth for valley in borders)
+        falls = (
+            f"to {depth:.0%} of the lower peak or less" if depth >= 0.01 else "to nearly nothing"
+        )
+        return "distinct", (
+            f"There are gaps between all neighbouring groups: in held-out rows the density falls {falls}."
+        )
+    sets = np.arange(k)
+    for a, b in (valley.groups for valley in touching):
+        sets[sets == sets[a]] = sets[b]
+    if (apart := len(np.unique(sets))) > 1:
+        return "overlapping", (
+            f"Gaps divide the rows into {apart} sets, not {k}: within those sets, some groups run "
+            "into each other."
+        )
+    depth = max(borders, key=lambda valley: valley.evidence).depth
+    return "overlapping", (
+        f"At the clearest border, the density of held-out rows falls to {depth:.0%} of the lower "
+        "peak, which one cloud would not do. But no group is cut off from the rest by a gap."
+    )
