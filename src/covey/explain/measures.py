@@ -48,6 +48,12 @@ class Measure:
             return (date(1970, 1, 1) + timedelta(days=math.floor(value))).isoformat()
         return number(value, digits)
 
+    def plain(self, value: float) -> float | str | None:
+        """The same for a program to read: a number unless the column holds dates or words."""
+        if not math.isfinite(value):
+            return None
+        return self.show(value) if self.steps or self.kind == "date" else float(value)
+
 
 def column_measures(sample: Sample, column: str, kind: str) -> list[Measure]:
     """How to read a column. Free text and identifiers have no measure."""

@@ -16,11 +16,11 @@ def group_word(verdict: Verdict) -> str:
     return "slice" if verdict == "continuum" else "group"
 
 
-def number(value: float, digits: int = 3) -> str:
+def number(value: float | None, digits: int = 3) -> str:
     """At least `digits` significant digits, without an exponent where a reader expects none."""
-    size = abs(value)
-    if not math.isfinite(size):
+    if value is None or not math.isfinite(value):
         return BLANK
+    size = abs(value)
     if size == 0:
         return "0"
     if not 1e-5 <= size < 1e15:
@@ -33,9 +33,29 @@ def number(value: float, digits: int = 3) -> str:
     return text.rstrip("0").rstrip(".") if decimals else text
 
 
-def percent(share: float) -> str:
+def score(value: float | None) -> str:
+    """A score on a scale of about 1."""
+    return BLANK if value is None or not math.isfinite(value) else f"{value:z.2f}"
+
+
+def clip(text: str, length: int = 80) -> str:
+    """Text on one line, cut short if it would swamp its place."""
+    text = " ".join(text[: 4 * length].split())
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def cell_text(cell: object, length: int = 40) -> str:
+    """One typed cell."""
+    if cell is None:
+        return BLANK
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    return number(cell, 4) if isinstance(cell, float) else clip(str(cell), length)
+
+
+def percent(share: float | None) -> str:
     """A share in whole percent. Some is never shown as none, nor most as all."""
-    if not math.isfinite(share):
+    if share is None or not math.isfinite(share):
         return BLANK
     if 1e-9 < share < 0.005:
         return "<1%"
@@ -45,12 +65,12 @@ def percent(share: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    """ "1 row" or "2,240 rows"."""
+    """A count with its noun, such as "1 row" or "2,240 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listing(words: Sequence[str], limit: int = 4) -> str:
-    """ "a, b and c", or "a, b and 5 more" past the limit."""
+    """Words as "a, b and c" or, past the limit, as "a, b and 5 more"."""
     if len(words) > limit:
         words = [*words[: limit - 1], f"{len(words) - limit + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

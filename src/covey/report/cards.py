@@ -1,0 +1,132 @@
+"""What the card of each group says."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from covey.explain.measures import read_numbers
+from covey.explain.members import Members
+from covey.explain.profiles import MEDIAN, Profile, telling_profiles
+from covey.explain.wording import clip
+from covey.model.outcome import Outcome
+from covey.report.rows import cell_texts, row_titles
+
+MOST_CARDS = 150
+NAMES_SHOWN = 24
+NOTABLE = 0.2
+"""The separation from which a column that only describes the groups is worth a line."""
+EXAMPLE_COLUMNS = 3
+
+
+class Span(NamedTuple):
+    """The middle half of some rows and their median, in percent of the width of a strip."""
+
+    start: float
+    middle: float
+    end: float
+
+
+class Trait(NamedTuple):
+    """One measure of the group beside the whole table's: medians, or shares."""
+
+    label: str
+    value: str
+    overall: str
+    span: Span
+    overall_span: Span
+    is_share: bool
+
+
+class Example(NamedTuple):
+    """One row."""
+
+    kind: str
+    title: str
+    cells: list[str]
+    remark: str
+
+
+@dataclass(frozen=True)
+class Card:
+    """Where `names` has every member, there is no need for `examples` but the unusual ones."""
+
+    traits: list[Trait]
+    described: list[Trait]
+    names: list[str]
+    more_names: list[str]
+    unnamed: int
+    """How many members neither list holds."""
+    example_columns: list[str]
+    examples: list[Example]
+
+
+def cards(outcome: Outcome) -> list[Card]:
+    """A card for each group. The more groups there are, the less each says."""
+    k = len(outcome.explanation.names)
+    return [_card(outcome, group, brief=k > 12) for group in range(min(k, MOST_CARDS))]
+
+
+def _card(outcome: Outcome, group: int, brief: bool) -> Card:
+    explanation = outcome.explanation
+    members = explanation.members[group]
+    telling = telling_profiles(explanation.profiles, group, 3 if brief else 5)
+    described = telling_profiles(explanation.described, group, 1 if brief else 3)
+    columns = [profile.measure.column for profile in telling] or outcome.columns
+    names = [clip(name, 50) for name in members.names]
+    return Card(
+        traits=[_trait(profile, group) for profile in telling],
+        described=[_trait(p, group) for p in described if abs(p.separation[group]) >= NOTABLE],
+        names=names[:NAMES_SHOWN],
+        more_names=names[NAMES_SHOWN:],
+        unnamed=int(explanation.sizes[group]) - len(names),
+        example_columns=columns[:EXAMPLE_COLUMNS],
+        examples=_examples(outcome, members, columns[:EXAMPLE_COLUMNS], 1 if brief else 2),
+    )
+
+
+def _trait(profile: Profile, group: int) -> Trait:
+    measure = profile.measure
+    if measure.is_share:
+        middles = [profile.means[group], profile.overall]
+        places = np.array([[0, share, share] for share in middles])
+    else:
+        quantiles = profile.quantiles
+        middles = quantiles[[group, -1], MEDIAN].tolist()
+        known = quantiles[~np.isnan(quantiles)]
+        low, high = (known.min(), known.max()) if len(known) else (0.0, 0.0)
+        places = (quantiles[[group, -1], 1:-1] - low) / (high - low or 1.0)
+    own, overall = (Span(*row) for row in np.nan_to_num(100 * places).round(1).tolist())
+    value, overall_value = (clip(measure.show(middle), 24) for middle in middles)
+    return Trait(clip(measure.label), value, overall_value, own, overall, measure.is_share)
+
+
+def _examples(outcome: Outcome, members: Members, columns: list[str], count: int) -> list[Example]:
+    kinds = dict.fromkeys(members.typical[:count], "typical")
+    kinds |= dict.fromkeys(members.borderline[:count], "borderline")
+    kinds |= dict.fromkeys(members.outlying[:count], "outlying")
+    rows = list(kinds)
+    cells = zip(*(cell_texts(outcome, column, rows) for column in columns), strict=True)
+    return [
+        Example(
+            kinds[row],
+            title,
+            list(texts),
+            _oddity(outcome, row) if kinds[row] == "outlying" else "",
+        )
+        for row, title, texts in zip(rows, row_titles(outcome, rows), cells, strict=True)
+    ]
+
+
+def _oddity(outcome: Outcome, row: int) -> str:
+    """The cell of an outlying row that lies farthest beyond the bulk of its group."""
+    group, farthest, remark = outcome.labels[row], 1.0, ""
+    for profile in outcome.explanation.profiles:
+        if profile.measure.kind != "quantity":
+            continue
+        column, (low, *_, high) = profile.measure.column, profile.quantiles[group]
+        value = read_numbers(outcome.table.data[column].slice(row, 1))[0]
+        width = max(high - low, np.ptp(profile.quantiles[-1]))
+        if width > 0 and (beyond := max(low - value, value - high) / width) > farthest:
+            farthest, remark = beyond, f"{clip(column, 40)} is {profile.measure.show(value)}"
+    return remark

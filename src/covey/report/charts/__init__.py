@@ -1,0 +1,1 @@
+"""Vega-Lite specifications. One serves the page, the PNG and the SVG."""

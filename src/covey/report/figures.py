@@ -1,0 +1,119 @@
+"""The charts of one clustering run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from covey.arrays import Floats, Ints
+from covey.explain.grouped import split_by_group
+from covey.explain.wording import clip, group_word, percent, score
+from covey.model.outcome import Outcome
+from covey.report.charts.bars import Bar, bar_chart
+from covey.report.charts.chart import Chart
+from covey.report.charts.curve import curve_chart
+from covey.report.charts.flow import Stage, flow_chart
+from covey.report.charts.palette import group_colours
+from covey.report.charts.silhouettes import silhouette_chart
+from covey.report.layout import lay_out, map_chart
+from covey.report.story import UNSTEADY
+
+MOST_BARS = 60
+MOST_COLUMNS = 12
+MOST_STAGES = 6
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Charts, and how all of them mark each group."""
+
+    labels: list[str]
+    colours: list[str]
+    charts: list[Chart]
+
+
+def figures(outcome: Outcome) -> Figures:
+    """Every chart for which the run has something to show."""
+    explanation, evidence = outcome.explanation, outcome.evidence
+    layout = lay_out(outcome)
+    labels = [f"{group} · {clip(name)}" for group, name in enumerate(explanation.names)]
+    colours = group_colours(layout.centres)
+    groups = split_by_group(outcome.labels[evidence.rows], len(labels))
+    silhouettes = [evidence.silhouettes[rows] for rows in groups]
+    charts = [
+        _sizes(outcome, labels, colours),
+        _strengths(outcome),
+        map_chart(outcome, layout, labels, colours),
+        *(curve_chart(f"curve-{at}", curve) for at, curve in enumerate(outcome.finding.curves, 1)),
+        silhouette_chart(silhouettes, explanation.shares, labels, colours, evidence.silhouette),
+        _stability(outcome, labels, colours),
+        _splits(outcome, labels, colours),
+    ]
+    return Figures(labels, colours, [chart for chart in charts if chart is not None])
+
+
+def _sizes(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart:
+    explanation = outcome.explanation
+    bars = [
+        Bar(label, float(share), f"{percent(share)} ({size:,})", colour)
+        for label, share, size, colour in zip(
+            labels, explanation.shares, explanation.sizes, colours, strict=True
+        )
+    ]
+    whole = "the rows" if outcome.weights is None else "the total weight"
+    caption = f"Share of {whole}, with the number of rows." + _first_only(len(bars), MOST_BARS)
+    return bar_chart("sizes", "Sizes", caption, bars[:MOST_BARS])
+
+
+def _strengths(outcome: Outcome) -> Chart | None:
+    strengths, word = outcome.explanation.strengths, group_word(outcome.judgement.verdict)
+    if not strengths:
+        return None
+    bars = [Bar(column, part, percent(part)) for column, part in strengths.items()]
+    caption = f"The share of a column's variation that lies between the {word}s."
+    caption += _first_only(len(bars), MOST_COLUMNS)
+    return bar_chart("columns", "Each column's part", caption, bars[:MOST_COLUMNS], full=1)
+
+
+def _stability(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart:
+    word = group_word(outcome.judgement.verdict)
+    bars = [
+        Bar(label, float(np.nan_to_num(overlap)), score(overlap), colour)
+        for label, overlap, colour in zip(labels, outcome.judgement.stability, colours, strict=True)
+    ]
+    caption = (
+        f"How fully each {word} comes back when the rows are resampled (mean Jaccard overlap). "
+        f"From 0.85 it is firm; under {UNSTEADY}, do not rely on it."
+    )
+    caption += _first_only(len(bars), MOST_BARS)
+    return bar_chart("stability", "Stability", caption, bars[:MOST_BARS], full=1)
+
+
+def _splits(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart | None:
+    k, word = len(labels), group_word(outcome.judgement.verdict)
+    chosen = outcome.model.numbers[outcome.finding.labels]
+    partitions = {rung.k: rung.labels for rung in outcome.finding.ladder} | {k: chosen}
+    if len(partitions) < 2:
+        return None
+    counts = sorted(sorted(partitions, key=lambda count: abs(count - k))[:MOST_STAGES])
+    stages, places = [], chosen.astype(float)
+    for count in counts:
+        stacked = _in_order(partitions[count], places)
+        stages.append(Stage(f"{count} (chosen)" if count == k else str(count), stacked, chosen))
+        places = stacked + places / (places.max() + 1)
+    caption = (
+        f"The rows searched, cut into fewer and into more {word}s, in the colours of the chosen "
+        "ones. Bands that split cleanly are nested; bands that cross and mix are not settled."
+    )
+    return flow_chart(
+        "splits", f"How the {word}s split as their number grows", caption, stages, labels, colours
+    )
+
+
+def _in_order(labels: Ints, places: Floats) -> Ints:
+    """Renumber parts by where their rows lay one stage earlier, so that few bands cross."""
+    parts = np.unique(labels, return_inverse=True)[1]
+    return np.argsort(np.argsort(np.bincount(parts, places) / np.bincount(parts)))[parts]
+
+
+def _first_only(count: int, most: int) -> str:
+    return f" The first {most} of {count:,} are shown." if count > most else ""

@@ -1,0 +1,100 @@
+"""Profiles as a grid of means, each coloured by how far it lies from the whole table's."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from covey.explain.profiles import Profile, column_strengths
+from covey.explain.wording import clip
+from covey.report.charts.chart import OWN_COLOUR, WIDTH, Chart, category, chart
+from covey.report.charts.palette import HEAT, HEAT_STEPS, ink_on
+
+SHOWN = 20
+MOST_CELLS = 6000
+MOST_ACROSS = 10
+
+
+class Cell(NamedTuple):
+    """A group's mean."""
+
+    text: str
+    shade: int
+    """A position in `HEAT`."""
+    effect: str
+
+
+class Line(NamedTuple):
+    """One measure."""
+
+    label: str
+    overall: str
+    cells: list[Cell]
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    """The measures that part the groups most, and the others, which the reader can unfold."""
+
+    shown: list[Line]
+    folded: list[Line]
+    omitted: int
+    groups_across: bool
+    """Whether the groups are the grid's columns. Many groups fit a page only as its rows."""
+
+
+def heatmap(profiles: list[Profile], k: int) -> Heatmap:
+    """The strongest columns come first, and the levels of a category stay together."""
+    strengths = column_strengths(profiles)
+    ranked = sorted(profiles, key=lambda profile: -strengths[profile.measure.column])
+    groups_across = k <= MOST_ACROSS
+    count = SHOWN if groups_across else MOST_ACROSS
+    if groups_across and len(ranked) <= count + 5:
+        count = len(ranked)
+    lines = [_line(profile) for profile in ranked[: max(MOST_CELLS // k, count)]]
+    return Heatmap(lines[:count], lines[count:], len(ranked) - len(lines), groups_across)
+
+
+def heatmap_chart(grid: Heatmap, labels: list[str]) -> Chart:
+    """The shown part as a picture. The page draws it as a table, which wraps, scrolls and prints."""
+    cells = [
+        {
+            "measure": line.label,
+            "group": label,
+            "text": cell.text,
+            "colour": HEAT[cell.shade],
+            "ink": ink_on(HEAT[cell.shade]),
+        }
+        for line in grid.shown
+        for label, cell in zip(labels, line.cells, strict=True)
+    ]
+    across, down = ("group", "measure") if grid.groups_across else ("measure", "group")
+    columns, rows = (len({cell[field] for cell in cells}) for field in (across, down))
+    headings = {"orient": "top", "labelAngle": -30, "labelAlign": "left", "labelLimit": 320}
+    return chart(
+        "profiles",
+        "Means, coloured from far below the whole table (blue) to far above it (orange)",
+        "",
+        height=24 * rows,
+        width=min(80 * columns, WIDTH),
+        autosize="pad",
+        data={"values": cells},
+        encoding={"x": category(across, axis=headings), "y": category(down)},
+        layer=[
+            {"mark": {"type": "rect", "stroke": "white"}, "encoding": {"color": OWN_COLOUR}},
+            {
+                "mark": "text",
+                "encoding": {"text": {"field": "text"}, "color": OWN_COLOUR | {"field": "ink"}},
+            },
+        ],
+    )
+
+
+def _line(profile: Profile) -> Line:
+    measure = profile.measure
+    shades = np.searchsorted(HEAT_STEPS, profile.effects).tolist()
+    cells = [
+        Cell(clip(measure.show(mean), 24), shade, f"{effect:+z.1f}")
+        for mean, shade, effect in zip(profile.means, shades, profile.effects, strict=True)
+    ]
+    return Line(clip(measure.label, 160), clip(measure.show(profile.overall), 24), cells)

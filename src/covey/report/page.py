@@ -1,0 +1,80 @@
+"""The report: one HTML file that opens offline."""
+
+from collections import defaultdict
+from html import escape
+
+from covey.explain.wording import clip, group_word, listing
+from covey.model.outcome import Outcome
+from covey.report import story
+from covey.report.cards import cards
+from covey.report.charts.palette import HEAT
+from covey.report.figures import figures
+from covey.report.heatmap import heatmap
+from covey.report.html import render
+from covey.report.rows import row_titles
+from covey.report.summary import summary
+
+MOST_ENTRIES = 600
+MOST_NAMED = 60
+
+
+def render_page(outcome: Outcome) -> str:
+    """The whole report."""
+    explanation, drawn = outcome.explanation, figures(outcome)
+    k, verdict = len(explanation.names), outcome.judgement.verdict
+    return render(
+        "report.html",
+        drawn.charts,
+        summary=summary(outcome),
+        word=group_word(verdict),
+        colours=drawn.colours,
+        shades=HEAT,
+        meaning=story.MEANING[verdict],
+        what_a_row_is=story.what_a_row_is(outcome),
+        what_was_compared=story.what_was_compared(outcome),
+        main_caveat=story.main_caveat(outcome),
+        unsteady=story.UNSTEADY,
+        profiles=heatmap(explanation.profiles, k),
+        described=heatmap(explanation.described, k),
+        cards=cards(outcome),
+        rules=explanation.rules,
+        sampled_rows=explanation.sampled_rows,
+        columns_set_aside=_by_reason(outcome.columns_set_aside),
+        preparation=_by_reason(outcome.preparation),
+        rows_set_aside=_rows_set_aside(outcome),
+    )
+
+
+def notebook_html(outcome: Outcome) -> str:
+    """The report in a frame, where its styles and scripts cannot touch the notebook's."""
+    return (
+        '<iframe title="Covey report" sandbox="allow-scripts allow-downloads" '
+        'style="width:100%;height:720px;border:1px solid #d9dee4;border-radius:8px" '
+        f'srcdoc="{escape(render_page(outcome))}"></iframe>'
+    )
+
+
+def _by_reason(reasons: dict[str, str]) -> list[tuple[str, str]]:
+    """Pairs of columns and what is said of them all, so that 500 columns take a few lines."""
+    columns = defaultdict(list)
+    for column, reason in reasons.items():
+        columns[reason].append(clip(column))
+    entries = [(listing(names, MOST_ENTRIES), reason) for reason, names in columns.items()]
+    if rest := sum(map(len, list(columns.values())[MOST_ENTRIES:])):
+        entries[MOST_ENTRIES:] = [(f"{rest:,} more", "listed in summary.json")]
+    return entries
+
+
+def _rows_set_aside(outcome: Outcome) -> list[tuple[str, str]]:
+    rows = defaultdict(list)
+    for row, reason in sorted(outcome.roles.rows_set_aside.items()):
+        rows[reason].append(row)
+    entries = []
+    for reason, positions in list(rows.items())[:MOST_ENTRIES]:
+        titles = row_titles(outcome, positions[:MOST_NAMED])
+        if len(positions) > MOST_NAMED:
+            titles.append(f"{len(positions) - MOST_NAMED:,} more")
+        entries.append((listing(titles, MOST_NAMED + 1), reason))
+    if rest := sum(map(len, list(rows.values())[MOST_ENTRIES:])):
+        entries.append((f"{rest:,} more", "the labels file leaves their cluster empty"))
+    return entries

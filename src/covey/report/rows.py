@@ -1,0 +1,26 @@
+"""Single rows of the table, as the report shows them."""
+
+from collections.abc import Sequence
+
+from covey.arrays import Ints
+from covey.explain.wording import cell_text
+from covey.model.outcome import Outcome
+
+
+def cell_texts(outcome: Outcome, column: str, rows: Ints | Sequence[int]) -> list[str]:
+    """The cells of one column at these positions."""
+    return [cell_text(cell) for cell in outcome.table.data[column].gather(rows).to_list()]
+
+
+def row_titles(outcome: Outcome, rows: Ints | Sequence[int]) -> list[str]:
+    """Each row's name; or, if it has none, its number among the data rows, from 1."""
+    numbers = [f"Row {row + 1:,}" for row in rows]
+    column = outcome.roles.name_column
+    if column is None:
+        return numbers
+    cells = outcome.table.data[column].gather(rows).to_list()
+    prefix = f"{cell_text(column, 20)} " if outcome.table.data[column].dtype.is_numeric() else ""
+    return [
+        number if cell is None else prefix + cell_text(cell)
+        for number, cell in zip(numbers, cells, strict=True)
+    ]

@@ -1,0 +1,58 @@
+"""The compact summary that the command line prints."""
+
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from covey.explain.wording import group_word, listing, percent
+
+MOST_GROUPS = 20
+MOST_CAVEATS = 3
+VERDICT_STYLES = {"distinct": "bold green", "overlapping": "bold cyan", "continuum": "bold yellow"}
+
+
+def print_summary(summary: dict[str, Any], console: Console | None = None) -> None:
+    """Print what `covey.report.summary.summary` returned."""
+    console = console or Console()
+
+    def say(text: str, style: str = "") -> None:
+        console.print(_plain(text, style), soft_wrap=True)
+
+    word, clusters = group_word(summary["verdict"]), summary["clusters"]
+    say(summary["headline"], VERDICT_STYLES[summary["verdict"]])
+    say(f"Verdict: {summary['verdict']}. {summary['verdict_reason']}\n")
+    console.print(_groups(clusters[:MOST_GROUPS], word))
+    if len(clusters) > MOST_GROUPS:
+        say(f"and {len(clusters) - MOST_GROUPS} more, listed in the report and by --json", "dim")
+    strongest = list(dict.fromkeys([*summary["column_strengths"], *summary["columns_used"]]))
+    say(f"\nFormed by: {listing(strongest, 6)} ({summary['algorithm']})")
+    if summary["columns_set_aside"]:
+        say(f"Columns set aside: {listing(list(summary['columns_set_aside']), 6)}", "dim")
+    if left := summary["rows"] - summary["rows_clustered"]:
+        say(f"Rows set aside: {left:,} of {summary['rows']:,}", "dim")
+    for caveat in summary["caveats"][:MOST_CAVEATS]:
+        say(f"Caveat: {caveat}", "yellow")
+    if len(summary["caveats"]) > MOST_CAVEATS:
+        say(f"The report has {len(summary['caveats']) - MOST_CAVEATS} more.", "yellow")
+
+
+def _groups(clusters: list[dict[str, Any]], word: str) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    table.add_column(word.capitalize(), justify="right")
+    table.add_column("Name", overflow="fold")
+    values = [f"Share of {column}" for column in clusters[0]["value_shares"]]
+    for heading in ["Rows", "Share", *values, "Stability"]:
+        table.add_column(_plain(heading), justify="right", overflow="fold")
+    for cluster in clusters:
+        shares = map(percent, [cluster["share"], *cluster["value_shares"].values()])
+        stability = "" if cluster["stability"] is None else f"{cluster['stability']:.2f}"
+        name = _plain(cluster["name"], "bold")
+        table.add_row(str(cluster["id"]), name, f"{cluster['size']:,}", *shares, stability)
+    return table
+
+
+def _plain(text: str, style: str = "") -> Text:
+    """Users' text holds no markup, and none of its characters may steer the terminal."""
+    return Text("".join(c if c.isprintable() or c == "\n" else " " for c in text), style)
