@@ -1,1 +1,51 @@
-"""Covey finds the groups in a table."""
+"""Covey finds the groups in a table.
+
+Names are imported on first use, so that `import covey` loads no numeric library.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from covey import metrics as metrics
+    from covey.api import cluster as cluster
+    from covey.api import inspect as inspect
+    from covey.api import load as load
+    from covey.api import predict as predict
+    from covey.api import read as read
+    from covey.errors import CoveyError as CoveyError
+    from covey.estimators.auto import AutoCluster as AutoCluster
+    from covey.estimators.kmeans import KMeans as KMeans
+    from covey.estimators.minibatch import MiniBatchKMeans as MiniBatchKMeans
+    from covey.jobs.result import Result as Result
+    from covey.model.model import Model as Model
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "cluster": "api",
+    "inspect": "api",
+    "load": "api",
+    "predict": "api",
+    "read": "api",
+    "CoveyError": "errors",
+    "Model": "model.model",
+    "Result": "jobs.result",
+    "AutoCluster": "estimators.auto",
+    "KMeans": "estimators.kmeans",
+    "MiniBatchKMeans": "estimators.minibatch",
+}
+
+__all__ = [*_HOMES, "metrics"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "metrics":
+        return importlib.import_module("covey.metrics")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'covey' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"covey.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,10 +1,13 @@
-"""Names for the kinds of array that pass between the layers."""
+"""Names for the kinds of array that pass between the layers.
 
-from typing import Any
+Each carries its NumPy dtype kinds, by which a model file's arrays are checked. To the type checker
+they are all arrays, because NumPy's stubs misjudge too many dtypes, such as a weighted bincount's.
+"""
 
-import numpy as np
+from typing import Annotated, Any
+
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
-Bools = NDArray[np.bool_]
+Floats = Annotated[NDArray[Any], "f"]
+Ints = Annotated[NDArray[Any], "iu"]
+Bools = Annotated[NDArray[Any], "b"]

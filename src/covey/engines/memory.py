@@ -16,7 +16,7 @@ def as_points(points: Any) -> Floats:
     points = np.asarray(points)
     if points.ndim != 2 or 0 in points.shape:
         raise ValueError(f"Expected a matrix with rows and columns, got shape {points.shape}.")
-    return np.require(points, np.float32 if points.dtype == np.float32 else np.float64, "CA")
+    return np.require(points, np.float32 if points.dtype == np.float32 else np.float64, ("C", "A"))
 
 
 class MemoryRows(Rows):
@@ -35,7 +35,7 @@ class MemoryRows(Rows):
     def _divide(self, block: type[Block], origin: Floats, weights: Floats | None) -> None:
         self.n_rows = self.points.shape[0]
         self.origin = origin
-        self.weights = None if weights is None else np.require(weights, np.float64, "CAW")
+        self.weights = None if weights is None else np.require(weights, np.float64, ("C", "A", "W"))
         if self.weights is not None and self.weights.shape != (self.n_rows,):
             raise ValueError(f"Expected {self.n_rows} weights, got shape {self.weights.shape}.")
         self.total_weight = float(self.n_rows if self.weights is None else self.weights.sum())

@@ -85,7 +85,7 @@ def _fill_empty(rows: Rows, centres: Floats, sums: Floats) -> tuple[Floats, Floa
         squared, numbers = (np.concatenate(field) for field in zip(*parts, strict=True))
         if not len(numbers):
             break
-        farthest = np.sort(numbers[np.argsort(-squared, kind="stable")[: len(empty)]])
+        farthest = np.sort(numbers[_largest_distinct(squared, len(empty))])
         centres = centres.copy()
         centres[empty[: len(farthest)]] = rows.offsets(farthest)
         sums = rows.sum_clusters(centres)
@@ -97,10 +97,18 @@ def _farthest(block: Block, centres: Centres, count: int) -> tuple[Floats, Ints]
     # A row that differs from its centre only by the rounding of a mean is no new place.
     apart = squared > 1e-24 * np.square(centres.exact).sum(axis=1)[labels]
     rows = np.flatnonzero(apart if block.weights is None else apart & (block.weights > 0.0))
-    if len(rows) > count:
-        rows = rows[squared[rows] >= np.partition(squared[rows], -count)[-count]]
-    rows = rows[np.argsort(-squared[rows], kind="stable")[:count]]
+    rows = rows[_largest_distinct(squared[rows], count)]
     return squared[rows], rows + block.start
+
+
+def _largest_distinct(values: Floats, count: int) -> Ints:
+    """Where the largest values first occur. Copies of one row must not get a centre each."""
+    left = values.copy()
+    found: list[int] = []
+    while len(found) < count and len(left) and left[top := int(left.argmax())] > 0.0:
+        found.append(top)
+        left[left == left[top]] = 0.0
+    return np.array(found, np.intp)
 
 
 def _errors(block: Block, centres: Centres) -> Floats:

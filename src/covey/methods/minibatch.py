@@ -47,7 +47,7 @@ class OnlineCentres:
         chances = batch.nearest(others).squared
         if isinstance(batch, MemoryRows) and batch.weights is not None:
             chances *= batch.weights
-        count = min(len(starving), batch.n_rows // 2, np.count_nonzero(chances))
+        count = min(len(starving), batch.n_rows // 2, int(np.count_nonzero(chances)))
         if count:
             rows = random.choice(batch.n_rows, count, replace=False, p=chances / chances.sum())
             moved = starving[np.argsort(self.counts[starving], kind="stable")[:count]]

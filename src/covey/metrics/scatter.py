@@ -63,7 +63,7 @@ def _scatter(partition: Partition) -> tuple[Floats, Floats]:
     origin = choose_origin(points[origin_rows(len(points))])
     sums = np.empty((len(partition.sizes), points.shape[1] + 2))
     all_moved = np.empty((len(points), 2), np.int32)
-    weights = np.require(partition.weights, requirements="CW")
+    weights = np.require(partition.weights, requirements=("C", "W"))
     accumulate(points, origin, weights, labels, all_moved, sums)
     means = sums[:, :-2] / np.where(partition.sizes > 0.0, partition.sizes, 1.0)[:, None]
     squared = np.empty(len(points))

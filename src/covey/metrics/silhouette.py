@@ -62,11 +62,12 @@ def sampled_silhouette(
         chosen = weights[rows] / weights[rows].max()
         sizes = np.bincount(codes[rows], chosen)
         values = _silhouettes(Partition(points[rows], codes[rows], chosen, sizes))
-        return np.average(values, weights=chosen * whole.sizes[codes[rows]] / sizes[codes[rows]])
+        stand_for = chosen * whole.sizes[codes[rows]] / sizes[codes[rows]]
+        return float(np.average(values, weights=stand_for))
 
     scores = [score(sample[part::parts]) for part in range(min(parts, len(sample) // 2))]
     variance = np.var(scores, ddof=1) / len(scores) * (1.0 - len(sample) / counts.sum())
-    return Estimate(float(score(sample)), float(np.sqrt(variance)))
+    return Estimate(score(sample), float(np.sqrt(variance)))
 
 
 def _silhouettes(partition: Partition) -> Floats:

@@ -1,0 +1,38 @@
+"""What the benchmarks share: timing a call, and printing a table."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+
+def fastest(call: Callable[[], Any], repeats: int = 3, enough: float = 2.0) -> tuple[float, Any]:
+    """The shortest of a few runs, and the result. It stops early after `enough` seconds in all."""
+    time.sleep(0.05)  # The last library's idle threads spin for a moment.
+    times: list[float] = []
+    while len(times) < repeats and sum(times) < enough:
+        start = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def header(*names: str) -> None:
+    """Start a Markdown table."""
+    print()
+    row(*names)
+    row(*["---"] * len(names))
+
+
+def row(*cells: Any) -> None:
+    """Print a row of it."""
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def milliseconds(seconds: Iterable[float]) -> list[str]:
+    return [f"{1000 * each:,.1f}" for each in seconds]
+
+
+def sum_up(ratios: Sequence[float]) -> None:
+    """Print the geometric mean and the worst of the speed ratios."""
+    print(f"\nGeometric mean {statistics.geometric_mean(ratios):.1f}x, worst {min(ratios):.1f}x.")

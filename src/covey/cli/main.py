@@ -1,0 +1,107 @@
+"""The `covey` command."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import covey
+from covey import api
+from covey.cli.flags import flags_from
+from covey.errors import CoveyError
+
+app = typer.Typer(
+    help="Give it a table and it finds the groups in it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Sources = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="SOURCE...", help="Files, a glob, a database URL, or - for standard input."
+    ),
+]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model.covey.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def _one_source(sources: list[str]) -> str | list[str]:
+    return sources[0] if len(sources) == 1 else sources
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"covey {covey.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+@flags_from(api.Options)
+def cluster(sources: Sources, **options: Any) -> None:
+    """Find the groups in a table, name them, and say whether they are real."""
+    from covey.cli.waiting import waiting
+    from covey.report.terminal import print_summary
+
+    as_json = options.pop("json", False)
+    with waiting():
+        result = api.cluster(_one_source(sources), **options)
+    (_print_json if as_json else print_summary)(result.summary())
+    if "out" in options:
+        print(f"The report is {Path(options['out'], 'report.html')}", file=sys.stderr)
+
+
+@app.command()
+@flags_from(api.PredictOptions)
+def predict(model: ModelFile, sources: Sources, as_json: AsJson = False, **options: Any) -> None:
+    """Place new rows in a saved model's groups."""
+    from covey.cli.prediction import show
+    from covey.cli.waiting import waiting
+
+    with waiting():
+        prediction = api.predict(model, _one_source(sources), **options)
+    (_print_json if as_json else show)(prediction.summary())
+
+
+@app.command()
+@flags_from(api.InspectOptions)
+def inspect(sources: Sources, as_json: AsJson = False, **options: Any) -> None:
+    """Show how a table is read, and each column's role."""
+    from covey.cli.inspection import show
+
+    (_print_json if as_json else show)(api.inspect(_one_source(sources), **options))
+
+
+def _print_json(result: Any) -> None:
+    import json
+
+    print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def main() -> None:
+    """Run the command. A fault that the user can mend is one line, and status 2."""
+    for stream in (sys.stdout, sys.stderr):  # A name must not crash a console that lacks a letter.
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="covey")
+    except CoveyError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("The table does not fit in memory. Use fewer rows or columns.")
+
+
+def _fail(message: str) -> None:
+    print(f"covey: {message}", file=sys.stderr)
+    sys.exit(2)

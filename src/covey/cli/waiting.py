@@ -1,0 +1,53 @@
+"""Progress and notices, on standard error."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from covey.progress import Listener, listening
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+class _Notices(Listener):
+    """Prints each notice once."""
+
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
+    def notice(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            print(message, file=sys.stderr, flush=True)
+
+
+class _Bar(_Notices):
+    def __init__(self, display: "Progress") -> None:
+        super().__init__()
+        self._display = display
+        self._bar = display.add_task("Starting", total=None)
+
+    def advance(self, task: str, done: int, total: int) -> None:
+        self._display.tasks[0].total = total if total > 1 else None  # None makes the bar pulse.
+        self._display.update(self._bar, description=task, completed=done)
+
+
+@contextmanager
+def waiting() -> Iterator[None]:
+    """Show how the work in the block is going: with a bar on a terminal, else notices alone."""
+    if not sys.stderr.isatty():
+        with listening(_Notices()):
+            yield
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    display = Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    )
+    with display, listening(_Bar(display)):
+        yield

@@ -1,0 +1,58 @@
+"""Score the chosen groups in the full space that formed them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from covey.arrays import Bools, Ints
+from covey.metrics import calinski_harabasz_score, davies_bouldin_score, silhouette_samples
+from covey.model.outcome import Evidence
+from covey.search.finding import Alternative, Finding
+from covey.search.problem import Problem
+
+_EVIDENCE_ROWS = 5_000
+_FEWEST_OF_A_GROUP = 30
+
+
+def gather_evidence(
+    problem: Problem, finding: Finding, positions: Ints, labels: Ints, formed: Bools
+) -> tuple[Evidence, Finding]:
+    """The evidence, and the finding with its labels cut down to the same rows.
+
+    `positions` are those of the problem's rows in the table, `labels` those of the whole table,
+    and `formed` marks the features that formed the groups.
+    """
+    labels = labels[positions]
+    counts = np.bincount(labels)
+    taken = np.minimum(
+        counts, np.maximum(counts * _EVIDENCE_ROWS // len(labels), _FEWEST_OF_A_GROUP)
+    )
+    # The problem's rows are shuffled, so the first of each group are a fair sample of it.
+    some = np.concatenate([np.flatnonzero(labels == g)[:count] for g, count in enumerate(taken)])
+    some = some[np.argsort(positions[some])]
+    points, labels = np.ascontiguousarray(problem.points[some][:, formed]), labels[some]
+    weights = (counts / np.maximum(taken, 1))[labels]
+    weights *= 1.0 if problem.weights is None else problem.weights[some]
+    weights /= weights.max()  # A weight above 1 would count as repeating its row.
+
+    def cut(alternatives: list[Alternative]) -> list[Alternative]:
+        return [replace(each, labels=each.labels[some]) for each in alternatives]
+
+    finding = replace(
+        finding,
+        labels=finding.labels[some],
+        ladder=cut(finding.ladder),
+        runners_up=cut(finding.runners_up),
+    )
+    if len(counts) == len(labels):  # Every row is a group of its own.
+        return Evidence(positions[some], points, np.zeros(len(labels)), 0.0, 0.0, 0.0), finding
+    silhouettes = silhouette_samples(points, labels, sample_weight=weights)
+    evidence = Evidence(
+        positions[some],
+        points,
+        silhouettes,
+        silhouette=float(np.average(silhouettes, weights=weights)),
+        calinski_harabasz=calinski_harabasz_score(points, labels, sample_weight=weights),
+        davies_bouldin=davies_bouldin_score(points, labels, sample_weight=weights),
+    )
+    return evidence, finding

@@ -1,0 +1,178 @@
+"""The options of a clustering run. Each is a keyword of `covey.cluster` and a command-line flag.
+
+This module loads no numeric library, because `covey --help` reads it.
+"""
+
+import dataclasses
+import difflib
+import numbers
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from covey.errors import CoveyError
+from covey.table.options import Columns, ReadOptions, RoleOptions
+
+METHODS = ("auto", "kmeans", "minibatch", "crow", "ratio", "buddy", "mixture", "density", "medoids")
+ENGINES = ("auto", "memory")
+MOST_GROUPS = 1000
+
+AnyOptions = TypeVar("AnyOptions")
+
+
+def option(help: str, default: Any = None, **metadata: Any) -> Any:
+    """A field with its help text. `methods` names the only methods that take it."""
+    return field(default=default, metadata={"help": help, **metadata})
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """How the groups are found."""
+
+    k: int | str | Sequence[int] | None = option("Number of groups, or a range such as 3..6.")
+    method: str = option(f"One of {', '.join(METHODS)}.", "auto")
+    min_size: float | str | None = option(
+        "Smallest group: a number of rows, or a share such as 5%."
+    )
+    seed: int = option("Seed of every random choice.", 0)
+    engine: str = option(f"Where the rows live: one of {', '.join(ENGINES)}.", "auto")
+    threads: int | None = option("Threads to use. All cores by default.")
+    distance: str | None = option(
+        "For medoids: euclidean, manhattan, cosine, correlation, mahalanobis, canberra, "
+        "braycurtis, minkowski, jensenshannon or gower.",
+        methods=("medoids",),
+    )
+    power: float | None = option("For medoids: Minkowski's exponent.", methods=("medoids",))
+
+
+@dataclass(frozen=True)
+class OutputOptions:
+    """How the groups are described, and where the results go."""
+
+    out: str | Path | None = option(
+        "Folder for labels.csv, report.html, model.covey, summary.json."
+    )
+    json: bool = option("Print the summary as JSON.", False)
+    labels: str | Path | None = option("Also write the labels to a file, or to a database URL.")
+    labels_table: str | None = option("Database table for the labels.")
+    overwrite: bool = option("Replace a file or table that Covey did not write.", False)
+    export: Columns = option("Also write into --out any of png, svg (charts) and xlsx (tables).")
+    value: Columns = option("Give each group's share of these columns' totals.")
+    names: str | Path | Sequence[str] | Mapping[Any, str] | None = option(
+        "File of names for the groups: one a line, or rows of number and name."
+    )
+    align: Any = option("An older model, whose group numbers and names are kept.")
+
+
+@dataclass(frozen=True)
+class Options(OutputOptions, SearchOptions, RoleOptions, ReadOptions):
+    """Everything that `covey cluster` takes."""
+
+    def __post_init__(self) -> None:
+        _one_of("method", self.method, METHODS)
+        _one_of("engine", self.engine, ENGINES)
+        _whole("--seed", self.seed, 0)
+        if self.threads is not None:
+            _whole("--threads", self.threads, 1)
+        self.k_range()
+        self.min_share(1)
+        for each in dataclasses.fields(self):
+            methods = each.metadata.get("methods", (self.method,))
+            if getattr(self, each.name) is not None and self.method not in methods:
+                raise CoveyError(
+                    f"{flag(each.name)} has no effect on {self.method}. "
+                    f"Add --method {methods[0]}, or leave it out."
+                )
+
+    def k_range(self) -> tuple[int, int] | None:
+        """The fewest and the most groups allowed."""
+        if self.k is None:
+            return None
+        ends: list[Any] = [self.k]
+        if isinstance(self.k, str):
+            ends = re.split(r"\.\.|-(?<=\d-)", self.k.strip())
+            ends = [int(end) if end.strip().isdecimal() else end for end in ends]
+        elif isinstance(self.k, Sequence) and self.k:
+            ends = [self.k[0], self.k[-1]]
+        whole = all(isinstance(end, numbers.Integral) for end in ends)
+        if not (whole and len(ends) <= 2 and 2 <= ends[0] <= ends[-1] <= MOST_GROUPS):
+            raise CoveyError(
+                f"k cannot be {self.k}. Give a number from 2 to {MOST_GROUPS}, "
+                "or a rising range such as 3..6."
+            )
+        return int(ends[0]), int(ends[-1])
+
+    def min_share(self, rows: int) -> float | None:
+        """The smallest share that a group may hold of a table of this many rows."""
+        if self.min_size is None:
+            return None
+        match = re.fullmatch(r"(\d*\.?\d+)\s*(%?)", str(self.min_size).strip())
+        if match is None:
+            raise CoveyError(f"--min-size cannot be {self.min_size}. Give rows, as 30, or 5%.")
+        size = float(match[1])
+        return size / 100 if match[2] else size if size < 1 else size / rows
+
+    def for_method(self) -> dict[str, Any]:
+        """The options that were given and that only some methods take."""
+        own = (each.name for each in dataclasses.fields(self) if "methods" in each.metadata)
+        return {name: getattr(self, name) for name in own if getattr(self, name) is not None}
+
+    def command(self, source: str) -> str:
+        """The command line that finds the same groups again."""
+        words = ["covey", "cluster", source]
+        skipped = {"out", "json", "labels", "labels_table", "overwrite", "export", "threads"}
+        for each in dataclasses.fields(self):
+            value = getattr(self, each.name)
+            if each.name in skipped or value is None or value == each.default:
+                continue
+            if each.name in ("names", "align") and not isinstance(value, str | Path):
+                continue
+            if each.name == "k" and (ends := self.k_range()):
+                value = "..".join(map(str, sorted(set(ends))))
+            elif isinstance(value, list | tuple):
+                value = ",".join(map(str, value))
+            words += [flag(each.name)] if value is True else [flag(each.name), str(value)]
+        return shlex.join(words)
+
+
+@dataclass(frozen=True)
+class InspectOptions(RoleOptions, ReadOptions):
+    """Everything that `covey inspect` takes."""
+
+
+@dataclass(frozen=True)
+class PredictOptions(ReadOptions):
+    """Everything that `covey predict` takes."""
+
+    out: str | Path | None = option("File, or database URL, for the rows and their groups.")
+    labels_table: str | None = option("Database table for the labels.")
+    overwrite: bool = option("Replace a file or table that Covey did not write.", False)
+    where: str | None = option("Place only the rows that meet a condition, such as year = 2007.")
+
+
+def build(kind: type[AnyOptions], given: Mapping[str, Any]) -> AnyOptions:
+    """Options from keywords, with the nearest match for a mistyped one."""
+    known = [each.name for each in dataclasses.fields(kind)]  # type: ignore[arg-type]
+    for name in given:
+        _one_of("option", name, known)
+    return kind(**given)
+
+
+def flag(name: str) -> str:
+    """How an option is spelled on the command line."""
+    return "-k" if name == "k" else "--" + name.replace("_", "-")
+
+
+def _one_of(what: str, value: Any, known: Sequence[str]) -> None:
+    if value not in known:
+        near = difflib.get_close_matches(str(value), known, n=1)
+        remedy = f"Did you mean {near[0]}?" if near else f"Choose from {', '.join(known)}."
+        raise CoveyError(f"There is no {what} {value!r}. {remedy}")
+
+
+def _whole(name: str, value: Any, least: int) -> None:
+    if not isinstance(value, numbers.Integral) or int(value) < least:
+        raise CoveyError(f"{name} cannot be {value!r}. Give a whole number from {least}.")

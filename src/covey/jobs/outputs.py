@@ -1,0 +1,73 @@
+"""Where results may be written: never over an input, nor over a file that Covey did not write."""
+
+import json
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from covey.arrays import Bools, Floats, Ints
+from covey.errors import CoveyError
+from covey.table.table import Table
+from covey.table.write import write_labels
+
+FOLDER_FILES = ("labels.csv", "report.html", "model.covey", "summary.json")
+
+
+def added_columns(
+    labels: Ints, names: list[str], confidence: Floats, outlier: Bools
+) -> pl.DataFrame:
+    """The columns that follow the user's own. They are empty for a row set aside."""
+    added = pl.DataFrame(
+        {
+            "cluster": labels.astype(np.int64),
+            "cluster_name": pl.Series(names).gather(np.maximum(labels, 0)),
+            "confidence": np.round(confidence, 4),
+            "outlier": outlier,
+        }
+    )
+    return added.select(pl.when(pl.col("cluster") >= 0).then(pl.all()))
+
+
+def deliver_labels(
+    table: Table, added: pl.DataFrame, target: str | Path, name: str | None, overwrite: bool
+) -> None:
+    """Write the rows and their groups to a file, or to the table `name` of a database."""
+    require_replaceable([Path(target).expanduser()], table.paths, overwrite)
+    write_labels(table, added, target)
+
+
+def require_replaceable(targets: Iterable[Path], inputs: Iterable[Path], overwrite: bool) -> None:
+    """Refuse a target that is one of the inputs or, unless `overwrite`, is someone else's file."""
+    inputs = [path for path in inputs if path.exists()]
+    for target in filter(Path.is_file, targets):
+        if any(target.samefile(path) for path in inputs):
+            raise CoveyError(f"{target} is an input, so it is not replaced. Choose another --out.")
+        if not overwrite and not _written_by_covey(target):
+            raise CoveyError(
+                f"{target} exists, and Covey did not write it. "
+                "Choose another --out, or add --overwrite."
+            )
+
+
+def _written_by_covey(path: Path) -> bool:
+    try:
+        if path.stat().st_size == 0:
+            return True
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                if "model.json" in archive.namelist():
+                    return b'"covey_format"' in archive.open("model.json").read(100)
+                return b"Covey" in archive.open("docProps/core.xml").read(4096)
+        if path.suffix == ".json":
+            return {"verdict", "clusters", "engine"} <= set(json.loads(path.read_bytes()))
+        if path.suffix == ".parquet":
+            return "cluster_name" in pl.read_parquet_schema(path)
+        with path.open("rb") as file:
+            if path.suffix == ".html":
+                return b'name="generator" content="Covey' in file.read(4096)
+            return b"cluster_name" in file.readline(2**22)
+    except (KeyError, OSError, TypeError, ValueError, pl.exceptions.PolarsError):
+        return False

@@ -1,0 +1,90 @@
+"""What `covey.cluster` returns."""
+
+import json
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from covey.arrays import Ints
+from covey.jobs.numbering import with_names
+from covey.jobs.outputs import FOLDER_FILES, added_columns, require_replaceable
+from covey.model.file import pack
+from covey.model.outcome import Outcome
+from covey.report.summary import summary
+from covey.search.finding import Verdict
+from covey.table.atomic import atomic_path
+from covey.table.write import write_labels
+
+
+class Result(Outcome):
+    """The groups in a table: `labels`, `k`, `names`, `columns`, `verdict` and the ways out."""
+
+    @property
+    def k(self) -> int:
+        """The number of groups."""
+        return self.model.k
+
+    @property
+    def names(self) -> list[str]:
+        """The groups' names, by number."""
+        return self.model.names
+
+    @property
+    def verdict(self) -> Verdict:
+        """Whether the groups are "distinct", "overlapping", or slices of a "continuum"."""
+        return self.judgement.verdict
+
+    def summary(self) -> dict[str, Any]:
+        """What summary.json holds."""
+        return summary(self)
+
+    def added_columns(self) -> pl.DataFrame:
+        """Each row's `cluster`, `cluster_name`, `confidence` and `outlier`."""
+        return added_columns(self.labels, self.names, self.confidence, self.outlier)
+
+    def predict(self, source: Any, **options: Any) -> Ints:
+        """The group of each new row."""
+        return self.model.predict(source, **options)
+
+    def rename(self, names: Any) -> Self:
+        """The same result under other names: a list, a mapping from numbers, or a file."""
+        explanation = self.explanation.renamed(with_names(self.names, names))
+        model = replace(self.model, names=explanation.names)
+        return replace(self, explanation=explanation, model=model)
+
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """Write the model to a file that `covey.load` opens."""
+        require_replaceable([Path(path).expanduser()], self.table.paths, overwrite)
+        self.model.save(path)
+
+    def report(self) -> str:
+        """The report, as one page of HTML."""
+        from covey.report.page import render_page
+
+        return render_page(self)
+
+    def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
+        """Write the labels, report, model and summary. None is replaced until all are ready."""
+        targets = [Path(folder).expanduser() / name for name in FOLDER_FILES]
+        require_replaceable(targets, self.table.paths, overwrite)
+        with ExitStack() as stack:
+            labels, report, model, facts = (stack.enter_context(atomic_path(t)) for t in targets)
+            write_labels(self.table, self.added_columns(), labels)
+            report.write_text(self.report(), encoding="utf-8")
+            model.write_bytes(pack(self.model))
+            facts.write_text(json.dumps(self.summary(), indent=2) + "\n", encoding="utf-8")
+
+    def __repr__(self) -> str:
+        groups = zip(self.names, self.explanation.sizes, strict=True)
+        lines = (
+            f"  {number}: {name} ({size:,} rows)" for number, (name, size) in enumerate(groups)
+        )
+        return "\n".join([f"Result(k={self.k}, verdict={self.verdict!r})", *lines])
+
+    def _repr_html_(self) -> str:
+        from covey.report.page import notebook_html
+
+        return notebook_html(self)

@@ -1,0 +1,69 @@
+"""Which rows are unlike the rest of their group."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from covey.arrays import Bools, Floats, Ints
+from covey.methods.placer import Placement
+
+_FEWEST_ROWS = 20  # A smaller group says too little about its own spread.
+
+
+@dataclass(frozen=True)
+class Fences:
+    """A row is an outlier if it is too far from its group as a whole, or in any one quantity.
+
+    Both fences stand about 4 standard deviations out for Gaussian groups. The second is there
+    because one wild value hardly moves a distance over many columns.
+    """
+
+    distance: Floats
+    """For each group."""
+    features: Ints
+    """The quantities that formed the groups."""
+    low: Floats
+    """Groups by `features`, as is `high`."""
+    high: Floats
+
+    def __post_init__(self) -> None:
+        shape = self.distance.shape + self.features.shape
+        if len(shape) != 2 or not self.low.shape == self.high.shape == shape:
+            raise ValueError("The fences differ in shape.")
+
+    def outside(self, points: Floats, placed: Placement) -> Bools:
+        """Whether each row is an outlier."""
+        values = points if len(self.features) == points.shape[1] else points[:, self.features]
+        wild = (values < self.low[placed.labels]) | (values > self.high[placed.labels])
+        return wild.any(axis=1) | (placed.distance > self.distance[placed.labels])
+
+
+def fit_fences(points: Floats, placed: Placement, features: Ints, k: int) -> Fences:
+    """Fences around each of the `k` groups of these rows."""
+    values = points[:, features]
+    bottom, top = _bulk(values)
+    margin = 0.5 * np.maximum(top - bottom, 4.0 * values.std(axis=0))
+    common = _far(placed.distance)
+    distance = np.full(k, common)
+    low, high = np.tile(bottom, (k, 1)), np.tile(top, (k, 1))
+    for group in range(k):
+        members = placed.labels == group
+        if members.any():
+            low[group], high[group] = _bulk(values[members])
+        if members.sum() >= _FEWEST_ROWS:
+            distance[group] = max(_far(placed.distance[members]), 0.5 * common)
+        elif members.any():
+            distance[group] = max(common, 2.0 * np.median(placed.distance[members]))
+    return Fences(distance, features, low - margin, high + margin)
+
+
+def _bulk(values: Floats) -> tuple[Floats, Floats]:
+    """The range of each column without its outermost 1%, or at least a row, at either end."""
+    ordered = np.sort(values, axis=0)
+    trim = min(len(values) // 100 + 1, (len(values) - 1) // 4)
+    return ordered[trim], ordered[-1 - trim]
+
+
+def _far(distances: Floats) -> float:
+    middle, high = np.quantile(distances, (0.5, 0.9))
+    return float(max(middle + 3.0 * (high - middle), 1.5 * middle) + 1e-9)

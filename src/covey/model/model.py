@@ -1,0 +1,142 @@
+"""The fitted model: everything needed to place new rows, and nothing else."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from covey.arrays import Bools, Floats, Ints
+from covey.engines.rows import block_bounds
+from covey.engines.threads import parallel_map, serial_blas
+from covey.errors import CoveyError
+from covey.methods.placer import Placer
+from covey.model.fences import Fences
+from covey.model.file import pack, unpack
+from covey.search.finding import Verdict
+from covey.space.space import Space
+from covey.table.atomic import atomic_path
+from covey.table.formats import CellFormat
+from covey.table.options import ReadOptions, RoleOptions
+from covey.table.read import read_table
+from covey.table.roles import assign_roles
+from covey.table.table import Table
+
+
+class Assignment(NamedTuple):
+    """For each row: its group, how sure that is, how far it lies from it, and whether too far."""
+
+    labels: Ints
+    confidence: Floats
+    distance: Floats
+    outlier: Bools
+
+    def spread(self, kept: Bools) -> "Assignment":
+        """Given for the `kept` rows, the same for all rows. The others are in group -1."""
+        if kept.all():
+            return self
+        fills = -1, np.nan, np.nan, False
+        whole = [
+            np.full(len(kept), fill, part.dtype) for fill, part in zip(fills, self, strict=True)
+        ]
+        for target, part in zip(whole, self, strict=True):
+            target[kept] = part
+        return Assignment(*whole)
+
+
+def has_values(frame: pl.DataFrame, columns: list[str]) -> Bools:
+    """Which rows have anything to be placed by."""
+    return (
+        frame.select(pl.any_horizontal(c.is_not_null() for c in frame[columns]))
+        .to_series()
+        .to_numpy()
+    )
+
+
+@dataclass(frozen=True)
+class Model:
+    """A frozen preparation, a rule that places rows in groups, and the groups' names."""
+
+    formats: dict[str, CellFormat]
+    space: Space
+    placer: Placer
+    fences: Fences
+    """By the placer's own numbers."""
+    numbers: Ints
+    """The number by which users know each of the placer's groups."""
+    names: list[str]
+    shares: Floats
+    """Each group's share of the rows that the model was fitted on."""
+    columns: list[str]
+    """The source columns that formed the groups. New rows must have them."""
+    verdict: Verdict
+    keep_totals: bool = False
+
+    def __post_init__(self) -> None:
+        k, width = self.placer.k, len(self.space.features)
+        if not np.array_equal(np.sort(self.numbers), np.arange(k)):
+            raise ValueError("The groups' numbers are not those from 0 to k - 1.")
+        if not (len(self.names),) == self.shares.shape == self.fences.distance.shape == (k,):
+            raise ValueError("Each group needs a name, a share and a fence.")
+        if self.placer.n_features != width or not set(self.fences.features) <= set(range(width)):
+            raise ValueError("The preparation and the groups differ in their features.")
+
+    @property
+    def k(self) -> int:
+        """The number of groups."""
+        return len(self.names)
+
+    def predict(self, source: Any, **options: Any) -> Ints:
+        """The group of each row of `source`; -1 for a total, or a row with no value to go by.
+
+        `options` are those of `covey.read`.
+        """
+        return self.assign(self.read(source, ReadOptions(**options))).labels
+
+    def save(self, path: str | Path) -> None:
+        """Write the model to a file that `covey.load` opens."""
+        with atomic_path(path) as temporary:
+            temporary.write_bytes(pack(self))
+
+    @staticmethod
+    def load(path: str | Path) -> "Model":
+        """Open a saved model."""
+        return unpack(path, Model)
+
+    def read(self, source: Any, options: ReadOptions) -> Table:
+        """Read new rows, parsing their cells as those of the fitted table were."""
+        table = read_table(source, options, self.formats)
+        if absent := [name for name in self.columns if name not in table.data.columns]:
+            listed = ", ".join(f'"{name}"' for name in absent[:5])
+            more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
+            raise CoveyError(
+                f"{table.name} lacks {listed}{more}, which the model needs. "
+                "Add or rename the column; its cells may be blank."
+            )
+        return table
+
+    def assign(self, table: Table, where: str | None = None) -> Assignment:
+        """Place the rows of a table that `read` returned."""
+        spare = [name for name in self.space.columns if name not in table.data.columns]
+        frame = table.data.with_columns(pl.lit(None).alias(name) for name in spare)
+        roles = assign_roles(table, RoleOptions(where=where, keep_totals=self.keep_totals))
+        kept = roles.kept & has_values(frame, self.space.columns)
+        frame = frame[self.space.columns].filter(kept)
+        with serial_blas:
+            placed = place(self.space.encode(frame), self.placer, self.fences)
+        return placed._replace(labels=self.numbers[placed.labels]).spread(kept)
+
+
+def place(points: Floats, placer: Placer, fences: Fences) -> Assignment:
+    """Place encoded rows, block by block, under the placer's own numbers."""
+
+    def one(bounds: tuple[int, int]) -> Assignment:
+        block = points[slice(*bounds)]
+        placed = placer.place(block)
+        return Assignment(*placed, fences.outside(block, placed))
+
+    if not len(points):
+        return Assignment(np.empty(0, np.int32), np.empty(0), np.empty(0), np.empty(0, bool))
+    parts = parallel_map(one, block_bounds(*points.shape))
+    return Assignment(*(np.concatenate(field) for field in zip(*parts, strict=True)))
