@@ -34,7 +34,7 @@ def accumulate(
     width, weighted = points.shape[1], weights.shape[0] > 0
     afresh = 2 * moves.shape[0] > points.shape[0]
     for move in range(0 if afresh else moves.shape[0]):
-        i, former = np.uintp(moves[move, 0]), np.uintp(moves[move, 1])
+        i, former = moves[move, 0], moves[move, 1]
         weight = weights[i] if weighted else 1.0
         weight_before, squares_before = sums[former, width], sums[former, width + 1]
         _add_row(points, i, origin, -weight, sums, former)

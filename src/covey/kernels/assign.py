@@ -169,7 +169,7 @@ def assign(
                     nearest = second = np.inf
                     label = np.int32(0)
                     for c in range(centres.shape[0]):
-                        squared = squared_distance(points, i, origin, centres, c)
+                        squared = squared_distance(points, lanes[lane], origin, centres, c)
                         second = min(second, max(nearest, squared))
                         if squared < nearest:
                             nearest, label = squared, np.int32(c)

@@ -10,15 +10,18 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 LANES = 16
 SQUARE = 8
 """The side of the square that `transpose_square` turns."""
 
 _INT = ir.IntType(32)
+
+# Callers omit the typing context that each of these takes first, which its stubs do not know.
+intrinsic: Callable[..., Any] = extending.intrinsic
 
 
 class Vector(types.Type):

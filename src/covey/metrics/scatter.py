@@ -41,8 +41,8 @@ def davies_bouldin_score(X: Any, labels: Any, *, sample_weight: Any = None) -> f
     partition = as_partition(X, labels, sample_weight)
     means, squared = _scatter(partition)
     present = partition.sizes > 0.0
-    spreads = np.bincount(partition.codes, partition.weights * np.sqrt(squared))
-    means, spreads = means[present], spreads[present] / partition.sizes[present]
+    summed = np.bincount(partition.codes, partition.weights * np.sqrt(squared))
+    means, spreads = means[present], summed[present] / partition.sizes[present]
     worst = []
     for mean, spread in zip(means, spreads, strict=True):
         gaps = np.linalg.norm(means - mean, axis=1)
