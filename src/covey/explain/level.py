@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,15 @@ COMMON_SHARE = 0.8
 AGREEING_COLUMNS = 0.9
 CLEAR_EFFECT = 0.25
 SUBJECTS = ("prices", "costs", "sales", "scores", "ratings", "spending", "consumption", "intake")
+AVERAGE = "Near-average"
+
+
+class Level(NamedTuple):
+    """A group's overall level in words."""
+
+    text: str
+    whole: bool
+    """Whether that is all there is to say. If not, the name goes on with a trait."""
 
 
 def only_level_differs(profiles: list[Profile], shares: Floats) -> bool:
@@ -26,27 +36,37 @@ def only_level_differs(profiles: list[Profile], shares: Floats) -> bool:
     return bool(shares @ common > COMMON_SHARE * (shares @ whole))
 
 
-def level_names(profiles: list[Profile], shares: Floats, title: str) -> dict[int, str]:
-    """Names for the groups that a level describes better than any two columns could."""
+def level_names(profiles: list[Profile], shares: Floats, title: str) -> dict[int, Level]:
+    """Words for the groups that a level describes better than any two columns could."""
     if not _comparable(profiles):
         return {}
-    everywhere = only_level_differs(profiles, shares)
     effects = np.array([profile.effects for profile in profiles])
     common = effects.mean(axis=0)
-    uniform = (common**2 > COMMON_SHARE * (effects**2).mean(axis=0)) & (
-        (effects * common > 0).mean(axis=0) >= AGREEING_COLUMNS
+    uniform = (
+        (abs(common) >= CLEAR_EFFECT)
+        & (common**2 > COMMON_SHARE * (effects**2).mean(axis=0))
+        & ((effects * common > 0).mean(axis=0) >= AGREEING_COLUMNS)
     )
-    words = {}
-    for group, effect in enumerate(common):
-        if uniform[group] and abs(effect) >= CLEAR_EFFECT:
-            direction = "higher" if effect > 0 else "lower"
-            words[group] = _proportion(profiles, group) or direction.capitalize()
-        elif everywhere and np.quantile(abs(effects[:, group]), 0.9) < 2 * CLEAR_EFFECT:
-            words[group] = "Near-average"
+    everywhere = only_level_differs(profiles, shares)
+    words = {
+        group: _words(profiles, group, effect)
+        for group, effect in enumerate(common)
+        if uniform[group] or everywhere
+    }
     words = _graded(words, abs(common))
-    ending = f"{_subject(profiles, title)} across the board".strip()
-    uses = Counter(words.values())
-    return {group: f"{word} {ending}" for group, word in words.items() if uses[word] == 1}
+    uses, subject, levels = Counter(words.values()), _subject(profiles, title), {}
+    for group, word in words.items():
+        flat = word == AVERAGE and np.quantile(abs(effects[:, group]), 0.9) < 2 * CLEAR_EFFECT
+        whole = uses[word] == 1 and bool(uniform[group] or flat)
+        ending = f"{subject} across the board" if whole else subject or "overall"
+        levels[group] = Level(f"{word} {ending.lstrip()}", whole)
+    return levels
+
+
+def _words(profiles: list[Profile], group: int, effect: float) -> str:
+    if abs(effect) < CLEAR_EFFECT:
+        return AVERAGE
+    return _proportion(profiles, group) or ("Higher" if effect > 0 else "Lower")
 
 
 def _comparable(profiles: list[Profile]) -> bool:
@@ -55,7 +75,7 @@ def _comparable(profiles: list[Profile]) -> bool:
 
 
 def _proportion(profiles: list[Profile], group: int) -> str | None:
-    """ "About 30% lower", if the columns are amounts and most of them differ by about that."""
+    """Words such as "About 30% lower", if most columns are amounts that differ by that much."""
     if not all(p.measure.kind == "quantity" and p.quantiles[-1, 0] > 0 for p in profiles):
         return None
     means = np.array([profile.means[group] for profile in profiles])
@@ -64,7 +84,7 @@ def _proportion(profiles: list[Profile], group: int) -> str | None:
     change = abs(ratio - 1)
     if high - low > 0.75 * change or not change >= 0.01 or ratio < 0.08:
         return None
-    if ratio >= 2:
+    if ratio >= 1.95:
         return f"About {float(f'{ratio:.2g}'):g} times the average"
     step = 5 if change >= 0.1 else 1
     return f"About {step * round(100 * change / step)}% {'higher' if ratio > 1 else 'lower'}"

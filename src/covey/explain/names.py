@@ -10,12 +10,14 @@ from collections.abc import Iterable
 import numpy as np
 
 from covey.arrays import Bools
+from covey.explain.level import Level
 from covey.explain.phrases import Phrases
 from covey.explain.profiles import Profile
 
 CLEAR = 0.3
 """The separation from which a group is called high or low: it wins 65% of comparisons."""
 STRONG = 0.45
+WELL_EXPLAINED = 0.5
 APART = 0.12
 """The gap in mean rank from which a measure tells two groups apart."""
 MOST_TRAITS = 3
@@ -23,12 +25,12 @@ NAME_LENGTH = 60
 UNREMARKABLE = "Near the average"
 
 
-def name_groups(profiles: list[Profile], k: int, given: dict[int, str]) -> list[str]:
-    """A name for each group. Those in `given` already have theirs."""
+def name_groups(profiles: list[Profile], k: int, levels: dict[int, Level]) -> list[str]:
+    """A name for each group. Those in `levels` are named first by their overall level."""
     if not profiles or k == 1:
-        return numbered_if_alike([given.get(group, "All rows") for group in range(k)])
-    namer = _Namer(profiles)
-    traits = {group: namer.choose_traits(group) for group in range(k) if group not in given}
+        return ["All rows"] if k == 1 else [f"Number {group}" for group in range(k)]
+    namer = _Namer(profiles, levels)
+    traits = {group: namer.choose_traits(group) for group in range(k)}
     parts = {group: namer.word(group, chosen) for group, chosen in traits.items()}
     for alike in _clashes(parts):
         parts |= namer.with_very(alike, traits)
@@ -37,12 +39,7 @@ def name_groups(profiles: list[Profile], k: int, given: dict[int, str]) -> list[
         clashes = [list(parts)]  # One style for all reads better than a few words among values.
     for alike in clashes:
         parts |= namer.by_value(alike, traits)
-    names = {group: _sentence(words) for group, words in parts.items()} | given
-    return numbered_if_alike([names[group] for group in range(k)])
-
-
-def numbered_if_alike(names: list[str]) -> list[str]:
-    """The last resort for groups that nothing else tells apart."""
+    names = [_sentence(parts[group]) for group in range(k)]
     uses = Counter(names)
     return [name if uses[name] == 1 else f"{name} ({group})" for group, name in enumerate(names)]
 
@@ -50,8 +47,8 @@ def numbered_if_alike(names: list[str]) -> list[str]:
 class _Namer:
     """Chooses and words traits. Its arrays are measures by groups."""
 
-    def __init__(self, profiles: list[Profile]) -> None:
-        self.profiles = profiles
+    def __init__(self, profiles: list[Profile], levels: dict[int, Level]) -> None:
+        self.profiles, self.levels = profiles, levels
         self.phrases = Phrases(profiles)
         self.columns = np.unique([p.measure.column for p in profiles], return_inverse=True)[1]
         self.ranks = np.array([p.ranks for p in profiles])
@@ -63,39 +60,49 @@ class _Namer:
         self.is_share = np.array([p.measure.is_share for p in profiles])
         self.middling = (abs(separation) < CLEAR) & self.known & ~self.is_share[:, None]
 
-        lengths = np.array([len(self.phrases.subject(p)) for p in profiles])
-        lacks_level = np.array([(p.measure.kind == "level") & (p.separation < 0) for p in profiles])
         self.strength = abs(separation) * (self.directions != 0) * self.known
-        self.strength *= np.where(lacks_level, 0.6, 1.0)
-        # Of traits that are about as true, take the one with the larger effect and fewer letters.
-        self.appeal = 0.03 * np.minimum(abs(np.array([p.effects for p in profiles])), 3)
-        self.appeal += self.strength - 0.003 * lengths[:, None]
+
+        # To lie between a high group and a low one says something, if the column parts them well.
+        between = (self.directions > 0).any(axis=1) & (self.directions < 0).any(axis=1)
+        explained = (np.array([p.explained for p in profiles]) * between)[:, None]
+        self.telling_middle = self.middling & (explained >= WELL_EXPLAINED)
+        salience = np.array([p.salience for p in profiles])
+        # Of traits that are about as telling, take the one with fewer letters.
+        lengths = np.array([self.phrases.length(p) for p in profiles])[:, None]
+        self.appeal = np.where(self.middling, 0.35 * explained, salience) - 0.004 * lengths
 
     def choose_traits(self, group: int) -> list[int]:
         """The measures that go into a group's name, the most telling first."""
         strength, directions = self.strength[:, group], self.directions[:, group]
-        if not strength.any():
+        level = self.levels.get(group)
+        openers = strength > 0
+        if not openers.any() and level is None and self.telling_middle[:, group].sum() < 3:
+            openers = self.telling_middle[:, group]
+        if not openers.any() or (level and level.whole):
             return []
-        chosen = [int(np.argmax(np.where(strength > 0, self.appeal[:, group], -np.inf)))]
+        chosen = [int(np.argmax(np.where(openers, self.appeal[:, group], -np.inf)))]
+        if level:
+            return chosen
         while len(chosen) < MOST_TRAITS:
             rivals = (self.directions[chosen] == directions[chosen, None]).all(axis=0)
             rivals[group] = False
             ruled_out = self._ruled_out(group, rivals).sum(axis=1) / max(rivals.sum(), 1)
             wanted = (ruled_out > 0) & ((strength > 0) | self.middling[:, group])
             if len(chosen) == 1:
-                wanted |= strength >= STRONG
+                wanted |= (strength >= STRONG) | self.telling_middle[:, group]
             wanted &= ~np.isin(self.columns, self.columns[chosen])
             if not wanted.any():
                 break
-            contrast = directions == -directions[chosen[0]]
-            score = 0.6 * ruled_out + self.appeal[:, group] + 0.15 * contrast
+            contrast = (directions == -directions[chosen[0]]) & (strength >= STRONG)
+            score = 0.6 * ruled_out + self.appeal[:, group] + 0.2 * contrast
             chosen.append(int(np.argmax(np.where(wanted, score, -np.inf))))
         too_long = len(", ".join(self.word(group, chosen))) > NAME_LENGTH
         return chosen[:2] if too_long else chosen
 
     def word(self, group: int, traits: list[int], very: int | None = None) -> list[str]:
         """The phrases of a name. The trait `very` is stressed."""
-        return [
+        level = [self.levels[group].text] if group in self.levels else []
+        return level + [
             self.phrases.trait(
                 self.profiles[at], group, self.directions[at, group], very=at == very
             )
@@ -117,13 +124,13 @@ class _Namer:
         """Name groups by their values on the measures that best part them, in the fewest digits."""
         measures = self._parting_measures(alike)
         parts: dict[int, list[str]] = {}
-        for digits in range(2, 8):
+        for finer in range(6):
             for group in alike:
                 kept = [
                     at for at in traits[group] if self.columns[at] not in self.columns[measures]
                 ]
                 parts[group] = self.word(group, kept[: max(2 - len(measures), 0)]) + [
-                    self.phrases.value(self.profiles[at], group, digits) for at in measures
+                    self.phrases.value(self.profiles[at], group, finer) for at in measures
                 ]
             if not _clashes(parts):
                 break
@@ -160,5 +167,5 @@ def _sentence(words: Iterable[str]) -> str:
     """Join phrases. A first word such as "pH" or "x1" keeps its case."""
     text = ", ".join(words) or UNREMARKABLE
     first = text.split()[0].rstrip(",")
-    plain = first.isalpha() and first.islower() and len(first) > 1
+    plain = first.replace("-", "").rstrip(":").isalpha() and first.islower() and len(first) > 1
     return text[0].upper() + text[1:] if plain else text

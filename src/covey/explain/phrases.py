@@ -1,15 +1,15 @@
-"""The words for one trait of one group: "high income", "mostly Female", "no feathers"."""
+"""The words for one trait of one group: "high income", "region mostly North", "no feathers"."""
 
-from collections import Counter
+import math
+
+import numpy as np
 
 from covey.explain.profiles import Profile
-from covey.explain.wording import LABEL_LENGTH, short_labels
+from covey.explain.wording import LABEL_LENGTH, clip, short_labels
 
 NEARLY_ALL = 0.9
 MOST = 0.6
 FEW = 0.25
-VAGUE_LEVELS = {"yes", "true", "false", "none", "other", "unknown", "normal", "absent", "present"}
-VAGUE_LEVELS |= {"low", "medium", "high", "never", "sometimes", "often", "always"}
 
 
 class Phrases:
@@ -17,51 +17,45 @@ class Phrases:
 
     def __init__(self, profiles: list[Profile]) -> None:
         self._labels = short_labels(list(dict.fromkeys(p.measure.column for p in profiles)))
-        self._level_uses = Counter((p.measure.level or "").casefold() for p in profiles)
 
-    def subject(self, profile: Profile) -> str:
-        """The column; or the level, with its column unless it speaks for itself."""
-        label, level = self._labels[profile.measure.column], profile.measure.level
-        if level is None:
-            return label
-        speaks = (
-            len(level) > 3
-            and level[0].isalpha()
-            and level.casefold() not in VAGUE_LEVELS
-            and self._level_uses[level.casefold()] == 1
-        )
-        level = level if len(level) <= 2 * LABEL_LENGTH else level[: 2 * LABEL_LENGTH] + "…"
-        return level if speaks else f"{label} {level}"
+    def length(self, profile: Profile) -> int:
+        """About how many letters a trait on this measure takes."""
+        return len(self._labels[profile.measure.column]) + len(profile.measure.level or "")
 
     def trait(self, profile: Profile, group: int, direction: int, *, very: bool = False) -> str:
         """That the group is above (1), below (-1) or amid (0) the other rows."""
-        subject = self.subject(profile)
-        if profile.measure.is_share:
-            return _frequency(profile, group, direction) + subject
-        low, *_, high = profile.quantiles[group]
-        if direction < 0 and low == high == 0 and profile.measure.kind != "date":
-            return f"no {subject}" if not profile.measure.steps else self.value(profile, group, 3)
-        dated = profile.measure.kind == "date"
-        word = (("mid", "late", "early") if dated else ("mid", "high", "low"))[direction]
-        return f"{'very ' if very else ''}{word} {subject}"
-
-    def value(self, profile: Profile, group: int, digits: int) -> str:
-        """The group's typical value, for where high and low no longer tell groups apart."""
-        measure, subject = profile.measure, self.subject(profile)
+        measure, label = profile.measure, self._labels[profile.measure.column]
+        if measure.level is not None:
+            how = _frequency(profile.means[group], direction, most="mostly", none="not")
+            return f"{label}{f' {how}' if how else ':'} {clip(measure.level, LABEL_LENGTH)}"
         if measure.is_share:
-            return f"{measure.show(profile.means[group])} {subject}"
-        typical = profile.medians[group]
-        if measure.kind != "date":
-            typical = float(f"{typical:.{digits}g}")
-        return f"{subject} near {measure.show(typical, digits)}"
+            how = _frequency(profile.means[group], direction, most="usually", none="no")
+            return f"{how} {label}".lstrip()
+        low, *_, high = profile.quantiles[group]
+        if measure.steps and low == high:
+            return f"{label}: {clip(measure.show(low), LABEL_LENGTH)}"
+        if measure.kind != "date" and direction < 0 and low == high == 0:
+            return f"no {label}" if profile.means[group] == 0 else f"almost no {label}"
+        words = ("mid", "late", "early") if measure.kind == "date" else ("mid", "high", "low")
+        return f"{'very ' if very else ''}{words[direction]} {label}"
+
+    def value(self, profile: Profile, group: int, finer: int) -> str:
+        """The group's median, for where high and low no longer tell groups apart.
+
+        It is rounded to about a tenth of the column's spread, or to `finer` more digits.
+        """
+        measure, label = profile.measure, self._labels[profile.measure.column]
+        if measure.is_share:
+            level = "yes" if measure.level is None else clip(measure.level, LABEL_LENGTH)
+            return f"{label} {measure.show(profile.means[group])} {level}"
+        typical, spread = profile.medians[group], np.ptp(profile.quantiles[-1]) or profile.spread
+        if typical and spread and not measure.steps and measure.kind != "date":
+            step = min(spread / 4, abs(typical) if profile.quantiles[-1, 0] > 0 else np.inf)
+            typical = round(float(typical), finer - math.floor(math.log10(step)))
+        return f"{label} near {clip(measure.show(typical, 12), LABEL_LENGTH)}"
 
 
-def _frequency(profile: Profile, group: int, direction: int) -> str:
-    share, is_level = profile.means[group], profile.measure.kind == "level"
+def _frequency(share: float, direction: int, most: str, none: str) -> str:
     if direction > 0:
-        if share >= NEARLY_ALL:
-            return ""
-        return ("mostly " if is_level else "usually ") if share >= MOST else "more often "
-    if share <= 1 - NEARLY_ALL:
-        return "not " if is_level else "no "
-    return "rarely " if share <= FEW else "less often "
+        return "" if share >= NEARLY_ALL else most if share >= MOST else "more often"
+    return none if share <= 1 - NEARLY_ALL else "rarely" if share <= FEW else "less often"

@@ -1,6 +1,8 @@
 """Each group against the whole table, in original units."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from covey.arrays import Floats, Ints
 from covey.explain.grouped import Sample
 from covey.explain.measures import Measure
 from covey.explain.tally import Tally, share_of
+from covey.explain.wording import clip
 
 QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 MEDIAN = 2
@@ -21,6 +24,8 @@ class Profile:
     means: Floats
     """Over all rows. NaN where a group has only blanks."""
     overall: float
+    spread: float
+    """The standard deviation of the whole table."""
     effects: Floats
     """How far each mean lies from the overall mean, in standard deviations of the whole table."""
     totals: Floats
@@ -43,6 +48,19 @@ class Profile:
         """Of each group."""
         return self.quantiles[:-1, MEDIAN]
 
+    @cached_property
+    def salience(self) -> Floats:
+        """How much this says about each group. To lack a level says less than to have one."""
+        salience = abs(self.separation) + 0.12 * np.minimum(abs(self.effects), 2.5)
+        lacks_level = (self.measure.kind == "level") & (self.separation < 0)
+        return salience * np.where(lacks_level, 0.6, 1.0) * (self.blank < 0.5)
+
+    def show(self, value: float) -> str:
+        """A mean or a quantile, with digits enough to tell 0.9951 from 0.9967 if need be."""
+        offset = abs(self.overall) / self.spread if self.spread else 0.0
+        digits = 2 + math.ceil(math.log10(offset)) if 10 < offset < 1e12 else 3
+        return clip(self.measure.show(value, digits), 24)
+
 
 def build_profiles(
     measures: list[Measure], sums: Tally, sample: Sample, values: Floats
@@ -53,9 +71,10 @@ def build_profiles(
     gaps = np.where(sums.filled > 0, sums.means - overall[:, None], 0.0)
     with np.errstate(over="ignore", invalid="ignore"):
         between = (sums.filled * gaps**2).sum(axis=1)
-        spread = between + sums.squares.sum(axis=1)
-    effects = share_of(gaps, np.sqrt(share_of(spread, filled))[:, None])
-    explained = share_of(between, spread)
+        squares = between + sums.squares.sum(axis=1)
+    spreads = np.sqrt(share_of(squares, filled))
+    effects = share_of(gaps, spreads[:, None])
+    explained = share_of(between, squares)
     means = np.where(sums.filled > 0, sums.means, np.nan)
     blank = share_of(sums.weights - sums.filled, sums.weights)
     return [
@@ -63,6 +82,7 @@ def build_profiles(
             measure,
             means[at],
             float(overall[at]) if filled[at] else np.nan,
+            float(spreads[at]),
             effects[at],
             sums.totals[at],
             blank[at],
@@ -90,13 +110,8 @@ def column_strengths(profiles: list[Profile]) -> dict[str, float]:
 def telling_profiles(profiles: list[Profile], group: int, count: int) -> list[Profile]:
     """The measures that most set a group apart, one for each column."""
 
-    def strength(profile: Profile) -> float:
-        separation = profile.separation[group]
-        lacks_level = profile.measure.kind == "level" and separation < 0
-        return abs(separation) * (0.6 if lacks_level else 1.0)
-
     chosen: dict[str, Profile] = {}
-    for profile in sorted(profiles, key=strength, reverse=True):
+    for profile in sorted(profiles, key=lambda profile: -profile.salience[group]):
         if len(chosen) == count:
             break
         chosen.setdefault(profile.measure.column, profile)

@@ -9,6 +9,8 @@ from covey.search.finding import Verdict
 
 LABEL_LENGTH = 26
 BLANK = "–"
+_ASIDE = re.compile(r"\s[(\[][^()\[\]]*[)\]]|\([^()\s]*\s[^()]*\)")
+"""A unit or a remark in brackets; not the brackets of log(x) or a[0]."""
 
 
 def group_word(verdict: Verdict) -> str:
@@ -26,7 +28,7 @@ def number(value: float | None, digits: int = 3) -> str:
     if not 1e-5 <= size < 1e15:
         return f"{value:.{digits}g}"
     for unit, word in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
-        if size >= unit:
+        if size >= unit and (digits <= 4 or value % (unit / 100) == 0):
             return f"{number(value / unit, digits)} {word}"
     decimals = max(digits - 1 - math.floor(math.log10(size)), 0)
     text = f"{value:,.{decimals}f}" if size >= 10_000 else f"{value:.{decimals}f}"
@@ -78,11 +80,14 @@ def listing(words: Sequence[str], limit: int = 4) -> str:
 
 def short_labels(columns: Sequence[str]) -> dict[str, str]:
     """For each column, the shortest wording of its name that no other column shares."""
-    words = {column: _words(column) for column in columns}
-    uses = Counter(word for spelled in words.values() for word in set(spelled))
+    # Where every header starts with a capital, that is a habit and marks no proper noun.
+    habit = all(column.isascii() and not column[:1].islower() for column in columns)
+    spelled = {column: _uncapitalised(column) if habit else column for column in columns}
+    words = {column: _words(text) for column, text in spelled.items()}
+    uses = Counter(word for each in words.values() for word in set(each))
     options = {
         column: [
-            _opening(_words(re.sub(r"\s[(\[][^)\]]*[)\]]", " ", column))),
+            _opening(_words(_ASIDE.sub(" ", spelled[column]))),
             _rarest(words[column], uses),
             " ".join(words[column]),
         ]
@@ -95,10 +100,15 @@ def short_labels(columns: Sequence[str]) -> dict[str, str]:
     }
 
 
+def _uncapitalised(column: str) -> str:
+    """Lower "Annual Income" and "CASH_ADVANCE", but not "GDP" or "MntWines"."""
+    if column.isupper() and len(column) > 6:
+        return column.lower()
+    return re.sub(r"(?<![A-Za-z])[A-Z][a-z]+(?![A-Za-z])", lambda word: word[0].lower(), column)
+
+
 def _words(column: str) -> list[str]:
     """Commas go, because they part the traits in a name."""
-    if column.isupper() and len(column) > 6:
-        column = column.lower()
     return [word for word in re.split(r"[\s_,;]+", column) if word.strip("-")]
 
 

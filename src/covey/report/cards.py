@@ -8,7 +8,7 @@ import numpy as np
 from covey.explain.measures import read_numbers
 from covey.explain.members import Members
 from covey.explain.profiles import MEDIAN, Profile, telling_profiles
-from covey.explain.wording import clip
+from covey.explain.wording import cell_text, clip, short_labels
 from covey.model.outcome import Outcome
 from covey.report.rows import cell_texts, row_titles
 
@@ -49,7 +49,7 @@ class Example(NamedTuple):
 
 @dataclass(frozen=True)
 class Card:
-    """Where `names` has every member, there is no need for `examples` but the unusual ones."""
+    """One group. `more_names` are folded away."""
 
     traits: list[Trait]
     described: list[Trait]
@@ -80,7 +80,7 @@ def _card(outcome: Outcome, group: int, brief: bool) -> Card:
         names=names[:NAMES_SHOWN],
         more_names=names[NAMES_SHOWN:],
         unnamed=int(explanation.sizes[group]) - len(names),
-        example_columns=columns[:EXAMPLE_COLUMNS],
+        example_columns=list(short_labels(columns[:EXAMPLE_COLUMNS]).values()),
         examples=_examples(outcome, members, columns[:EXAMPLE_COLUMNS], 1 if brief else 2),
     )
 
@@ -97,7 +97,7 @@ def _trait(profile: Profile, group: int) -> Trait:
         low, high = (known.min(), known.max()) if len(known) else (0.0, 0.0)
         places = (quantiles[[group, -1], 1:-1] - low) / (high - low or 1.0)
     own, overall = (Span(*row) for row in np.nan_to_num(100 * places).round(1).tolist())
-    value, overall_value = (clip(measure.show(middle), 24) for middle in middles)
+    value, overall_value = map(profile.show, middles)
     return Trait(clip(measure.label), value, overall_value, own, overall, measure.is_share)
 
 
@@ -128,5 +128,5 @@ def _oddity(outcome: Outcome, row: int) -> str:
         value = read_numbers(outcome.table.data[column].slice(row, 1))[0]
         width = max(high - low, np.ptp(profile.quantiles[-1]))
         if width > 0 and (beyond := max(low - value, value - high) / width) > farthest:
-            farthest, remark = beyond, f"{clip(column, 40)} is {profile.measure.show(value)}"
+            farthest, remark = beyond, f"{clip(column, 40)} is {cell_text(float(value))}"
     return remark

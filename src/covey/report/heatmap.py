@@ -56,7 +56,7 @@ def heatmap(profiles: list[Profile], k: int) -> Heatmap:
 
 
 def heatmap_chart(grid: Heatmap, labels: list[str]) -> Chart:
-    """The shown part as a picture. The page draws it as a table, which wraps, scrolls and prints."""
+    """The shown part as a picture. The page has it as a table, which wraps and scrolls."""
     cells = [
         {
             "measure": line.label,
@@ -91,10 +91,9 @@ def heatmap_chart(grid: Heatmap, labels: list[str]) -> Chart:
 
 
 def _line(profile: Profile) -> Line:
-    measure = profile.measure
     shades = np.searchsorted(HEAT_STEPS, profile.effects).tolist()
     cells = [
-        Cell(clip(measure.show(mean), 24), shade, f"{effect:+z.1f}")
+        Cell(profile.show(mean), shade, f"{effect:+z.1f}")
         for mean, shade, effect in zip(profile.means, shades, profile.effects, strict=True)
     ]
-    return Line(clip(measure.label, 160), clip(measure.show(profile.overall), 24), cells)
+    return Line(clip(profile.measure.label, 160), profile.show(profile.overall), cells)

@@ -38,6 +38,7 @@ def render_page(outcome: Outcome) -> str:
         described=heatmap(explanation.described, k),
         cards=cards(outcome),
         rules=explanation.rules,
+        has_blanks=any(profile.blank.max() > 1e-9 for profile in explanation.profiles),
         sampled_rows=explanation.sampled_rows,
         columns_set_aside=_by_reason(outcome.columns_set_aside),
         preparation=_by_reason(outcome.preparation),

@@ -1,5 +1,7 @@
 """The sentences on the first screen."""
 
+import re
+
 import numpy as np
 
 from covey.explain.wording import cell_text, counted, group_word, listing
@@ -8,6 +10,9 @@ from covey.model.outcome import Outcome
 UNSTEADY = 0.6
 """Below this stability a group is not to be trusted (Hennig, 2007)."""
 FEW_ROWS = 50
+_NAMING_SUFFIX = re.compile(
+    r"(?i:(^|[\W_]+)(name|id|identifier|index|code|key|label|title|number|n[or]\.?))$|ID$|Id$|Name$"
+)
 
 MEANING = {
     "distinct": "The groups are real: gaps lie between them, so nearly every row clearly belongs "
@@ -30,20 +35,30 @@ def headline(outcome: Outcome) -> str:
 
 def what_a_row_is(outcome: Outcome) -> str:
     """What was grouped, and how much of the table that is."""
-    roles, table = outcome.roles, outcome.table
+    roles, text = outcome.roles, _identity(outcome)
     clustered, rows = int(outcome.explanation.sizes.sum()), len(outcome.labels)
-    identifiers = (name for name, role in roles.columns.items() if role.kind == "identifier")
-    text = "Each row is one record of the table; no column names it."
-    if column := roles.name_column or next(identifiers, None):
-        first = [members.typical[0] for members in outcome.explanation.members if members.typical]
-        examples = dict.fromkeys(map(cell_text, table.data[column].gather(first[:2]).drop_nulls()))
-        such_as = f", such as {' or '.join(examples)}" if examples else ""
-        text = f"Each row is identified by “{column}”{such_as}."
     if clustered < rows:
         text += f" {rows - clustered:,} of the {rows:,} rows were set aside."
     if roles.weight_column:
         text += f" Shares and averages are weighted by “{roles.weight_column}”."
     return text
+
+
+def _identity(outcome: Outcome) -> str:
+    """What a row stands for, going by the column that names it: "state", "CustomerID"."""
+    roles = outcome.roles
+    identifiers = (name for name, role in roles.columns.items() if role.kind == "identifier")
+    column = roles.name_column or next(identifiers, None)
+    if column is None:
+        return "Each row is one record; no column names it."
+    cells = outcome.table.data[column]
+    typical = [members.typical[0] for members in outcome.explanation.members if members.typical]
+    examples = dict.fromkeys(map(cell_text, cells.gather(typical[:2]).drop_nulls()))
+    such_as = f", such as {' or '.join(examples)}" if examples else ""
+    noun, first = _NAMING_SUFFIX.sub("", column), cells.head(10_000)
+    if len(noun) > 4 and noun.isalpha() and first.n_unique() > 0.95 * len(first):
+        return f"Each row is one {noun.lower()}{such_as}."
+    return f"Each row is known by its “{column}”{such_as}."
 
 
 def what_was_compared(outcome: Outcome) -> str:
@@ -53,7 +68,7 @@ def what_was_compared(outcome: Outcome) -> str:
         return f"Rows were compared on {listing([f'“{column}”' for column in used])}."
     text = f"Rows were compared on {len(used):,} of the {len(outcome.roles.columns):,} columns."
     if leading := [f"“{column}”" for column in list(outcome.explanation.strengths)[:3]]:
-        text += f" They part most on {listing(leading)}."
+        text += f" They differ most on {listing(leading)}."
     return text
 
 

@@ -30,6 +30,7 @@ def write_workbook(outcome: Outcome, path: str | Path) -> None:
     content = io.BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(content, options) as workbook:
+        workbook.set_properties({"author": "Covey"})
         for sheet in _sheets(outcome):
             if sheet.rows:
                 _write_sheet(workbook, sheet)

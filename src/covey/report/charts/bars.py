@@ -32,6 +32,7 @@ def bar_chart(key: str, title: str, caption: str, bars: Sequence[Bar], full: flo
         title,
         caption,
         height=len(bars) * (24 if len(bars) <= 20 else 16),
+        padding={"left": 2, "top": 4, "right": 24, "bottom": 4},
         data={"values": values},
         encoding={
             "y": category("label", scale={"paddingInner": 0.25}, axis={"domain": False}),

@@ -62,7 +62,7 @@ def scatter_chart(
                 "mark": {
                     "type": "point",
                     "filled": True,
-                    "size": float(np.clip(25_000 / len(x), 16, 70)),
+                    "size": float(np.clip(25_000 / len(x), 16, 90)),
                     "opacity": 0.85 if len(x) < 500 else 0.6,
                 },
                 "encoding": {

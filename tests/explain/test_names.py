@@ -1,0 +1,135 @@
+import datetime
+
+import numpy as np
+import polars as pl
+import pytest
+
+from covey.errors import CoveyError
+from covey.explain.wording import number, percent, short_labels
+from grouped_rows import blobs, explained
+
+
+def test_names_use_the_tables_words_and_skip_columns_that_do_not_differ():
+    names = explained(*blobs({"imported_rice": [9, 2], "yam": [1, 4], "salt": [3, 3]})).names
+    assert [set(name.lower().split(", ")) for name in names] == [
+        {"high imported rice", "low yam"},
+        {"low imported rice", "high yam"},
+    ]
+
+
+def test_one_column_gives_a_graded_ladder():
+    names = explained(*blobs({"age": [10, 20, 30, 40, 50]})).names
+    assert names == ["Very low age", "Low age", "Mid age", "High age", "Very high age"]
+
+
+@pytest.mark.parametrize(("k", "width"), [(2, 1), (3, 40), (9, 1), (12, 3), (50, 2), (50, 30)])
+def test_names_are_short_true_and_distinct(k, width):
+    generator = np.random.default_rng(k + width)
+    columns, labels = blobs({f"c{at}": generator.uniform(0, 60, k) for at in range(width)}, size=20)
+    names = explained(columns, labels).names
+    assert len({frozenset(name.lower().split(", ")) for name in names}) == k
+    for group, name in enumerate(names):
+        assert len(name) <= 60 and "(" not in name
+        if "across the board" in name or name == "Near the average":
+            continue
+        traits = [trait.split() for trait in name.lower().split(", ")]
+        subjects = [next(word for word in trait if word in columns) for trait in traits]
+        assert len(set(subjects)) == len(subjects)
+        for trait, subject in zip(traits, subjects, strict=True):
+            own, whole = columns[subject][labels == group], columns[subject]
+            if "near" in trait:
+                assert float(trait[-1]) == pytest.approx(np.median(own), abs=0.13 * np.ptp(whole))
+            elif "mid" not in trait:
+                assert (own.mean() > whole.mean()) == ("high" in trait)
+
+
+def test_values_in_names_are_rounded_by_the_spread_not_the_size():
+    names = explained(*blobs({"born": np.arange(1940, 2000, 5)}, noise=0.1)).names
+    assert names == [f"Born near {year}" for year in range(1940, 2000, 5)]
+
+
+def test_one_extreme_row_does_not_name_its_group():
+    columns, labels = blobs({"income": [5, 5], "age": [2, 8]})
+    columns["income"][0] = 1e6
+    assert explained(columns, labels).names == ["Low age", "High age"]
+
+
+def test_yes_no_and_category_columns():
+    labels = np.arange(2).repeat(50)
+    region = ["North"] * 40 + ["South"] * 10 + ["East"] * 50
+    assert explained({"region": region}, labels).names == ["Region mostly North", "Region: East"]
+    names = explained({"milk": labels == 0, "eggs": labels == 1}, labels).names
+    assert names == ["Milk, no eggs", "Eggs, no milk"]
+
+
+def test_a_minority_is_never_called_most():
+    labels = np.arange(2).repeat(100)
+    assert explained({"smoker": np.arange(200) < 45}, labels).names == [
+        "More often smoker",
+        "No smoker",
+    ]
+
+
+def test_dates_and_ordered_words():
+    labels = np.arange(2).repeat(30)
+    days = [datetime.date(2020 + 3 * group, 1, 1 + row % 28) for row, group in enumerate(labels)]
+    assert explained({"joined": days}, labels).names == ["Early joined", "Late joined"]
+    scale = pl.Series(["never"] * 30 + ["daily"] * 30, dtype=pl.Enum(["never", "weekly", "daily"]))
+    assert explained({"fish": scale}, labels).names == ["Fish: never", "Fish: daily"]
+
+
+def test_a_level_is_named_as_a_level_and_raises_a_caveat():
+    generator = np.random.default_rng(0)
+    labels = np.arange(3).repeat(40)
+    level = np.array([0.7, 1.0, 1.3])[labels]
+    columns = {f"food {at}": at * 50 * level * generator.normal(1, 0.04, 120) for at in range(1, 9)}
+    found = explained(columns, labels, title="food_prices.csv")
+    assert found.names == [
+        "About 30% lower prices across the board",
+        "Near-average prices across the board",
+        "About 30% higher prices across the board",
+    ]
+    assert "overall level" in found.caveats[0]
+
+
+def test_a_level_in_columns_without_a_true_zero_has_no_percentage():
+    found = explained(*blobs({name: [-3, -1, 1, 3] for name in "abcde"}), verdict="continuum")
+    assert [name.removesuffix(" across the board") for name in found.names] == [
+        *("Much lower", "Lower", "Higher", "Much higher")
+    ]
+    assert "slices" in found.caveats[0] and "group" not in found.caveats[0]
+
+
+def test_a_pattern_is_not_taken_for_a_level():
+    found = explained(*blobs({"a": [9, 5], "b": [9, 5], "c": [5, 9], "d": [9, 5], "e": [5, 9]}))
+    assert not found.caveats and not any("board" in name for name in found.names)
+
+
+def test_groups_that_nothing_tells_apart_still_differ_in_name():
+    names = explained({"x": [1.0, 2.0] * 20}, np.arange(2).repeat(20)).names
+    assert len(set(names)) == 2
+
+
+def test_renaming():
+    found = explained(*blobs({"x": [0, 5]}))
+    assert found.renamed([" Young ", "Old"]).names == ["Young", "Old"]
+    for names in (["One"], ["Same", "Same"], ["", "Other"]):
+        with pytest.raises(CoveyError):
+            found.renamed(names)
+
+
+def test_short_labels_drop_units_but_never_merge_two_columns():
+    stem = "Population on 31 December 2015 by age, "
+    columns = ["Annual Income (k$)", "price (2020)", "price (2021)", "a_b", "a b"]
+    labels = short_labels([*columns, stem + "under 18", stem + "over 75"])
+    assert labels["Annual Income (k$)"] == "Annual Income"
+    assert labels["price (2020)"] == "price (2020)"
+    assert labels[stem + "over 75"] == "Population … over 75"
+    assert len(set(labels.values())) == len(labels)
+
+
+def test_numbers_as_a_reader_writes_them():
+    values = [0, 0.01234, 1975.4, 52_247.3, -2_500_000, 1e300, float("nan")]
+    shown = ["0", "0.0123", "1975", "52,247", "-2.5 million", "1e+300", "–"]
+    assert list(map(number, values)) == shown
+    assert list(map(percent, [0, 0.001, 0.5, 0.999, 1])) == ["0%", "<1%", "50%", ">99%", "100%"]
