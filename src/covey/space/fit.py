@@ -114,7 +114,7 @@ def _fit_category(column: pl.Series, weights: Floats, recipe: Recipe) -> Categor
         return "has the same value in every row" if len(levels) else "is empty"
     codes = known.rank("dense").to_numpy().astype(np.intp) - 1
     shares = np.bincount(codes, weights[names.is_not_null().to_numpy()])
-    shares /= shares.sum()
+    shares = shares / shares.sum()
     common = np.argsort(-shares, kind="stable")[:_MOST_LEVELS]
     if recipe == "robust":
         common = common[(shares[common] >= _RARE_SHARE) & (np.bincount(codes)[common] > 1)]

@@ -1,0 +1,62 @@
+"""The placer of groups of any shape: many small centres, each of which belongs to a group."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from covey.arrays import Floats, Ints
+from covey.methods.centres import NearestCentre
+from covey.methods.kmeans import kmeans
+from covey.methods.placer import Placement, Placer
+
+_ROWS_EACH = 5
+_MOST = 400
+
+
+@dataclass(frozen=True)
+class NearestPrototype(Placer):
+    """A row joins the group of its nearest prototype.
+
+    Its confidence is 1 there, and 0 halfway to the nearest prototype of another group.
+    """
+
+    prototypes: Floats
+    groups: Ints
+
+    def __post_init__(self) -> None:
+        NearestCentre(self.prototypes)
+        if self.groups.shape != self.prototypes.shape[:1] or self.groups.dtype.kind != "i":
+            raise ValueError("Each prototype needs a group.")
+        named = np.unique(self.groups)
+        if (named != np.arange(len(named))).any():
+            raise ValueError("Each group needs a prototype.")
+
+    @property
+    def k(self) -> int:
+        return int(self.groups.max()) + 1
+
+    @property
+    def n_features(self) -> int:
+        return self.prototypes.shape[1]
+
+    def place(self, points: Floats) -> Placement:
+        nearest, _, distance = NearestCentre(self.prototypes).place(points)
+        labels, confidence = self.groups[nearest], np.ones(len(points))
+        for group in np.unique(labels) if self.k > 1 else ():
+            rows = np.flatnonzero(labels == group)
+            rival = NearestCentre(self.prototypes[self.groups != group]).place(points[rows])
+            confidence[rows] -= distance[rows] / np.maximum(rival.distance, 1e-300)
+        return Placement(labels, np.maximum(confidence, 0.0), distance)
+
+
+def fit_prototypes(points: Floats, labels: Ints, seed: int) -> NearestPrototype:
+    """Cover each group with k-means centres, which stand for about five rows or more each."""
+    sizes = np.bincount(labels)
+    # By the root of its size, so that a small winding group is not left with a single centre.
+    counts = np.minimum(sizes // _ROWS_EACH, _MOST * sizes**0.5 / (sizes**0.5).sum())
+    centres = [
+        kmeans(points[labels == group], max(int(count), 1), seed=seed, effort="quick").centres
+        for group, count in enumerate(counts)
+    ]
+    groups = np.repeat(np.arange(len(sizes)), [len(part) for part in centres])
+    return NearestPrototype(np.vstack(centres), groups)

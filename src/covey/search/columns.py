@@ -1,0 +1,129 @@
+"""Which columns can take part in groups.
+
+Groups show in a column in one of two ways: it has a valley of its own, or it depends on another
+column. One that does neither only blurs the distances between rows.
+"""
+
+import numpy as np
+
+from covey.arrays import Bools, Floats, Ints
+from covey.search.problem import Problem
+from covey.search.scores import feature_blocks, smooth_scores
+
+_NOISE = "is unrelated to every other column, and has no gaps of its own"
+_UNRELATED = (
+    "is unrelated to the numeric columns, so it would only split the rows by its own values"
+)
+
+# With fewer rows a real relation goes unseen too often.
+_FEWEST_ROWS = 50
+# Up to this many quantities are all kept: there is little to gain and a whole axis to lose.
+_FEW_QUANTITIES = 3
+_ORDERS = 4
+_MOST_TERMS = 4000
+# The chance that one test keeps a column of pure noise.
+_RISK = 0.002
+# Among quantities, a category must share this much of its variance with one of them.
+_LEAST_SHARED = 0.04
+
+
+def idle_columns(problem: Problem) -> dict[str, str]:
+    """The source columns to leave out, each with the reason. It never names them all."""
+    blocks = feature_blocks(problem.features)
+    if problem.keep_columns or len(blocks) < 2:
+        return {}
+    heads = [problem.features[block[0]] for block in blocks]
+    numeric = np.array([head.kind not in ("category", "yes/no") for head in heads])
+    shared, related = _relations(problem.points, blocks)
+    noise = ~related.any(axis=1) & ~_widely_related(shared, len(problem.points))
+    noise &= [head.kind != "text" for head in heads]
+    if numeric.sum() <= _FEW_QUANTITIES:
+        noise &= ~numeric
+    for position in np.flatnonzero(noise & numeric):
+        noise[position] = not _has_valley(problem, blocks[position][0])
+    if noise.all() or len(problem.points) < _FEWEST_ROWS:
+        noise[:] = False
+    # Noise does not count towards making a table mostly numeric.
+    quantities = numeric & ~noise
+    stray = ~numeric & ~(related & (shared >= _LEAST_SHARED))[:, quantities].any(axis=1)
+    stray &= quantities.sum() > (~numeric & ~noise).sum()
+    reasons = {heads[position].source: _NOISE for position in np.flatnonzero(noise)}
+    reasons |= {heads[position].source: _UNRELATED for position in np.flatnonzero(stray)}
+    needed = {heads[position].source for position in np.flatnonzero(~(noise | stray))}
+    return {source: reason for source, reason in reasons.items() if source not in needed}
+
+
+def _relations(points: Floats, blocks: list[list[int]]) -> tuple[Floats, Bools]:
+    """For each two columns, the variance that they share and whether they depend on each other.
+
+    Under independence the correlations between their orthonormal terms are normal with variance
+    1/n. The first terms test for a trend, and all together for any smooth pattern, as in Kallenberg
+    and Ledwina, "Data-driven rank tests for independence" (1999).
+    """
+    orders = max(1, min(_ORDERS, _MOST_TERMS // len(blocks)))
+    terms = [_terms(points[:, block], orders) for block in blocks]
+    counts = np.array([len(term) for term in terms])
+    starts = np.cumsum(counts) - counts
+    stacked = np.vstack(terms).astype(np.float32)
+    squares = np.square(stacked @ stacked.T)
+    whole = np.add.reduceat(np.add.reduceat(squares, starts, axis=0), starts, axis=1)
+    trend = squares[np.ix_(starts, starts)]
+    bar = _normal_quantile(_RISK / (len(blocks) - 1))
+    related = _normal_score(whole * len(points), np.outer(counts, counts)) > bar
+    related |= _normal_score(trend * len(points), np.ones(1, int)) > bar
+    np.fill_diagonal(related, False)
+    by_level = np.array([len(block) > 1 for block in blocks])
+    chance = (np.outer(counts, counts) - 1) / len(points)
+    shared = np.where(
+        by_level | by_level[:, None] | (counts == 1) | (counts == 1)[:, None], whole - chance, trend
+    )
+    np.fill_diagonal(shared, 0.0)
+    return shared, related
+
+
+def _widely_related(shared: Floats, n_rows: int) -> Bools:
+    """Columns with many relations, each too faint to count by itself."""
+    others = np.array([len(shared) - 1])
+    # Related columns err together, which widens the sum's spread (Satterthwaite, 1946).
+    spread = 1 + np.maximum(shared.sum() / len(shared) - others / n_rows, 0) * 2
+    total = np.maximum(shared.sum(axis=1) * n_rows, 0)
+    return _normal_score(total / spread, others / spread) > _normal_quantile(_RISK)
+
+
+def _terms(values: Floats, orders: int) -> Floats:
+    """Orthonormal functions of a column, one to a row: polynomials in rank, or its indicators."""
+    if values.shape[1] == 1:
+        _, level, counts = np.unique(values[:, 0], return_inverse=True, return_counts=True)
+        middles = (2 * np.cumsum(counts) - counts) / len(values) - 1
+        values = np.vander(middles, min(orders, len(counts) - 1) + 1, increasing=True)[level, 1:]
+    basis, triangle = np.linalg.qr(values - values.mean(axis=0))
+    terms = basis.T[np.abs(triangle.diagonal()) > 1e-8]
+    return terms if len(terms) else np.zeros((1, len(values)))
+
+
+def _normal_score(statistic: Floats, freedom: Floats | Ints) -> Floats:
+    """A chi-squared statistic as a normal one (Wilson and Hilferty, 1931)."""
+    variance = 2 / (9 * freedom)
+    return (np.cbrt(statistic / freedom) - 1 + variance) / np.sqrt(variance)
+
+
+def _normal_quantile(tail: float) -> float:
+    from statistics import NormalDist
+
+    return -NormalDist().inv_cdf(tail)
+
+
+def _has_valley(problem: Problem, feature: int) -> bool:
+    """Whether some bin of the column's histogram falls well short of a bin on each side."""
+    values = problem.points[:, [feature]]
+    if problem.missing is not None and not problem.missing[:, feature].all():
+        values = values[~problem.missing[:, feature]]
+    random = np.random.default_rng(problem.seed)
+    values = smooth_scores(values, None, np.ones(len(values)), random)[:, 0]
+    for bins in (5, 8, 13, 21, 34):
+        # The square root of a count has a standard error of a half.
+        heights = np.sqrt(np.histogram(values, bins)[0])
+        rim = np.minimum(np.maximum.accumulate(heights), np.maximum.accumulate(heights[::-1])[::-1])
+        if ((rim - heights > 2.5) & (heights < 0.85 * rim)).any():
+            return True
+    return False

@@ -1,0 +1,126 @@
+"""The rows on which candidates are formed: few enough, in few enough dimensions."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from covey.arrays import Bools, Floats, Ints
+from covey.engines.memory import MemoryRows
+from covey.methods.density import DensityTree
+from covey.methods.mixture import MixtureFitter, Shape
+from covey.methods.neighbours import Neighbours
+from covey.methods.pca import Projection, principal_components
+from covey.methods.sampling import covering_sample
+from covey.search.problem import Problem
+
+_FEWEST_COMPONENTS, _MOST_COMPONENTS = 16, 30
+# A mixture's cost, and its hunger for rows, grow with the square of its width.
+_MOST_MIXED, _ROWS_PER_MIXED = 16, 15
+# Thin lines show with few neighbours, shallow valleys with many.
+_NEIGHBOUR_COUNTS = (4, 15)
+_TIES_JUDGED_ON = 2000
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Rows in the coordinates of `projection`, which takes all of the problem's features."""
+
+    points: Floats
+    weights: Floats
+    """Positive."""
+    projection: Projection
+    grain: Floats
+    """For each of the problem's features, the variance below which its spread means nothing."""
+    seed: int
+
+    def take(self, rows: Ints | Bools) -> "Stage":
+        return replace(self, points=self.points[rows], weights=self.weights[rows])
+
+    def sample(self, size: int) -> "Stage":
+        """About `size` rows, among which small far groups are well represented."""
+        rows, weights = covering_sample(MemoryRows(self.points, self.weights), size, self.seed)
+        return replace(self, points=self.points[rows], weights=weights)
+
+    def leading(self, count: int) -> "Stage":
+        """The same rows in their first `count` coordinates."""
+        matrix = np.ascontiguousarray(self.projection.matrix[:, :count])
+        points = np.ascontiguousarray(self.points[:, :count])
+        return replace(self, points=points, projection=Projection(self.projection.mean, matrix))
+
+    def shares(self, labels: Ints) -> Floats:
+        """Each group's part of the weight."""
+        return np.bincount(labels, self.weights) / self.weights.sum()
+
+    def fitter(self, shape: Shape) -> MixtureFitter:
+        return MixtureFitter(self.points, self.weights, shape, self.floor)
+
+    @property
+    def floor(self) -> Floats:
+        """The grain of each coordinate."""
+        return np.maximum(self.grain @ self.projection.matrix**2, 1e-9)
+
+    @property
+    def mixed_width(self) -> int:
+        """How many coordinates a mixture of these rows can use."""
+        return min(self.points.shape[1], _MOST_MIXED, max(len(self.points) // _ROWS_PER_MIXED, 3))
+
+    @cached_property
+    def blurred(self) -> Floats:
+        """The rows, shaken just enough to close the gaps between the steps of a coarse column."""
+        shake = 1.5 * np.sqrt(self.grain)[:, None] * self.projection.matrix
+        noise = np.random.default_rng(self.seed).standard_normal(self.points.shape)
+        return self.points + noise @ np.linalg.qr(shake, mode="r")
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours(self.blurred, max(_NEIGHBOUR_COUNTS))
+
+    @cached_property
+    def trees(self) -> list[DensityTree]:
+        return [DensityTree(self.neighbours, count) for count in _NEIGHBOUR_COUNTS]
+
+
+def set_stage(problem: Problem, left_out: dict[str, str], rotate: bool = True) -> Stage:
+    """All rows that have weight, in an order that does not depend on the table's.
+
+    Without `rotate`, a table that is narrow enough keeps its own axes.
+    """
+    weights = np.ones(len(problem.points)) if problem.weights is None else problem.weights
+    used = np.array([feature.source not in left_out for feature in problem.features])
+    points = problem.points[:, used]
+    order = np.argsort(points @ np.random.default_rng(0).random(points.shape[1]), kind="stable")
+    order = order[weights[order] > 0]
+    points, weights = points[order], weights[order] / weights.max()
+    few = slice(None, None, -(-len(points) // _TIES_JUDGED_ON))
+    if rotate or points.shape[1] > _MOST_COMPONENTS:
+        inner = _components(points, weights)
+    else:
+        inner = Projection(points.mean(axis=0), np.eye(points.shape[1]))
+    mean, grain = np.zeros((2, len(used)))
+    matrix = np.zeros((len(used), inner.matrix.shape[1]))
+    mean[used], grain[used], matrix[used] = inner.mean, _grain(points[few]), inner.matrix
+    return Stage(inner.apply(points), weights, Projection(mean, matrix), grain, problem.seed)
+
+
+def _components(points: Floats, weights: Floats) -> Projection:
+    """The leading components: of a wide table, those that stand above the rest as noise cannot.
+
+    The largest variance that noise gives is that of Marchenko and Pastur (1967).
+    """
+    projection, variances = principal_components(points, weights, _MOST_COMPONENTS)
+    variances = variances[: max(np.count_nonzero(variances > 1e-10 * variances[0]), 1)]
+    edge = np.median(variances) * (1 + np.sqrt(len(variances) / len(points))) ** 2
+    count = min(max(np.count_nonzero(variances > edge), _FEWEST_COMPONENTS), len(variances))
+    return Projection(projection.mean, np.ascontiguousarray(projection.matrix[:, :count]))
+
+
+def _grain(points: Floats) -> Floats:
+    """The variance of rounding, judged from the chance that two rows tie.
+
+    On a scale of m equally used steps that chance is 1/m, and rounding has 1/m² of the variance.
+    """
+    ties = np.array(
+        [np.square(np.unique(column, return_counts=True)[1]).sum() for column in points.T]
+    )
+    return points.var(axis=0) * (((ties - len(points)) / len(points) ** 2) ** 2 + 1e-6)
