@@ -51,7 +51,7 @@ def find_medoids(distances: Floats, weights: Floats, k: int, seed: int, starts: 
     rows = len(weights)
     if distances.shape != (rows, rows) or not 1 <= k <= rows:
         raise ValueError(f"Expected a square matrix of {rows} rows, and from 1 to as many medoids.")
-    distances = np.require(distances, np.float64, "CAW")
+    distances = np.require(distances, np.float64, ["C", "A", "W"])
     shares = np.asarray(weights / weights.sum(), np.float64)
     rng = np.random.default_rng(seed)
 

@@ -41,7 +41,7 @@ def column_scores(points: Floats, blocks: list[list[int]]) -> Floats:
 
 
 def spread_blanks(scores: Floats, blank: Bools | None, rng: np.random.Generator) -> Floats:
-    """The scores with known values of the column dealt to its blanks, in the order of their guesses."""
+    """Deal known values of each column to its blanks, in the order of their guessed values."""
     if blank is None:
         return scores
     scores = scores.copy()
@@ -68,7 +68,7 @@ def first_copies(scores: Floats) -> Ints:
     rows = np.arange(len(scores))
     keys = (scores * np.sqrt(np.arange(scores.shape[1]) + np.pi)).sum(axis=1)
     _, first, copies = np.unique(keys, return_index=True, return_inverse=True)
-    if len(first) == len(rows):
+    if not _COARSE_STEPS < len(first) < len(rows):
         return rows
     rates = np.array([_tie_rate(np.unique(x, return_counts=True)[1]) for x in scores[first].T])
     fine = rates[rates < 1 / _COARSE_STEPS]

@@ -54,7 +54,7 @@ def best_overlaps(labels: Ints, others: Ints, weights: Floats, k: int) -> Floats
 def _resample(
     points: Floats, weights: Floats, labels: Ints, refit: Refit, rng: np.random.Generator
 ) -> Floats:
-    """One Poisson bootstrap. Rows keep their weights, so uneven weights unsettle the groups more."""
+    """One Poisson bootstrap. Rows keep their weights, so uneven ones count as fewer rows."""
     counts = np.bincount(labels)
     # Large groups are thinned and weighted up, so that small ones keep all their rows.
     rates = np.minimum(1.0, max(_ROWS / len(counts), _ROWS_PER_GROUP) / counts[labels])

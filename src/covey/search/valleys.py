@@ -6,13 +6,15 @@ groups, whatever the cloud's shape. Each line is learnt on half of the rows and 
 counted along it, because some line always shows a valley among the rows that chose it.
 """
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
 from covey.arrays import Bools, Floats, Ints
+from covey.engines.threads import parallel_map
 from covey.search.refits import group_means
+
+Pair = tuple[int, int]
 
 # Rows are counted in bins on both sides of the border, out to 1.25 times the centres' distance.
 _BINS_PER_UNIT = 24
@@ -23,7 +25,7 @@ _FLOORS = np.array([(a, b) for a in range(0, 13, 2) for b in range(0, 13, 2) if 
 # Only the groups nearest to a border can cut into it.
 _RIVALS = 8
 # A dip to this share of the peaks is no valley, however many rows confirm it.
-_TOLERATED = 0.8
+TOLERATED = 0.8
 # Small tables are split several times, so that the verdict does not hang on one draw.
 _ROWS_COUNTED = 8000
 _MOST_SPLITS = 4
@@ -33,7 +35,7 @@ _MOST_SPLITS = 4
 class Valley:
     """The density at the border between two groups."""
 
-    groups: tuple[int, int]
+    groups: Pair
     depth: float
     """The density at the border over that at the lower peak: 0 is a void, 1 no valley at all."""
     evidence: float
@@ -44,28 +46,44 @@ def find_valleys(
     points: Floats,
     weights: Floats,
     pieces: Ints,
-    owners: Ints,
+    borders: dict[Pair, Pair],
     rng: np.random.Generator,
 ) -> list[Valley]:
-    """The valley between each two groups that have neighbouring pieces.
+    """The valley between each two groups that meet.
 
-    `pieces` labels the rows with convex parts of the groups, and `owners` gives each piece's
-    group. Every row is held out once in each of a few splits, and the counts are averaged.
+    `pieces` labels the rows with convex parts of the groups, and `borders` maps pairs of pieces to
+    their groups. Every row is held out once in each of a few splits, and the counts are averaged.
     """
-    members = [np.flatnonzero(pieces == piece) for piece in range(len(owners))]
-    halves = [
-        _half(pieces, rng) for _ in range(np.clip(_ROWS_COUNTED // len(pieces), 1, _MOST_SPLITS))
-    ]
-    counts: dict[tuple[int, int], Floats] = defaultdict(lambda: np.zeros((2, 2 * _SIDE)))
-    borders = _borders(group_means(points, weights, pieces), owners)
-    for learn in [side for half in halves for side in (half, ~half)]:
+    members = [np.flatnonzero(pieces == piece) for piece in range(pieces.max() + 1)]
+    splits = min(max(_ROWS_COUNTED // len(pieces), 1), _MOST_SPLITS)
+    halves = [_half(pieces, rng) for _ in range(splits)]
+
+    def count(learn: Bools) -> list[Floats]:
         # A piece with no row in this half can only be located by its others.
         taught = [rows[learn[rows]] if learn[rows].any() else rows for rows in members]
-        model = _Pieces(points, weights, taught)
-        held_out, held_weights = points[~learn], weights[~learn]
-        for a, b in borders:
-            counts[int(owners[a]), int(owners[b])] += model.profile(a, b, held_out, held_weights)
-    return [_valley(pair, sums / len(halves)) for pair, sums in counts.items()]
+        model, held_out = _Pieces(points, weights, taught), (points[~learn], weights[~learn])
+        return [model.profile(a, b, *held_out) for a, b in borders]
+
+    profiles = np.sum(parallel_map(count, halves + [~half for half in halves]), axis=0) / splits
+    sums: dict[Pair, Floats] = {}
+    for groups, profile in zip(borders.values(), profiles, strict=True):
+        sums[groups] = sums.get(groups, 0.0) + profile
+    return [_valley(groups, profile) for groups, profile in sums.items()]
+
+
+def find_borders(
+    points: Floats, weights: Floats, pieces: Ints, owners: Ints | None = None
+) -> dict[Pair, Pair]:
+    """Pieces of different groups with no third centre nearer to both (Toussaint 1980).
+
+    `owners` gives each piece's group. Without it, each piece is a group.
+    """
+    centres = group_means(points, weights, pieces)
+    owners = np.arange(len(centres)) if owners is None else owners
+    gaps = np.array([np.linalg.norm(centres - centre, axis=1) for centre in centres])
+    detours = np.array([np.maximum(row, gaps).min(axis=1) for row in gaps])
+    pairs = np.argwhere((gaps <= detours) & (owners[:, None] < owners))
+    return {(a, b): (int(owners[a]), int(owners[b])) for a, b in pairs.tolist()}
 
 
 def _half(pieces: Ints, rng: np.random.Generator) -> Bools:
@@ -73,13 +91,6 @@ def _half(pieces: Ints, rng: np.random.Generator) -> Bools:
     half = np.zeros(len(pieces), dtype=bool)
     half[np.argsort(pieces + rng.random(len(pieces)))[::2]] = True
     return half
-
-
-def _borders(centres: Floats, owners: Ints) -> list[tuple[int, int]]:
-    """Pieces of different groups with no third centre nearer to both (Toussaint 1980)."""
-    gaps = np.linalg.norm(centres[:, None] - centres, axis=2)
-    detours = np.array([np.maximum(row, gaps).min(axis=1) for row in gaps])
-    return [(a, b) for a, b in np.argwhere((gaps <= detours) & (owners[:, None] < owners))]
 
 
 class _Pieces:
@@ -138,7 +149,7 @@ def _edge(values: Floats) -> float:
     return float(np.partition(values, place)[place])
 
 
-def _valley(groups: tuple[int, int], sums: Floats) -> Valley:
+def _valley(groups: Pair, sums: Floats) -> Valley:
     """The window over the border that falls most surely short of a window on each side of it."""
     # Scaled to the effective number of rows (Kish 1965), so that the weights' unit cancels.
     counts = sums[0] * sums[0].sum() / max(sums[1].sum(), 1e-300)
@@ -148,13 +159,15 @@ def _valley(groups: tuple[int, int], sums: Floats) -> Valley:
     evidence, heights = [], []
     for running, floor_end in zip(sides, _FLOORS.T, strict=True):
         peak = running[_PEAKS[:, 1]] - running[_PEAKS[:, 0]]
-        ratios = _log_ratio(floor, _TOLERATED * floor_width, peak, peak_width)
+        ratios = _log_ratio(floor, TOLERATED * floor_width, peak, peak_width)
         ratios[_PEAKS[:, 0] < floor_end[:, None]] = -np.inf
         evidence.append(ratios.max(axis=1))
         heights.append((peak / peak_width)[ratios.argmax(axis=1)])
     best = int(np.minimum(*evidence).argmax())
     height = min(side[best] for side in heights)
-    depth = floor[best, 0] / floor_width[best, 0] / height if height > 0 else 1.0
+    # A wide window could hide a peak that the border cuts in two.
+    density = max(floor[best, 0] / floor_width[best, 0], counts[_SIDE - 2 : _SIDE + 2].mean())
+    depth = density / height if height > 0 else 1.0
     return Valley(groups, min(depth, 1.0), max(min(side[best] for side in evidence), 0.0))
 
 

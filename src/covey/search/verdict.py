@@ -27,7 +27,7 @@ from covey.search.scores import (
     spread_blanks,
 )
 from covey.search.stability import stability
-from covey.search.valleys import Valley, find_valleys
+from covey.search.valleys import TOLERATED, Valley, find_borders, find_valleys
 
 # Evidence is a log-likelihood ratio. A border in a flat cloud often shows up to _CHANCE of it, and
 # what the borders show beyond that must add up to _PROOF. Both were set on simulated clouds.
@@ -35,6 +35,7 @@ _CHANCE = 1.5
 _PROOF = 3.0
 # A gap is a valley in which the density falls to this share of the lower peak.
 _GAP = 0.25
+_SMALLEST_GROUP = 4
 _PIECE_ROWS = 25
 _MOST_PIECES = 24
 _OWN_PARTS = 8
@@ -43,6 +44,10 @@ _FEW_ROWS = 50
 # A table wider than _WIDEST is tested in its first _COMPONENTS principal components.
 _WIDEST = 200
 _COMPONENTS = 50
+_ELSEWHERE = (
+    "The rows thin out in places, which one cloud would not do, but not where these groups meet. "
+    "Another number of groups may suit them better."
+)
 
 
 class _Tested(NamedTuple):
@@ -64,11 +69,11 @@ def judge(problem: Problem, finding: Finding) -> Judgement:
     rng = np.random.default_rng(problem.seed)
     weights = np.ones(len(problem.points)) if problem.weights is None else problem.weights
     rows = np.flatnonzero(weights)
-    used = [j for j, one in enumerate(problem.features) if one.source not in finding.left_out]
+    used = np.flatnonzero([one.source not in finding.left_out for one in problem.features])
     points, weights = problem.points[np.ix_(rows, used)], weights[rows] / weights.max()
     present, groups = np.unique(finding.labels[rows], return_inverse=True)
     blocks = feature_blocks([problem.features[j] for j in used])
-    firsts = np.ix_(rows, [used[block[0]] for block in blocks])
+    firsts = np.ix_(rows, used[[block[0] for block in blocks]])
     blank = None if problem.missing is None else problem.missing[firsts]
     distance = finding.placer.distance if isinstance(finding.placer, NearestMedoid) else None
     overlaps = np.zeros(finding.placer.k)
@@ -97,7 +102,7 @@ def _tested(
 def _decide(tested: _Tested, needed: float, rng: np.random.Generator) -> tuple[Verdict, str]:
     k = int(tested.groups.max()) + 1
     views = _views(tested, rng)
-    if any(_proof(view) >= needed for view in views):
+    if any(_proof(view, tested.groups) >= needed for view in views):
         # Of the views of one border, the one with the most evidence comes last and stays.
         seen = sorted((valley for view in views for valley in view), key=lambda one: one.evidence)
         return _describe_borders(list({valley.groups: valley for valley in seen}.values()), k)
@@ -108,13 +113,9 @@ def _decide(tested: _Tested, needed: float, rng: np.random.Generator) -> tuple[V
             "were found between the groups."
         )
     # Groups that were forced on the table can miss its valleys.
-    parts = _cut(tested.smooth, _OWN_PARTS)
-    own = find_valleys(tested.smooth, tested.weights, parts, np.arange(parts.max() + 1), rng)
-    if _proof(own) >= 2 * needed:
-        return "overlapping", (
-            "The rows thin out in places, which one cloud would not do, but not where these groups "
-            "meet. Another number of groups may suit them better."
-        )
+    parts = tested.smooth, tested.weights, _cut(tested.smooth, _OWN_PARTS)
+    if _proof(find_valleys(*parts, find_borders(*parts), rng), parts[2]) >= 2 * needed:
+        return "overlapping", _ELSEWHERE
     reason = (
         "The rows do not thin out between the slices, and bunch no more tightly than a single "
         "cloud with the same columns and correlations."
@@ -128,14 +129,17 @@ def _views(tested: _Tested, rng: np.random.Generator) -> list[list[Valley]]:
     """The borders seen between whole groups and, as groups may curve, between pieces of them."""
     _, smooth, weights, groups = tested
     k = int(groups.max()) + 1
-    views = [find_valleys(smooth, weights, groups, np.arange(k), rng)]
     pieces, owners = np.empty_like(groups), np.empty(0, np.intp)
     for group in range(k):
         labels = _cut(smooth[groups == group], _MOST_PIECES // k)
         pieces[groups == group] = labels + len(owners)
         owners = np.r_[owners, np.full(labels.max() + 1, group)]
+    fine = find_borders(smooth, weights, pieces, owners)
+    # Long groups can meet although other groups lie nearer to their centres.
+    whole = find_borders(smooth, weights, groups) | {pair: pair for pair in fine.values()}
+    views = [find_valleys(smooth, weights, groups, whole, rng)]
     if len(owners) > k:
-        views.append(find_valleys(smooth, weights, pieces, owners, rng))
+        views.append(find_valleys(smooth, weights, pieces, fine, rng))
     return views
 
 
@@ -147,8 +151,10 @@ def _cut(points: Floats, most: int) -> Ints:
     return np.unique(kmeans(points, count, effort="quick").labels, return_inverse=True)[1]
 
 
-def _proof(valleys: list[Valley]) -> float:
-    return sum(max(valley.evidence - _CHANCE, 0.0) for valley in valleys)
+def _proof(valleys: list[Valley], groups: Ints) -> float:
+    """The evidence beyond chance. A group too small to split in halves gives none."""
+    large = np.bincount(groups) >= _SMALLEST_GROUP
+    return sum(max(one.evidence - _CHANCE, 0.0) for one in valleys if large[list(one.groups)].all())
 
 
 def _excess(tested: _Tested, rng: np.random.Generator) -> Excess | None:
@@ -164,11 +170,9 @@ def _describe_borders(borders: list[Valley], k: int) -> tuple[Verdict, str]:
     touching = [one for one in borders if one.depth > _GAP or one.evidence < _CHANCE]
     if not touching:
         depth = max(valley.depth for valley in borders)
-        falls = (
-            f"to {depth:.0%} of the lower peak or less" if depth >= 0.01 else "to nearly nothing"
-        )
         return "distinct", (
-            f"There are gaps between all neighbouring groups: in held-out rows the density falls {falls}."
+            "There are gaps between all neighbouring groups: the density of held-out rows falls to "
+            f"{max(depth, 0.01):.0%} of the lower peak, or less."
         )
     sets = np.arange(k)
     for a, b in (valley.groups for valley in touching):
@@ -179,6 +183,8 @@ def _describe_borders(borders: list[Valley], k: int) -> tuple[Verdict, str]:
             "into each other."
         )
     depth = max(borders, key=lambda valley: valley.evidence).depth
+    if depth > TOLERATED:
+        return "overlapping", _ELSEWHERE
     return "overlapping", (
         f"At the clearest border, the density of held-out rows falls to {depth:.0%} of the lower "
         "peak, which one cloud would not do. But no group is cut off from the rest by a gap."
