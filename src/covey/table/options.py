@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from covey.errors import CoveyError
+
 Columns = str | Sequence[str] | None
 """Names or globs: a list of them, or one comma-separated string."""
 
@@ -22,12 +24,18 @@ class ReadOptions:
     encoding: str | None = _option("Encoding of a text file, such as utf-8 or cp1251.")
     delimiter: str | None = _option('Character between the cells of a text file, or "tab".')
     header: str | None = _option('Row of the column names: 5, a range such as 5-7, or "none".')
-    keep_rows: bool = _option("Keep headings, units and footers below the header as rows.", False)
+    keep_rows: bool = _option("Keep headings, notes and footers below the header as rows.", False)
     decimal: str | None = _option('Decimal mark: "." or ",".')
     date_order: str | None = _option('Order in dates such as 03/04/2020: "dmy", "mdy" or "ymd".')
     missing: Columns = _option("Further spellings of a missing value, such as -999,refused.")
     as_text: Columns = _option("Columns to keep exactly as written.")
     as_number: Columns = _option("Columns to read as numbers; other cells become missing.")
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise CoveyError('--decimal must be "." or ",".')
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+            raise CoveyError('--date-order must be "dmy", "mdy" or "ymd".')
 
 
 @dataclass(frozen=True)
@@ -44,3 +52,4 @@ class RoleOptions:
     ordered: Columns = _option("Treat these columns as ordered scales.")
     category: Columns = _option("Treat these columns as unordered categories.")
     keep_totals: bool = _option("Cluster rows that are totals of other rows too.", False)
+    skip_aggregates: bool = _option("Set aside the rows that only look like totals too.", False)

@@ -1,31 +1,84 @@
 """Turn any source into a typed table."""
 
+import os
+import sys
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import polars as pl
-
-from covey.table.formats import CellFormat
+from covey.errors import CoveyError
+from covey.table.cells import Cells
+from covey.table.decide import decide_formats
+from covey.table.formats import CellFormat, apply_formats
+from covey.table.losses import report_losses
 from covey.table.options import ReadOptions
+from covey.table.sources.database import hide_password, is_url, read_database
+from covey.table.sources.files import read_bytes, read_files
+from covey.table.sources.frames import read_object
 from covey.table.table import Table
+from covey.table.wording import all_quoted
 
-__all__ = ["ReadOptions", "read_table"]
+__all__ = ["ReadOptions", "hide_password", "read_table"]
 
 
 def read_table(
     source: Any, options: ReadOptions | None = None, formats: dict[str, CellFormat] | None = None
 ) -> Table:
-    """Read a path, an array or a data frame."""
-    name = "table"
-    if isinstance(source, str | Path):
-        name = Path(source).name
-        if name.endswith(".parquet"):
-            frame = pl.read_parquet(source)
-        else:
-            frame = pl.read_csv(source, infer_schema_length=None)
-    elif isinstance(source, np.ndarray):
-        frame = pl.from_numpy(source, [f"x{j}" for j in range(source.shape[1])], orient="row")
-    else:
-        frame = pl.DataFrame(source)
-    return Table(frame.fill_nan(None), frame, name)
+    """Read a source and type its cells.
+
+    `source` is a path, a glob, a folder, a list of those, "-" for standard input, an open file, a
+    database URL, an array or a data frame. Columns named in `formats` are read as they say.
+    """
+    options = options or ReadOptions()
+    cells = _read_cells(source, options)
+    if cells.frame.is_empty():
+        raise CoveyError(f"There are no rows in {cells.name}. Give a table that has some.")
+    readings = decide_formats(cells, options, formats or {})
+    formats = {name: reading.format for name, reading in readings.items()}
+    columns_by_note = defaultdict(list)
+    for name, reading in readings.items():
+        cells.caveats += reading.caveats
+        for note in reading.notes:
+            columns_by_note[note].append(name)
+    cells.notes += [f"In {all_quoted(names)}: {note}." for note, names in columns_by_note.items()]
+    table = Table(
+        apply_formats(cells.frame, formats),
+        cells.frame,
+        cells.name,
+        formats,
+        cells.notes,
+        cells.caveats,
+        cells.titles,
+        cells.paths,
+        cells.declared,
+        cells.row_numbers,
+    )
+    report_losses(table)
+    return table
+
+
+def _read_cells(source: Any, options: ReadOptions) -> Cells:
+    if is_url(source):
+        if source.strip().lower().startswith(("http", "ftp", "s3:", "gs:")):
+            raise CoveyError("Covey does not download files. Download it, and give its path.")
+        return read_database(source, options)
+    if isinstance(source, str) and source == "-":
+        return read_bytes(sys.stdin.buffer.read(), "standard input", options)
+    if isinstance(source, str | os.PathLike):
+        return read_files([Path(source)], options)
+    if isinstance(source, list | tuple) and source and all(map(_is_path, source)):
+        return _read_cells(source[0], options) if len(source) == 1 else _read_paths(source, options)
+    if hasattr(source, "read") and not hasattr(source, "shape"):
+        data, name = source.read(), Path(str(getattr(source, "name", "table"))).name
+        return read_bytes(data.encode() if isinstance(data, str) else data, name, options)
+    return read_object(source)
+
+
+def _is_path(item: object) -> bool:
+    return isinstance(item, str | os.PathLike)
+
+
+def _read_paths(paths: Any, options: ReadOptions) -> Cells:
+    if any(map(is_url, paths)):
+        raise CoveyError("A database cannot be read together with other sources. Give it alone.")
+    return read_files(paths, options)

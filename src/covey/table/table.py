@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from covey.arrays import Ints
 from covey.table.formats import CellFormat
 
 
@@ -28,3 +29,11 @@ class Table:
     """Longer names or units that the source gives to some columns."""
     paths: tuple[Path, ...] = ()
     """The files that were read, which no output may replace."""
+    declared: dict[str, str] = field(default_factory=dict)
+    """Kinds of column that the source itself states, as a pandas index or category does."""
+    row_numbers: Ints | None = None
+    """Where a spreadsheet shows each row, if the source has such rows."""
+
+    def row_number(self, position: int) -> int:
+        """The number by which the user can find a row in the source."""
+        return position + 1 if self.row_numbers is None else int(self.row_numbers[position])

@@ -1,0 +1,73 @@
+"""What a column's name suggests about its values. The values must always agree."""
+
+import re
+
+_STEMS = "user|cust|customer|client|member|person|patient|subject|resp|case|order|item|product|hh"
+_CODE = re.compile(
+    rf"^id\b|\b(?:ids?|uuid|guid|identifier|code|zip|zipcode|postcode|plz|fips|geoid|sku|isbn|ean"
+    rf"|ssn|phone|telephone|(?:{_STEMS}|store|row|emp)id)(?: \d+)?$"
+)
+_SERIAL = re.compile(
+    r"^(?:#|index|idx|row|rownames|obs|seqn|s n|sn|sno|unnamed 0|account|invoice|ticket|case"
+    r"|customer|respondent|subject|participant|patient)$"
+    r"|\b(?:nr|no|num|number|nummer|numero|key|ref|serial)$"
+)
+_CATEGORY = re.compile(
+    r"\b(?:channel|region|type|kind|class|category|cat|group|segment|cluster|label|target|sex"
+    r"|gender|occupation|job|race|ethnicity|religion|marital|marriage|status|country|state|province"
+    r"|county|city|district|zone|site|store|branch|department|dept|industry|sector|brand|colou?r"
+    r"|species|variety|cultivar|origin|language|method|mode|plan|team|batch|treatment|location)$"
+)
+_COUNT = re.compile(
+    r"^n\b|\b(?:num|number|no of|count|cnt|total|qty|quantity|children|kids|siblings|rooms"
+    r"|visits|purchases|orders|items|years|months|days|hours|times)\b"
+)
+_MEASURE = re.compile(
+    r"\b(?:age|income|salary|price|cost|amount|spend|spending|sales|revenue|score|value|height"
+    r"|weight|length|width|depth|size|area|distance|duration|temperature|temp|rate|percent"
+    r"|population|dose|speed|balance|tenure|x|y|z)\b"
+)
+_TIME = re.compile(
+    r"(?:(?:fiscal|survey|reference|ref|calendar|time) )?(?:year|yr|jahr|année|annee|año|ano|anno"
+    r"|period|time)|.*\b(?:date|datum|timestamp)|date\b.*"
+)
+
+
+def words_of(name: str) -> str:
+    """A name as lower-case words: "CustomerID" and "customer_id" are both "customer id"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
+    return " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
+
+
+def suggests_code(name: str) -> bool:
+    """Whether the values are labels, however they are spread: an ID, a postcode."""
+    return bool(_CODE.search(words_of(name)))
+
+
+def suggests_serial(name: str) -> bool:
+    """Whether the values are labels if each row has its own: an invoice number."""
+    return suggests_code(name) or bool(_SERIAL.search(words_of(name)))
+
+
+def suggests_category(name: str) -> bool:
+    """Whether a few whole numbers would be codes without an order."""
+    words = words_of(name)
+    counted = _COUNT.search(words) or re.search(r"\b(?:per|by|in|to|of|from)\b", words)
+    return suggests_code(name) or bool(
+        _CATEGORY.search(words) and not counted and not _MEASURE.search(words)
+    )
+
+
+def suggests_count(name: str) -> bool:
+    """Whether small whole numbers would be counts, not scores."""
+    return bool(_COUNT.search(words_of(name)))
+
+
+def suggests_measure(name: str) -> bool:
+    """Whether the values are measurements, even if they run 1, 2, 3."""
+    return suggests_count(name) or bool(_MEASURE.search(words_of(name)))
+
+
+def suggests_time(name: str) -> bool:
+    """Whether numbers that could be years or dates would say when a row was observed."""
+    return bool(_TIME.fullmatch(words_of(name)))

@@ -1,0 +1,226 @@
+"""Among the rows below the header, tell data from headings, notes and other tables."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from covey.arrays import Bools, Ints
+from covey.table.layout.shapes import BLANK, WORD, Window, classify
+from covey.table.values.missing import PADDING, has_value, trimmed
+
+EMPTY, HEADING, NOTE, REPEAT, SUMMARY, OTHER_TABLE = (
+    *("empty", "headings", "notes", "the header again", "a summary below the table"),
+    "another table",
+)
+_REMARK = re.compile(
+    r"(?i)#(?:$|\s|#)|//|```|[*†©¹²³]|_{3}|-{3}|={3}|\(\d+ rows?\b|[\[(]?[a-z\d]{1,2}[.)\]] \w+ \w+ "
+    r"|(?:sources?|notes?|quelle|fuente|fonte|footnotes?|copyright|last updated|data from)\b"
+)
+_LOOKED_AT = 2_000_000
+"""Cells of sparse rows that are examined. Beyond that, sparse rows are the rule."""
+
+
+@dataclass(frozen=True)
+class _Row:
+    position: int
+    texts: list[str]
+    shapes: Ints
+
+    @property
+    def filled(self) -> Ints:
+        return np.flatnonzero(self.shapes)
+
+    @property
+    def first(self) -> str:
+        return self.texts[self.filled[0]]
+
+
+def find_other_rows(
+    body: pl.DataFrame, window: Window, header: list[list[str]], only_empty: bool
+) -> dict[int, str]:
+    """The rows that are not data, by position, with what each is instead."""
+    filled = _count_filled(body)
+    sparse = np.flatnonzero(filled <= max(2, window.breadth / 2))
+    empty = _empty_rows(body, sparse)
+    found = dict.fromkeys(empty.tolist(), EMPTY)
+    if only_empty:
+        return found
+    found |= dict.fromkeys(_repeats(body, header), REPEAT)
+    # Whatever is not data is sparse, comes first or last, or follows an empty row.
+    sparse = np.setdiff1d(sparse, empty)
+    edges = [0, *range(len(body) - 30, len(body)), *(empty[-1000:] + 1), *(empty[-1000:] + 2)]
+    picked = np.union1d(sparse if len(sparse) * body.width <= _LOOKED_AT else sparse[:0], edges)
+    picked = picked[(picked >= 0) & (picked < len(body)) & ~np.isin(picked, list(found))]
+    if not len(picked):
+        return found
+    rows = [_Row(*row) for row in zip(picked.tolist(), *classify(body[picked]), strict=True)]
+    found |= _lone_rows(body, window, rows, found)
+    found |= _footer(window, rows, found, len(body))
+    if ending := _other_table(window, rows, found, len(body)) or _summary(body, window, found):
+        start, kind = ending
+        found |= {row: kind for row in range(start, len(body)) if found.get(row) != EMPTY}
+    return found
+
+
+def _count_filled(body: pl.DataFrame) -> Ints:
+    counts = np.full(len(body), body.width, np.int32)
+    for column in body:
+        if column.has_nulls():
+            counts -= column.is_null().to_numpy()
+    return counts
+
+
+def _empty_rows(body: pl.DataFrame, sparse: Ints) -> Ints:
+    """The rows that hold only padding. In a long table, only sparse rows are looked at."""
+    rows = np.arange(len(body)) if len(body) <= 10_000 else sparse
+    for column in body:
+        if not len(rows):
+            break
+        text = column.gather(rows).str.strip_chars(PADDING + "\x1a")
+        rows = rows[(text == "").fill_null(True).to_numpy()]
+    return rows
+
+
+def _repeats(body: pl.DataFrame, header: list[list[str]]) -> list[int]:
+    """The rows that repeat a row of the header, as on each page or in joined files."""
+    found = []
+    for names in header:
+        named = [j for j, name in enumerate(names) if name]
+        if len(named) > 1:
+            last = body.to_series(named[-1]).str.contains(names[named[-1]], literal=True)
+            rows = last.arg_true()
+            for j in named:
+                if len(rows):
+                    rows = rows.filter(trimmed(body.to_series(j).gather(rows)) == names[j])
+            found += rows.to_list()
+    return found
+
+
+def _lone_rows(
+    body: pl.DataFrame, window: Window, rows: list[_Row], found: dict[int, str]
+) -> dict[int, str]:
+    """Rows with a single text: headings and notes, unless it names a row that has no values."""
+    lone = [row for row in rows if len(row.filled) == 1 and row.shapes[row.filled[0]] >= WORD - 1]
+    comments = {
+        row.position: NOTE
+        for row in rows
+        if re.match(r"# \D|```", row.first) and not window.count_values(row.shapes)
+    }
+    if window.breadth < 2:
+        return comments
+    kinds = {}
+    for column in {int(row.filled[0]) for row in lone}:
+        own = [row for row in lone if row.filled[0] == column]
+        if window.usual[column] in (WORD, BLANK):
+            kinds |= _headings_among_names(body.to_series(column), own, found)
+        else:
+            foreign = [row for row in own if row.shapes[column] != window.usual[column]]
+            kinds |= {
+                row.position: NOTE if _REMARK.match(row.first) else HEADING for row in foreign
+            }
+    return kinds | comments
+
+
+def _headings_among_names(
+    column: pl.Series, lone: list[_Row], found: dict[int, str]
+) -> dict[int, str]:
+    positions = [row.position for row in lone]
+    is_name = np.ones(len(column), bool)
+    is_name[[*positions, *found]] = False
+    names = trimmed(column.filter(is_name).drop_nulls().head(10_000))
+    known = set(names)
+    longest = max(map(len, known), default=0)
+    shouts = 2 * sum(name.isupper() for name in known) > len(known)
+    in_order = len(known) > 5 and _is_alphabetical(column, positions)
+    first = next(row for row in range(len(column) + 1) if row not in found)
+    opens_table = (
+        len(lone) > 1 and positions[0] == first and len(lone) < len(names) and not in_order
+    )
+    kinds = {}
+    for row in lone:
+        text = row.first
+        if text in known:
+            continue
+        if _REMARK.match(text) or len(text) > max(60, 2 * longest):
+            kinds[row.position] = NOTE
+        elif (
+            opens_table
+            or text.endswith(":")
+            or (text.isupper() and len(text) > 3 and not shouts)
+            or (found.get(row.position - 1) == EMPTY and not in_order)
+        ):
+            kinds[row.position] = HEADING
+    return kinds
+
+
+def _is_alphabetical(column: pl.Series, positions: list[int]) -> bool:
+    """Whether each of these rows has its alphabetical place between its neighbours."""
+    for position in positions:
+        near = column[max(0, position - 2) : position + 3].drop_nulls().str.to_lowercase()
+        if not near.is_sorted():
+            return False
+    return True
+
+
+def _footer(window: Window, rows: list[_Row], found: dict[int, str], height: int) -> dict[int, str]:
+    """The thin rows at the end, from the first gap or remark among them on."""
+    by_position = {row.position: row for row in rows}
+    start = height
+    while start > 0 and (start - 1 in found or _is_thin(window, by_position.get(start - 1))):
+        start -= 1
+    if start == 0:
+        return {}
+    for first in range(start, height):
+        if first in found or _REMARK.match(by_position[first].first):
+            notes = range(first, height)
+            return {row: NOTE for row in notes if found.get(row) not in (EMPTY, REPEAT)}
+    return {}
+
+
+def _is_thin(window: Window, row: _Row | None) -> bool:
+    if row is None or window.breadth < 2:
+        return False
+    is_remark = bool(_REMARK.match(row.first)) or row.first.endswith(":")
+    if window.count_values(row.shapes):
+        is_pair = len(row.filled) == 2 and row.shapes[row.filled[0]] == WORD
+        return is_pair and (is_remark or window.breadth >= 6) and window.breadth > 2
+    if not window.valued.any():
+        return len(row.filled) == 1
+    return len(row.filled) <= max(2, window.breadth / 3) and (
+        len(row.filled) < window.breadth or is_remark
+    )
+
+
+def _other_table(
+    window: Window, rows: list[_Row], found: dict[int, str], height: int
+) -> tuple[int, str] | None:
+    """Where a gap is followed by other names over the numbers."""
+    for row in rows:
+        names = [text for text in row.texts if text]
+        is_header = (
+            window.count_words(row.shapes) >= min(2, max(1, window.valued.sum()))
+            and not window.count_values(row.shapes)
+            and len(set(names)) == len(names) > 1
+        )
+        after_gap = row.position - 1 in found and any(i not in found for i in range(row.position))
+        if is_header and after_gap and row.position not in found and row.position + 1 < height:
+            return row.position, OTHER_TABLE
+    return None
+
+
+def _summary(body: pl.DataFrame, window: Window, found: dict[int, str]) -> tuple[int, str] | None:
+    """Where a gap and a heading open rows without the rank or code that all others begin with."""
+    if HEADING not in found.values():
+        return None
+    keyed: Bools = has_value(body.to_series(int(np.flatnonzero(window.usual)[0]))).to_numpy()
+    is_data = np.ones(len(body), bool)
+    is_data[list(found)] = False
+    last = max(np.flatnonzero(keyed & is_data), default=len(body))
+    for row in range(last + 1, len(body) - 1):
+        if found.get(row) == EMPTY and found.get(row + 1) == HEADING:
+            is_key = keyed[:row][is_data[:row]].mean() >= 0.9
+            is_small = is_data[row:].sum() < is_data[:row].sum() / 2
+            return (row, SUMMARY) if is_key and is_small else None
+    return None

@@ -1,0 +1,140 @@
+"""Give every column a role, and say which rows take part."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from covey.arrays import Bools
+from covey.errors import CoveyError
+from covey.table.options import RoleOptions
+from covey.table.roles.columns import Wishes, settle_columns
+from covey.table.roles.kinds import Role, as_floats, find_kinds, sample_rows
+from covey.table.roles.totals import find_totals
+from covey.table.roles.where import matching_rows
+from covey.table.table import Table
+from covey.table.wording import counted, listed, quoted, row_list
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The part that each column and each row plays."""
+
+    columns: dict[str, Role]
+    name_column: str | None
+    """The best label for a row."""
+    weight_column: str | None
+    kept: Bools
+    """The rows to cluster."""
+    rows_set_aside: dict[int, str]
+    """The reason for each position. Rows that fail --where are only counted, in a note."""
+    notes: list[str]
+    caveats: list[str]
+
+
+def assign_roles(table: Table, options: RoleOptions | None = None) -> Roles:
+    """Decide what each column is used for, and which rows are clustered."""
+    options = options or RoleOptions()
+    wishes = Wishes.of(options, table.data.columns)
+    kinds = find_kinds(table.data, table.declared)
+    weight = wishes.single("weight")
+    kept, notes = _selected_rows(table, options.where)
+    totals = find_totals(table, kinds)
+    proven = [] if options.keep_totals else [row for row in sorted(totals.proven) if kept[row]]
+    suspected = [row for row in totals.suspected if kept[row]]
+    weightless = _weightless_rows(table, weight, kept) if weight else []
+    set_aside = dict.fromkeys(weightless, "has no weight")
+    if options.skip_aggregates:
+        set_aside |= dict.fromkeys(suspected, "looks like an aggregate of other rows")
+    set_aside |= {row: totals.proven[row] for row in proven}
+    kept[list(set_aside)] = False
+
+    frame = table.data
+    if not kept.all() and kept.any():
+        frame = frame.filter(kept)
+        kinds = find_kinds(frame, table.declared)
+    columns = settle_columns(frame, kinds, wishes)
+    label = wishes.single("id") or _name_column(frame, kinds)
+
+    caveats = _duplicates(table, frame, kept)
+    if proven:
+        notes.append(f"Set aside as totals: {_rows(table, proven, label)}. See --keep-totals.")
+    if weightless:
+        notes.append(f"Set aside, with a weight of 0 or none: {_rows(table, weightless, label)}.")
+    if suspected and options.skip_aggregates:
+        notes.append(f"Set aside as aggregates: {_rows(table, suspected, label)}.")
+    elif suspected:
+        caveats.insert(
+            0,
+            f"Some rows look like aggregates of others, and may form groups of their own: "
+            f"{_rows(table, suspected, label)}. Pass --skip-aggregates to set them aside.",
+        )
+    return Roles(columns, label, weight, kept, dict(sorted(set_aside.items())), notes, caveats)
+
+
+def _selected_rows(table: Table, where: str | None) -> tuple[Bools, list[str]]:
+    if not where:
+        return np.ones(len(table.data), bool), []
+    kept = matching_rows(table.data, where).to_numpy().copy()
+    if not kept.any():
+        raise CoveyError(f"--where: no row meets {quoted(where, 200)}. Loosen the condition.")
+    return kept, [f"{kept.sum():,} of {counted(len(kept), 'row')} meet {quoted(where, 200)}."]
+
+
+def _weightless_rows(table: Table, name: str, kept: Bools) -> list[int]:
+    if not table.data[name].dtype.is_numeric():
+        raise CoveyError(f"--weight: {quoted(name)} holds no numbers. Choose a numeric column.")
+    weights = as_floats(table.data[name])
+    if negative := np.flatnonzero(kept & (weights < 0)).tolist():
+        raise CoveyError(
+            f"--weight: {quoted(name)} is negative in {_rows(table, negative, None)}. "
+            "Correct those weights, or leave the rows out with --where."
+        )
+    if not (kept & (weights > 0)).any():
+        raise CoveyError(f"--weight: no row has a positive {quoted(name)}. Choose another column.")
+    return np.flatnonzero(kept & ~(weights > 0)).tolist()
+
+
+def _name_column(frame: pl.DataFrame, kinds: dict[str, Role]) -> str | None:
+    """The name that tells most rows apart or, if there is none, such an identifier."""
+    sample = sample_rows(frame)
+    for kind in ("name", "identifier"):
+        levels = {
+            name: sample[name].drop_nulls().n_unique()
+            for name, role in kinds.items()
+            if role.kind == kind
+        }
+        best = max(levels.values(), default=0)
+        if best > len(sample) / 2:
+            return next(name for name, count in levels.items() if count >= 0.9 * best)
+    return None
+
+
+def _rows(table: Table, positions: list[int], label: str | None) -> str:
+    """Rows by name where they have one, else by number."""
+    if label is None:
+        return row_list([table.row_number(row) for row in positions])
+    names = (
+        f"{quoted(table.original[label][row] or '', 40)} (row {table.row_number(row)})"
+        for row in positions[:5]
+    )
+    return listed(names, total=len(positions))
+
+
+def _duplicates(table: Table, frame: pl.DataFrame, kept: Bools) -> list[str]:
+    """Report rows that repeat an earlier one in every column."""
+    # Most tables tell their rows apart in their first few columns, which is cheaper to check.
+    if frame.width > 4:
+        hashes = np.sort(frame[:, :4].hash_rows().to_numpy())
+        if (hashes[1:] != hashes[:-1]).all():
+            return []
+    is_repeat = ~frame.hash_rows().is_first_distinct().to_numpy()
+    if not is_repeat.any() or len(frame) != kept.sum():
+        return []
+    repeats = np.flatnonzero(kept)[is_repeat]
+    first = [table.row_number(row) for row in repeats[:5]]
+    return [
+        f"{counted(len(repeats), 'row')} {'is a duplicate' if len(repeats) == 1 else 'are duplicates'}"
+        f" of an earlier row ({'row' if len(repeats) == 1 else 'rows'} "
+        f"{listed(first, total=len(repeats))}). Each copy counts."
+    ]

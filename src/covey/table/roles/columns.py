@@ -1,0 +1,135 @@
+"""From the kinds of the columns, and the user's wishes, to what each column is used for."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import polars as pl
+
+from covey.errors import CoveyError
+from covey.table.hints import words_of
+from covey.table.names import find_column, named_outright, select_columns
+from covey.table.options import RoleOptions
+from covey.table.roles.copies import find_copies
+from covey.table.roles.kinds import MAX_CODES, Role
+from covey.table.wording import quoted
+
+_EARLIER_RUN = ("cluster", "cluster_name", "confidence", "outlier")
+_KNOWN_LABELS = ("class", "label", "target", "cluster", "true label", "true cluster")
+_USES = ("use", "ignore", "describe", "id", "weight")
+_KINDS = ("quantity", "ordered", "category")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """The columns that each option selects."""
+
+    selected: dict[str, list[str]]
+    outright: dict[str, set[str]]
+
+    @classmethod
+    def of(cls, options: RoleOptions, names: list[str]) -> "Wishes":
+        """Resolve the options' names and globs, and refuse contradictions."""
+        selected, outright = {}, {}
+        for option in (*_USES, *_KINDS):
+            given = getattr(options, option)
+            if option in ("id", "weight") and given is not None:
+                given = [find_column(given, names, f"--{option}")]
+            selected[option] = select_columns(given, names, f"--{option}")
+            outright[option] = named_outright(given, names)
+        clashes = (*combinations(_KINDS, 2), ("use", "ignore"), ("use", "describe"), ("use", "id"))
+        for one, other in clashes:
+            if both := outright[one] & outright[other]:
+                raise CoveyError(
+                    f"--{one} and --{other} both name {quoted(min(both))}. Take it out of one."
+                )
+        return cls(selected, outright)
+
+    def single(self, option: str) -> str | None:
+        """The column of --id or --weight."""
+        return next(iter(self.selected[option]), None)
+
+
+def settle_columns(frame: pl.DataFrame, kinds: dict[str, Role], wishes: Wishes) -> dict[str, Role]:
+    """Each column's final role."""
+    roles = dict(kinds)
+    for kind in _KINDS:
+        roles |= {name: _retyped(frame[name], kind, kinds[name]) for name in wishes.selected[kind]}
+    roles |= _wished(frame, roles, wishes)
+    insisted = wishes.outright["use"].union(*(wishes.outright[kind] for kind in _KINDS))
+    used = [name for name, role in roles.items() if role.use == "cluster"]
+    reasons = {
+        name: _reason_to_describe(frame[name], roles) for name in used if name not in insisted
+    }
+    demoted = {name: reason for name, reason in reasons.items() if reason}
+    # Where most columns are sparse, or are ranks, that is what the table is about.
+    if len(demoted) <= len(used) / 2 or set(_EARLIER_RUN) <= roles.keys():
+        roles |= {name: Role(roles[name].kind, "describe", why) for name, why in demoted.items()}
+    used = [name for name in used if roles[name].use == "cluster"]
+    for name, (earlier, how) in find_copies(pl.DataFrame([frame[n] for n in used])).items():
+        if name not in insisted:
+            roles[name] = Role("copy", "ignore", f"repeats {quoted(earlier)} {how}")
+    return roles
+
+
+def _retyped(column: pl.Series, kind: str, role: Role) -> Role:
+    if role.kind in ("empty", "constant"):
+        return role
+    if kind != "category" and not (
+        column.dtype.is_numeric() or column.dtype in (pl.Enum, pl.Boolean)
+    ):
+        raise CoveyError(
+            f"--{kind}: {quoted(column.name)} holds no numbers and no known scale. "
+            "Read it with --as-number, or recode it as numbers."
+        )
+    return Role(kind, "cluster", f"named by --{kind}")
+
+
+def _wished(frame: pl.DataFrame, roles: dict[str, Role], wishes: Wishes) -> dict[str, Role]:
+    """The roles that options change. A name that is spelt out beats a glob."""
+    changed = {}
+    chosen = set(wishes.selected["use"])
+    for name, role in roles.items():
+        if chosen and name not in chosen and role.use == "cluster":
+            changed[name] = Role(role.kind, "ignore", "not named by --use")
+    for only_outright in (False, True):
+        for option in ("describe", "ignore"):
+            for name in wishes.outright[option] if only_outright else wishes.selected[option]:
+                role = roles[name]
+                if option == "describe" and only_outright:
+                    role = _usable(frame[name], role)
+                if option == "ignore" or role.use != "ignore":
+                    changed[name] = Role(role.kind, option, f"named by --{option}")
+    for name in wishes.outright["use"]:
+        role = _usable(frame[name], roles[name])
+        is_used = role.use != "ignore" and roles[name].use != "cluster"
+        changed[name] = Role(role.kind, "cluster", "named by --use") if is_used else role
+    if identifier := wishes.single("id"):
+        changed[identifier] = Role("identifier", "ignore", "named by --id")
+    if (weight := wishes.single("weight")) and weight not in wishes.outright["use"]:
+        changed[weight] = Role("quantity", "ignore", "named by --weight")
+    return changed
+
+
+def _usable(column: pl.Series, role: Role) -> Role:
+    """What a column counts as when the user insists on it."""
+    if role.kind in ("empty", "constant") or role.use != "ignore":
+        return role
+    if role.kind == "text":
+        return replace(role, use="describe")
+    return Role("quantity" if column.dtype.is_numeric() else "category", "describe", role.reason)
+
+
+def _reason_to_describe(column: pl.Series, roles: dict[str, Role]) -> str | None:
+    """Why a column that could form groups had better only describe them."""
+    name, kind = column.name, roles[column.name].kind
+    if name in _EARLIER_RUN and set(_EARLIER_RUN) <= roles.keys():
+        return "comes from an earlier clustering"
+    if words_of(name) in _KNOWN_LABELS and kind != "quantity":
+        return "is named like a known grouping"
+    if column.count() < 0.2 * len(column):
+        return f"is empty in {column.null_count() / len(column):.0%} of the rows"
+    is_rank = re.search(r"\b(?:rank|ranking|rang)\b", words_of(name)) and kind == "quantity"
+    if is_rank and column.n_unique() > min(MAX_CODES, len(column) / 2):
+        return "is a rank, which follows from other measures"
+    return None

@@ -1,0 +1,190 @@
+"""What kind of thing each column holds, judged by its values and then by its name."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from covey.arrays import Floats
+from covey.table import hints
+from covey.table.wording import counted
+
+SAMPLE = 5_000
+MAX_CODES = 30
+"""The most whole numbers that are taken for the codes of a category."""
+MAX_CLUSTERED_LEVELS = 50
+MAX_DESCRIBED_LEVELS = 1_000
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a column holds, what it is used for, and why."""
+
+    kind: str
+    """identifier, name, quantity, ordered, category, yes/no, date, text, constant, copy, empty."""
+    use: str
+    """cluster, describe or ignore."""
+    reason: str
+
+
+@dataclass(frozen=True)
+class _Numbers:
+    """What matters about a numeric column. `levels` is exact if it is small."""
+
+    count: int
+    levels: int
+    low: float
+    high: float
+    is_whole: bool
+    is_unique: bool
+
+
+def sample_rows(frame: pl.DataFrame, size: int = SAMPLE) -> pl.DataFrame:
+    """The frame or, if it is long, some rows from all through it."""
+    if len(frame) <= size:
+        return frame
+    return frame[np.sort(np.random.default_rng(0).choice(len(frame), size, replace=False))]
+
+
+def as_floats(column: pl.Series) -> Floats:
+    """A numeric column, with NaN for its blanks."""
+    return column.to_numpy().astype(float, copy=False)
+
+
+def find_kinds(frame: pl.DataFrame, declared: dict[str, str]) -> dict[str, Role]:
+    """The role that each column would have on its own."""
+    sample = sample_rows(frame)
+    numbers = {
+        column.name: _summarise(column, sample[column.name])
+        for column in frame
+        if column.dtype.is_numeric() and column.count()
+    }
+    ranges = Counter((n.low, n.high) for n in numbers.values() if n.is_whole)
+    roles = {}
+    for position, column in enumerate(frame):
+        name = column.name
+        if not column.count():
+            roles[name] = Role("empty", "ignore", "has no values")
+        elif declared.get(name) == "identifier":
+            roles[name] = Role("identifier", "ignore", "is the index of the data frame")
+        elif own := numbers.get(name):
+            # Many columns on one scale are the items of a questionnaire, whatever they ask about.
+            is_item = ranges[own.low, own.high] >= 6
+            place = position if frame.width > 1 else None
+            roles[name] = _label_kind(name, own, place, is_item) or _measure_kind(name, own)
+        else:
+            roles[name] = _other_kind(column, declared.get(name) == "category")
+    return roles
+
+
+def _summarise(column: pl.Series, sample: pl.Series) -> _Numbers:
+    values = as_floats(sample.drop_nulls())
+    distinct = np.unique(values)
+    is_whole = not np.mod(distinct, 1).any()
+    if len(sample) == len(column):
+        levels = len(distinct) if column.dtype.is_float() else sample.drop_nulls().n_unique()
+        return _Numbers(
+            len(values), levels, distinct[0], distinct[-1], is_whole, levels == len(values)
+        )
+    low, high = float(column.min()), float(column.max())  # type: ignore[arg-type]
+    levels = len(distinct)
+    if levels <= MAX_CODES:
+        distinct = as_floats(column.unique().drop_nulls())
+        levels, is_whole = len(distinct), not np.mod(distinct, 1).any()
+    elif is_whole and levels == len(values):
+        levels = column.drop_nulls().n_unique()
+    return _Numbers(column.count(), levels, low, high, is_whole, levels == column.count())
+
+
+def _label_kind(name: str, numbers: _Numbers, place: int | None, is_item: bool) -> Role | None:
+    """The role of numbers that measure nothing: constants, times, identifiers and codes."""
+    if numbers.levels == 1:
+        return _CONSTANT
+    if not numbers.is_whole:
+        return None
+    low, high, levels = numbers.low, numbers.high, numbers.levels
+    if hints.suggests_time(name):
+        if 1800 <= low <= high <= 2100 and hints.words_of(name) != "time":
+            return Role("date", "describe", "is the year of each row")
+        if (18000101 <= low <= high <= 21001231 or low >= 10_000) and "date" in hints.words_of(
+            name
+        ):
+            return Role("date", "describe", "holds dates written as numbers")
+    if reason := _identifies(name, numbers, place):
+        return Role("identifier", "ignore", reason)
+    if (low, high) == (0, 1):
+        return Role("yes/no", "cluster", "holds only 0 and 1")
+    if levels <= MAX_CODES and hints.suggests_category(name) and not (is_item and levels > 2):
+        return Role("category", "cluster", f"its name suggests that its {levels} numbers are codes")
+    return None
+
+
+def _identifies(name: str, numbers: _Numbers, place: int | None) -> str | None:
+    count, levels = numbers.count, numbers.levels
+    if hints.suggests_code(name) and (levels > MAX_CODES or levels > 0.8 * count):
+        return "is named like an identifier or a code"
+    if hints.suggests_serial(name) and (levels > 0.9 * count or numbers.is_unique):
+        return "is named like an identifier, and each row has its own number"
+    if not numbers.is_unique or place is None or hints.suggests_measure(name) or numbers.low < 0:
+        return None
+    span = numbers.high - numbers.low + 1
+    if span == count and count >= (5 if place == 0 else 12) and numbers.low <= 1:
+        return "numbers the rows"
+    # Measurements drawn from so narrow a range would repeat about count^2 / (2 span) times.
+    if place == 0 and count >= 20 and span <= 2 * count and not name.startswith("x"):
+        return "comes first, and gives each row its own number with few gaps"
+    if (
+        place == 0
+        and count**2 / (2 * span) > 100
+        and span <= 20 * count
+        and not name.startswith("x")
+    ):
+        return "comes first, and never repeats, as a measurement in its range would"
+    return None
+
+
+def _measure_kind(name: str, numbers: _Numbers) -> Role:
+    low, high = numbers.low, numbers.high
+    is_scale = numbers.is_whole and -5 <= low <= 1 and high - low <= 10
+    if is_scale and not hints.suggests_count(name):
+        return Role("ordered", "cluster", f"whole numbers from {low:g} to {high:g}")
+    return Role("quantity", "cluster", f"numbers from {low:.6g} to {high:.6g}")
+
+
+_CONSTANT = Role("constant", "ignore", "is the same in every row that has a value")
+
+
+def _other_kind(column: pl.Series, is_category: bool) -> Role:
+    filled = column.drop_nulls()
+    sample = sample_rows(filled.to_frame()).to_series()
+    is_long_and_varied = len(filled) > SAMPLE and sample.n_unique() > 0.99 * SAMPLE
+    levels = len(filled) if is_long_and_varied else filled.n_unique()
+    if levels == 1:
+        return _CONSTANT
+    if column.dtype == pl.Boolean:
+        return Role("yes/no", "cluster", "holds only yes and no")
+    if column.dtype.is_temporal():
+        return Role("date", "describe", "holds dates")
+    if isinstance(column.dtype, pl.Enum):
+        steps = column.dtype.categories
+        return Role("ordered", "cluster", f"a scale from {steps[0]} to {steps[-1]}")
+    share = levels / len(filled)
+    if not is_category and (share > 0.9 or (share > 0.5 and levels > 10)):
+        return _varied_kind(sample.cast(pl.String))
+    if levels > MAX_CLUSTERED_LEVELS and hints.suggests_serial(column.name):
+        return Role("identifier", "ignore", "is named like an identifier or a code")
+    if levels > MAX_CLUSTERED_LEVELS:
+        use = "describe" if levels <= MAX_DESCRIBED_LEVELS else "ignore"
+        return Role("category", use, f"has {levels:,} different values, too many to form groups")
+    return Role("category", "cluster", counted(levels, "different value"))
+
+
+def _varied_kind(sample: pl.Series) -> Role:
+    """The role of text that differs in most rows."""
+    if sample.str.count_matches(r"\S+").sum() >= 6 * len(sample):
+        return Role("text", "ignore", "is free text")
+    coded = sample.str.contains(r"^\S*\d\S*$|^[A-Z]{2,4}$|@").sum() > 0.9 * len(sample)
+    if coded or hints.suggests_code(sample.name):
+        return Role("identifier", "ignore", "gives most rows a code of their own")
+    return Role("name", "ignore", "gives most rows a name of their own")

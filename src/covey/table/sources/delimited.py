@@ -1,0 +1,215 @@
+"""CSV, TSV and their relatives."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import polars as pl
+
+from covey.errors import CoveyError
+from covey.table import limits
+from covey.table.cells import Cells
+from covey.table.layout.grid import find_table
+from covey.table.options import ReadOptions
+from covey.table.wording import quoted, row_list
+
+_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_HEAD = 1 << 17
+"""Bytes that are split in Python first. They show the habits of the rest."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a file sets its cells apart."""
+
+    delimiter: str
+    quote: str = '"'
+    escape: str | None = None
+
+
+def read_delimited(data: bytes, options: ReadOptions) -> Cells:
+    """Read the table in UTF-8 text."""
+    end = data.find(b"\n", _HEAD) + 1 or len(data)
+    head = data[:end].decode()
+    dialect = _dialect(head, options.delimiter)
+    rows = list(_split(head, dialect))
+    grid = _split_quickly(data, head, rows, dialect) if end < len(data) else None
+    lengths = None
+    if grid is None:
+        rows = rows if end == len(data) else list(_split(data.decode(), dialect))
+        _make_room_for_row_names(rows)
+        grid, lengths = _grid(rows), [len(row) for row in rows]
+    cells = find_table(grid, options).cells
+    cells.continental = dialect.delimiter == ";"
+    if dialect.delimiter != "," and grid.width > 1:
+        name = _NAMES.get(dialect.delimiter, quoted(dialect.delimiter))
+        cells.notes.insert(0, f"Cells are separated by {name}.")
+    _tell_of_short_rows(cells, data, lengths)
+    return cells
+
+
+def _dialect(head: str, given: str | None) -> Dialect:
+    if given is not None:
+        delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(given, given)
+        if len(delimiter) != 1 or delimiter in '"\r\n':
+            raise CoveyError(
+                f'--delimiter {quoted(given)} must be one character, "tab" or "space".'
+            )
+        return Dialect(delimiter)
+    if stated := re.match(r'"?sep=([^"\r\n])"?[\r\n]', head):
+        return Dialect(stated[1])
+    return _sniff(head)
+
+
+def _sniff(head: str) -> Dialect:
+    from clevercsv import Detector
+
+    lines = [line for line in re.split(r"\r\n?|\n", head) if line.strip()]
+    lines = [line for line in lines if not line.startswith(("#", "```"))] or lines
+    # The sniffer's time grows with its sample, and the first cells of a wide row are enough.
+    sample = "\n".join(lines[: max(10, 6_000 * len(lines) // max(1, len(head)))])[:60_000]
+    is_aligned = len({len(line.split()) for line in lines[:50]}) == 1 or re.search(
+        r'\d +["\d-]', sample
+    )
+    usual = [mark for mark in ",;\t|" if mark in sample] or [" " if is_aligned else ","]
+    found = Detector().detect(sample, delimiters=usual) if sample else None
+    if found is None and len(usual) > 1:
+        raise CoveyError("It is not clear what separates its cells. Name it with --delimiter.")
+    if found is None:
+        return Dialect(usual[0])
+    quote = "'" if found.quotechar == "'" and '"' not in head else '"'
+    escape = "\\" if found.escapechar == "\\" and f"\\{quote}" in sample else None
+    return Dialect(found.delimiter or ("\x1f" if "," in usual else ","), quote, escape)
+
+
+def _split(text: str, dialect: Dialect) -> Iterator[list[str]]:
+    """The rows of a text. A stray quote is an ordinary character, and spoils no other row."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_CHARACTERS))
+    lines = io.StringIO(text, newline="").readlines()
+    if dialect.delimiter == " ":
+        lines = [line.strip() + "\n" for line in lines]
+    marks = Counter(line.count(dialect.delimiter) for line in lines[:200]).most_common(1)
+    done = 0
+    while done < len(lines):
+        start = done
+        reader = csv.reader(
+            map(lines.__getitem__, range(start, len(lines))),
+            delimiter=dialect.delimiter,
+            quotechar=dialect.quote,
+            escapechar=dialect.escape,
+            skipinitialspace=dialect.delimiter == " ",
+            strict=True,
+        )
+        try:
+            for row in reader:
+                end = start + reader.line_num
+                if _is_misquoted(lines[done:end], row, dialect, marks[0][0]):
+                    break
+                done = end
+                yield row
+        except csv.Error:
+            pass  # The line at fault is split below.
+        if done < len(lines):
+            yield _split_line(lines[done], dialect)
+            done += 1
+
+
+def _is_misquoted(lines: list[str], row: list[str], dialect: Dialect, marks: int) -> bool:
+    """Whether two stray quotes have joined whole rows, or padding has hidden an opening quote."""
+    if len(lines) > 1:
+        return marks > 0 and all(line.count(dialect.delimiter) == marks for line in lines)
+    padded = f" {dialect.quote}"
+    return padded in lines[0] and any(
+        cell.startswith(" ") and cell.lstrip().startswith(dialect.quote) for cell in row
+    )
+
+
+def _split_line(line: str, dialect: Dialect) -> list[str]:
+    """Split one line, honouring only the quotes that enclose a whole cell."""
+    mark, quote = re.escape(dialect.delimiter), dialect.quote
+    cell = rf" *{quote}((?:[^{quote}]|{quote}{quote})*+){quote} *{mark}|([^{mark}]*){mark}"
+    found = re.findall(cell, line.rstrip("\r\n") + dialect.delimiter)
+    row = [bare or inside.replace(quote * 2, quote) for inside, bare in found]
+    if max(map(len, row)) > limits.MAX_CELL_CHARACTERS:
+        raise limits.long_cell()
+    return row
+
+
+def _split_quickly(
+    data: bytes, head: str, rows: list[list[str]], dialect: Dialect
+) -> pl.DataFrame | None:
+    """Split a long file with Polars, unless there is a sign that it would differ from `_split`."""
+    if dialect.escape or dialect.delimiter == " " or not dialect.delimiter.isascii():
+        return None
+    width = max(map(len, rows))
+    limits.check_columns(width)
+    skipped = next(i for i, row in enumerate(rows) if len(row) == width)
+    if skipped == 1 or len(rows) != head.count("\n"):
+        return None
+    try:
+        grid = pl.read_csv(
+            data,
+            has_header=False,
+            separator=dialect.delimiter,
+            quote_char=dialect.quote,
+            schema=dict.fromkeys(map(str, range(width)), pl.String),
+            skip_lines=skipped,
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    if dialect.quote.encode() in data:
+        lines = data.count(b"\n") + (not data.endswith(b"\n"))
+        if len(grid) + skipped != lines or f"{dialect.delimiter} {dialect.quote}" in head:
+            return None
+        grid = grid.select(pl.all().replace("", None))
+    if _has_long_line(data) and any(
+        (column.str.len_chars() > limits.MAX_CELL_CHARACTERS).any() for column in grid
+    ):
+        raise limits.long_cell()
+    return pl.concat([_grid(rows[: skipped + 1]).head(skipped), grid]) if skipped else grid
+
+
+def _has_long_line(data: bytes) -> bool:
+    step = limits.MAX_CELL_CHARACTERS // 2
+    return any(data.find(b"\n", at, at + step) < 0 for at in range(0, len(data) - step, step))
+
+
+def _make_room_for_row_names(rows: list[list[str]]) -> None:
+    """R writes no header cell over the row names, so its header is one cell short."""
+    body = [row for row in rows[1:] if row]
+    is_short = len(body) > 1 and len(rows[0]) > 1 and all(len(r) == len(rows[0]) + 1 for r in body)
+    if is_short and all(row[-1] for row in body) and len({row[0] for row in body}) == len(body):
+        rows[0].insert(0, "")
+
+
+def _grid(rows: list[list[str]]) -> pl.DataFrame:
+    limits.check_grid(len(rows), max(map(len, rows), default=0))
+    columns = zip_longest(*rows)
+    return pl.DataFrame(
+        [
+            pl.Series(str(j), [c or None for c in cells], pl.String)
+            for j, cells in enumerate(columns)
+        ]
+    )
+
+
+def _tell_of_short_rows(cells: Cells, data: bytes, lengths: list[int] | None) -> None:
+    assert cells.row_numbers is not None
+    numbers = cells.row_numbers
+    if lengths is None:
+        last = cells.frame.to_series(-1)
+        short = [int(numbers[-1])] if last[-1] is None and last.null_count() == 1 else []
+    else:
+        usual = Counter(lengths[number - 1] for number in numbers).most_common(1)[0][0]
+        short = [int(number) for number in numbers if lengths[number - 1] < usual]
+    if short and short[-1] == numbers[-1] and not data.endswith((b"\n", b"\r")):
+        cells.caveats.append(
+            f"The file ends in the middle of row {short.pop()}, so it may have been cut off. "
+            "If so, export or download it again."
+        )
+    if short and lengths is not None:
+        cells.notes.append(f"Too few cells in {row_list(short)}; the last ones count as missing.")

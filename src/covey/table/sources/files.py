@@ -1,0 +1,213 @@
+"""Files: find them, unpack them, and choose a reader by what they hold."""
+
+import bz2
+import glob
+import gzip
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+import polars as pl
+
+from covey.errors import CoveyError
+from covey.table import limits
+from covey.table.cells import Cells
+from covey.table.options import ReadOptions
+from covey.table.sources.database import read_database
+from covey.table.sources.delimited import read_delimited
+from covey.table.sources.frames import from_polars, read_object
+from covey.table.sources.labelled import read_labelled
+from covey.table.sources.records import LOOKS_LIKE_JSON, read_json
+from covey.table.sources.text import as_utf8
+from covey.table.sources.workbook import read_workbook
+from covey.table.wording import all_quoted, counted, first_line, listed, quoted, suggestion
+
+_TABLE_FILE = re.compile(
+    r"(?i)(?![._~]).*\.(?:csv|tsv|tab|txt|dat|data|json|jsonl|ndjson|parquet|pq|arrow|feather|xlsx"
+    r"|xlsm|xlsb|xls|ods|sav|zsav|dta)(?:\.(?:gz|bz2|xz))?"
+)
+_UNPACKERS = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+
+
+def read_files(patterns: Sequence[str | Path], options: ReadOptions) -> Cells:
+    """Read files, folders and globs as one table."""
+    paths = list(dict.fromkeys(path for pattern in patterns for path in _expand(pattern)))
+    parts = [_read_file(path, options) for path in paths]
+    return parts[0] if len(parts) == 1 else _stacked(parts)
+
+
+def read_bytes(data: bytes, name: str, options: ReadOptions) -> Cells:
+    """Read the contents of a file. Its name is only a hint, for many are misnamed."""
+    try:
+        cells = _read_unpacked(data, name, options)
+    except CoveyError as error:
+        raise CoveyError(f"{name}: {error}") from error.__cause__
+    cells.name = name
+    return cells
+
+
+def _expand(pattern: str | Path) -> list[Path]:
+    path = Path(pattern).expanduser()
+    try:
+        if path.is_dir():
+            found = [p for p in path.rglob("*") if _TABLE_FILE.fullmatch(p.name) and p.is_file()]
+            if not found:
+                raise CoveyError(f"The folder {path} holds no table. Give the path of a file.")
+            return sorted(found)
+        if path.exists():
+            return [path]
+        matches = map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207 - may be absolute
+        if found := sorted(match for match in matches if match.is_file()):
+            return found
+        near = [p.name for p in path.parent.glob("*") if _TABLE_FILE.fullmatch(p.name)]
+    except OSError as error:
+        raise CoveyError(
+            f"Cannot open {quoted(path)}: {error.strerror}. Check the path."
+        ) from error
+    remedy = suggestion(path.name, sorted(near)) if near else "Check the path."
+    raise CoveyError(f"There is no file {quoted(path, 300)}. {remedy}")
+
+
+def _read_file(path: Path, options: ReadOptions) -> Cells:
+    try:
+        with path.open("rb", buffering=0) as file:
+            # A pipe can be read only once, and a database is better opened than loaded.
+            is_database = path.is_file() and file.read(16) == b"SQLite format 3\0"
+            if file.seekable():
+                file.seek(0)
+            data = b"" if is_database else file.readall()
+    except OSError as error:
+        raise CoveyError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+    if is_database:
+        return read_database(f"sqlite:///{path.resolve().as_posix()}", options)
+    cells = read_bytes(data, path.name, options)
+    cells.paths = (path.resolve(),)
+    return cells
+
+
+def _read_unpacked(data: bytes, name: str, options: ReadOptions) -> Cells:
+    notes: list[str] = []
+    try:
+        if opener := next((o for magic, o in _UNPACKERS.items() if re.match(magic, data)), None):
+            with opener(io.BytesIO(data)) as packed:  # type: ignore[operator]
+                data = _read_within_limit(packed, len(data))
+            name = re.sub(r"(?i)\.(?:gz|bz2|xz)$", "", name)
+        if data.startswith(b"PK\3\4"):
+            data, name, notes = _from_zip(data, name)
+        cells = _read_by_contents(data, PurePosixPath(name).suffix.lower(), options)
+    except (*_DAMAGE, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise CoveyError(
+            f"The file is damaged or cut off ({first_line(error)}). Export or download it again."
+        ) from error
+    cells.notes[:0] = notes
+    return cells
+
+
+def _read_within_limit(packed: io.BufferedIOBase, size: int) -> bytes:
+    pieces, total = [], 0
+    while piece := packed.read(1 << 24):
+        total += len(piece)
+        limits.check_unpacked(total, size)
+        pieces.append(piece)
+    return b"".join(pieces)
+
+
+def _from_zip(data: bytes, name: str) -> tuple[bytes, str, list[str]]:
+    """The largest table in an archive; the others are most often its documentation."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if {"[Content_Types].xml", "content.xml", "xl/workbook.xml"} & set(archive.namelist()):
+            return data, name, []
+        tables = [m for m in archive.infolist() if _TABLE_FILE.fullmatch(Path(m.filename).name)]
+        if not tables:
+            raise CoveyError("The archive holds no table. Unpack it, and give one of its files.")
+        largest = max(tables, key=lambda member: member.file_size)
+        limits.check_unpacked(largest.file_size, len(data))
+        others = all_quoted(member.filename for member in tables if member is not largest)
+        note = f"Read {quoted(largest.filename)} from the archive, and not {others}."
+        return archive.read(largest), largest.filename, [note] if others else []
+
+
+def _read_by_contents(data: bytes, suffix: str, options: ReadOptions) -> Cells:
+    if not data or data.isspace():
+        raise CoveyError("It is empty. Give a table with a header and some rows.")
+    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        return read_workbook(data, options)
+    if options.sheet is not None or options.query:
+        kind = "--query is for databases" if options.query else "--sheet is for workbooks"
+        raise CoveyError(f"{kind}, and this is not one. Leave the option out.")
+    if data.startswith(b"PAR1") and b"\0" in data[:1000]:
+        return from_polars(pl.read_parquet(data))
+    if data.startswith(b"ARROW1\0"):
+        return from_polars(pl.read_ipc(data))
+    if data.startswith(b"\x93NUMPY"):
+        return _read_npy(data)
+    if data.startswith((b"$FL2", b"$FL3", b"<stata_dta>")) or suffix == ".dta":
+        return read_labelled(data, options)
+    text, notes = as_utf8(data, options.encoding)
+    if re.match(
+        rb"(?i)\s*(?:<(?:!doctype|html|\?xml|table)\b|%PDF-|version https://git-lfs)", text
+    ):
+        raise CoveyError(
+            "It is a web page, a document or a link, not a table. Download the data itself, "
+            "or open it in a spreadsheet and save it as CSV."
+        )
+    is_json = suffix in (".json", ".jsonl", ".ndjson") or LOOKS_LIKE_JSON.match(text)
+    cells = read_json(text, options) if is_json else read_delimited(text, options)
+    cells.notes[:0] = notes
+    return cells
+
+
+def _read_npy(data: bytes) -> Cells:
+    try:
+        array = np.load(io.BytesIO(data), allow_pickle=False)
+    except ValueError as error:
+        raise CoveyError(f"It is no plain array ({first_line(error)}). Save it again.") from error
+    return read_object(array)
+
+
+def _stacked(parts: list[Cells]) -> Cells:
+    """Put the rows of several files below each other, matching their columns by name."""
+    first = parts[0]
+    names = list(dict.fromkeys(name for part in parts for name in part.frame.columns))
+    for part in parts:
+        if 2 * len(set(part.frame.columns) & set(first.frame.columns)) < first.frame.width:
+            raise CoveyError(
+                f"{first.name} and {part.name} have different columns, so they are not one table. "
+                "Give only files that belong together."
+            )
+    clashing = [
+        name
+        for name in names
+        if len({_family(part.frame[name].dtype) for part in parts if name in part.frame}) > 1
+    ]
+    frames = [
+        part.frame.cast({n: pl.String for n in clashing if n in part.frame}) for part in parts
+    ]
+    sizes = (f"{part.name} ({counted(len(part.frame), 'row')})" for part in parts)
+    cells = Cells(
+        pl.concat(frames, how="diagonal_relaxed"),
+        f"{first.name} and {counted(len(parts) - 1, 'more file')}",
+        notes=[f"Rows are counted through {listed(sizes)}."],
+        paths=tuple(path for part in parts for path in part.paths),
+        continental=all(part.continental for part in parts),
+    )
+    for part in parts:
+        cells.notes += [f"{part.name}: {note}" for note in part.notes]
+        cells.caveats += [f"{part.name}: {caveat}" for caveat in part.caveats]
+        cells.titles |= part.titles
+        cells.declared |= part.declared
+        if lacking := [name for name in names if name not in part.frame]:
+            cells.caveats.append(
+                f"{part.name} lacks {all_quoted(lacking)}, left empty in its rows."
+            )
+    return cells
+
+
+def _family(dtype: pl.DataType) -> object:
+    return "number" if dtype.is_numeric() else dtype

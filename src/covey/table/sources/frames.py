@@ -1,0 +1,135 @@
+"""Tables that are already in memory: arrays, data frames, lists and dictionaries."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from covey.errors import CoveyError
+from covey.table import limits
+from covey.table.cells import Cells, series_of
+from covey.table.names import unique_names
+from covey.table.sources.records import from_records
+
+
+def read_object(source: Any) -> Cells:
+    """Take the columns of a Python object. Numbers are not copied where that can be avoided."""
+    if isinstance(source, pl.LazyFrame):
+        source = source.collect()
+    if isinstance(source, pl.DataFrame | pl.Series):
+        return from_polars(pl.DataFrame(source))
+    if hasattr(source, "iloc"):
+        return _from_pandas(source.to_frame() if source.ndim == 1 else source)
+    if hasattr(source, "__arrow_c_stream__"):
+        return from_polars(pl.DataFrame(source))
+    if hasattr(source, "toarray"):
+        limits.check_grid(*source.shape)
+        source = source.toarray()
+    if isinstance(source, Mapping):
+        return _from_mapping(source)
+    if isinstance(source, list | tuple) and source and all(isinstance(r, dict) for r in source):
+        return Cells(from_records(list(source)))
+    if isinstance(source, list | tuple):
+        return _from_array(np.array(source, dtype=object))
+    if hasattr(source, "__array__"):
+        return _from_array(np.asanyarray(source))
+    raise CoveyError(
+        f"A {type(source).__name__} is not a table. Give a path, a database URL, a NumPy array, "
+        "or a pandas, Polars or Arrow table."
+    )
+
+
+def from_polars(frame: pl.DataFrame) -> Cells:
+    """Bring a frame's columns to the few types that the rest of Covey knows."""
+    while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
+        frame = frame.unnest(nested, separator=".")
+    limits.check_columns(frame.width)
+    names = unique_names(frame.columns)
+    columns = [_plain(column).alias(name) for column, name in zip(frame, names, strict=True)]
+    dtypes = zip(names, frame.dtypes, strict=True)
+    declared = {name: "category" for name, dtype in dtypes if dtype == pl.Categorical}
+    return Cells(pl.DataFrame(columns), declared=declared)
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    if column.dtype in (pl.Categorical, pl.Time, pl.Null):
+        return column.cast(pl.String)
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
+        return series_of(column.name, column.to_list())
+    return column.cast(pl.Float32) if column.dtype == pl.Float16 else column
+
+
+def _from_array(array: np.ndarray) -> Cells:
+    if array.dtype.names:
+        return _from_mapping({name: array[name] for name in array.dtype.names})
+    if array.ndim == 1 and not (len(array) and np.ndim(array[0])):
+        array = array.reshape(-1, 1)
+    if array.ndim != 2:
+        raise CoveyError(
+            f"An array of shape {array.shape} is not a table. Give rows of equal length."
+        )
+    limits.check_columns(array.shape[1])
+    names = [f"x{j}" for j in range(array.shape[1])]
+    if type(array) is np.ndarray and array.size and array.dtype in (np.float64, np.float32):
+        return Cells(pl.from_numpy(array, names, orient="row"))
+    columns = np.ma.asarray(np.ma.getdata(array, subok=False)).T
+    columns.mask = np.ma.getmaskarray(array).T
+    return _from_mapping(dict(zip(names, columns, strict=True)))
+
+
+def _from_mapping(columns: Mapping[Any, Any]) -> Cells:
+    if len(
+        {len(v) if hasattr(v, "__len__") else -1 for v in columns.values()} - {-1}
+    ) != 1 or not all(hasattr(values, "__len__") for values in columns.values()):
+        raise CoveyError("The columns are not lists of one length. Give one value for each row.")
+    pairs = zip(unique_names(map(str, columns)), columns.values(), strict=True)
+    return from_polars(pl.DataFrame([_column(name, values) for name, values in pairs]))
+
+
+def _column(name: str, values: Any) -> pl.Series:
+    kind = values.dtype.kind if isinstance(values, np.ndarray) else "O"
+    if kind == "c":
+        raise CoveyError("Complex numbers have no order. Give their real and imaginary parts.")
+    if kind in "biufMm" and not np.ma.is_masked(values):
+        array = np.asarray(values)
+        if kind in "Mm":
+            return pl.Series(name, array.astype(f"{kind}8[us]"))
+        wide = kind == "f" and array.dtype != np.float32
+        return pl.Series(name, array.astype(float if wide else array.dtype.newbyteorder("=")))
+    items = values.astype(str) if kind == "S" else values
+    items = items.tolist() if isinstance(items, np.ndarray) else items
+    return series_of(name, [v.item() if isinstance(v, np.generic) else v for v in items])
+
+
+def _from_pandas(frame: Any) -> Cells:
+    """Convert column by column, which needs no PyArrow and copes with mixed objects."""
+    index = frame.index
+    is_numbering = index.names == [None] and index.dtype.kind in "iu"
+    levels = [] if is_numbering else [index.get_level_values(i) for i in range(index.nlevels)]
+    limits.check_columns(frame.shape[1])
+    labels = [" ".join(map(str, c)).strip() if isinstance(c, tuple) else str(c) for c in frame]
+    # The index gives way, so that every column keeps its own name.
+    names = unique_names([*labels, *(str(level.name or "index") for level in levels)])
+    sources = [*(column for _, column in frame.items()), *(level.to_series() for level in levels)]
+    pairs = list(zip(names, sources, strict=True))
+    pairs = pairs[len(labels) :] + pairs[: len(labels)]
+    cells = from_polars(pl.DataFrame([_from_pandas_column(name, column) for name, column in pairs]))
+    if len(levels) == 1:
+        cells.declared[names[-1]] = "identifier"
+    return cells
+
+
+def _from_pandas_column(name: str, column: Any) -> pl.Series:
+    if column.dtype == "category":
+        levels = unique_names(map(str, column.cat.categories))
+        codes = pl.Series(name, column.cat.codes.to_numpy()).replace(-1, None)
+        dtype = pl.Enum(levels) if column.cat.ordered else pl.Categorical
+        return pl.Series(name, levels, pl.String).gather(codes).cast(dtype)
+    if getattr(column.dtype, "tz", None):
+        column = column.dt.tz_convert(None)
+    if isinstance(column.dtype, np.dtype) and column.dtype != object:
+        return _column(name, column.to_numpy())
+    if getattr(column.dtype, "storage", None) == "pyarrow":
+        return pl.Series(name, column)
+    return _column(name, column.astype(object).where(column.notna(), None).tolist())

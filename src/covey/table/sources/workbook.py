@@ -1,0 +1,123 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+import zipfile
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from covey.errors import CoveyError
+from covey.table import limits
+from covey.table.cells import Cells, series_of, text_of
+from covey.table.layout.grid import find_table
+from covey.table.options import ReadOptions
+from covey.table.wording import all_quoted, first_line, quoted, suggestion
+
+Rows = list[list[Any]]
+
+
+def read_workbook(data: bytes, options: ReadOptions) -> Cells:
+    """Read the sheet that the options name, or else the one that holds the most numbers."""
+    if data.startswith(b"PK"):
+        _check_size(data)
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+            names = book.sheet_names
+            can_merge = b"opendocument" not in data[:100]
+            sheets = {
+                name: _rows(book, name, can_merge) for name in _candidates(book, options.sheet)
+            }
+    except CalamineError as error:
+        raise CoveyError(
+            f"The workbook is damaged or has a password ({first_line(error)}). "
+            "Open it, and save it again as .xlsx or CSV."
+        ) from error
+    scores = {name: _score(rows) for name, rows in sheets.items()}
+    # Sheets of a similar size are most often editions of one table, with the main one first.
+    name = next(name for name, score in scores.items() if score >= 0.7 * max(scores.values()))
+    cells = _table(sheets[name], options)
+    if others := [other for other in names if other != name]:
+        has_rival = any(score >= scores[name] / 3 for own, score in scores.items() if own != name)
+        remark = f"Read the sheet {quoted(name)}. --sheet chooses another: {all_quoted(others)}."
+        (cells.caveats if has_rival else cells.notes).insert(0, remark)
+    return cells
+
+
+def _check_size(data: bytes) -> None:
+    """The reader lays out the whole rectangle that a sheet's cells span, so measure it first."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        limits.check_unpacked(sum(member.file_size for member in archive.infolist()), len(data))
+        for name in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                xml = archive.read(name)
+                far = set(re.findall(rb'<c r="([A-Z]{2,3})\d+"[^/>]*>', xml))
+                last = re.match(
+                    rb'<c r="[A-Z]+(\d+)', xml[xml.rfind(b'<c r="', 0, xml.rfind(b"</c>")) :]
+                )
+                width = max(map(_column_number, far), default=26)
+                limits.check_grid(int(last[1]) if last else 0, width)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+
+
+def _candidates(book: CalamineWorkbook, asked: str | int | None) -> list[str]:
+    names = book.sheet_names
+    if asked is None:
+        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        shown = [sheet for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        if not sheets:
+            raise CoveyError("The workbook has no sheet of cells. Give one that holds a table.")
+        return [sheet.name for sheet in shown or sheets]
+    wanted = str(asked).strip()
+    if same := [name for name in names if name.strip().casefold() == wanted.casefold()]:
+        return same[:1]
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return [names[int(wanted) - 1]]
+    raise CoveyError(f"--sheet: there is no sheet {quoted(wanted)}. {suggestion(wanted, names)}")
+
+
+def _rows(book: CalamineWorkbook, name: str, can_merge: bool) -> Rows:
+    """A sheet's values. A cell merged down several rows belongs to each of them."""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=can_merge)
+    rows: Rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in (can_merge and sheet.merged_cell_ranges) or ():
+        if left == right and top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return rows
+
+
+def _score(rows: Rows) -> float:
+    """How much of a table a sheet holds. Notes and lists of codes are mostly words."""
+    step = len(rows) // 500 + 1
+    score = 0.0
+    for row in rows[::step]:
+        filled = [cell for cell in row if cell != ""]
+        numbers = sum(
+            not isinstance(cell, str) or cell.lstrip("-")[:1].isdigit() for cell in filled
+        )
+        score += (numbers + 0.1 * len(filled)) * (1 if len(filled) > 1 else 0.05)
+    return score * step
+
+
+def _table(rows: Rows, options: ReadOptions) -> Cells:
+    columns = [[_plain(value) for value in column] for column in zip(*rows, strict=True)]
+    grid = pl.DataFrame(
+        [pl.Series(str(j), list(map(text_of, cells)), pl.String) for j, cells in enumerate(columns)]
+    )
+    layout = find_table(grid, options)
+    kept = layout.rows.tolist()
+    # The sheet's own values say more than their text: 1.234 is no thousand there.
+    typed = [series_of(name, [columns[j][i] for i in kept]) for name, j in layout.columns.items()]
+    return replace(layout.cells, frame=layout.cells.frame.with_columns(typed))
+
+
+def _plain(value: Any) -> Any:
+    if type(value) is float and value.is_integer() and abs(value) < 2**53:
+        return int(value)
+    return None if value == "" else value

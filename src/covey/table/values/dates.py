@@ -1,0 +1,108 @@
+"""Dates in their usual spellings, with or without a time of day."""
+
+import polars as pl
+
+from covey.table.values.missing import PADDING
+
+ORDERS = ("dmy", "mdy", "ymd")
+_MOMENT = pl.Datetime("us")
+
+# English, German, French, Spanish, Italian, Portuguese and Dutch, by how each name starts.
+_MONTHS = (
+    "jan|ene|gen|jän",
+    "feb|f[eé]v",
+    "m[aä]r|mrz|maart|mrt",
+    "a[pbv]r",
+    "ma[yi]|mag|mei",
+    "jun|juin|giu",
+    "jul|juil|lug",
+    "aug|ao[uû]|ago",
+    "se[pt]",
+    "o[ck]t|ott|out",
+    "nov",
+    "d[eé][cz]|dic",
+)
+_MONTH = rf"(?P<month>(?:{'|'.join(_MONTHS)})[a-zéû]{{0,7}})\.?"
+_YEAR = r"(?P<year>\d{4}|\d{2})"
+_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|er|\.)?"
+_THREE = r"(?P<a>\d{1,2})[-/.] ?(?P<b>\d{1,2})[-/.] ?(?P<c>\d{4}|\d{2})"
+_SPELLINGS = (
+    r"(?P<year>\d{4})[-/.年](?P<month>\d{1,2})[-/.月](?P<day>\d{1,2})日?",
+    rf"{_DAY}(?: de |[-/ ])?{_MONTH}(?: de |[-/, ]*){_YEAR}",
+    rf"{_MONTH}[-/ ]{_DAY}[-/, ]+{_YEAR}",
+    rf"(?P<year>\d{{4}})[-/ ]{_MONTH}(?:[-/ ](?P<day>\d{{1,2}}))?",
+    rf"{_MONTH}[-/, ]+(?P<year>\d{{4}})(?P<day>)",
+    r"(?P<year>(?:19|20)\d\d)(?:[-/]|-?m)(?P<month>0[1-9]|1[0-2])(?P<day>)",
+    r"(?P<month>0?[1-9]|1[0-2])/(?P<year>(?:19|20)\d\d)(?P<day>)",
+)
+_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+_TIME = (
+    r"(?:t|,? +(?:at )?)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r" ?(?P<half>[ap]m)? ?(?:[a-z]{1,4})?(?:(?P<zone>[-+]\d\d?):?(?P<zone_minutes>\d\d)?)?$"
+)
+
+LOOKS_DATED = (
+    r"(?i)^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?\.?[- ][a-z]{3,9}\.?[- ]"
+    r"\d{2,4}|[a-z]{3,9}\.? \d\d?,? \d{4})(?:[t, ].*)?$"
+)
+
+
+def parse_dates(cells: pl.Series, order: str) -> pl.Series:
+    """Read text as times, in UTC where it gives an offset.
+
+    `order` applies to the cells that are three short numbers, such as 03/04/2020.
+    """
+    distinct = cells.drop_nulls().unique()
+    text = pl.col("cell").str.strip_chars(PADDING).str.normalize("NFKC").str.to_lowercase()
+    parts = distinct.to_frame("cell").select(
+        date=text.str.replace(_WEEKDAY, "").str.replace(_TIME, ""),
+        time=text.str.extract_groups(_TIME),
+    )
+    days = pl.Series([None] * len(parts), dtype=_MOMENT)
+    for spelling in (*_SPELLINGS[:1], _three_numbers(order), *_SPELLINGS[1:]):
+        if days.has_nulls():
+            days = days.fill_null(_days(parts["date"], spelling))
+    times = days + parts["time"].struct.unnest().select(_time_of_day()).to_series()
+    return cells.replace_strict(distinct, times, default=None, return_dtype=_MOMENT)
+
+
+def _three_numbers(order: str) -> str:
+    pattern = _THREE
+    for group, letter in zip("abc", order, strict=True):
+        name = {"d": "day", "m": "month", "y": "year"}[letter]
+        pattern = pattern.replace(f"<{group}>", f"<{name}>")
+    return pattern
+
+
+def _days(texts: pl.Series, spelling: str) -> pl.Series:
+    """The midnights of the cells that have one spelling."""
+    parts = texts.str.extract_groups(f"^{spelling}$").struct.unnest()
+    if parts["year"].null_count() == len(parts):
+        return pl.Series([None] * len(parts), dtype=_MOMENT)
+    names = parts["month"].drop_nulls().unique()
+    numbers = names.cast(pl.Int32, strict=False)
+    for number, pattern in enumerate(_MONTHS, 1):
+        numbers = numbers.scatter(names.str.contains(f"^(?:{pattern})").arg_true(), number)
+    year = pl.col("year").cast(pl.Int32, strict=False)
+    iso = pl.format(
+        "{}-{}-{}",
+        pl.when(year >= 100).then(year).when(year > 68).then(year + 1900).otherwise(year + 2000),
+        pl.col("month").replace_strict(names, numbers, default=None),
+        pl.col("day").fill_null("").replace("", "1"),
+    )
+    return parts.select(iso.str.to_date("%Y-%m-%d", strict=False).cast(_MOMENT)).to_series()
+
+
+def _time_of_day() -> pl.Expr:
+    def number(name: str) -> pl.Expr:
+        return pl.col(name).cast(pl.Float64, strict=False).fill_null(0)
+
+    half, zone = pl.col("half"), number("zone")
+    hour = (
+        pl.when(half.is_null())
+        .then(number("hour"))
+        .otherwise(number("hour") % 12 + 12 * (half == "pm").cast(pl.Int8))
+    )
+    minutes = 60 * (hour - zone) + number("minute") - zone.sign() * number("zone_minutes")
+    microseconds = ((60 * minutes + number("second")) * 1e6).round().cast(pl.Int64)
+    return microseconds.cast(pl.Duration("us"))
