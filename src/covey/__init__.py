@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from covey.api import load as load
     from covey.api import predict as predict
     from covey.api import read as read
+    from covey.api import sql as sql
     from covey.errors import CoveyError as CoveyError
     from covey.estimators.auto import AutoCluster as AutoCluster
     from covey.estimators.kmeans import KMeans as KMeans
@@ -28,6 +29,7 @@ _HOMES = {
     "load": "api",
     "predict": "api",
     "read": "api",
+    "sql": "api",
     "CoveyError": "errors",
     "Model": "model.model",
     "Result": "jobs.result",

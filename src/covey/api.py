@@ -28,6 +28,7 @@ __all__ = [
     "load",
     "predict",
     "read",
+    "sql",
 ]
 
 
@@ -73,6 +74,14 @@ def predict(model: str | Path | Model, source: Any, **options: Any) -> Predictio
     from covey.jobs.predict import predict
 
     return predict(model, source, build(PredictOptions, options))
+
+
+def sql(model: str | Path | Model, dialect: str = "postgres", table: str = "data") -> str:
+    """A query that places the rows of the database table `table` in the model's groups."""
+    from covey.model.model import Model
+    from covey.model.sql import model_query
+
+    return model_query(model if isinstance(model, Model) else load(model), dialect, table)
 
 
 def read(source: Any, **options: Any) -> pl.DataFrame:

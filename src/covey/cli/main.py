@@ -84,6 +84,28 @@ def inspect(sources: Sources, as_json: AsJson = False, **options: Any) -> None:
     (_print_json if as_json else show)(api.inspect(_one_source(sources), **options))
 
 
+@app.command()
+def sql(
+    model: ModelFile,
+    dialect: Annotated[str, typer.Option(metavar="NAME", help="Dialect of SQL.")] = "postgres",
+    table: Annotated[str, typer.Option(metavar="NAME", help="Table that holds the rows.")] = "data",
+) -> None:
+    """Print a query that places rows in a saved model's groups."""
+    print(api.sql(model, dialect, table))
+
+
+@app.command()
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Port on this computer.")] = 8765,
+    max_upload: Annotated[int, typer.Option(min=1, metavar="MB", help="Largest file.")] = 200,
+    open_browser: Annotated[bool, typer.Option("--open/--no-open", help="Open a browser.")] = True,
+) -> None:
+    """Do the same job in a browser."""
+    from covey.web.server import serve
+
+    serve(port, max_upload, open_browser)
+
+
 def _print_json(result: Any) -> None:
     import json
 

@@ -18,6 +18,7 @@ from covey.methods.placer import Placer
 PLACERS = {
     "NearestCentre": "covey.methods.centres",
     "NearestMedoid": "covey.methods.medoids",
+    "NearestPrototype": "covey.methods.prototypes",
     "Mixture": "covey.methods.mixture",
     "Projected": "covey.methods.pca",
 }
