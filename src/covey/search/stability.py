@@ -17,9 +17,7 @@ _ROWS_PER_GROUP = 60
 _RECOVERED = 0.95
 
 
-def stability(
-    points: Floats, weights: Floats, labels: Ints, refits: list[Refit], seed: int
-) -> Floats:
+def stability(weights: Floats, labels: Ints, refits: list[Refit], seed: int) -> Floats:
     """Each group's mean Jaccard overlap with its best match over bootstrap refits.
 
     Rerunning the whole search would cost too much. The groups are refitted by whichever of `refits`
@@ -28,7 +26,7 @@ def stability(
 
     def bootstrap(refit: Refit, numbers: range) -> Floats:
         def resample(number: int) -> Floats:
-            return _resample(points, weights, labels, refit, np.random.default_rng([seed, number]))
+            return _resample(weights, labels, refit, np.random.default_rng([seed, number]))
 
         overlaps = np.array(parallel_map(resample, numbers))
         return np.nansum(overlaps, axis=0) / np.maximum(np.isfinite(overlaps).sum(axis=0), 1)
@@ -51,17 +49,15 @@ def best_overlaps(labels: Ints, others: Ints, weights: Floats, k: int) -> Floats
     return np.where(sizes > 0, (shared / np.maximum(union, 1e-300)).max(axis=1), np.nan)
 
 
-def _resample(
-    points: Floats, weights: Floats, labels: Ints, refit: Refit, rng: np.random.Generator
-) -> Floats:
+def _resample(weights: Floats, labels: Ints, refit: Refit, rng: np.random.Generator) -> Floats:
     """One Poisson bootstrap. Rows keep their weights, so uneven ones count as fewer rows."""
     counts = np.bincount(labels)
     # Large groups are thinned and weighted up, so that small ones keep all their rows.
     rates = np.minimum(1.0, max(_ROWS / len(counts), _ROWS_PER_GROUP) / counts[labels])
-    draws = rng.poisson(rates)
+    draws = rng.poisson(rates) * (weights > 0)
     rows = np.flatnonzero(draws)
     present, groups = np.unique(labels[rows], return_inverse=True)
     drawn = (draws * weights / rates)[rows]
     if len(present) > 1:
-        groups = refit(points[rows], drawn, groups, int(rng.integers(2**31)))
+        groups = refit(rows, drawn, groups, int(rng.integers(2**31)))
     return best_overlaps(labels[rows], groups, drawn, len(counts))

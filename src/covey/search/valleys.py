@@ -12,7 +12,7 @@ import numpy as np
 
 from covey.arrays import Bools, Floats, Ints
 from covey.engines.threads import parallel_map
-from covey.search.refits import group_means
+from covey.methods.consensus import group_means
 
 Pair = tuple[int, int]
 
@@ -78,7 +78,7 @@ def find_borders(
 
     `owners` gives each piece's group. Without it, each piece is a group.
     """
-    centres = group_means(points, weights, pieces)
+    centres = group_means(points, pieces, weights)
     owners = np.arange(len(centres)) if owners is None else owners
     gaps = np.array([np.linalg.norm(centres - centre, axis=1) for centre in centres])
     detours = np.array([np.maximum(row, gaps).min(axis=1) for row in gaps])

@@ -12,7 +12,6 @@ from covey.arrays import Bools, Floats, Ints
 from covey.engines.memory import MemoryRows
 from covey.engines.threads import serial_blas
 from covey.methods.kmeans import kmeans
-from covey.methods.medoids import NearestMedoid
 from covey.methods.pca import principal_components
 from covey.methods.sampling import plain_sample
 from covey.search.comparison import CLOUDS, Excess, excess_structure
@@ -68,30 +67,27 @@ def judge(problem: Problem, finding: Finding) -> Judgement:
     """The verdict on the groups of any method, with its reason and each group's stability."""
     rng = np.random.default_rng(problem.seed)
     weights = np.ones(len(problem.points)) if problem.weights is None else problem.weights
-    rows = np.flatnonzero(weights)
+    weights, labels = weights / weights.max(), finding.labels.astype(np.intp)
     used = np.flatnonzero([one.source not in finding.left_out for one in problem.features])
-    points, weights = problem.points[np.ix_(rows, used)], weights[rows] / weights.max()
-    present, groups = np.unique(finding.labels[rows], return_inverse=True)
+    points = np.take(problem.points, used, axis=1)
     blocks = feature_blocks([problem.features[j] for j in used])
-    firsts = np.ix_(rows, used[[block[0] for block in blocks]])
-    blank = None if problem.missing is None else problem.missing[firsts]
-    distance = finding.placer.distance if isinstance(finding.placer, NearestMedoid) else None
-    overlaps = np.zeros(finding.placer.k)
+    firsts = used[[block[0] for block in blocks]]
+    blank = None if problem.missing is None else problem.missing[:, firsts]
     with serial_blas:
-        tested = _tested(column_scores(points, blocks), blank, weights, groups, rng)
+        tested = _tested(column_scores(points, blocks), blank, weights, labels, rng)
         # Columns that were picked from many had more chances to show a valley.
         verdict, reason = _decide(tested, _PROOF + np.log1p(len(finding.left_out)) / 2, rng)
-        refits = suitable_refits(points, weights, groups, distance)
-        overlaps[present] = stability(points, weights, groups, refits, problem.seed)
-    return Judgement(verdict, reason, overlaps)
+        refits = suitable_refits(problem, finding, points)
+        return Judgement(verdict, reason, stability(weights, labels, refits, problem.seed))
 
 
 def _tested(
     scores: Floats, blank: Bools | None, weights: Floats, groups: Ints, rng: np.random.Generator
 ) -> _Tested:
     # A copy adds weight to its row but no evidence, and must not be held out from its original.
-    rows, copies = np.unique(first_copies(scores), return_inverse=True)
-    scores, weights = scores[rows], np.bincount(copies, weights)
+    weights = np.bincount(first_copies(scores), weights)
+    rows = np.flatnonzero(weights)
+    scores, weights = scores[rows], weights[rows]
     blank = None if blank is None else blank[rows]
     scores, smooth = spread_blanks(scores, blank, rng), smooth_scores(scores, blank, weights, rng)
     if scores.shape[1] > _WIDEST:
