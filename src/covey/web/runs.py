@@ -1,0 +1,99 @@
+"""A job at work in the background, which the page can watch and cancel."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal
+
+from covey.errors import CoveyError
+from covey.progress import Listener, listening
+from covey.web.faults import message_for
+
+if TYPE_CHECKING:
+    from covey import Result
+
+State = Literal["running", "done", "failed", "cancelled"]
+
+
+class _Cancelled(BaseException):
+    """Unwinds a job. Like an interrupt, it passes every handler of ordinary faults."""
+
+
+class Run(Listener):
+    """Starts `work` on a thread of its own."""
+
+    def __init__(self, work: Callable[[], "Result"]) -> None:
+        self.state: State = "running"
+        self._lock = threading.Lock()
+        self._started = time.monotonic()
+        self._step = ("Starting", 0, 1)
+        self._notices: list[str] = []
+        self._fault: str | None = None
+        self._result: Result | None = None
+        self._found_names: list[str] = []
+        threading.Thread(target=self._carry_out, args=[work], name="covey-run", daemon=True).start()
+
+    def advance(self, task: str, done: int, total: int) -> None:
+        if self.state == "cancelled":
+            raise _Cancelled
+        self._step = (task, done, total)
+
+    def notice(self, message: str) -> None:
+        self._notices.append(message)
+
+    def cancel(self) -> None:
+        """Give the run up now. Its thread stops when it next reports progress."""
+        self._end("cancelled")
+
+    @property
+    def result(self) -> "Result":
+        """What the job returned, under the latest names."""
+        if self.state != "done" or self._result is None:
+            raise CoveyError("This run has no result. Wait for it, or find the groups again.")
+        return self._result
+
+    def rename(self, names: list[str]) -> None:
+        """Give each group a name. A blank brings back the one that Covey gave."""
+        result = self.result
+        if len(names) != len(self._found_names):
+            raise CoveyError(f"There are {len(self._found_names)} groups. Give a name for each.")
+        pairs = zip(names, self._found_names, strict=True)
+        self._result = result.rename([name.strip() or found for name, found in pairs])
+
+    def status(self) -> dict[str, Any]:
+        """How far the run has come and, once it is done, its groups."""
+        state, (task, done, total) = self.state, self._step
+        return {
+            "state": state,
+            "task": task,
+            "share": done / total if total > 1 else None,
+            "seconds": int(time.monotonic() - self._started),
+            "notices": list(dict.fromkeys(self._notices)),
+            "fault": self._fault,
+            "groups": self._groups() if state == "done" else None,
+        }
+
+    def _groups(self) -> list[dict[str, Any]]:
+        return [
+            {"name": group["name"], "rows": group["size"], "found_name": found}
+            for group, found in zip(
+                self.result.summary()["clusters"], self._found_names, strict=True
+            )
+        ]
+
+    def _carry_out(self, work: Callable[[], "Result"]) -> None:
+        try:
+            with listening(self):
+                result = work()
+            self._result, self._found_names = result, list(result.names)
+            self._end("done")
+        except _Cancelled:
+            pass
+        except BaseException as error:  # A panic in Polars is no Exception, and must be shown too.
+            self._fault = message_for(error)
+            self._end("failed")
+
+    def _end(self, state: State) -> None:
+        with self._lock:
+            if self.state == "running":
+                self.state = state
