@@ -10,6 +10,7 @@ import polars as pl
 
 from covey.arrays import Bools, Floats, Ints
 from covey.errors import CoveyError
+from covey.table.sources.database import is_url
 from covey.table.table import Table
 from covey.table.write import write_labels
 
@@ -35,8 +36,9 @@ def deliver_labels(
     table: Table, added: pl.DataFrame, target: str | Path, name: str | None, overwrite: bool
 ) -> None:
     """Write the rows and their groups to a file, or to the table `name` of a database."""
-    require_replaceable([Path(target).expanduser()], table.paths, overwrite)
-    write_labels(table, added, target)
+    if not is_url(target):
+        require_replaceable([Path(target).expanduser()], table.paths, overwrite)
+    write_labels(table, added, target, name, replace=overwrite)
 
 
 def require_replaceable(targets: Iterable[Path], inputs: Iterable[Path], overwrite: bool) -> None:

@@ -16,6 +16,7 @@ from covey.model.fences import Fences
 from covey.model.file import pack, unpack
 from covey.search.finding import Verdict
 from covey.space.space import Space
+from covey.space.steps import words
 from covey.table.atomic import atomic_path
 from covey.table.formats import CellFormat
 from covey.table.options import ReadOptions, RoleOptions
@@ -125,7 +126,16 @@ class Model:
         frame = frame[self.space.columns].filter(kept)
         with serial_blas:
             placed = place(self.space.encode(frame), self.placer, self.fences)
-        return placed._replace(labels=self.numbers[placed.labels]).spread(kept)
+        outlier = placed.outlier | self._has_unseen_value(frame)
+        return placed._replace(labels=self.numbers[placed.labels], outlier=outlier).spread(kept)
+
+    def _has_unseen_value(self, frame: pl.DataFrame) -> Bools:
+        """Rows with a category that the fitted table never had. They are placed as if it were blank."""
+        unseen = np.zeros(len(frame), bool)
+        for step in self.space.categories:
+            if step.column in self.columns and not step.pooled:
+                unseen |= ~words(frame[step.column]).is_in(step.levels).fill_null(True).to_numpy()
+        return unseen
 
 
 def place(points: Floats, placer: Placer, fences: Fences) -> Assignment:

@@ -1,0 +1,8 @@
+"""A model as one SQL query.
+
+The parts are written in PostgreSQL's dialect, and SQLGlot translates the whole.
+"""
+
+from covey.model.sql.query import DIALECTS, model_query
+
+__all__ = ["DIALECTS", "model_query"]
