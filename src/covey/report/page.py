@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from html import escape
+from typing import Any
 
 from covey.explain.wording import clip, group_word, listing
 from covey.model.outcome import Outcome
@@ -39,11 +40,18 @@ def render_page(outcome: Outcome) -> str:
         cards=cards(outcome),
         rules=explanation.rules,
         has_blanks=any(profile.blank.max() > 1e-9 for profile in explanation.profiles),
-        sampled_rows=explanation.sampled_rows,
-        columns_set_aside=_by_reason(outcome.columns_set_aside),
-        preparation=_by_reason(outcome.preparation),
-        rows_set_aside=_rows_set_aside(outcome),
+        **appendix(outcome),
     )
+
+
+def appendix(outcome: Outcome) -> dict[str, Any]:
+    """What the appendix's template needs, beside the summary."""
+    return {
+        "sampled_rows": outcome.explanation.sampled_rows,
+        "columns_set_aside": _by_reason(outcome.columns_set_aside),
+        "preparation": _by_reason(outcome.preparation),
+        "rows_set_aside": _rows_set_aside(outcome),
+    }
 
 
 def notebook_html(outcome: Outcome) -> str:
