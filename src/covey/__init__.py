@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from covey import metrics as metrics
     from covey.api import cluster as cluster
+    from covey.api import compare as compare
     from covey.api import inspect as inspect
     from covey.api import load as load
     from covey.api import predict as predict
@@ -16,15 +17,20 @@ if TYPE_CHECKING:
     from covey.api import sql as sql
     from covey.errors import CoveyError as CoveyError
     from covey.estimators.auto import AutoCluster as AutoCluster
+    from covey.estimators.buddy import BuddyClustering as BuddyClustering
+    from covey.estimators.crow import CrowKMeans as CrowKMeans
     from covey.estimators.kmeans import KMeans as KMeans
     from covey.estimators.minibatch import MiniBatchKMeans as MiniBatchKMeans
+    from covey.estimators.ratio import RatioKMeans as RatioKMeans
     from covey.jobs.result import Result as Result
+    from covey.methods.alphanumeric import alphanumeric_weight as alphanumeric_weight
     from covey.model.model import Model as Model
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "cluster": "api",
+    "compare": "api",
     "inspect": "api",
     "load": "api",
     "predict": "api",
@@ -34,8 +40,12 @@ _HOMES = {
     "Model": "model.model",
     "Result": "jobs.result",
     "AutoCluster": "estimators.auto",
+    "BuddyClustering": "estimators.buddy",
+    "CrowKMeans": "estimators.crow",
     "KMeans": "estimators.kmeans",
     "MiniBatchKMeans": "estimators.minibatch",
+    "RatioKMeans": "estimators.ratio",
+    "alphanumeric_weight": "methods.alphanumeric",
 }
 
 __all__ = [*_HOMES, "metrics"]

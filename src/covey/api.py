@@ -9,21 +9,24 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from covey.jobs.options import InspectOptions, Options, PredictOptions, build
+from covey.jobs.options import CompareOptions, InspectOptions, Options, PredictOptions, build
 from covey.table.options import Columns, ReadOptions
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from covey.jobs.compare import Comparison
     from covey.jobs.predict import Prediction
     from covey.jobs.result import Result
     from covey.model.model import Model
 
 __all__ = [
+    "CompareOptions",
     "InspectOptions",
     "Options",
     "PredictOptions",
     "cluster",
+    "compare",
     "inspect",
     "load",
     "predict",
@@ -57,6 +60,18 @@ def cluster(
     result = cluster(source, checked)
     deliver(result, checked)
     return result
+
+
+def compare(source: Any, truth: str | None = None, **options: Any) -> Comparison:
+    """Run Covey's methods and scikit-learn's on one table, and score them all in one space.
+
+    `truth` names a column of known classes. Every option of `covey compare` is a keyword.
+    """
+    checked = build(CompareOptions, {"truth": truth} | options)
+
+    from covey.jobs.compare import compare
+
+    return compare(source, checked)
 
 
 def load(path: str | Path) -> Model:

@@ -85,6 +85,20 @@ def inspect(sources: Sources, as_json: AsJson = False, **options: Any) -> None:
 
 
 @app.command()
+@flags_from(api.CompareOptions)
+def compare(sources: Sources, as_json: AsJson = False, **options: Any) -> None:
+    """Set Covey's methods beside scikit-learn's, all scored in one space."""
+    from covey.cli.waiting import waiting
+    from covey.report.comparison import PAGE, print_comparison
+
+    with waiting():
+        comparison = api.compare(_one_source(sources), **options)
+    (_print_json if as_json else print_comparison)(comparison.summary())
+    if "out" in options:
+        print(f"The table and its charts are in {Path(options['out'], PAGE)}", file=sys.stderr)
+
+
+@app.command()
 def sql(
     model: ModelFile,
     dialect: Annotated[str, typer.Option(metavar="NAME", help="Dialect of SQL.")] = "postgres",

@@ -8,7 +8,7 @@ from covey.errors import CoveyError
 from covey.jobs.options import Options
 from covey.jobs.outputs import FOLDER_FILES, deliver_labels, require_replaceable
 from covey.jobs.result import Result
-from covey.table.columns import split_list
+from covey.table.names import split_list
 
 _CHART_FORMATS = ("png", "svg")
 
@@ -35,14 +35,14 @@ def deliver(result: Result, options: Options) -> None:
     if options.out is not None:
         result.write(options.out, overwrite=options.overwrite)
     if options.out is not None and (exports := split_list(options.export)):
-        from covey.report.export import export_charts, write_workbook
+        from covey.report.export import write_workbook
 
         folder = Path(options.out).expanduser()
         if "xlsx" in exports:
             require_replaceable([folder / "tables.xlsx"], result.table.paths, options.overwrite)
             write_workbook(result, folder / "tables.xlsx")
         if formats := [each for each in exports if each in _CHART_FORMATS]:
-            export_charts(result, folder / "charts", formats)
+            result.save_charts(folder / "charts", formats)
     if options.labels is not None:
         added = result.added_columns()
         deliver_labels(result.table, added, options.labels, options.labels_table, options.overwrite)

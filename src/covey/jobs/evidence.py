@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from covey.arrays import Bools, Ints
+from covey.arrays import Bools, Floats, Ints
 from covey.metrics import calinski_harabasz_score, davies_bouldin_score, silhouette_samples
 from covey.model.outcome import Evidence
 from covey.search.finding import Alternative, Finding
@@ -44,15 +44,19 @@ def gather_evidence(
         ladder=cut(finding.ladder),
         runners_up=cut(finding.runners_up),
     )
-    if len(counts) == len(labels):  # Every row is a group of its own.
-        return Evidence(positions[some], points, np.zeros(len(labels)), 0.0, 0.0, 0.0), finding
+    return score_rows(positions[some], points, labels, weights), finding
+
+
+def score_rows(rows: Ints, points: Floats, labels: Ints, weights: Floats) -> Evidence:
+    """The scores of these rows' groups."""
+    if not 1 < len(np.unique(labels)) < len(labels):  # There is nothing to compare a row with.
+        return Evidence(rows, points, np.zeros(len(labels)), 0.0, 0.0, 0.0)
     silhouettes = silhouette_samples(points, labels, sample_weight=weights)
-    evidence = Evidence(
-        positions[some],
+    return Evidence(
+        rows,
         points,
         silhouettes,
         silhouette=float(np.average(silhouettes, weights=weights)),
         calinski_harabasz=calinski_harabasz_score(points, labels, sample_weight=weights),
         davies_bouldin=davies_bouldin_score(points, labels, sample_weight=weights),
     )
-    return evidence, finding

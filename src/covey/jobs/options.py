@@ -17,6 +17,7 @@ from covey.errors import CoveyError
 from covey.table.options import Columns, ReadOptions, RoleOptions
 
 METHODS = ("auto", "kmeans", "minibatch", "crow", "ratio", "buddy", "mixture", "density", "medoids")
+COMPARED = (*METHODS, "sklearn-minibatch", "sklearn-dbscan", "sklearn-dbscan-tuned")
 ENGINES = ("auto", "memory")
 MOST_GROUPS = 1000
 
@@ -24,7 +25,10 @@ AnyOptions = TypeVar("AnyOptions")
 
 
 def option(help: str, default: Any = None, **metadata: Any) -> Any:
-    """A field with its help text. `methods` names the only methods that take it."""
+    """A field with its help text.
+
+    `methods` names the only methods that take it, and `least` makes it a whole number from there.
+    """
     return field(default=default, metadata={"help": help, **metadata})
 
 
@@ -37,15 +41,43 @@ class SearchOptions:
     min_size: float | str | None = option(
         "Smallest group: a number of rows, or a share such as 5%."
     )
-    seed: int = option("Seed of every random choice.", 0)
+    seed: int = option("Seed of every random choice.", 0, least=0)
     engine: str = option(f"Where the rows live: one of {', '.join(ENGINES)}.", "auto")
-    threads: int | None = option("Threads to use. All cores by default.")
+    threads: int | None = option("Threads to use. All cores by default.", least=1)
+
+
+@dataclass(frozen=True)
+class MethodOptions:
+    """What only some methods take. None leaves it to the method."""
+
     distance: str | None = option(
         "For medoids: euclidean, manhattan, cosine, correlation, mahalanobis, canberra, "
-        "braycurtis, minkowski, jensenshannon or gower.",
-        methods=("medoids",),
+        "braycurtis, minkowski, jensenshannon or gower. For ratio: squared (default) or plain.",
+        methods=("medoids", "ratio"),
     )
     power: float | None = option("For medoids: Minkowski's exponent.", methods=("medoids",))
+    components: int | None = option(
+        "For minibatch: principal components to cluster in (2).", methods=("minibatch",), least=1
+    )
+    fitness: str | None = option(
+        "For crow: calibrated (default), or ch for the paper's raw index.", methods=("crow",)
+    )
+    all_columns: bool = option("For crow: search for k alone.", False, methods=("crow",))
+    flock: int | None = option("For crow: number of crows (30).", methods=("crow",), least=2)
+    flight_length: float | None = option(
+        "For crow: how far a follower flies (2).", methods=("crow",)
+    )
+    awareness: float | None = option(
+        "For crow: chance that a crow notices its follower (0.1).", methods=("crow",)
+    )
+    iterations: int | None = option("For crow: most iterations (100).", methods=("crow",), least=1)
+    patience: int | None = option(
+        "For crow: stop after this many iterations without gain (15).", methods=("crow",), least=1
+    )
+    levels: int | None = option("For buddy: times to divide (3).", methods=("buddy",), least=1)
+    branches: int | None = option(
+        "For buddy: parts of each group at the next level (2).", methods=("buddy",), least=2
+    )
 
 
 @dataclass(frozen=True)
@@ -68,23 +100,44 @@ class OutputOptions:
 
 
 @dataclass(frozen=True)
-class Options(OutputOptions, SearchOptions, RoleOptions, ReadOptions):
+class Options(OutputOptions, SearchOptions, MethodOptions, RoleOptions, ReadOptions):
     """Everything that `covey cluster` takes."""
 
     def __post_init__(self) -> None:
-        _one_of("method", self.method, METHODS)
-        _one_of("engine", self.engine, ENGINES)
-        _whole("--seed", self.seed, 0)
-        if self.threads is not None:
-            _whole("--threads", self.threads, 1)
+        super().__post_init__()
+        require_one_of("method", self.method, METHODS)
+        require_one_of("engine", self.engine, ENGINES)
         self.k_range()
         self.min_share(1)
         for each in dataclasses.fields(self):
-            methods = each.metadata.get("methods", (self.method,))
-            if getattr(self, each.name) is not None and self.method not in methods:
+            if (value := getattr(self, each.name)) is each.default:
+                continue
+            if self.method not in (methods := each.metadata.get("methods", METHODS)):
                 raise CoveyError(
                     f"{flag(each.name)} has no effect on {self.method}. "
                     f"Add --method {methods[0]}, or leave it out."
+                )
+            if "least" in each.metadata:
+                _whole(flag(each.name), value, each.metadata["least"])
+        self._check_method()
+
+    def _check_method(self) -> None:
+        require_one_of("fitness", self.fitness or "calibrated", ("calibrated", "ch"))
+        if self.method == "ratio":
+            require_one_of("distance for ratio", self.distance or "squared", ("squared", "plain"))
+        for name, most in (("flight_length", 100), ("awareness", 1)):
+            value = getattr(self, name)
+            if value is not None and not (
+                isinstance(value, numbers.Real) and 0 <= float(value) <= most
+            ):
+                raise CoveyError(
+                    f"{flag(name)} cannot be {value!r}. Give a number from 0 to {most}."
+                )
+        for name in ("weight", "min_size", "align") if self.method == "buddy" else ():
+            if getattr(self, name) is not None:
+                raise CoveyError(
+                    f"{flag(name)} has no effect on buddy, whose groups hold equal numbers of rows "
+                    "and are numbered by weight. Leave it out."
                 )
 
     def k_range(self) -> tuple[int, int] | None:
@@ -117,8 +170,8 @@ class Options(OutputOptions, SearchOptions, RoleOptions, ReadOptions):
 
     def for_method(self) -> dict[str, Any]:
         """The options that were given and that only some methods take."""
-        own = (each.name for each in dataclasses.fields(self) if "methods" in each.metadata)
-        return {name: getattr(self, name) for name in own if getattr(self, name) is not None}
+        given = ((each, getattr(self, each.name)) for each in dataclasses.fields(MethodOptions))
+        return {each.name: value for each, value in given if value is not each.default}
 
     def command(self, source: str) -> str:
         """The command line that finds the same groups again."""
@@ -144,6 +197,27 @@ class InspectOptions(RoleOptions, ReadOptions):
 
 
 @dataclass(frozen=True)
+class CompareOptions(RoleOptions, ReadOptions):
+    """Everything that `covey compare` takes."""
+
+    truth: str | None = option("Column of known classes. No method sees it.")
+    k: int | str | Sequence[int] | None = option("Number of groups, or a range such as 3..6.")
+    methods: Columns = option(f"Run only these of {', '.join(COMPARED)}.")
+    seed: int = option("Seed of every random choice.", 0)
+    threads: int | None = option("Threads to use. All cores by default.")
+    out: str | Path | None = option("Folder for comparison.html, with the table and its charts.")
+    overwrite: bool = option("Replace a file that Covey did not write.", False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.running("auto")
+
+    def running(self, method: str) -> Options:
+        """The options of one of Covey's methods."""
+        return Options(k=self.k, method=method, use=self.use, seed=self.seed, threads=self.threads)
+
+
+@dataclass(frozen=True)
 class PredictOptions(ReadOptions):
     """Everything that `covey predict` takes."""
 
@@ -157,7 +231,7 @@ def build(kind: type[AnyOptions], given: Mapping[str, Any]) -> AnyOptions:
     """Options from keywords, with the nearest match for a mistyped one."""
     known = [each.name for each in dataclasses.fields(kind)]  # type: ignore[arg-type]
     for name in given:
-        _one_of("option", name, known)
+        require_one_of("option", name, known)
     return kind(**given)
 
 
@@ -166,7 +240,7 @@ def flag(name: str) -> str:
     return "-k" if name == "k" else "--" + name.replace("_", "-")
 
 
-def _one_of(what: str, value: Any, known: Sequence[str]) -> None:
+def require_one_of(what: str, value: Any, known: Sequence[str]) -> None:
     if value not in known:
         near = difflib.get_close_matches(str(value), known, n=1)
         remedy = f"Did you mean {near[0]}?" if near else f"Choose from {', '.join(known)}."

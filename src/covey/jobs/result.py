@@ -1,6 +1,7 @@
 """What `covey.cluster` returns."""
 
 import json
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -65,6 +66,12 @@ class Result(Outcome):
         from covey.report.page import render_page
 
         return render_page(self)
+
+    def save_charts(self, folder: str | Path, formats: Iterable[str] = ("png",)) -> list[Path]:
+        """Write each chart of the report into `folder`, as "png" or "svg". Returns the files."""
+        from covey.report.export import export_charts
+
+        return export_charts(self, folder, formats)
 
     def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write the labels, report, model and summary. None is replaced until all are ready."""

@@ -19,6 +19,8 @@ PLACERS = {
     "NearestCentre": "covey.methods.centres",
     "NearestMedoid": "covey.methods.medoids",
     "NearestPrototype": "covey.methods.prototypes",
+    "LowestRatio": "covey.methods.ratio",
+    "WeightRanges": "covey.methods.buddy",
     "Mixture": "covey.methods.mixture",
     "Projected": "covey.methods.pca",
 }

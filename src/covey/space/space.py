@@ -11,6 +11,7 @@ from covey.errors import CoveyError
 from covey.search.problem import Feature
 from covey.space.blanks import Donors
 from covey.space.steps import CategoryStep, NumberStep
+from covey.space.weights import WeightStep
 
 # Rows are encoded column by column and then transposed, in blocks that stay in the cache.
 _BLOCK_ROWS = 32_768
@@ -18,7 +19,7 @@ _BLOCK_ROWS = 32_768
 
 @dataclass(frozen=True)
 class Space:
-    """Its features are those of `numbers`, then those of `categories`."""
+    """Its features are those of `numbers`, then of `categories`, then of `weighed`."""
 
     numbers: list[NumberStep]
     categories: list[CategoryStep]
@@ -26,14 +27,15 @@ class Space:
     """Without donors, a blank gets its column's mean."""
     set_aside: dict[str, str] = field(default_factory=dict)
     """Columns that gave no feature, each with the reason."""
+    weighed: list[WeightStep] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.donors is not None and len(self.donors.index) != len(self.features):
             raise ValueError("The donors do not match the features.")
 
     @property
-    def steps(self) -> list[NumberStep | CategoryStep]:
-        return [*self.numbers, *self.categories]
+    def steps(self) -> list[NumberStep | CategoryStep | WeightStep]:
+        return [*self.numbers, *self.categories, *self.weighed]
 
     @property
     def columns(self) -> list[str]:
