@@ -74,13 +74,15 @@ export function filledOptions() {
   return Object.fromEntries(filled.map(({ control }) => [control.name, state.options[control.name]]));
 }
 
-/** A message as nodes, in which each command-line flag is a link to its field. */
-export function linked(message) {
+/** A message as nodes, in which each command-line flag is a link to its field.
+ *  Faults keep the command line's words. A remark can name the field's "label" instead. */
+export function linked(message, wording = "flag") {
   return message.split(/(?<![\w"-])(--[a-z][a-z-]*[a-z])/).map((part) => {
     const found = fields.find(({ control }) => control.flag === part);
     if (!found) return part;
-    const properties = { type: "button", className: "link", title: part };
-    return make("button", { ...properties, onclick: () => reveal(found.input) }, found.control.label);
+    const { control, input } = found;
+    const properties = { type: "button", className: "link", title: `Go to “${control.label}”` };
+    return make("button", { ...properties, onclick: () => reveal(input) }, control[wording]);
   });
 }
 

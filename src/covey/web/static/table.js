@@ -35,7 +35,7 @@ export function openTable() {
 
 /** The options for a run, once the last edit has taken effect. Null if one of them is at fault. */
 export async function settledOptions() {
-  return (await latest) ? currentOptions() : null;
+  return (await latest) || (await refresh()) ? currentOptions() : null;
 }
 
 const currentOptions = () => ({ ...filledOptions(), ...columnOptions() });
@@ -120,13 +120,12 @@ function showInspection({ rows, rows_clustered, columns, caveats, notes }) {
   byId("table-fault").replaceChildren();
   byId("table-size").textContent = `${counted(rows, "row")}, ${counted(columns.length, "column")}`;
   for (const [id, remarks] of Object.entries({ caveats, notes })) {
-    byId(id).replaceChildren(...remarks.map((remark) => make("li", {}, ...linked(remark))));
+    byId(id).replaceChildren(...remarks.map((remark) => make("li", {}, ...linked(remark, "label"))));
   }
   showColumns(columns);
   const used = counted(columns.filter(({ use }) => use === "cluster").length, "column");
-  byId("plan").textContent = columnOptions().use
-    ? `${counted(rows_clustered, "row")}, by the ${used} you chose`
-    : `${counted(rows_clustered, "row")}, by the telling ones of ${used}`;
+  const extent = columnOptions().use ? "your" : "up to"; // Covey may drop some of its own choice.
+  byId("plan").textContent = `in ${counted(rows_clustered, "row")}, by ${extent} ${used}`;
 }
 
 /** A fault in reading replaces the table. Any other appears by the button, which is always seen. */

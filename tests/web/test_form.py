@@ -1,0 +1,56 @@
+"""The form follows the option dataclasses, and admits only what is safe."""
+
+import dataclasses
+import re
+
+import pytest
+
+from covey import CoveyError, api
+from covey.web.form import controls, keywords
+from covey.web.offers import JOBS, OFFERS
+
+FIELDS = {field.name: field for job in JOBS.values() for field in dataclasses.fields(job.options)}
+
+
+def test_every_offer_is_an_option_of_some_job():
+    assert OFFERS.keys() <= FIELDS.keys()
+
+
+def test_no_offer_takes_a_path_a_url_or_a_query():
+    for name in OFFERS:
+        assert not re.search(r"Path|Any", str(FIELDS[name].type)), name
+        assert not re.search(r"URL|SQL|[Ff]older|address|[Ww]rite", FIELDS[name].metadata["help"])
+
+
+def test_menus_offer_what_the_options_take():
+    for method in OFFERS["method"].picks:
+        assert api.Options(method=method).method == method
+    named = FIELDS["distance"].metadata["help"].split(": ")[1].rstrip(".")
+    assert set(OFFERS["distance"].picks) == set(re.split(", | or ", named))
+
+
+def test_a_control_takes_its_help_and_default_from_the_field():
+    by_name = {control["name"]: control for control in controls(api.Options)}
+    assert by_name["seed"]["help"] == FIELDS["seed"].metadata["help"]
+    assert (by_name["keep_totals"]["kind"], by_name["keep_totals"]["default"]) == ("switch", False)
+    assert by_name["distance"]["methods"] == ("medoids",)
+    assert [by_name[name]["rereads"] for name in ("sheet", "where", "k")] == [
+        "table",
+        "roles",
+        None,
+    ]
+
+
+def test_values_are_typed_and_blanks_dropped():
+    filled = {"seed": "7", "power": "1.5", "sheet": 2, "k": "", "use": [], "keep_rows": True}
+    typed = {"seed": 7, "power": 1.5, "sheet": "2", "keep_rows": True}
+    assert keywords(api.Options, filled) == typed
+    assert keywords(api.ReadOptions, filled) == {"sheet": "2", "keep_rows": True}
+
+
+@pytest.mark.parametrize(
+    "filled", [{"seed": "x"}, {"seed": 1.5}, {"keep_rows": "no"}, {"k": True}, {"sheet": ["a"]}]
+)
+def test_a_value_of_the_wrong_type_is_refused(filled):
+    with pytest.raises(CoveyError, match="cannot be"):
+        keywords(api.Options, filled)
