@@ -7,7 +7,7 @@ import polars as pl
 
 from covey.table.cells import Cells
 from covey.table.names import select_columns, split_list
-from covey.table.formats import CellFormat
+from covey.table.formats import CellFormat, map_columns
 from covey.table.hints import suggests_category, suggests_code, suggests_serial
 from covey.table.options import ReadOptions
 from covey.table.values.dates import ORDERS, parse_dates
@@ -44,29 +44,33 @@ def decide_formats(
     as_text = select_columns(options.as_text, names, "--as-text")
     as_number = select_columns(options.as_number, names, "--as-number")
     missing = split_list(options.missing)
-    readings = {}
-    for column in cells.frame:
+
+    def decide(column: pl.Series) -> Reading:
         if column.name in as_text:
-            reading = Reading(CellFormat("verbatim"))
-        elif column.name in saved:
+            return Reading(CellFormat("verbatim"))
+        if column.name in saved:
             reading = _replayed(column, saved[column.name])
+        elif column.dtype != pl.String:
+            reading = Reading(_typed_format(column, column.name in as_number))
         elif column.name in as_number:
-            numbers = _numbers(_spread(column.cast(pl.String)), forced=True)
-            reading = numbers or Reading(CellFormat("number"))
-        elif column.dtype == pl.String:
-            reading = _from_text(column, missing, column.name in cells.declared)
+            reading = _numbers(_spread(column), forced=True) or Reading(CellFormat("number"))
         else:
-            reading = Reading(_typed_format(column))
-        if missing and reading.format.type != "verbatim":
+            reading = _from_text(column, missing, column.name in cells.declared)
+        if missing:
             spellings = list(dict.fromkeys([*reading.format.missing, *missing]))
             reading.format = replace(reading.format, missing=spellings)
-        readings[column.name] = reading
+        return reading
+
+    readings = dict(zip(names, map_columns(decide, cells.frame), strict=True))
     _settle(readings, options, cells.continental)
+    _find_ticks(cells.frame, {name: readings[name] for name in names if name not in saved})
     return readings
 
 
-def _typed_format(column: pl.Series) -> CellFormat:
+def _typed_format(column: pl.Series, as_number: bool) -> CellFormat:
     dtype = column.dtype
+    if as_number:
+        return CellFormat("number")
     if isinstance(dtype, pl.Enum):
         return CellFormat("ordered", levels=dtype.categories.to_list())
     if dtype.is_numeric() or dtype == pl.Duration:
@@ -109,9 +113,16 @@ def _from_text(column: pl.Series, missing: list[str], is_label: bool) -> Reading
             return _words(column, sample)
     elif sample.is_empty():
         return Reading(CellFormat("number"))
-    if _are_codes(sample):
+    if _are_codes(sample) or (suggests_code(column.name) and _has_leading_zeros(column)):
         return _words(column, sample)
-    return _numbers(sample) or _dates(column) or _words(column, sample)
+    reading = _numbers(sample)
+    if reading and reading.doubt and column.count() > SAMPLE:
+        reading = _numbers(column.drop_nulls().unique().sort(), forced=True)
+    return reading or _dates(column) or _words(column, sample)
+
+
+def _has_leading_zeros(column: pl.Series) -> bool:
+    return bool(column.filter(column.str.starts_with("0")).str.contains(r"^0\d+$").any())
 
 
 def _are_codes(sample: pl.Series) -> bool:
@@ -139,8 +150,10 @@ def _numbers(sample: pl.Series, forced: bool = False) -> Reading | None:
         return None
     read = values.is_not_null()
     reading = _decimal_mark(parts.filter(read), sample.filter(read))
-    values = join_numbers(parts, reading.format.decimal, units).drop_nulls()
-    whole = not reading.doubt and (values == values.round()).all() and (values.abs() < 2**53).all()
+    # Cells in doubt are whole under one reading, and a column is made integer only if all are.
+    decimal = "," if "." in (reading.doubt or "") else reading.format.decimal
+    values = join_numbers(parts, decimal, units).drop_nulls()
+    whole = (values == values.round()).all() and (values.abs() < 2**53).all()
     reading.format = replace(reading.format, type="integer" if whole else "number", units=units)
     _remark_on_symbols(reading, parts.filter(read), sample.name)
     return reading
@@ -203,7 +216,8 @@ def _dates(column: pl.Series) -> Reading | None:
     dated = sample.str.contains(r"\d{4}|\d[-/]\d+[-/]\d|\d\d\.\d\d\.\d\d|\d[- ]\p{L}{3}")
     if sample.is_empty() or dated.sum() < len(sample) / 2:
         return None
-    short = column.filter(column.str.contains(r"^\s*\d\d?[-/.] ?\d\d?[-/.]"))
+    written = column.unique()
+    short = written.filter(written.str.contains(r"^\s*\d\d?[-/.] ?\d\d?[-/.]"))
     short = trimmed(short).str.extract(r"^(\d+\D+\d+\D+\d+)").drop_nulls().unique().sort()
     reading = _date_order(short)
     times = parse_dates(sample, reading.format.date_order)
@@ -211,7 +225,7 @@ def _dates(column: pl.Series) -> Reading | None:
     allowed = 0 if sample.str.contains(r"^\d{4}[-/]\d\d$").any() else max(1, len(sample) // 10)
     if times.null_count() > min(allowed, (len(sample) - 1) // 2):
         return None
-    if column.str.contains(":", literal=True).any() and (times != times.dt.truncate("1d")).any():
+    if written.str.contains(r":\d*[1-9]|[ T]0?[1-9]\d?:\d\d").any():
         reading.format = replace(reading.format, type="datetime")
     return reading
 
@@ -260,23 +274,36 @@ def _words(column: pl.Series, sample: pl.Series) -> Reading:
     return Reading(CellFormat("text", levels=levels, missing=missing), notes=notes)
 
 
+def _find_ticks(frame: pl.DataFrame, readings: dict[str, Reading]) -> None:
+    """Several columns that each hold one word or nothing are the boxes of a questionnaire."""
+    boxes = [
+        reading
+        for name, reading in readings.items()
+        if reading.format.type == "text"
+        and len(reading.format.levels) == 1
+        and frame[name].null_count() >= 0.05 * len(frame)
+    ]
+    if len(boxes) >= 3:
+        for reading in boxes:
+            reading.format = CellFormat("tick", missing=reading.format.missing)
+            reading.notes.append("a filled cell was read as yes, and an empty one as no")
+
+
 def _settle(readings: dict[str, Reading], options: ReadOptions, continental: bool) -> None:
     """Settle each doubt by an option, else by the other columns, else by a reported guess."""
-    proven = Counter(reading.proves for reading in readings.values())
+    proven = {reading.proves for reading in readings.values()}
+    marks, orders = proven & {".", ","}, proven & set(ORDERS)
+    usual_mark = marks.pop() if len(marks) == 1 else None
+    usual_order = orders.pop() if len(orders) == 1 else None
     for name, reading in readings.items():
-        if reading.format.type in ("number", "integer"):
-            setting, given, choices = "decimal", options.decimal, (".", ",")
-        elif reading.format.type in ("date", "datetime"):
-            setting, given, choices = "date_order", options.date_order, ORDERS  # type: ignore[assignment]
-        else:
-            continue
-        known = [choice for choice in choices if proven[choice]]
-        choice = given or (known[0] if reading.doubt and len(known) == 1 else None)
-        if reading.doubt and not choice:
-            guess = _guess_decimal if setting == "decimal" else _guess_order
-            choice = guess(name, reading, continental)
-        if choice:
-            reading.format = replace(reading.format, **{setting: choice})  # type: ignore[arg-type]
+        format = reading.format
+        if format.type in ("number", "integer") and (reading.doubt or options.decimal):
+            mark = options.decimal or usual_mark or _guess_decimal(name, reading, continental)
+            type = "number" if mark in (reading.doubt or "") else format.type
+            reading.format = replace(format, type=type, decimal=mark)
+        elif format.type in ("date", "datetime") and (reading.doubt or options.date_order):
+            order = options.date_order or usual_order or _guess_order(name, reading, continental)
+            reading.format = replace(format, date_order=order)
 
 
 def _guess_decimal(name: str, reading: Reading, continental: bool) -> str:

@@ -4,8 +4,10 @@ A format is decided once, in `decide`, and can then be applied to any rows: the 
 large file, or new rows for a saved model.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import polars as pl
 
@@ -14,7 +16,8 @@ from covey.table.values.missing import trimmed
 from covey.table.values.numbers import parse_numbers
 from covey.table.values.words import ANSWERS, word_keys
 
-TYPES = ("number", "integer", "date", "datetime", "yes/no", "ordered", "text", "verbatim")
+T = TypeVar("T")
+TYPES = ("number", "integer", "date", "datetime", "yes/no", "tick", "ordered", "text", "verbatim")
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,8 @@ class CellFormat:
     """How one column's cells become values."""
 
     type: str
-    """One of `TYPES`. "text" is trimmed and respelt; "verbatim" is left as it is."""
+    """One of `TYPES`. "text" is trimmed and respelt; "verbatim" is left as it is. A "tick"
+    is yes where anything is written, and no where nothing is."""
     decimal: str = "."
     """The decimal mark, for cells such as 1.234 that could be read both ways."""
     units: dict[str, float] = field(default_factory=dict)
@@ -44,17 +48,18 @@ class CellFormat:
             raise ValueError("a column's levels repeat")
 
 
+def map_columns(function: Callable[[pl.Series], T], frame: pl.DataFrame) -> list[T]:
+    """Call a function on each column; on several at once if they are long."""
+    if len(frame) < 50_000:
+        return [function(column) for column in frame]
+    # Polars works on one column with one core, and releases the interpreter while it does.
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return list(pool.map(function, frame))
+
+
 def apply_formats(frame: pl.DataFrame, formats: dict[str, CellFormat]) -> pl.DataFrame:
     """Type every column of some rows."""
-
-    def typed(cells: pl.Series) -> pl.Series:
-        return apply_format(cells, formats[cells.name])
-
-    if len(frame) < 50_000:
-        return pl.DataFrame([typed(cells) for cells in frame])
-    # Polars parses one column on one core, and releases the interpreter while it does.
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        return pl.DataFrame(list(pool.map(typed, frame)))
+    return pl.DataFrame(map_columns(lambda cells: apply_format(cells, formats[cells.name]), frame))
 
 
 def apply_format(cells: pl.Series, format: CellFormat) -> pl.Series:
@@ -65,8 +70,10 @@ def apply_format(cells: pl.Series, format: CellFormat) -> pl.Series:
         values = _dates(cells, format)
     elif format.type == "verbatim":
         values = _as_text(cells)
-    elif format.type == "yes/no" and cells.dtype == pl.Boolean:
+    elif format.type in ("yes/no", "tick") and cells.dtype == pl.Boolean:
         values = cells
+    elif format.type == "tick":
+        values = _clean(_as_text(cells), format).is_not_null()
     else:
         values = _words(_as_text(cells), format)
     return values.alias(cells.name)

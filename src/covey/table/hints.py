@@ -27,9 +27,12 @@ _MEASURE = re.compile(
     r"|weight|length|width|depth|size|area|distance|duration|temperature|temp|rate|percent"
     r"|population|dose|speed|balance|tenure|x|y|z)\b"
 )
-_TIME = re.compile(
-    r"(?:(?:fiscal|survey|reference|ref|calendar|time) )?(?:year|yr|jahr|année|annee|año|ano|anno"
-    r"|period|time)|.*\b(?:date|datum|timestamp)|date\b.*"
+_YEAR = re.compile(
+    r"(?:(?:fiscal|survey|reference|ref|calendar|time) )?(?:year|yr|jahr|année|annee|año|anno?"
+    r"|period)"
+)
+_DATE = re.compile(
+    r"\b(?:date|datum|timestamp|dob|born|joined|created|updated)\b(?: at| on)?$|^date\b"
 )
 
 
@@ -68,6 +71,11 @@ def suggests_measure(name: str) -> bool:
     return suggests_count(name) or bool(_MEASURE.search(words_of(name)))
 
 
-def suggests_time(name: str) -> bool:
-    """Whether numbers that could be years or dates would say when a row was observed."""
-    return bool(_TIME.fullmatch(words_of(name)))
+def suggests_year(name: str) -> bool:
+    """Whether years would say when a row was observed, not when its subject was born or built."""
+    return bool(_YEAR.fullmatch(words_of(name)))
+
+
+def suggests_date(name: str) -> bool:
+    """Whether large whole numbers would be dates."""
+    return bool(_DATE.search(words_of(name))) and not suggests_measure(name)

@@ -5,6 +5,7 @@ import polars as pl
 from covey.table.formats import CellFormat
 from covey.table.table import Table
 from covey.table.values.missing import has_value, trimmed
+from covey.table.values.words import AVERAGE, TOTAL
 from covey.table.wording import all_quoted, counted, listed, quoted
 
 _EXPECTED = {
@@ -16,7 +17,7 @@ _EXPECTED = {
 _SENTINELS = (-99, -999, -9999, -99999, -99.9, -99.99, -999.9, -999.99)
 
 
-def lost_cells(original: pl.Series, typed: pl.Series) -> pl.Series:
+def _lost_cells(original: pl.Series, typed: pl.Series) -> pl.Series:
     """The positions of the cells that were filled and are now missing."""
     if typed.null_count() == original.null_count():
         return pl.Series(dtype=pl.UInt32)
@@ -25,7 +26,7 @@ def lost_cells(original: pl.Series, typed: pl.Series) -> pl.Series:
 
 def stray_cells(original: pl.Series, typed: pl.Series, format: CellFormat) -> pl.Series:
     """The positions of the lost cells that did not themselves say "missing"."""
-    lost = lost_cells(original, typed)
+    lost = _lost_cells(original, typed)
     if lost.is_empty():
         return lost
     texts = trimmed(original.gather(lost).cast(pl.String))
@@ -43,9 +44,9 @@ def report_losses(table: Table) -> None:
     for original, typed in zip(table.original, table.data, strict=True):
         format = table.formats[typed.name]
         strays = stray_cells(original, typed, format)
-        if len(strays):
-            table.caveats.append(_stray_caveat(table, original, strays, format))
-        lost = lost_cells(original, typed)
+        if len(faults := _without_total_labels(original, strays)):
+            table.caveats.append(_stray_caveat(table, original, faults, format))
+        lost = _lost_cells(original, typed)
         if len(lost) > len(strays) and original.dtype == pl.String:
             said = trimmed(original.gather(lost.filter(~lost.is_in(strays.implode()))))
             count += int((said != "").sum())
@@ -56,6 +57,14 @@ def report_losses(table: Table) -> None:
         table.notes.append(
             f"Read as missing: {all_quoted(sorted(spellings), 8)} ({counted(count, 'cell')})."
         )
+
+
+def _without_total_labels(original: pl.Series, strays: pl.Series) -> pl.Series:
+    """The word "Total" under a column of numbers is no fault, and its row is reported as a total."""
+    if strays.is_empty():
+        return strays
+    texts = original.gather(strays).cast(pl.String)
+    return strays.filter(~texts.str.contains(TOTAL) & ~texts.str.contains(AVERAGE))
 
 
 def _stray_caveat(table: Table, original: pl.Series, strays: pl.Series, format: CellFormat) -> str:

@@ -1,9 +1,7 @@
 """Write the user's rows with their groups, as CSV, Excel, Parquet or a database table."""
 
-import gzip
 import sys
 from collections.abc import Set
-from contextlib import nullcontext
 from pathlib import Path
 from typing import IO
 
@@ -21,7 +19,7 @@ from covey.table.wording import quoted
 _FORMULA = r"^[\t\r]|^\s*[=+\-@＝＋－＠]"
 _SIGNED_NUMBER = r"^ *[-+][ $€£]*[\d.,'\u00a0\u202f ]*(?:[eE][-+]?\d+)?[ %€]*$"
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
-_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".parquet", "")
+_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", "")
 
 
 def write_labels(
@@ -53,19 +51,14 @@ def write_labels(
     if target == "-":
         write_csv(frame, sys.stdout.buffer, ",", harmless)
         return
+    separator = "\t" if suffix == ".tsv" else ","
     with atomic_path(target) as temporary, temporary.open("wb") as file:
         if suffix == ".xlsx":
             _write_excel(frame, file)
         elif suffix == ".parquet":
             frame.write_parquet(file)
         else:
-            separator = "\t" if ".tsv" in str(Path(target).suffixes).lower() else ","
-            with (
-                gzip.GzipFile("", "wb", 6, file, mtime=0)
-                if suffix == ".gz"
-                else nullcontext(file) as stream
-            ):
-                write_csv(frame, stream, separator, harmless)
+            write_csv(frame, file, separator, harmless)
 
 
 def check_target(table: Table, target: str | Path, database_table: str | None = None) -> None:

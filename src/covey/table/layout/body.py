@@ -7,13 +7,15 @@ import numpy as np
 import polars as pl
 
 from covey.arrays import Bools, Ints
-from covey.table.layout.shapes import BLANK, WORD, Window, classify
+from covey.table.layout.shapes import BLANK, DATE, WORD, Window, classify
 from covey.table.values.missing import PADDING, has_value, trimmed
 
-EMPTY, HEADING, NOTE, REPEAT, SUMMARY, OTHER_TABLE = (
-    *("empty", "headings", "notes", "the header again", "a summary below the table"),
-    "another table",
-)
+EMPTY = "empty"
+HEADING = "headings"
+NOTE = "notes"
+REPEAT = "the header again"
+SUMMARY = "a summary below the table"
+OTHER_TABLE = "another table"
 _REMARK = re.compile(
     r"(?i)#(?:$|\s|#)|//|```|[*†©¹²³]|_{3}|-{3}|={3}|\(\d+ rows?\b|[\[(]?[a-z\d]{1,2}[.)\]] \w+ \w+ "
     r"|(?:sources?|notes?|quelle|fuente|fonte|footnotes?|copyright|last updated|data from)\b"
@@ -102,7 +104,9 @@ def _lone_rows(
     body: pl.DataFrame, window: Window, rows: list[_Row], found: dict[int, str]
 ) -> dict[int, str]:
     """Rows with a single text: headings and notes, unless it names a row that has no values."""
-    lone = [row for row in rows if len(row.filled) == 1 and row.shapes[row.filled[0]] >= WORD - 1]
+    lone = [
+        row for row in rows if len(row.filled) == 1 and row.shapes[row.filled[0]] in (DATE, WORD)
+    ]
     comments = {
         row.position: NOTE
         for row in rows
@@ -133,10 +137,10 @@ def _headings_among_names(
     known = set(names)
     longest = max(map(len, known), default=0)
     shouts = 2 * sum(name.isupper() for name in known) > len(known)
-    in_order = len(known) > 5 and _is_alphabetical(column, positions)
+    in_order = _is_alphabetical(column, positions)
     first = next(row for row in range(len(column) + 1) if row not in found)
     opens_table = (
-        len(lone) > 1 and positions[0] == first and len(lone) < len(names) and not in_order
+        len(lone) > 1 and positions[0] == first and 2 * len(lone) <= len(names) and not in_order
     )
     kinds = {}
     for row in lone:

@@ -7,6 +7,8 @@ import numpy as np
 from covey.table.layout.shapes import MISSING, NUMBER, WORD, Window
 
 MAX_HEADER_ROWS = 5
+_MIN_DATA_ROWS = 3
+"""Names over fewer rows than this may be details of the export, with the table still to come."""
 _COMMENT = re.compile(r"#(?:$|\s|#)|//|```")
 
 
@@ -19,17 +21,15 @@ def find_header(window: Window) -> range:
     if not window.valued.any():
         return _header_among_words(window, broad)
     header = None
-    row = 0
-    while row < len(window.texts):
-        if not _opens_header(window, row, broad):
-            row += 1
+    for row in broad:
+        if header and row < header.stop:
             continue
         above = _count_data(window, range(header.stop if header else 0, row))
-        follows_data = row > 0 and window.is_broad(row - 1) and above > 0
-        if above >= 3 or (header and follows_data):
+        if above >= _MIN_DATA_ROWS:
             break
-        header = _extend(window, row)
-        row = header.stop
+        is_inside = header is not None and _is_inside(window, row, header, above)
+        if not is_inside and _opens_header(window, row, broad[0]):
+            header = _extend(window, row)
     return header or _first_row_or_none(window, broad[0])
 
 
@@ -49,11 +49,20 @@ def _has_names(window: Window, row: int) -> bool:
     return bool(window.count_values(shapes)) and window.has_years(row)
 
 
-def _opens_header(window: Window, row: int, broad: list[int]) -> bool:
-    if row < broad[0] or not window.is_broad(row) or not _has_names(window, row):
+def _opens_header(window: Window, row: int, first: int) -> bool:
+    if not _has_names(window, row):
         return False
-    is_first = row == broad[0]
-    return is_first or window.count_words(window.shapes[row]) > 0 or len(window.numbers(row)) >= 2
+    return (
+        row == first or window.count_words(window.shapes[row]) > 0 or len(window.numbers(row)) > 1
+    )
+
+
+def _is_inside(window: Window, row: int, header: range, data_rows: int) -> bool:
+    """Whether a row with words for numbers is an odd row of a table, and opens no new one."""
+    if data_rows and window.is_broad(row - 1):
+        return window.filled(row)[-1] <= window.filled(row - 1)[-1]
+    fullest = max(len(window.filled(named)) for named in header)
+    return not data_rows and row == header.stop and len(window.filled(row)) <= fullest
 
 
 def _count_data(window: Window, rows: range) -> int:
@@ -69,9 +78,11 @@ def _extend(window: Window, row: int) -> range:
     """Add the rows of group names above a header row, and those of names or units below it."""
     start, stop = row, row + 1
     while stop - start < MAX_HEADER_ROWS and stop < len(window.texts) - 1:
-        if not _continues(window, stop):
+        below = stop if len(window.filled(stop)) else stop + 1
+        is_thinner = len(window.filled(below)) < len(window.filled(row))
+        if not _continues(window, below, stop - 1) or (below > stop and not is_thinner):
             break
-        stop += 1
+        stop = below + 1
     while stop - start < MAX_HEADER_ROWS and start > 0 and _has_groups(window, start - 1):
         start -= 1
     # A title with a date or a link beside it can be broad in a narrow table.
@@ -80,31 +91,40 @@ def _extend(window: Window, row: int) -> range:
     return range(start, stop)
 
 
-def _continues(window: Window, row: int) -> bool:
-    """Whether the row below a header row belongs to the header, and is not an odd data row."""
-    filled, shapes = window.filled(row), window.shapes[row]
-    if not len(filled) or window.texts[row] == window.texts[row - 1]:
+def _continues(window: Window, row: int, above: int) -> bool:
+    """Whether a row below a header row belongs to the header, and is not an odd data row."""
+    filled, shapes, texts = window.filled(row), window.shapes[row], window.texts[row]
+    if not len(filled) or texts == window.texts[above]:
         return False
     labels = [j for j in filled if window.usual[j] == WORD and shapes[j] != MISSING]
-    if any(window.is_categorical(j) and window.recurs(row, j) for j in labels):
+    has_gaps = len(window.filled(above)) < np.count_nonzero(window.usual)
+    has_answers = any(window.is_categorical(j) and window.recurs(row, j) for j in labels)
+    # Survey tools list a question's options below it, and those are the answers too.
+    if has_answers and (shapes[0] or not has_gaps):
         return False
-    has_gaps = len(window.filled(row - 1)) < np.count_nonzero(window.usual)
     if window.has_numbering(row):
-        return window.texts[row][filled[-1]].startswith("(") or len(window.numbers(row)) >= 7
+        is_marked = texts[filled[-1]].startswith("(") or any(shapes[j] == NUMBER for j in labels)
+        return is_marked or len(window.numbers(row)) >= 7
+    if all(texts[j] in ("-", "–") for j in filled):
+        return any(window.usual[j] == WORD and not shapes[j] for j in range(len(texts)))
     if not _has_names(window, row):
         return False
     if not window.count_words(shapes):
-        return has_gaps or len(window.numbers(row)) >= 3 and not _are_scattered(window, row)
+        years = window.numbers(row)
+        return has_gaps or (len(years) >= 3 and max(years) - min(years) <= 30)
     words = [j for j in filled if window.valued[j] and shapes[j] == WORD]
     if words and all(window.recurs(row, j) for j in words):
         return False
     if len(filled) == 1:
         return filled[0] > np.flatnonzero(window.usual)[0]
-    return has_gaps or not labels or len({window.texts[row][j] for j in words}) > 1
+    # Beside a label, one or two plain words are a respondent's "refused", not questions or units.
+    are_names = len({texts[j] for j in words}) > 2 or sum(not texts[j].isalpha() for j in words) > 1
+    return has_gaps or not labels or are_names or _is_described(window, row, labels)
 
 
-def _are_scattered(window: Window, row: int) -> bool:
-    return bool(np.ptp(window.numbers(row)) > 30)
+def _is_described(window: Window, row: int, labels: list[int]) -> bool:
+    """Whether a row has words of its own over columns whose few words otherwise repeat."""
+    return len(window.texts) > 20 and any(window.is_categorical(j) for j in labels)
 
 
 def _has_groups(window: Window, row: int) -> bool:
@@ -117,8 +137,12 @@ def _has_groups(window: Window, row: int) -> bool:
 
 
 def _is_caption(window: Window, row: int, below: int) -> bool:
-    """Whether a row is a pair such as "Exported, 3 May" above a wider one."""
-    return window.filled(row)[-1] <= 1 < window.filled(below)[-1]
+    """Whether a row is a title with commas, or a pair such as "Exported, 3 May"."""
+    own, lower = window.filled(row), window.filled(below)
+    if not len(lower) or own[-1] >= lower[-1]:
+        return False
+    is_complete = len(set(window.texts[below]) - {""}) == lower[-1] + 1
+    return own[-1] <= 1 or (own[-1] == len(own) - 1 and is_complete)
 
 
 def _first_row_or_none(window: Window, row: int) -> range:
@@ -130,7 +154,10 @@ def _first_row_or_none(window: Window, row: int) -> range:
         or window.has_ruler(row)
         or (not shapes[0] and window.usual[0] and np.all(window.shapes[row + 1 : row + 9, 0]))
         or any(window.is_categorical(j) and not window.recurs(row, j) for j in labels)
-        or (len(labels) > 0 and _is_whole_among_fractions(window, row))
+        or (
+            (len(labels) > 0 or window.texts[row] == ["0", "1"])
+            and _is_whole_among_fractions(window, row)
+        )
     )
     return range(row, row + 1 if is_header else row)
 
@@ -146,9 +173,6 @@ def _header_among_words(window: Window, broad: list[int]) -> range:
     row = next((row for row in full if not _is_comment(window, row)), broad[0])
     if row + 1 in broad and _is_caption(window, row, row + 1):
         row += 1
-    filled = window.filled(row)
-    answers = sum(window.recurs(row, j) or window.shapes[row, j] == NUMBER for j in filled[:200])
-    is_data = (
-        len(filled) > 1 and answers > 0.8 * len(filled[:200]) and NUMBER not in window.shapes[row]
-    )
+    filled = window.filled(row)[:200]
+    is_data = len(filled) > 1 and sum(window.recurs(row, j) for j in filled) > 0.8 * len(filled)
     return range(row, row if is_data else row + 1)

@@ -8,21 +8,20 @@ def column_names(header: list[list[str]]) -> tuple[list[str], list[str]]:
 
     One row supplies the names if it tells all columns apart. Otherwise the rows are joined.
     """
-    rows = [[tidy_name(cell) for cell in row] for row in header]
+    rows = [[_tidy(cell) for cell in row] for row in header]
     stacks = [list(dict.fromkeys(filter(None, s))) for s in zip(*_spanned(rows), strict=True)]
     for row in rows:
         named = [name for name, stack in zip(row, stacks, strict=True) if stack]
-        if len(rows) == 1 or (all(named[1:]) and len(set(named)) == len(named)):
-            names = [name or " ".join(stack) for name, stack in zip(row, stacks, strict=True)]
+        if len(rows) == 1 or (all(named) and len(set(named)) == len(named)):
             rests = [
                 " ".join(part for part in stack if part != name and not part.startswith("{"))
                 for name, stack in zip(row, stacks, strict=True)
             ]
-            return names, [rest if name else "" for name, rest in zip(row, rests, strict=True)]
+            return row, rests
     return [" ".join(stack) for stack in stacks], [""] * len(stacks)
 
 
-def tidy_name(name: str) -> str:
+def _tidy(name: str) -> str:
     """A name on one line, without padding."""
     return " ".join(unicodedata.normalize("NFC", name).split())
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -24,7 +25,7 @@ def classify(rows: pl.DataFrame) -> tuple[list[list[str]], Ints]:
     shape = (
         pl.when(cell == "")
         .then(BLANK)
-        # A header "x" or "NA" is likelier than a row that has nothing else.
+        # "x" names a column more often than it marks a suppressed value.
         .when(cell.str.contains(NO_VALUE) & (cell.str.to_lowercase() != "x"))
         .then(MISSING)
         .when(cell.str.contains(LOOKS_DATED))
@@ -62,7 +63,7 @@ class Window:
         usual = np.where(counts.any(axis=0), NUMBER + counts.argmax(axis=0), BLANK)
         return cls(texts, shapes, usual, breadth)
 
-    @property
+    @cached_property
     def valued(self) -> Bools:
         """The columns of numbers or dates."""
         return np.isin(self.usual, (NUMBER, DATE))

@@ -129,12 +129,8 @@ def _duplicates(table: Table, frame: pl.DataFrame, kept: Bools) -> list[str]:
         if (hashes[1:] != hashes[:-1]).all():
             return []
     is_repeat = ~frame.hash_rows().is_first_distinct().to_numpy()
-    if not is_repeat.any() or len(frame) != kept.sum():
+    if not is_repeat.any() or not kept.any():
         return []
     repeats = np.flatnonzero(kept)[is_repeat]
-    first = [table.row_number(row) for row in repeats[:5]]
-    return [
-        f"{counted(len(repeats), 'row')} {'is a duplicate' if len(repeats) == 1 else 'are duplicates'}"
-        f" of an earlier row ({'row' if len(repeats) == 1 else 'rows'} "
-        f"{listed(first, total=len(repeats))}). Each copy counts."
-    ]
+    numbers = listed(map(table.row_number, repeats[:5]), total=len(repeats))
+    return [f"Some rows are duplicates of an earlier one, and each copy counts: row {numbers}."]

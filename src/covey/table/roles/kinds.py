@@ -28,6 +28,9 @@ class Role:
     reason: str
 
 
+_CONSTANT = Role("constant", "ignore", "is the same in every row that has a value")
+
+
 @dataclass(frozen=True)
 class _Numbers:
     """What matters about a numeric column. `levels` is exact if it is small."""
@@ -72,7 +75,9 @@ def find_kinds(frame: pl.DataFrame, declared: dict[str, str]) -> dict[str, Role]
             # Many columns on one scale are the items of a questionnaire, whatever they ask about.
             is_item = ranges[own.low, own.high] >= 6
             place = position if frame.width > 1 else None
-            roles[name] = _label_kind(name, own, place, is_item) or _measure_kind(name, own)
+            roles[name] = _label_kind(name, own, place, is_item) or _measure_kind(
+                name, own, is_item
+            )
         else:
             roles[name] = _other_kind(column, declared.get(name) == "category")
     return roles
@@ -101,16 +106,15 @@ def _label_kind(name: str, numbers: _Numbers, place: int | None, is_item: bool) 
     """The role of numbers that measure nothing: constants, times, identifiers and codes."""
     if numbers.levels == 1:
         return _CONSTANT
+    low, high, levels = numbers.low, numbers.high, numbers.levels
+    if numbers.is_whole and 1800 <= low <= high <= 2100 and hints.suggests_year(name):
+        return Role("date", "describe", "is the year of each row")
+    # Spreadsheets count days, computers count seconds, and people write 20200131.
+    is_day = 20_000 <= low <= high <= 60_000 or 18000101 <= low <= high <= 21001231
+    if (is_day or low >= 1e8) and hints.suggests_date(name):
+        return Role("date", "describe", "holds dates written as numbers")
     if not numbers.is_whole:
         return None
-    low, high, levels = numbers.low, numbers.high, numbers.levels
-    if hints.suggests_time(name):
-        if 1800 <= low <= high <= 2100 and hints.words_of(name) != "time":
-            return Role("date", "describe", "is the year of each row")
-        if (18000101 <= low <= high <= 21001231 or low >= 10_000) and "date" in hints.words_of(
-            name
-        ):
-            return Role("date", "describe", "holds dates written as numbers")
     if reason := _identifies(name, numbers, place):
         return Role("identifier", "ignore", reason)
     if (low, high) == (0, 1):
@@ -131,28 +135,22 @@ def _identifies(name: str, numbers: _Numbers, place: int | None) -> str | None:
     span = numbers.high - numbers.low + 1
     if span == count and count >= (5 if place == 0 else 12) and numbers.low <= 1:
         return "numbers the rows"
-    # Measurements drawn from so narrow a range would repeat about count^2 / (2 span) times.
-    if place == 0 and count >= 20 and span <= 2 * count and not name.startswith("x"):
+    if place != 0 or name == "x0":
+        return None
+    if count >= 20 and span <= 2 * count:
         return "comes first, and gives each row its own number with few gaps"
-    if (
-        place == 0
-        and count**2 / (2 * span) > 100
-        and span <= 20 * count
-        and not name.startswith("x")
-    ):
+    # Measurements drawn from so narrow a range would repeat about count^2 / (2 span) times.
+    if count**2 / (2 * span) > 100 and span <= 20 * count:
         return "comes first, and never repeats, as a measurement in its range would"
     return None
 
 
-def _measure_kind(name: str, numbers: _Numbers) -> Role:
+def _measure_kind(name: str, numbers: _Numbers, is_item: bool) -> Role:
     low, high = numbers.low, numbers.high
     is_scale = numbers.is_whole and -5 <= low <= 1 and high - low <= 10
-    if is_scale and not hints.suggests_count(name):
+    if is_scale and (is_item or not hints.suggests_count(name)):
         return Role("ordered", "cluster", f"whole numbers from {low:g} to {high:g}")
     return Role("quantity", "cluster", f"numbers from {low:.6g} to {high:.6g}")
-
-
-_CONSTANT = Role("constant", "ignore", "is the same in every row that has a value")
 
 
 def _other_kind(column: pl.Series, is_category: bool) -> Role:

@@ -15,17 +15,9 @@ import polars as pl
 from covey.arrays import Bools, Floats, Ints
 from covey.table.roles.kinds import Role, as_floats
 from covey.table.table import Table
+from covey.table.values.words import AVERAGE, TOTAL
 from covey.table.wording import counted
 
-_TOTAL = (
-    r"(?i)^\W*(?:(?:grand|sub|overall)[- ]?)?(?:totals?|totale|totaal|totalt|gesamt|summe|итого)\b"
-    r"|\b(?:(?:sub)?totals?|insgesamt|zusammen)\W*$"
-    r"|^\W*(?:sum|all|overall|world|ensemble|both sexes|all (?:countries|regions|areas|ages|items)"
-    r"|всего|合计|合計|总计)\W*$"
-)
-_AVERAGE = (
-    r"(?i)^\W*(?:(?:overall|national) )?(?:average|avg|mean|moyenne|durchschnitt|promedio)\W*$"
-)
 _REGION = (
     r"(?i)\b(?:(?:high|low|middle) income|euro ?(?:area|zone)|european union|oecd|eu[- ]?2\d|world"
     r"|ida|ibrd|countries|small states|demographic dividend|sub-saharan|situations)\b"
@@ -75,7 +67,7 @@ def find_totals(table: Table, roles: dict[str, Role]) -> Totals:
     ):
         return Totals({}, [])
     labels = _label_columns(table, roles)
-    named = _rows_that_say(labels, _TOTAL, len(frame))
+    named = _rows_that_say(labels, TOTAL, len(frame))
     if not named.any():
         measures = [column for column in measures if roles[column.name].kind == "quantity"]
     values = np.zeros((len(frame), len(measures)), order="F")
@@ -84,7 +76,7 @@ def find_totals(table: Table, roles: dict[str, Role]) -> Totals:
     values = values[:, (np.abs(values).max(axis=0) < 1e100) & values.any(axis=0)]
     amounts = _Amounts(values, np.array([_step(column) for column in values.T]), named)
     proven = _prove(amounts, _groupings(frame, roles, labels)) if values.size else {}
-    averages = _rows_that_say(labels, _AVERAGE, len(frame))
+    averages = _rows_that_say(labels, AVERAGE, len(frame))
     proven |= _prove_averages(amounts, averages, measures, proven)
     return Totals(proven, _suspects(named | averages, labels, roles, proven))
 
@@ -129,7 +121,7 @@ def _groupings(frame: pl.DataFrame, roles: dict[str, Role], labels: list[pl.Seri
     sets = [[name] for name in keys]
     # In a long table, "Total" in one column sums the rows that agree in all the others.
     for cells in labels:
-        if cells.name in keys and len(keys) > 2 and cells.str.contains(_TOTAL).any():
+        if cells.name in keys and len(keys) > 2 and cells.str.contains(TOTAL).any():
             sets.append([name for name in keys if name != cells.name])
     numbers = (frame[names].hash_rows().rank("dense").to_numpy().astype(np.intp) for names in sets)
     return [np.zeros(len(frame), np.intp), *numbers]

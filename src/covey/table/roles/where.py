@@ -28,18 +28,17 @@ def matching_rows(frame: pl.DataFrame, condition: str) -> pl.Series:
     present = [name for name in frame.columns if name.lower() in condition.lower()]
     known = [re.escape(name) for name in sorted(present, key=len, reverse=True)]
     column = "|".join([*known, _QUOTED, r"\w+(?=\s*[<>=!])"])
-    # "and" joins two tests only before a column and an operator: not in Trinidad and Tobago.
-    joint = rf"(?i)\s+{{}}\s+(?=(?:{column.replace('{', '{{').replace('}', '}}')})(?:{_plain(_OPERATOR)}))"
+    # A word joins two tests only before a column and an operator: not in Trinidad and Tobago.
+    next_test = f"(?:{column})(?:{_OPERATOR.replace('(', '(?:')})"
+
+    def split(text: str, word: str) -> list[str]:
+        return re.split(rf"(?i)\s+{word}\s+(?={next_test})", text.strip())
+
     alternatives = [
-        [_test(frame, test, known) for test in re.split(joint.format("and"), alternative)]
-        for alternative in re.split(joint.format("or"), condition.strip())
+        reduce(operator.and_, (_test(frame, test, known) for test in split(alternative, "and")))
+        for alternative in split(condition, "or")
     ]
-    return reduce(operator.or_, (reduce(operator.and_, tests) for tests in alternatives))
-
-
-def _plain(pattern: str) -> str:
-    """A pattern without capturing groups."""
-    return pattern.replace("(", "(?:")
+    return reduce(operator.or_, alternatives)
 
 
 def _test(frame: pl.DataFrame, test: str, known: Sequence[str]) -> pl.Series:

@@ -5,16 +5,15 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import zip_longest
 
 import polars as pl
 
-from covey.errors import CoveyError
 from covey.table import limits
 from covey.table.cells import Cells
 from covey.table.layout.grid import find_table
 from covey.table.options import ReadOptions
+from covey.table.sources.dialect import Dialect, find_dialect
 from covey.table.wording import quoted, row_list
 
 _NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -22,20 +21,11 @@ _HEAD = 1 << 17
 """Bytes that are split in Python first. They show the habits of the rest."""
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """How a file sets its cells apart."""
-
-    delimiter: str
-    quote: str = '"'
-    escape: str | None = None
-
-
 def read_delimited(data: bytes, options: ReadOptions) -> Cells:
     """Read the table in UTF-8 text."""
     end = data.find(b"\n", _HEAD) + 1 or len(data)
     head = data[:end].decode()
-    dialect = _dialect(head, options.delimiter)
+    dialect = find_dialect(head, options.delimiter)
     rows = list(_split(head, dialect))
     grid = _split_quickly(data, head, rows, dialect) if end < len(data) else None
     lengths = None
@@ -50,40 +40,6 @@ def read_delimited(data: bytes, options: ReadOptions) -> Cells:
         cells.notes.insert(0, f"Cells are separated by {name}.")
     _tell_of_short_rows(cells, data, lengths)
     return cells
-
-
-def _dialect(head: str, given: str | None) -> Dialect:
-    if given is not None:
-        delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(given, given)
-        if len(delimiter) != 1 or delimiter in '"\r\n':
-            raise CoveyError(
-                f'--delimiter {quoted(given)} must be one character, "tab" or "space".'
-            )
-        return Dialect(delimiter)
-    if stated := re.match(r'"?sep=([^"\r\n])"?[\r\n]', head):
-        return Dialect(stated[1])
-    return _sniff(head)
-
-
-def _sniff(head: str) -> Dialect:
-    from clevercsv import Detector
-
-    lines = [line for line in re.split(r"\r\n?|\n", head) if line.strip()]
-    lines = [line for line in lines if not line.startswith(("#", "```"))] or lines
-    # The sniffer's time grows with its sample, and the first cells of a wide row are enough.
-    sample = "\n".join(lines[: max(10, 6_000 * len(lines) // max(1, len(head)))])[:60_000]
-    is_aligned = len({len(line.split()) for line in lines[:50]}) == 1 or re.search(
-        r'\d +["\d-]', sample
-    )
-    usual = [mark for mark in ",;\t|" if mark in sample] or [" " if is_aligned else ","]
-    found = Detector().detect(sample, delimiters=usual) if sample else None
-    if found is None and len(usual) > 1:
-        raise CoveyError("It is not clear what separates its cells. Name it with --delimiter.")
-    if found is None:
-        return Dialect(usual[0])
-    quote = "'" if found.quotechar == "'" and '"' not in head else '"'
-    escape = "\\" if found.escapechar == "\\" and f"\\{quote}" in sample else None
-    return Dialect(found.delimiter or ("\x1f" if "," in usual else ","), quote, escape)
 
 
 def _split(text: str, dialect: Dialect) -> Iterator[list[str]]:
@@ -121,7 +77,8 @@ def _split(text: str, dialect: Dialect) -> Iterator[list[str]]:
 def _is_misquoted(lines: list[str], row: list[str], dialect: Dialect, marks: int) -> bool:
     """Whether two stray quotes have joined whole rows, or padding has hidden an opening quote."""
     if len(lines) > 1:
-        return marks > 0 and all(line.count(dialect.delimiter) == marks for line in lines)
+        are_rows = all(line.count(dialect.delimiter) == marks for line in lines)
+        return are_rows and len(row) != marks + 1
     padded = f" {dialect.quote}"
     return padded in lines[0] and any(
         cell.startswith(" ") and cell.lstrip().startswith(dialect.quote) for cell in row

@@ -1,6 +1,6 @@
 """Tables that are already in memory: arrays, data frames, lists and dictionaries."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -79,9 +79,8 @@ def _from_array(array: np.ndarray) -> Cells:
 
 
 def _from_mapping(columns: Mapping[Any, Any]) -> Cells:
-    if len(
-        {len(v) if hasattr(v, "__len__") else -1 for v in columns.values()} - {-1}
-    ) != 1 or not all(hasattr(values, "__len__") for values in columns.values()):
+    lengths = {len(v) if isinstance(v, Sized) else None for v in columns.values()}
+    if len(lengths) != 1 or None in lengths:
         raise CoveyError("The columns are not lists of one length. Give one value for each row.")
     pairs = zip(unique_names(map(str, columns)), columns.values(), strict=True)
     return from_polars(pl.DataFrame([_column(name, values) for name, values in pairs]))

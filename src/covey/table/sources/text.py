@@ -6,7 +6,10 @@ from covey.errors import CoveyError
 from covey.table.wording import quoted
 
 # Each further single-byte code page makes chardet misread more short Windows-1252 files.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp932", "gb18030"),
+)
 _EXCERPT = 200_000
 
 

@@ -7,7 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 import polars as pl
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from covey.errors import CoveyError
 from covey.table import limits
@@ -52,13 +58,15 @@ def _check_size(data: bytes) -> None:
         limits.check_unpacked(sum(member.file_size for member in archive.infolist()), len(data))
         for name in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                xml = archive.read(name)
-                far = set(re.findall(rb'<c r="([A-Z]{2,3})\d+"[^/>]*>', xml))
-                last = re.match(
-                    rb'<c r="[A-Z]+(\d+)', xml[xml.rfind(b'<c r="', 0, xml.rfind(b"</c>")) :]
-                )
-                width = max(map(_column_number, far), default=26)
-                limits.check_grid(int(last[1]) if last else 0, width)
+                limits.check_grid(*_extent(archive.read(name)))
+
+
+def _extent(xml: bytes) -> tuple[int, int]:
+    """The last row and column with a value. The size that a sheet declares counts mere styles."""
+    start = xml.rfind(b'<c r="', 0, xml.rfind(b"</c>"))
+    last = re.match(rb'<c r="[A-Z]+(\d+)', xml[start : start + 30])
+    beyond_z = set(re.findall(rb'<c r="([A-Z]{2,3})\d+"[^/>]*>', xml))
+    return int(last[1]) if last else 0, max(map(_column_number, beyond_z), default=26)
 
 
 def _column_number(letters: bytes) -> int:
@@ -84,7 +92,7 @@ def _candidates(book: CalamineWorkbook, asked: str | int | None) -> list[str]:
 def _rows(book: CalamineWorkbook, name: str, can_merge: bool) -> Rows:
     """A sheet's values. A cell merged down several rows belongs to each of them."""
     sheet = book.get_sheet_by_name(name, load_merged_cells=can_merge)
-    rows: Rows = sheet.to_python(skip_empty_area=False)
+    rows: Rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     for (top, left), (bottom, right) in (can_merge and sheet.merged_cell_ranges) or ():
         if left == right and top < len(rows) and left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
@@ -120,4 +128,6 @@ def _table(rows: Rows, options: ReadOptions) -> Cells:
 def _plain(value: Any) -> Any:
     if type(value) is float and value.is_integer() and abs(value) < 2**53:
         return int(value)
+    if isinstance(value, CellError):
+        return value.value
     return None if value == "" else value

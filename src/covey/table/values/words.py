@@ -13,6 +13,16 @@ _PAIRS = (
 ANSWERS = {yes: True for yes, _ in _PAIRS} | {no: False for _, no in _PAIRS}
 ANSWERS |= {"1": True, "0": False}
 
+TOTAL = (
+    r"(?i)^\W*(?:(?:grand|sub|overall)[- ]?)?(?:totals?|totale|totaal|totalt|gesamt|summe|итого)\b"
+    r"|\b(?:(?:sub)?totals?|insgesamt|zusammen)\W*$"
+    r"|^\W*(?:sum|all|overall|world|ensemble|both sexes|all (?:countries|regions|areas|ages|items)"
+    r"|всего|合计|合計|总计)\W*$"
+)
+AVERAGE = (
+    r"(?i)^\W*(?:(?:overall|national) )?(?:average|avg|mean|moyenne|durchschnitt|promedio)\W*$"
+)
+
 _NEUTRAL = "neutral|undecided|neither {0} nor {1}|neither {1} nor {0}|neither"
 _OPPOSITES = (
     *(("disagree", "agree"), ("dissatisfied", "satisfied"), ("unsatisfied", "satisfied")),
