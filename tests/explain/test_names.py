@@ -3,10 +3,11 @@ import datetime
 import numpy as np
 import polars as pl
 import pytest
+from grouped_rows import blobs, explained
 
 from covey.errors import CoveyError
-from covey.explain.wording import number, percent, short_labels
-from grouped_rows import blobs, explained
+from covey.explain.labels import short_labels
+from covey.explain.wording import number, percent
 
 
 def test_names_use_the_tables_words_and_skip_columns_that_do_not_differ():
@@ -124,7 +125,7 @@ def test_short_labels_drop_units_but_never_merge_two_columns():
     labels = short_labels([*columns, stem + "under 18", stem + "over 75"])
     assert labels["Annual Income (k$)"] == "Annual Income"
     assert labels["price (2020)"] == "price (2020)"
-    assert labels[stem + "over 75"] == "Population … over 75"
+    assert labels[stem + "over 75"] == "Population … 2015 by age over 75"
     assert len(set(labels.values())) == len(labels)
 
 

@@ -3,12 +3,12 @@ from dataclasses import astuple
 import numpy as np
 import polars as pl
 import pytest
+from grouped_rows import blobs, explained
 
 from covey.engines.threads import thread_limit
 from covey.errors import CoveyError
 from covey.explain.measures import Measure
 from covey.explain.tally import tally
-from grouped_rows import blobs, explained
 
 
 def test_a_profile_equals_its_definitions():

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from grouped_rows import blobs, explained
 
 from covey.explain.tree import round_cuts
-from grouped_rows import blobs, explained
 
 
 def meets(rule, columns):

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from typing import NamedTuple
 
 import numpy as np
 
 from covey.arrays import Floats
+from covey.explain.names import Opening
 from covey.explain.profiles import Profile
 from covey.explain.tally import share_of
 
@@ -19,14 +19,6 @@ SUBJECTS = ("prices", "costs", "sales", "scores", "ratings", "spending", "consum
 AVERAGE = "Near-average"
 
 
-class Level(NamedTuple):
-    """A group's overall level in words."""
-
-    text: str
-    whole: bool
-    """Whether that is all there is to say. If not, the name goes on with a trait."""
-
-
 def only_level_differs(profiles: list[Profile], shares: Floats) -> bool:
     """Whether one rise or fall, common to all columns, is nearly all that parts the groups."""
     if not _comparable(profiles):
@@ -36,7 +28,7 @@ def only_level_differs(profiles: list[Profile], shares: Floats) -> bool:
     return bool(shares @ common > COMMON_SHARE * (shares @ whole))
 
 
-def level_names(profiles: list[Profile], shares: Floats, title: str) -> dict[int, Level]:
+def level_names(profiles: list[Profile], shares: Floats, title: str) -> dict[int, Opening]:
     """Words for the groups that a level describes better than any two columns could."""
     if not _comparable(profiles):
         return {}
@@ -59,14 +51,16 @@ def level_names(profiles: list[Profile], shares: Floats, title: str) -> dict[int
         flat = word == AVERAGE and np.quantile(abs(effects[:, group]), 0.9) < 2 * CLEAR_EFFECT
         whole = uses[word] == 1 and bool(uniform[group] or flat)
         ending = f"{subject} across the board" if whole else subject or "overall"
-        levels[group] = Level(f"{word} {ending.lstrip()}", whole)
+        levels[group] = Opening(f"{word} {ending.lstrip()}", whole)
     return levels
 
 
 def _words(profiles: list[Profile], group: int, effect: float) -> str:
     if abs(effect) < CLEAR_EFFECT:
         return AVERAGE
-    return _proportion(profiles, group) or ("Higher" if effect > 0 else "Lower")
+    direction = "higher" if effect > 0 else "lower"
+    plain = f"Slightly {direction}" if abs(effect) < 1.5 * CLEAR_EFFECT else direction.capitalize()
+    return _proportion(profiles, group) or plain
 
 
 def _comparable(profiles: list[Profile]) -> bool:
@@ -82,8 +76,10 @@ def _proportion(profiles: list[Profile], group: int) -> str | None:
     ratios = share_of(means, np.array([profile.overall for profile in profiles]))
     low, ratio, high = np.quantile(ratios, [0.25, 0.5, 0.75])
     change = abs(ratio - 1)
-    if high - low > 0.75 * change or not change >= 0.01 or ratio < 0.08:
+    if change < 0.01 or high - low > 0.75 * change:
         return None
+    if ratio < 0.075:
+        return "Over 90% lower"
     if ratio >= 1.95:
         return f"About {float(f'{ratio:.2g}'):g} times the average"
     step = 5 if change >= 0.1 else 1

@@ -6,11 +6,11 @@ the other groups which the name so far would also fit. Where words run out, valu
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from covey.arrays import Bools
-from covey.explain.level import Level
 from covey.explain.phrases import Phrases
 from covey.explain.profiles import Profile
 
@@ -25,11 +25,27 @@ NAME_LENGTH = 60
 UNREMARKABLE = "Near the average"
 
 
-def name_groups(profiles: list[Profile], k: int, levels: dict[int, Level]) -> list[str]:
-    """A name for each group. Those in `levels` are named first by their overall level."""
-    if not profiles or k == 1:
-        return ["All rows"] if k == 1 else [f"Number {group}" for group in range(k)]
-    namer = _Namer(profiles, levels)
+class Opening(NamedTuple):
+    """Words for a group that come from no single measure, such as its overall level."""
+
+    text: str
+    whole: bool
+    """Whether that is all there is to say. If not, the name goes on with a trait."""
+
+
+def name_groups(profiles: list[Profile], k: int, openings: dict[int, Opening]) -> list[str]:
+    """A name for each group. That of a group in `openings` starts with those words."""
+    if profiles and k > 1:
+        parts = _phrases(_Namer(profiles, openings), k)
+        names = [_sentence(parts[group]) for group in range(k)]
+    else:
+        plain = Opening("All rows" if k == 1 else "Unnamed", whole=True)
+        names = [openings.get(group, plain).text for group in range(k)]
+    uses = Counter(names)
+    return [name if uses[name] == 1 else f"{name} ({group})" for group, name in enumerate(names)]
+
+
+def _phrases(namer: "_Namer", k: int) -> dict[int, list[str]]:
     traits = {group: namer.choose_traits(group) for group in range(k)}
     parts = {group: namer.word(group, chosen) for group, chosen in traits.items()}
     for alike in _clashes(parts):
@@ -39,16 +55,14 @@ def name_groups(profiles: list[Profile], k: int, levels: dict[int, Level]) -> li
         clashes = [list(parts)]  # One style for all reads better than a few words among values.
     for alike in clashes:
         parts |= namer.by_value(alike, traits)
-    names = [_sentence(parts[group]) for group in range(k)]
-    uses = Counter(names)
-    return [name if uses[name] == 1 else f"{name} ({group})" for group, name in enumerate(names)]
+    return parts
 
 
 class _Namer:
     """Chooses and words traits. Its arrays are measures by groups."""
 
-    def __init__(self, profiles: list[Profile], levels: dict[int, Level]) -> None:
-        self.profiles, self.levels = profiles, levels
+    def __init__(self, profiles: list[Profile], openings: dict[int, Opening]) -> None:
+        self.profiles, self.openings = profiles, openings
         self.phrases = Phrases(profiles)
         self.columns = np.unique([p.measure.column for p in profiles], return_inverse=True)[1]
         self.ranks = np.array([p.ranks for p in profiles])
@@ -74,14 +88,14 @@ class _Namer:
     def choose_traits(self, group: int) -> list[int]:
         """The measures that go into a group's name, the most telling first."""
         strength, directions = self.strength[:, group], self.directions[:, group]
-        level = self.levels.get(group)
+        opening = self.openings.get(group)
         openers = strength > 0
-        if not openers.any() and level is None and self.telling_middle[:, group].sum() < 3:
+        if not openers.any() and opening is None and self.telling_middle[:, group].sum() < 3:
             openers = self.telling_middle[:, group]
-        if not openers.any() or (level and level.whole):
+        if not openers.any() or (opening and opening.whole):
             return []
         chosen = [int(np.argmax(np.where(openers, self.appeal[:, group], -np.inf)))]
-        if level:
+        if opening:
             return chosen
         while len(chosen) < MOST_TRAITS:
             rivals = (self.directions[chosen] == directions[chosen, None]).all(axis=0)
@@ -101,8 +115,8 @@ class _Namer:
 
     def word(self, group: int, traits: list[int], very: int | None = None) -> list[str]:
         """The phrases of a name. The trait `very` is stressed."""
-        level = [self.levels[group].text] if group in self.levels else []
-        return level + [
+        opening = [self.openings[group].text] if group in self.openings else []
+        return opening + [
             self.phrases.trait(
                 self.profiles[at], group, self.directions[at, group], very=at == very
             )
@@ -144,7 +158,7 @@ class _Namer:
         first, second = np.triu_indices(len(alike), 1)
         ranks = self.ranks[:, alike]
         gaps = np.minimum(abs(ranks[:, first] - ranks[:, second]), 2 * APART)
-        gaps *= self.known[:, alike].all(axis=1)[:, None]
+        gaps *= self.known[:, alike].all(axis=1, keepdims=True)
         parted, chosen = np.zeros(len(first)), list[int]()
         while len(chosen) < MOST_TRAITS and parted.min() < APART / 2:
             gains = np.maximum(gaps - parted, 0)[:, parted < APART].sum(axis=1)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covey.explain.labels import short_labels
 from covey.explain.measures import read_numbers
 from covey.explain.members import Members
 from covey.explain.profiles import MEDIAN, Profile, telling_profiles
-from covey.explain.wording import cell_text, clip, short_labels
+from covey.explain.wording import cell_text, clip
 from covey.model.outcome import Outcome
 from covey.report.rows import cell_texts, row_titles
 

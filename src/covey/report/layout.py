@@ -6,8 +6,9 @@ import numpy as np
 
 from covey.arrays import Floats, Ints
 from covey.explain.grouped import split_by_group
+from covey.explain.labels import short_labels
 from covey.explain.measures import read_column
-from covey.explain.wording import clip, group_word, percent, short_labels
+from covey.explain.wording import clip, group_word, percent
 from covey.methods.pca import principal_components
 from covey.model.outcome import Outcome
 from covey.report.charts.chart import Chart

@@ -1,18 +1,16 @@
 """Single rows of the table, as the report shows them."""
 
-from collections.abc import Sequence
-
 from covey.arrays import Ints
 from covey.explain.wording import cell_text
 from covey.model.outcome import Outcome
 
 
-def cell_texts(outcome: Outcome, column: str, rows: Ints | Sequence[int]) -> list[str]:
+def cell_texts(outcome: Outcome, column: str, rows: Ints | list[int]) -> list[str]:
     """The cells of one column at these positions."""
     return [cell_text(cell) for cell in outcome.table.data[column].gather(rows).to_list()]
 
 
-def row_titles(outcome: Outcome, rows: Ints | Sequence[int]) -> list[str]:
+def row_titles(outcome: Outcome, rows: Ints | list[int]) -> list[str]:
     """Each row's name; or, if it has none, its number among the data rows, from 1."""
     numbers = [f"Row {row + 1:,}" for row in rows]
     column = outcome.roles.name_column

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from covey.explain.wording import group_word, listing, percent
+from covey.explain.wording import clip, group_word, listing, percent
 
 MOST_GROUPS = 20
 MOST_CAVEATS = 3
@@ -27,9 +27,9 @@ def print_summary(summary: dict[str, Any], console: Console | None = None) -> No
     if len(clusters) > MOST_GROUPS:
         say(f"and {len(clusters) - MOST_GROUPS} more, listed in the report and by --json", "dim")
     strongest = list(dict.fromkeys([*summary["column_strengths"], *summary["columns_used"]]))
-    say(f"\nFormed by: {listing(strongest, 6)} ({summary['algorithm']})")
+    say(f"\nFormed by: {_some(strongest)} ({summary['algorithm']})")
     if summary["columns_set_aside"]:
-        say(f"Columns set aside: {listing(list(summary['columns_set_aside']), 6)}", "dim")
+        say(f"Columns set aside: {_some(list(summary['columns_set_aside']))}", "dim")
     if left := summary["rows"] - summary["rows_clustered"]:
         say(f"Rows set aside: {left:,} of {summary['rows']:,}", "dim")
     for caveat in summary["caveats"][:MOST_CAVEATS]:
@@ -51,6 +51,10 @@ def _groups(clusters: list[dict[str, Any]], word: str) -> Table:
         name = _plain(cluster["name"], "bold")
         table.add_row(str(cluster["id"]), name, f"{cluster['size']:,}", *shares, stability)
     return table
+
+
+def _some(columns: list[str]) -> str:
+    return listing([clip(column, 30) for column in columns], 5)
 
 
 def _plain(text: str, style: str = "") -> Text:

@@ -152,7 +152,7 @@ def _write_sheet(workbook: Any, sheet: Sheet) -> None:
         page.write_row(at, 0, row)
     page.freeze_panes(1, 1)
     if sheet.name == "Effects":
-        scale = {"type": "3_color_scale"}
+        scale: dict[str, Any] = {"type": "3_color_scale"}
         for end, value, colour in zip(
             ("min", "mid", "max"), (-1.5, 0, 1.5), HEAT[1::3], strict=True
         ):

@@ -78,7 +78,7 @@ def flow_chart(
 
 def _tops(labels: Ints) -> Floats:
     heights = np.bincount(labels[labels >= 0], minlength=1) / len(labels)
-    steps = heights + GAPS / max(np.count_nonzero(heights) - 1, 1) * (heights > 0)
+    steps = heights + GAPS / max(int(np.count_nonzero(heights)) - 1, 1) * (heights > 0)
     return np.cumsum(steps) - steps
 
 

@@ -62,6 +62,14 @@
     }
   });
 
+  // In a notebook's frame, a link to "#map" would resolve against the notebook's own address.
+  addEventListener("click", (event) => {
+    const link = event.target.closest?.('a[href^="#"]');
+    if (!link || location.protocol !== "about:") return;
+    event.preventDefault();
+    document.getElementById(link.getAttribute("href").slice(1))?.scrollIntoView();
+  });
+
   boxes.forEach(addSaveButtons);
   drawAll().then(() => (document.body.dataset.drawn = "yes"));
 })();

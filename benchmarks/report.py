@@ -1,0 +1,57 @@
+"""What it costs to explain the groups and to render the report, and how large the page is.
+
+The peer is what a script would do for the profiles and rules alone: group means in Polars, and a
+cross-validated scikit-learn tree of the same size on as many rows as Covey's rules use.
+"""
+
+import numpy as np
+import polars as pl
+from sklearn.model_selection import cross_val_score
+from sklearn.tree import DecisionTreeClassifier
+
+import covey
+from covey.explain.explanation import Grouped, explain
+from covey.report.page import render_page
+
+SHAPES = [(200, 5, 4), (20_000, 20, 6), (1_000_000, 20, 6), (7_500, 2, 50), (2_000, 500, 5)]
+
+
+def peer(frame, labels, rules):
+    frame.group_by(pl.Series("group", labels)).mean()
+    tree = DecisionTreeClassifier(max_leaf_nodes=len(rules.rules), random_state=0)
+    return cross_val_score(tree, frame[: rules.rows].to_numpy(), labels[: rules.rows]).mean()
+
+
+def measure(rows, width, k):
+    generator = np.random.default_rng(0)
+    centres = generator.normal(0, 20 / width**0.8, (k, width))
+    points = centres[generator.integers(0, k, rows)] + generator.normal(size=(rows, width))
+    result = covey.cluster(points, k=k, method="kmeans")
+    frame = result.table.data
+    grouped = Grouped(
+        frame=frame,
+        kinds=dict.fromkeys(frame.columns, "quantity"),
+        used=result.columns,
+        labels=result.labels,
+        confidence=result.confidence,
+        distance=1 - result.confidence,
+        outlier=result.outlier,
+        rows=np.arange(rows),
+        verdict=result.verdict,
+    )
+    explaining, found = fastest(lambda: explain(grouped))
+    rendering, page = fastest(lambda: render_page(result))
+    scripted, accuracy = fastest(lambda: peer(frame, result.labels, found.rules))
+    row(
+        f"{rows:,} x {width}, k={k}",
+        *milliseconds([explaining, rendering, scripted]),
+        f"{len(page.encode()) / 1e6:.2f}",
+        f"{found.rules.accuracy:.3f}",
+        f"{accuracy:.3f}",
+    )
+
+
+if __name__ == "__main__":
+    header("Table", "Explain, ms", "Render, ms", "Peer, ms", "Page, MB", "Rules", "Peer's tree")
+    for shape in SHAPES:
+        measure(*shape)

@@ -1,0 +1,48 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import openpyxl
+import pytest
+from results import AWKWARD, awkward, towns
+
+from covey.errors import CoveyError
+from covey.report.export import export_charts, write_workbook
+
+
+def test_every_chart_is_saved_in_both_formats(tmp_path):
+    files = export_charts(towns(), tmp_path / "charts", ["png", "svg"])
+    keys = {"profiles", "sizes", "columns", "map", "curve-1", "silhouettes", "stability", "splits"}
+    assert {file.name for file in files} == {f"{k}.{end}" for k in keys for end in ("png", "svg")}
+    assert all(file.read_bytes().startswith(b"\x89PNG") for file in files[::2])
+    assert towns().names[0] in (tmp_path / "charts" / "map.svg").read_text(encoding="utf-8")
+
+
+def test_names_stay_text_in_svg(tmp_path):
+    export_charts(awkward(), tmp_path, ["svg"])
+    texts = list(ElementTree.parse(tmp_path / "columns.svg").getroot().itertext())
+    assert set(AWKWARD[:3]) <= set(texts)
+
+
+def test_an_unknown_format_is_refused(tmp_path):
+    with pytest.raises(CoveyError, match="png or svg"):
+        export_charts(towns(), tmp_path, ["gif"])
+
+
+def test_the_workbook_holds_the_tables_as_numbers(tmp_path):
+    result = towns()
+    write_workbook(result, tmp_path / "tables.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "tables.xlsx")
+    assert {"Summary", "Groups", "Profiles", "Described", "Rules", "Columns"} <= {*book.sheetnames}
+    assert [row[1] for row in book["Groups"].values] == ["Name", *result.names]
+    label, _, *means = list(book["Profiles"].values)[1]
+    rice = result.table.data["rice"].to_numpy()
+    assert label == "rice" and means == pytest.approx(np.bincount(result.labels, rice) / 20)
+    assert book["Members"].max_row == 61
+
+
+def test_no_text_becomes_a_formula(tmp_path):
+    write_workbook(awkward(), tmp_path / "tables.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "tables.xlsx")
+    cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
+    assert not [cell for cell in cells if cell.data_type == "f"]
+    assert {"=1+1", "{=SUM(A1)}"} <= {cell.value for cell in cells}

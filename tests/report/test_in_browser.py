@@ -1,0 +1,94 @@
+import pytest
+from browser import PHONE, browser, visit  # noqa: F401
+from results import AWKWARD, awkward, spread, towns
+
+from covey.report.page import notebook_html, render_page
+
+POINTS = '[data-chart="map"] .mark-symbol.role-mark path'
+RESULTS = {
+    "towns": towns,
+    "awkward": awkward,
+    "50 groups": lambda: spread(50, 2, 12),
+    "one column": lambda: spread(2, 1, 30),
+    "500 columns": lambda: spread(4, 500, 15),
+}
+
+
+@pytest.fixture
+def show(visit, tmp_path):  # noqa: F811
+    def open_page(page, **options):
+        (tmp_path / "report.html").write_text(page, encoding="utf-8")
+        return visit((tmp_path / "report.html").as_uri(), **options)
+
+    return open_page
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_every_chart_draws_offline_and_fits_a_phone(show, name):
+    result = RESULTS[name]()
+    seen = show(render_page(result), viewport=PHONE)
+    seen.wait_for_charts()
+    charts = seen.page.locator("[data-chart]").all()
+    assert len(charts) >= 5
+    for chart in charts:
+        marks = chart.locator(".role-mark > path")
+        assert marks.count() > 0 and "NaN" not in chart.inner_html()
+    assert seen.page.locator(POINTS).count() == len(result.labels)
+    assert seen.page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert (seen.errors, seen.requests) == ([], [])
+
+
+def test_the_first_screen_has_the_verdict_the_names_and_the_caveat(show):
+    page = show(render_page(towns())).page
+    header = page.locator("header")
+    assert header.bounding_box()["height"] < page.viewport_size["height"]
+    for text in ["distinct groups", "Each row", "Bear in mind", *towns().names]:
+        assert text in header.inner_text()
+
+
+def test_text_that_looks_like_code_stays_text(show):
+    result = awkward()
+    seen = show(render_page(result))
+    seen.wait_for_charts()
+    text = seen.page.locator("main").inner_text()
+    assert all(piece in text for piece in AWKWARD)
+    assert AWKWARD[1] in seen.page.locator('[data-chart="columns"]').text_content()
+
+    seen.page.locator(POINTS).last.scroll_into_view_if_needed()
+    for point in seen.page.locator(POINTS).all()[-3:]:
+        point.hover(force=True)
+        tip = seen.page.locator(".tip").text_content().split("\n")
+        assert tip[0] in result.table.data["who"] and tip[-1].split(" · ")[1] in result.names
+    assert seen.page.locator("#bold").count() == 0
+    assert (seen.errors, seen.requests) == ([], [])
+
+
+def test_text_and_tables_show_without_scripts(show):
+    page = show(render_page(towns()), java_script_enabled=False).page
+    assert page.locator(".heat").first.is_visible() and page.locator("article").count() == 3
+    assert "Town Aa" in page.locator("#cards").inner_text()
+
+
+def test_a_chart_can_be_saved_from_the_page(show):
+    seen = show(render_page(towns()))
+    seen.wait_for_charts()
+    with seen.page.expect_download() as saving:
+        seen.page.locator("#map").get_by_text("Save PNG").click()
+    assert saving.value.path().read_bytes().startswith(b"\x89PNG") and not seen.errors
+
+
+def test_nothing_is_cut_off_in_print(show):
+    page = show(render_page(spread(10, 30, 10)), viewport={"width": 690, "height": 1000}).page
+    page.emulate_media(media="print")
+    page.wait_for_selector("body[data-drawn]")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 690
+
+
+def test_the_notebook_view_draws_and_its_links_stay_inside(show):
+    seen = show('<meta charset="utf-8">' + notebook_html(towns()))
+    frame = seen.page.frame_locator("iframe")
+    frame.locator("body[data-drawn]").wait_for()
+    frame.locator("nav").get_by_text("Map").click()
+    assert frame.locator(POINTS).count() == 60
+    assert seen.page.frames[1].evaluate("scrollY") > 0
+    assert (seen.errors, seen.requests) == ([], [])
