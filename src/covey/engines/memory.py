@@ -22,15 +22,18 @@ def as_points(points: Any) -> Floats:
 class MemoryRows(Rows):
     """Blocks that are views of one array, worked on by threads. One caller at a time."""
 
+    _block = Block
+    _checked = staticmethod(as_points)
+
     def __init__(
         self, points: Floats, weights: Floats | None = None, origin: Floats | None = None
     ) -> None:
-        self.points = points = as_points(points)
+        self.points = points = self._checked(points)
         if origin is None:
             origin = choose_origin(points[origin_rows(len(points))])
         elif origin.shape != points.shape[1:]:
             raise ValueError(f"Expected {len(origin)} columns, got {points.shape[1]}.")
-        self._divide(Block, np.array(origin, points.dtype), weights)
+        self._divide(self._block, np.array(origin, points.dtype), weights)
 
     def _divide(self, block: type[Block], origin: Floats, weights: Floats | None) -> None:
         self.n_rows = self.points.shape[0]
@@ -53,4 +56,4 @@ class MemoryRows(Rows):
         return parallel_map(lambda block: step(block, *arguments), self._blocks)
 
     def subset(self, numbers: Ints, weights: Floats | None = None) -> Rows:
-        return MemoryRows(self.points[numbers], weights, self.origin)
+        return type(self)(self.points[numbers], weights, self.origin)

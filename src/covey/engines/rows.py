@@ -25,9 +25,9 @@ def block_bounds(n_rows: int, n_columns: int) -> list[tuple[int, int]]:
     return list(pairwise(n_rows * block // count for block in range(count + 1)))
 
 
-def origin_rows(n_rows: int) -> slice:
+def origin_rows(n_rows: int) -> Ints:
     """The rows from which `choose_origin` works."""
-    return slice(0, n_rows, n_rows // 32 + 1)
+    return np.arange(0, n_rows, n_rows // 32 + 1)
 
 
 def choose_origin(points: Floats) -> Floats:
@@ -44,6 +44,8 @@ class Rows(ABC):
     n_rows: int
     origin: Floats
     total_weight: float
+    concurrent = False
+    """Whether several threads may make passes at once, and gain by it."""
 
     @abstractmethod
     def map(self, step: Callable[..., Part], *arguments: Any) -> list[Part]:

@@ -15,13 +15,18 @@ from sklearn.base import (
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import assert_all_finite, check_array, check_random_state
+from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from covey.arrays import Floats, Ints
+from covey.engines.choice import ARRAY_ENGINES, is_device_array, open_rows, require, to_host, using
 from covey.engines.memory import MemoryRows
 from covey.engines.sparse import SparseRows
+from covey.errors import CoveyError
 from covey.methods.lloyd import Solution, solution_from
 from covey.methods.seeding import Seeder, kmeans_plusplus, random_rows
+
+ENGINE_CONSTRAINT = {"engine": [StrOptions(set(ARRAY_ENGINES))]}
 
 
 def draw_seed(random_state: Any) -> int:
@@ -39,6 +44,7 @@ class CentreEstimator(
     n_clusters: int
     init: str | Callable[..., Any] | Floats
     random_state: Any
+    engine = "auto"
     cluster_centers_: Floats
 
     def predict(self, X: Any) -> Ints:
@@ -49,7 +55,7 @@ class CentreEstimator(
     def transform(self, X: Any) -> Floats:
         """The distance from each row to each centre."""
         check_is_fitted(self)
-        X = self._validate(X, reset=False)
+        X = self._validate(to_host(X), reset=False)
         if issparse(X):
             return euclidean_distances(X, self.cluster_centers_)
         origin, centres = self._centres_in(X.dtype)
@@ -67,6 +73,13 @@ class CentreEstimator(
         return tags
 
     def _validate(self, X: Any, *, reset: bool, finite: bool = True) -> Any:
+        require(self.engine)
+        if is_device_array(X):
+            return self._validate_on_device(X, reset=reset, finite=finite)
+        if self.engine == "gpu" and issparse(X):
+            raise CoveyError(
+                'The gpu engine takes dense arrays. Use engine="auto", or X.toarray().'
+            )
         return validate_data(
             self,
             X,
@@ -77,12 +90,24 @@ class CentreEstimator(
             ensure_all_finite=finite,
         )
 
+    def _validate_on_device(self, X: Any, *, reset: bool, finite: bool) -> Any:
+        if self.engine != "gpu":
+            raise CoveyError('X is on a GPU. Pass engine="gpu", or copy X to a NumPy array.')
+        from covey.engines.gpu.arrays import as_matrix
+
+        X = validate_data(self, as_matrix(X), reset=reset, skip_check_array=True)
+        if finite:  # Every value is in some sum.
+            sums = open_rows(X, None, "gpu").sum_clusters(np.zeros((1, X.shape[1])))
+            assert_all_finite(sums, estimator_name=type(self).__name__, input_name="X")
+        return X
+
     def _rows(self, X: Any, sample_weight: Any, origin: Floats | None = None) -> MemoryRows:
         if sample_weight is not None:
+            sample_weight = to_host(sample_weight)
             sample_weight = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
         if issparse(X):
             return SparseRows(X, sample_weight)
-        return MemoryRows(X, sample_weight, origin)
+        return open_rows(X, sample_weight, self.engine, origin)
 
     def _training_rows(self, X: Any, sample_weight: Any, *, finite: bool) -> tuple[Any, MemoryRows]:
         """Where `finite` is not checked here, `_fit_finite` finds a bad value without a pass."""
@@ -94,10 +119,11 @@ class CentreEstimator(
     def _fit_finite(self, X: Any, fit: Callable[[], Solution]) -> Solution:
         """Run `fit`. Should it meet NaN or infinity, say so in scikit-learn's words."""
         try:
-            with np.errstate(invalid="ignore", over="ignore"):
+            with using(self.engine), np.errstate(invalid="ignore", over="ignore"):
                 return fit()
         except ValueError:
-            assert_all_finite(X, estimator_name=type(self).__name__, input_name="X")
+            if issparse(X) or isinstance(X, np.ndarray):
+                assert_all_finite(X, estimator_name=type(self).__name__, input_name="X")
             raise
 
     def _seeder(self, rows: MemoryRows) -> Seeder:
@@ -113,7 +139,7 @@ class CentreEstimator(
         return given
 
     def _given_centres(self, centres: Any, rows: MemoryRows) -> Floats:
-        centres = check_array(centres, dtype=np.float64, order="C")
+        centres = check_array(to_host(centres), dtype=np.float64, order="C")
         for axis, size, what in (
             (0, self.n_clusters, "clusters"),
             (1, len(rows.origin), "features of the data"),

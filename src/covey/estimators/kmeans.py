@@ -1,6 +1,8 @@
 """`covey.KMeans`."""
 
 from collections.abc import Callable
+from functools import partial
+from operator import call
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +10,8 @@ import sklearn.cluster
 
 from covey.arrays import Floats
 from covey.engines.memory import MemoryRows
-from covey.estimators.centres import CentreEstimator, draw_seed
+from covey.engines.threads import parallel_map
+from covey.estimators.centres import ENGINE_CONSTRAINT, CentreEstimator, draw_seed
 from covey.methods.kmeans import search_centres, seed_centres
 from covey.methods.lloyd import Solution, lloyd
 
@@ -18,10 +21,11 @@ class KMeans(CentreEstimator):
 
     With `init="k-means++"` each run ends in a local search, so one usually beats ten restarts.
     With any other `init` a run is Lloyd's loop alone. `X` is never changed and pruning is always
-    exact, so `copy_x` and `algorithm` make no difference.
+    exact, so `copy_x` and `algorithm` make no difference. `engine="gpu"` runs on an NVIDIA GPU,
+    and takes CuPy and PyTorch arrays without a copy.
     """
 
-    _parameter_constraints = sklearn.cluster.KMeans._parameter_constraints
+    _parameter_constraints = sklearn.cluster.KMeans._parameter_constraints | ENGINE_CONSTRAINT
 
     def __init__(
         self,
@@ -35,6 +39,7 @@ class KMeans(CentreEstimator):
         random_state: Any = None,
         copy_x: bool = True,
         algorithm: str = "lloyd",
+        engine: str = "auto",
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -45,6 +50,7 @@ class KMeans(CentreEstimator):
         self.random_state = random_state
         self.copy_x = copy_x
         self.algorithm = algorithm
+        self.engine = engine
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the centres."""
@@ -64,14 +70,17 @@ class KMeans(CentreEstimator):
         if not isinstance(self.init, str) and not callable(self.init):
             return lloyd(rows, self._given_centres(self.init, rows), *limits)
         random, seeder = np.random.default_rng(draw_seed(self.random_state)), self._seeder(rows)
-        runs = []
-        for _ in range(starts):
+
+        def plan() -> Callable[[], Solution]:
             if self.init == "k-means++":
                 seed = int(random.integers(2**32))
-                runs.append(search_centres(rows, self.n_clusters, seed, "full", *limits))
-            else:
-                start = seed_centres(rows, self.n_clusters, seeder, random)
-                runs.append(lloyd(rows, start, *limits))
-            if self.verbose:
-                print(f"Run {len(runs)}: inertia {runs[-1].inertia}.")
+                return partial(search_centres, rows, self.n_clusters, seed, "full", *limits)
+            return partial(
+                lloyd, rows, seed_centres(rows, self.n_clusters, seeder, random), *limits
+            )
+
+        plans = [plan() for _ in range(starts)]
+        runs = list((parallel_map if rows.concurrent else map)(call, plans))
+        for number, run in enumerate(runs if self.verbose else [], 1):
+            print(f"Run {number}: inertia {run.inertia}.")
         return min(runs, key=lambda run: run.inertia)

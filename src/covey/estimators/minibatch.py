@@ -9,7 +9,7 @@ import sklearn.cluster
 
 from covey.arrays import Floats
 from covey.engines.memory import MemoryRows
-from covey.estimators.centres import CentreEstimator, draw_seed
+from covey.estimators.centres import ENGINE_CONSTRAINT, CentreEstimator, draw_seed
 from covey.methods.lloyd import Solution, solution_from
 from covey.methods.minibatch import Schedule, choose_start, minibatch_kmeans
 
@@ -17,7 +17,9 @@ from covey.methods.minibatch import Schedule, choose_start, minibatch_kmeans
 class MiniBatchKMeans(CentreEstimator):
     """Mini-batch k-means, with the parameters and attributes of scikit-learn's."""
 
-    _parameter_constraints = sklearn.cluster.MiniBatchKMeans._parameter_constraints
+    _parameter_constraints = (
+        sklearn.cluster.MiniBatchKMeans._parameter_constraints | ENGINE_CONSTRAINT
+    )
 
     def __init__(
         self,
@@ -34,6 +36,7 @@ class MiniBatchKMeans(CentreEstimator):
         init_size: int | None = None,
         n_init: int | str = "auto",
         reassignment_ratio: float = 0.01,
+        engine: str = "auto",
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -47,6 +50,7 @@ class MiniBatchKMeans(CentreEstimator):
         self.init_size = init_size
         self.n_init = n_init
         self.reassignment_ratio = reassignment_ratio
+        self.engine = engine
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the centres from random batches of `X`."""

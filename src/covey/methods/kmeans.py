@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from covey.arrays import Floats, Ints
-from covey.engines.memory import MemoryRows
+from covey.engines.choice import open_rows
 from covey.engines.rows import Rows
 from covey.methods.breathing import breathe
 from covey.methods.hartigan import polish
@@ -37,7 +37,7 @@ def kmeans(
     start: Floats | None = None,
 ) -> KMeansFit:
     """k-means of an array. Given `start`, it is Lloyd's loop alone."""
-    rows = MemoryRows(points, weights)
+    rows = open_rows(points, weights)
     if start is None:
         solution = search_centres(rows, k, seed, effort)
     else:

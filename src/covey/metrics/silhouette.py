@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey.arrays import Floats, Ints
+from covey.engines.choice import on_gpu, to_host, using
 from covey.engines.rows import choose_origin, origin_rows
 from covey.engines.threads import parallel_map
 from covey.kernels.pairwise import sum_distances
@@ -24,18 +25,22 @@ class Estimate(NamedTuple):
     standard_error: float
 
 
-def silhouette_samples(X: Any, labels: Any, *, sample_weight: Any = None) -> Floats:
+def silhouette_samples(
+    X: Any, labels: Any, *, sample_weight: Any = None, engine: str | None = None
+) -> Floats:
     """Each row's silhouette, from -1 to 1, by Euclidean distance. A row alone in its group has 0.
 
-    A whole-number weight counts as repeating the row.
+    A whole-number weight counts as repeating the row. `engine="gpu"` measures on the card.
     """
-    return _silhouettes(as_partition(X, labels, sample_weight))
+    return _measured(X, labels, sample_weight, engine)[0]
 
 
-def silhouette_score(X: Any, labels: Any, *, sample_weight: Any = None) -> float:
+def silhouette_score(
+    X: Any, labels: Any, *, sample_weight: Any = None, engine: str | None = None
+) -> float:
     """The weighted mean of `silhouette_samples`."""
-    partition = as_partition(X, labels, sample_weight)
-    return float(np.average(_silhouettes(partition), weights=partition.weights))
+    values, weights = _measured(X, labels, sample_weight, engine)
+    return float(np.average(values, weights=weights))
 
 
 def sampled_silhouette(
@@ -70,13 +75,20 @@ def sampled_silhouette(
     return Estimate(score(sample), float(np.sqrt(variance)))
 
 
-def _silhouettes(partition: Partition) -> Floats:
+def _measured(X: Any, labels: Any, weights: Any, engine: str | None) -> tuple[Floats, Floats]:
+    with using(engine):
+        partition = as_partition(to_host(X), to_host(labels), to_host(weights))
+        return _silhouettes(partition, gpu=engine == "gpu"), partition.weights
+
+
+def _silhouettes(partition: Partition, gpu: bool = False) -> Floats:
     points, codes, weights, sizes = partition
     origin = choose_origin(points[origin_rows(len(points))])
     points = in_unit_range(np.subtract(points, origin, dtype=np.float64))
     unit = weights.max()
     for dtype in (np.float32, np.float64):
-        own, nearest = _SortedRows(points, codes, weights / unit, dtype).distances()
+        rows = _SortedRows(points, codes, weights / unit, dtype)
+        own, nearest = rows.distances_on_gpu() if gpu or on_gpu(points) else rows.distances()
         others = sizes[codes] - np.minimum(weights, 1.0)
         alone = others <= 1e-12 * sizes[codes]
         own *= unit / np.where(alone, np.inf, others)
@@ -133,6 +145,13 @@ class _SortedRows:
                 if stop == end and self.sizes[group] > 0.0:
                     np.minimum(nearest[end:], to_group[end:] / self.sizes[group], out=nearest[end:])
                     to_group[end:] = 0.0
+        return own[self.places], nearest[self.places]
+
+    def distances_on_gpu(self) -> tuple[Floats, Floats]:
+        """The same, from the card."""
+        from covey.engines.gpu.steps import cluster_distances, hold
+
+        own, nearest = cluster_distances(hold(self.points, self.weights), self.ends, self.sizes)
         return own[self.places], nearest[self.places]
 
     def _sum(self, strip: tuple[int, int, int]) -> tuple[Floats, Floats, Floats]:

@@ -1,0 +1,123 @@
+"""Run a kernel on a table. Calls that threads make at the same time share a launch."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from covey.arrays import Floats
+from covey.engines.gpu.gathering import Gatherer
+from covey.engines.gpu.storage import Stored, card, resident, scratch
+from covey.kernels.cuda.tasks import ACROSS, SIMULATED, THREADS, Task, add_parts
+
+_MOST_TEAMS = 2048
+_MOST_PART_CELLS = 2**22
+_MOST_BATCH_CELLS = 2**25
+_FEWEST_TEAMS = 1 if SIMULATED else 128  # Numba warns of a smaller grid. Spare teams end at once.
+
+
+class Table(NamedTuple):
+    """Stored rows, as the kernels take them."""
+
+    points: Stored
+    rows: int
+    origin: Floats
+    weights: Stored | None = None
+
+
+class _Call(NamedTuple):
+    kernel: Any
+    table: Table
+    given: Floats
+    k: int
+    teams: int
+    cells: int
+    parts: int
+    """The cells of all the teams' partial sums, if the kernel leaves any."""
+
+
+def compute(kernel: Any, table: Table, given: Floats, k: int, cells: int, items: int) -> Floats:
+    """The `cells` values that `kernel` writes, with a thread for each of `items` where it can."""
+    teams = min(-(-items // THREADS), _MOST_TEAMS)
+    return _gatherer.ask(_Call(kernel, table, given, k, teams, cells, 0))
+
+
+def total(kernel: Any, table: Table, given: Floats, cells: int, span: int = THREADS) -> Floats:
+    """The `cells` sums of a kernel whose teams take `span` rows at a time.
+
+    The shapes alone decide the number of teams, and with it the order of the additions.
+    """
+    teams = max(1, min(-(-table.rows // span), _MOST_TEAMS, _MOST_PART_CELLS // cells))
+    return _gatherer.ask(_Call(kernel, table, given, len(given), teams, cells, teams * cells))
+
+
+def _joins(batch: list[_Call], call: _Call) -> bool:
+    weights = [each.table.weights.buffer for each in (*batch, call) if each.table.weights]
+    return (
+        call.kernel is batch[0].kernel
+        and call.table.points.buffer is batch[0].table.points.buffer
+        and all(buffer is weights[0] for buffer in weights)
+        and sum(each.cells + each.parts for each in (*batch, call)) <= _MOST_BATCH_CELLS
+    )
+
+
+def _lay_out(batch: list[_Call]) -> list[Task]:
+    """All results come first in `out`, so that one copy fetches them."""
+    tasks = []
+    values_at, out_at, parts_at = 0, 0, sum(call.cells for call in batch)
+    for _, (points, rows, origin, weights), given, k, teams, cells, parts in batch:
+        places = points.at, weights.at if weights else -1, values_at, out_at, parts_at
+        tasks.append(Task(rows, len(origin), k, teams, cells, *places))
+        values_at += len(origin) + given.size
+        out_at += cells
+        parts_at += parts
+    return tasks
+
+
+def _launch(batch: list[_Call]) -> list[Floats]:
+    tasks = _lay_out(batch)
+    pieces = [piece.ravel() for call in batch for piece in (call.table.origin, call.given)]
+    weights = next((call.table.weights.buffer for call in batch if call.table.weights), None)
+    with card(), _brisk_simulator():
+        values = _send("values", np.concatenate(pieces, dtype=np.float64))
+        out = scratch("out", tasks[-1].parts_at + batch[-1].parts, np.float64)
+        arguments = (
+            resident(batch[0].table.points.buffer),
+            values if weights is None else resident(weights),  # Without weights it is never read.
+            _send("tasks", np.array(tasks, np.int64).ravel()),
+            values,
+            out,
+        )
+        _start(batch[0].kernel, [task.teams for task in tasks], arguments)
+        if batch[0].parts:
+            _start(add_parts, [-(-task.cells // ACROSS) for task in tasks], arguments)
+        results = out[: tasks[0].parts_at].copy_to_host()  # This waits for the kernels.
+    return [results[task.out_at : task.out_at + task.cells] for task in tasks]
+
+
+def _send(purpose: str, flat: Any) -> Any:
+    sent = scratch(purpose, flat.size, flat.dtype)
+    sent.copy_to_device(flat)
+    return sent
+
+
+def _start(kernel: Any, teams: list[int], arguments: tuple[Any, ...]) -> None:
+    kernel[(max(*teams, _FEWEST_TEAMS), len(teams)), THREADS](*arguments)
+
+
+@contextmanager
+def _brisk_simulator() -> Iterator[None]:
+    """The simulator polls its threads in a loop, so each barrier costs a switch interval."""
+    interval = sys.getswitchinterval()
+    if SIMULATED:
+        sys.setswitchinterval(1e-4)
+    try:
+        yield
+    finally:
+        if SIMULATED:
+            sys.setswitchinterval(interval)
+
+
+_gatherer = Gatherer(_launch, _joins)

@@ -1,0 +1,53 @@
+"""`engine="gpu"` as users reach it."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+pytest.importorskip("sklearn")
+
+import scipy.sparse
+
+import covey
+from covey.errors import CoveyError
+
+POINTS = np.random.default_rng(0).normal(size=(14, 2)) + 8.0 * (np.arange(14) % 2)[:, None]
+WEIGHTS = np.arange(14) % 3 + 1.0
+
+
+@pytest.mark.parametrize("on_device", [False, True])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("KMeans", {"init": "random", "n_init": 3}), ("MiniBatchKMeans", {"max_iter": 3})],
+)
+def test_estimators_agree_with_the_cpu(name, options, on_device, to_device, launches):
+    estimator = getattr(covey, name)
+    expected = estimator(2, random_state=1, **options).fit(POINTS, sample_weight=WEIGHTS)
+    assert not launches
+    points, weights = (to_device(a) if on_device else a for a in (POINTS, WEIGHTS))
+    found = estimator(2, random_state=1, engine="gpu", **options).fit(points, sample_weight=weights)
+    assert launches
+    found = pickle.loads(pickle.dumps(found))
+    np.testing.assert_array_equal(found.labels_, expected.labels_)
+    np.testing.assert_array_equal(found.predict(points), expected.labels_)
+    np.testing.assert_allclose(found.transform(points), expected.transform(POINTS))
+    assert found.score(points) == pytest.approx(expected.score(POINTS))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_a_value_that_is_not_finite_is_refused(bad, to_device):
+    spoiled = np.vstack([POINTS, [bad, 0.0]])
+    model = covey.KMeans(2, init=POINTS[:2], engine="gpu").fit(POINTS)
+    for call in (model.predict, model.fit, covey.KMeans(2, engine="gpu").fit):
+        for points in (spoiled, to_device(spoiled)):
+            with pytest.raises(ValueError, match=r"NaN|infinity"):
+                call(points)
+
+
+def test_input_for_another_engine_is_refused(to_device):
+    with pytest.raises(CoveyError, match='Pass engine="gpu"'):
+        covey.KMeans(2).fit(to_device(POINTS))
+    with pytest.raises(CoveyError, match="dense arrays"):
+        covey.KMeans(2, engine="gpu").fit(scipy.sparse.csr_array(POINTS))
