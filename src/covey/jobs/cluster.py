@@ -3,7 +3,7 @@
 from typing import Any
 
 from covey import progress
-from covey.engines.memory import MemoryRows
+from covey.engines.choice import open_rows, using
 from covey.engines.threads import serial_blas, thread_limit
 from covey.jobs.conclusion import conclude
 from covey.jobs.options import Options
@@ -19,7 +19,7 @@ from covey.table.roles import assign_roles
 
 def cluster(source: Any, options: Options) -> Result:
     """Find the groups in `source`."""
-    with thread_limit(options.threads), serial_blas:
+    with using(options.engine), thread_limit(options.threads), serial_blas:
         older = _older_model(options)
         progress.advance("Reading the table")
         table = read_table(source, options)
@@ -39,7 +39,7 @@ def cluster(source: Any, options: Options) -> Result:
 
 def search(prepared: Prepared, options: Options) -> tuple[Searched, Finding]:
     """Pose the problem, and run the method on it."""
-    rows, space = MemoryRows(prepared.points, prepared.weights), prepared.space
+    rows, space = open_rows(prepared.points, prepared.weights, options.engine), prepared.space
     searched = pose(
         rows,
         space.features,

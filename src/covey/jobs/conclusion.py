@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.arrays import Bools, Floats, Ints
+from covey.engines.choice import engine_notes
 from covey.explain.explanation import Explanation, Grouped, explain
 from covey.jobs.evidence import gather_evidence
 from covey.jobs.numbering import aligned, by_size, with_names
@@ -103,9 +104,9 @@ def assemble(prepared: Prepared, settled: Settled, options: Options) -> Result:
         columns_set_aside=_set_aside(prepared, finding),
         preparation={name: space.preparation[name] for name in columns},
         caveats=[*table.caveats, *roles.caveats, *explanation.caveats],
-        notes=[*table.notes, *roles.notes, *finding.notes],
+        notes=[*table.notes, *roles.notes, *finding.notes, *engine_notes(options.engine)],
         method=options.method,
-        engine="memory",
+        engine="memory" if options.engine == "auto" else options.engine,
         seed=options.seed,
         command=options.command(table.name),
     )

@@ -18,7 +18,7 @@ from covey.table.options import Columns, ReadOptions, RoleOptions
 
 METHODS = ("auto", "kmeans", "minibatch", "crow", "ratio", "buddy", "mixture", "density", "medoids")
 COMPARED = (*METHODS, "sklearn-minibatch", "sklearn-dbscan", "sklearn-dbscan-tuned")
-ENGINES = ("auto", "memory")
+ENGINES = ("auto", "memory", "gpu")
 MOST_GROUPS = 1000
 
 AnyOptions = TypeVar("AnyOptions")

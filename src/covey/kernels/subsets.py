@@ -10,8 +10,8 @@ from covey.kernels.tiles import squared_distances
 
 TRIALS = 4
 """How many rows are tried for each starting centre."""
-_MOST_ITERATIONS = 100
-_REST = 1e-3  # Lloyd's loop stops when the inertia falls by less than this share.
+MOST_ITERATIONS = 100
+REST = 1e-3  # Lloyd's loop stops when the inertia falls by less than this share.
 
 
 @inline
@@ -65,7 +65,7 @@ def _lloyd(tiles: Floats, weights: Floats, chosen: Ints, labels: Floats) -> tupl
     for i in range(labels.shape[0]):
         labels[i] = -1.0
     before = inertia = smallest = np.inf
-    for _ in range(_MOST_ITERATIONS):
+    for _ in range(MOST_ITERATIONS):
         inertia, smallest = _assign(tiles, weights, centres, labels, fresh, sums), np.inf
         for c in range(k):
             size = sums[c, width]
@@ -74,7 +74,7 @@ def _lloyd(tiles: Floats, weights: Floats, chosen: Ints, labels: Floats) -> tupl
                 mean = sums[c, j] / size
                 inertia -= size * (mean - centres[c, j]) ** 2
                 centres[c, j] = mean
-        if inertia >= before * (1.0 - _REST):
+        if inertia >= before * (1.0 - REST):
             break
         before = inertia
     return max(inertia, 0.0), smallest

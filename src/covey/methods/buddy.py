@@ -65,7 +65,7 @@ class WeightRanges(Placer):
         return self.placed_in(weights, self.cuts.searchsorted(weights).astype(np.int32))
 
     def placed_in(self, weights: Floats, labels: Ints) -> Placement:
-        """Confidence is 0 at a cut and 1 farthest from any. Distance is that past the whole tree."""
+        """Confidence is 0 at a cut and 1 farthest from any. Distance is past all ranges."""
         edges = np.r_[self.lowest[0], self.cuts, self.highest[-1]]
         below = np.where(labels == 0, np.inf, weights - edges[labels])
         above = np.where(labels == self.k - 1, np.inf, edges[labels + 1] - weights)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from covey.arrays import Bools, Floats, Ints
+from covey.engines.choice import on_gpu
 from covey.engines.threads import parallel_map, thread_count
 from covey.kernels.simd import LANES
 from covey.kernels.subsets import TRIALS, fit_subsets
@@ -22,9 +23,13 @@ Fitter = Callable[[Ints, Bools], tuple[Floats, Floats]]
 
 def tiled_fitter(points: Floats, most: int, seed: int) -> Fitter:
     """k-means in one kernel call a thread. Every fit draws the same random numbers."""
+    uniforms = np.random.default_rng(seed).random((STARTS, most, TRIALS))
+    if on_gpu(points):
+        from covey.engines.gpu.steps import subset_fitter
+
+        return subset_fitter(points, uniforms)
     tiles = as_tiles(points)
     weights = (np.arange(len(tiles) * LANES) < len(points)).astype(np.float32)
-    uniforms = np.random.default_rng(seed).random((STARTS, most, TRIALS))
 
     def fit(ks: Ints, masks: Bools) -> tuple[Floats, Floats]:
         found, masks = np.empty((len(ks), 2)), np.ascontiguousarray(masks)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from covey.engines.memory import MemoryRows
+from covey.engines.choice import open_rows
 from covey.methods.centres import NearestCentre
 from covey.methods.minibatch import Schedule, minibatch_kmeans
 from covey.methods.pca import Projected, principal_components
@@ -24,7 +24,7 @@ def search(problem: Problem, components: int = 2) -> Finding:
     projected = projection.apply(problem.points)
 
     def fit(k: int) -> Projected:
-        rows = MemoryRows(projected, problem.weights)
+        rows = open_rows(projected, problem.weights)
         online = minibatch_kmeans(rows, k, np.random.default_rng([problem.seed, k]), _SCHEDULE)
         return Projected(projection, NearestCentre(online.centres + rows.origin))
 
