@@ -11,7 +11,7 @@ from covey.errors import CoveyError, import_extra
 
 ARRAY_ENGINES = ("auto", "memory", "gpu")
 FEWEST_GPU_CELLS = 2**13
-"""The CPU is through a smaller array in less time than it takes to ask the card."""
+"""A launch has a fixed cost, which a pass over a smaller array cannot earn back."""
 
 _engine: ContextVar[str] = ContextVar("engine", default="auto")
 
@@ -51,6 +51,16 @@ def using(engine: str | None) -> Iterator[None]:
 def on_gpu(points: Floats) -> bool:
     """Whether a step over `points` belongs on the card."""
     return _engine.get() == "gpu" and points.size >= FEWEST_GPU_CELLS
+
+
+def engine_notes(engine: str) -> list[str]:
+    """What the reader of a result should know about where it was worked out."""
+    if engine != "gpu":
+        return []
+    return [
+        "The GPU takes k-means, mixtures and silhouettes on arrays of "
+        f"{FEWEST_GPU_CELLS:,} numbers or more. All other work was done on the CPU."
+    ]
 
 
 def is_device_array(array: Any) -> bool:

@@ -6,12 +6,15 @@ drawn towards their common mean, after Fraley and Raftery, "Bayesian regularizat
 mixture estimation and model-based clustering" (2007).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from covey.arrays import Floats, Ints
+from covey.engines.choice import on_gpu
 from covey.engines.threads import parallel_map
 from covey.methods.placer import Placement, Placer
 
@@ -81,6 +84,28 @@ class MixtureFit(NamedTuple):
     """The same, less the doubt about each row's component (Biernacki, Celeux and Govaert, 2000)."""
 
 
+def _expectation(terms: Floats, weights: Floats) -> Callable[[Floats], tuple[Floats, float, float]]:
+    if on_gpu(terms):
+        from covey.engines.gpu.steps import hold, mixture_sums
+
+        return partial(mixture_sums, hold(terms.T, weights))
+    return partial(_mixture_sums, terms, weights)
+
+
+def _mixture_sums(
+    terms: Floats, weights: Floats, coefficients: Floats
+) -> tuple[Floats, float, float]:
+    """Each component's sums of the terms, and the two parts of the log-likelihood."""
+    scores = coefficients @ terms
+    best = scores.max(axis=0)
+    scores -= best
+    # Single precision is ample for a probability, and its exponential is much faster.
+    odds = np.exp(np.maximum(scores, -60.0, dtype=np.float32))
+    total = odds.sum(axis=0, dtype=np.float64)
+    sums = (odds * (weights / total)) @ terms.T
+    return sums, float(weights @ best), float(weights @ np.log(total))
+
+
 class MixtureFitter:
     """Fits mixtures of one shape to one set of rows. `floor` is added to each feature's variance."""
 
@@ -100,30 +125,26 @@ class MixtureFitter:
         self._terms[0], self._terms[1 : width + 1] = 1.0, columns
         for term, a, b in zip(self._terms[width + 1 :], *self._pairs, strict=True):
             np.multiply(self._terms[a + 1], self._terms[b + 1], out=term)
+        self._expect = _expectation(self._terms, self._weights)
 
     def fit(self, labels: Ints, iterations: int = 100, tolerance: float = 1e-3) -> MixtureFit:
         """Start from a partition. Stop when the log-likelihood per row moves by under `tolerance`."""
         shares = (labels == np.arange(labels.max() + 1)[:, None]) * self._weights
-        likelihood = -np.inf
+        sums, likelihood = shares @ self._terms.T, -np.inf
         for _ in range(iterations):
-            means, factors, offsets = self._maximise(shares @ self._terms.T)
+            means, factors, offsets = self._maximise(sums)
             precisions = factors @ factors.transpose(0, 2, 1)
-            scores = self._coefficients(means, precisions, offsets) @ self._terms
-            best = scores.max(axis=0)
-            scores -= best
-            # Single precision is ample for a probability, and its exponential is much faster.
-            odds = np.exp(np.maximum(scores, -60.0, dtype=np.float32))
-            total = odds.sum(axis=0, dtype=np.float64)
-            shares = odds * (self._weights / total)
-            doubt = float(self._weights @ np.log(total))
-            previous, likelihood = likelihood, float(self._weights @ best) + doubt
+            coefficients = self._coefficients(means, precisions, offsets)
+            sums, best, doubt = self._expect(coefficients)
+            previous, likelihood = likelihood, best + doubt
             if self._shape == "tied":  # The quadratic term is the same for every component.
                 likelihood -= float(np.vdot(precisions[0], self._scatter)) / 2
             if abs(likelihood - previous) < tolerance * self.count:
                 break
         bic = likelihood - self._parameters(*means.shape) * np.log(self.count) / 2
         mixture = Mixture(means + self._origin, factors, offsets)
-        return MixtureFit(mixture, scores.argmax(axis=0), likelihood, bic, bic - doubt)
+        labels = (coefficients @ self._terms).argmax(axis=0)
+        return MixtureFit(mixture, labels, likelihood, bic, bic - doubt)
 
     def _maximise(self, sums: Floats) -> tuple[Floats, Floats, Floats]:
         """Means, factors and offsets from each component's weighted sums of the terms."""

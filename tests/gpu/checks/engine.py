@@ -14,6 +14,7 @@ from covey.engines.gpu.arrays import as_matrix
 from covey.errors import CoveyError
 from covey.methods.kmeans import kmeans
 from covey.methods.lloyd import lloyd
+from covey.methods.mixture import MixtureFitter
 from covey.metrics import silhouette_score
 
 
@@ -36,6 +37,18 @@ def test_an_empty_cluster_is_repaired():
     found, expected = (lloyd(open_rows(clouds(12), None, e), start) for e in ("gpu", "memory"))
     np.testing.assert_allclose(found.centres, expected.centres)
     assert found.sizes.min() > 0
+
+
+def test_a_mixture_agrees_with_the_cpu(launches):
+    def fit():
+        fitter = MixtureFitter(clouds(15), np.arange(15) % 2 + 1.0, "full", np.full(2, 1e-3))
+        return fitter.fit(np.minimum(np.arange(15) % 3, 1), iterations=3)
+
+    with using("gpu"):
+        found = fit()
+    np.testing.assert_array_equal(found.labels, fit().labels)
+    assert (found.bic, found.icl) == pytest.approx((fit().bic, fit().icl), rel=1e-5)
+    assert ("sum_shares", 1) in launches
 
 
 def test_streaming_changes_no_bit(monkeypatch):

@@ -51,3 +51,14 @@ def test_input_for_another_engine_is_refused(to_device):
         covey.KMeans(2).fit(to_device(POINTS))
     with pytest.raises(CoveyError, match="dense arrays"):
         covey.KMeans(2, engine="gpu").fit(scipy.sparse.csr_array(POINTS))
+
+
+def test_the_job_finds_the_groups_that_the_cpu_finds(launches, monkeypatch):
+    pytest.importorskip("polars")
+    monkeypatch.setattr("covey.engines.choice.FEWEST_GPU_CELLS", POINTS.size)
+    expected = covey.cluster(POINTS, method="kmeans", k=2)
+    assert expected.engine == "memory" and not launches
+    found = covey.cluster(POINTS, method="kmeans", k=2, engine="gpu")
+    assert found.engine == "gpu" and launches
+    assert any("done on the CPU" in note for note in found.notes)
+    np.testing.assert_array_equal(found.labels, expected.labels)

@@ -11,6 +11,7 @@ from covey.engines.gpu import steps
 from covey.kernels.cuda.assign import CLUSTERS, SPAN
 from covey.kernels.cuda.tasks import THREADS
 from covey.kernels.cuda.tiles import CHUNK, GROUP
+from covey.methods.fitness import tiled_fitter
 from covey.methods.seeding import kmeans_plusplus
 from covey.metrics import silhouette_samples
 
@@ -105,6 +106,28 @@ def test_mixture_sums(width, k, monkeypatch):
     np.testing.assert_allclose(sums, (odds / odds.sum(axis=0) * weights) @ terms, rtol=1e-9)
     assert best == pytest.approx(weights @ scores.max(axis=0))
     assert doubt == pytest.approx(weights @ np.log(odds.sum(axis=0)))
+
+
+def test_fits_on_subsets_of_the_columns():
+    points = normal(THREADS + 5, 3) + 5.0 * (np.arange(THREADS + 5) % 3)[:, None]
+    ks, masks = np.array([2, 3]), np.array([[True, False, True], [False, True, True]])
+    uniforms = np.random.default_rng(0).random((2, 3, 4))
+    found = np.transpose(steps.subset_fitter(points, uniforms)(ks, masks))
+    for k, mask, result in zip(ks, masks, found, strict=True):
+        kept, runs = points[:, mask], []
+        for draws in uniforms:
+            start = kept[naive.greedy_seeds(kept, np.ones(len(kept)), draws[:k])]
+            labels = naive.nearest(kept, naive.lloyd(kept, start, 20))
+            runs.append((naive.inertia(kept, labels), np.bincount(labels).min()))
+        np.testing.assert_allclose(result, min(runs), rtol=1e-5)
+
+
+def test_crow_candidates_score_as_on_the_cpu(launches):
+    points, candidates = normal(12, 2), (np.array([2]), np.array([[True, True]]))
+    with using("gpu"):
+        found = tiled_fitter(points, 2, seed=3)(*candidates)
+    np.testing.assert_allclose(found, tiled_fitter(points, 2, seed=3)(*candidates), rtol=1e-5)
+    assert launches == [("fit_subsets", 1)]
 
 
 @pytest.mark.parametrize(("width", "apart"), [(CHUNK + 1, 1.0), (2, 1e9)])

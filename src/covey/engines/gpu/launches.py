@@ -35,7 +35,9 @@ class _Call(NamedTuple):
     teams: int
     cells: int
     parts: int
-    """The cells of all the teams' partial sums, if the kernel leaves any."""
+    """The cells in which all its teams work."""
+    summed: bool = False
+    """Whether those are partial sums."""
 
 
 def compute(kernel: Any, table: Table, given: Floats, k: int, cells: int, items: int) -> Floats:
@@ -50,7 +52,14 @@ def total(kernel: Any, table: Table, given: Floats, cells: int, span: int = THRE
     The shapes alone decide the number of teams, and with it the order of the additions.
     """
     teams = max(1, min(-(-table.rows // span), _MOST_TEAMS, _MOST_PART_CELLS // cells))
-    return _gatherer.ask(_Call(kernel, table, given, len(given), teams, cells, teams * cells))
+    return _gatherer.ask(_Call(kernel, table, given, len(given), teams, cells, teams * cells, True))
+
+
+def per_team(kernel: Any, table: Table, given: Floats, k: int, cells: int, room: int) -> Floats:
+    """`cells` values for each row of `given`, from a team with `room` cells to work in."""
+    teams = len(given)
+    call = _Call(kernel, table, given, k, teams, teams * cells, teams * room)
+    return _gatherer.ask(call).reshape(teams, cells)
 
 
 def _joins(batch: list[_Call], call: _Call) -> bool:
@@ -67,7 +76,7 @@ def _lay_out(batch: list[_Call]) -> list[Task]:
     """All results come first in `out`, so that one copy fetches them."""
     tasks = []
     values_at, out_at, parts_at = 0, 0, sum(call.cells for call in batch)
-    for _, (points, rows, origin, weights), given, k, teams, cells, parts in batch:
+    for _, (points, rows, origin, weights), given, k, teams, cells, parts, _ in batch:
         places = points.at, weights.at if weights else -1, values_at, out_at, parts_at
         tasks.append(Task(rows, len(origin), k, teams, cells, *places))
         values_at += len(origin) + given.size
@@ -91,7 +100,7 @@ def _launch(batch: list[_Call]) -> list[Floats]:
             out,
         )
         _start(batch[0].kernel, [task.teams for task in tasks], arguments)
-        if batch[0].parts:
+        if batch[0].summed:
             _start(add_parts, [-(-task.cells // ACROSS) for task in tasks], arguments)
         results = out[: tasks[0].parts_at].copy_to_host()  # This waits for the kernels.
     return [results[task.out_at : task.out_at + task.cells] for task in tasks]

@@ -1,13 +1,16 @@
-"""The heavy steps of seeding, mixtures and silhouettes, which work on an array of their own."""
+"""Steps of seeding, mixtures, silhouettes and crow search, each on an array of its own."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from covey import progress
-from covey.arrays import Floats, Ints
-from covey.engines.gpu.launches import Table, compute, total
+from covey.arrays import Bools, Floats, Ints
+from covey.engines.gpu.launches import Table, compute, per_team, total
 from covey.engines.gpu.storage import store
 from covey.kernels.cuda.mixture import sum_shares
 from covey.kernels.cuda.pairwise import to_clusters, to_trials
+from covey.kernels.cuda.subsets import MOST_ROWS, fit_subsets
 from covey.kernels.cuda.tasks import THREADS
 
 # Enough to fill the card. A launch that takes seconds is stopped on one that drives a display.
@@ -51,3 +54,26 @@ def cluster_distances(table: Table, ends: Ints, sizes: Floats) -> tuple[Floats, 
         runs.append(compute(to_clusters, table, given, len(ends), 2 * rows, rows))
     own, nearest = np.concatenate(runs).reshape(-1, 2).T
     return own, nearest
+
+
+def subset_fitter(
+    points: Floats, uniforms: Floats
+) -> Callable[[Ints, Bools], tuple[Floats, Floats]]:
+    """Fits k-means for each k and mask of columns, from every start, in one launch.
+
+    `uniforms` is starts by the largest k by trials. Each fit gives its least inertia, and the size
+    of that run's smallest cluster.
+    """
+    (rows, width), (starts, most, _) = points.shape, uniforms.shape
+    if rows > MOST_ROWS:
+        raise ValueError(f"Expected at most {MOST_ROWS} rows, got {rows}.")
+    table = Table(store(points.T.astype(np.float32)), rows, np.zeros(width))
+
+    def fit(ks: Ints, masks: Bools) -> tuple[Floats, Floats]:
+        draws = np.tile(uniforms.reshape(starts, -1), (len(ks), 1))
+        given = np.column_stack([ks.repeat(starts), masks.repeat(starts, axis=0), draws])
+        runs = per_team(fit_subsets, table, given, most, 2, most * width).reshape(-1, starts, 2)
+        inertias, smallest = runs[np.arange(len(ks)), runs[:, :, 0].argmin(axis=1)].T
+        return inertias, smallest
+
+    return fit
