@@ -25,15 +25,16 @@ def test_no_offer_takes_a_path_a_url_or_a_query():
 def test_menus_offer_what_the_options_take():
     for method in OFFERS["method"].picks:
         assert api.Options(method=method).method == method
-    named = FIELDS["distance"].metadata["help"].split(": ")[1].rstrip(".")
-    assert set(OFFERS["distance"].picks) == set(re.split(", | or ", named))
+    for name in ("distance", "fitness", "date_order"):
+        for picks in (OFFERS[name].picks, *(OFFERS[name].method_picks or {}).values()):
+            assert set(picks) <= set(re.findall(r"\w+", FIELDS[name].metadata["help"]))
 
 
 def test_a_control_takes_its_help_and_default_from_the_field():
     by_name = {control["name"]: control for control in controls(api.Options)}
     assert by_name["seed"]["help"] == FIELDS["seed"].metadata["help"]
     assert (by_name["keep_totals"]["kind"], by_name["keep_totals"]["default"]) == ("switch", False)
-    assert by_name["distance"]["methods"] == ("medoids",)
+    assert by_name["power"]["methods"] == ("medoids",)
     assert [by_name[name]["rereads"] for name in ("sheet", "where", "k")] == [
         "table",
         "roles",

@@ -164,7 +164,7 @@ def test_only_its_own_page_is_answered(client, headers, status):
 
 
 def test_another_site_may_link_to_the_page_but_not_frame_it(client):
-    reply = client.get("/", headers={"Sec-Fetch-Site": "cross-site"})
+    reply = client.get("/", headers={"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"})
     assert reply.status_code == 200
     assert "frame-ancestors 'none'" in reply.headers["Content-Security-Policy"]
 

@@ -122,12 +122,33 @@ def test_many_columns_are_searched_and_set_together(page):
     rows = [[str((row * 37 + at) ** 3 % 1009 / 10) for at in range(150)] for row in range(30)]
     choose(page, "\n".join(map(",".join, [names, *rows])).encode())
     expect(page.locator("#columns li")).to_have_count(150)
+    page.get_by_label("Tick music 5", exact=True).click()
+    page.get_by_label("Tick music 14").click(modifiers=["Shift"])
+    page.locator("#set-ticked").get_by_text("Describes only").click()
+    expect(page.locator("#columns [data-use=describe]")).to_have_count(10)
     page.get_by_label("Search columns").fill("F")
-    page.get_by_label("Role for all listed").select_option("Left out")
-    page.get_by_role("button", name="Apply").click()
-    expect(page.locator("#plan")).to_contain_text("50 columns")
-    expect(page.locator("#columns [data-use=ignore]")).to_have_count(100)
+    page.get_by_label("Tick all").click()
+    page.locator("#set-ticked").get_by_text("Left out").click()
+    expect(page.locator("#plan")).to_contain_text("up to 40 columns")
     assert fits(page)
+
+
+def test_an_option_appears_only_with_a_method_that_takes_it(page, shops, endless_job):
+    choose(page, shops)
+    method, distance = page.get_by_label("Method"), page.get_by_label("Distance")
+    method.select_option("medoids")
+    distance.select_option("cosine")
+    method.select_option("ratio")
+    expect(distance).to_have_value("")
+    distance.select_option("plain")
+    method.select_option("density")
+    expect(distance).to_be_hidden()
+    with page.expect_request("**/runs?*") as sent:
+        page.locator("#run").click()
+    given = {name: value for name, value in sent.value.post_data_json.items() if value}
+    assert given == {"method": "density"}
+    with page.expect_response("**/cancel"):
+        page.keyboard.press("Escape")
 
 
 def test_a_dropped_file_is_taken(page, shops):

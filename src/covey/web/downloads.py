@@ -24,9 +24,7 @@ def _write_workbook(result: "Result", folder: Path) -> None:
 
 
 def _write_charts(result: "Result", folder: Path) -> None:
-    from covey.report.export import FORMATS, export_charts
-
-    export_charts(result, folder / "charts", FORMATS)
+    result.save_charts(folder / "charts", ("png", "svg"))
 
 
 class Download(NamedTuple):

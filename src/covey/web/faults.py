@@ -13,6 +13,6 @@ def message_for(error: BaseException) -> str:
         return "The table does not fit in memory. Use fewer rows or columns."
     logging.getLogger(__name__).error("Covey failed", exc_info=error)
     return (
-        f"Covey failed through no fault of yours ({type(error).__name__}). "
+        f"Covey ran into a bug ({type(error).__name__}). "
         "The window where it was started has the details. Other settings may work."
     )

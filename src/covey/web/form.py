@@ -36,11 +36,8 @@ def _offered_fields(options: type) -> dict[str, dataclasses.Field[Any]]:
 
 
 def _control(field: dataclasses.Field[Any]) -> dict[str, Any]:
-    label, place, picks = OFFERS[field.name]
-    if isinstance(picks, Mapping):
-        kind, choices = "choice", list(picks.items())
-    else:
-        kind, choices = picks or ("switch" if field.type is bool else "text"), []
+    label, place, picks, method_picks = OFFERS[field.name]
+    is_menu = isinstance(picks, Mapping)
     return {
         "name": field.name,
         "flag": flag(field.name),
@@ -49,8 +46,9 @@ def _control(field: dataclasses.Field[Any]) -> dict[str, Any]:
         "default": None if field.default is dataclasses.MISSING else field.default,
         "methods": field.metadata.get("methods"),
         "place": place,
-        "kind": kind,
-        "choices": choices,
+        "kind": "choice" if is_menu else picks or ("switch" if field.type is bool else "text"),
+        "choices": picks if is_menu else None,
+        "method_choices": method_picks or {},
         "rereads": _rereads(field.name),
     }
 

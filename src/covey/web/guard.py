@@ -77,8 +77,9 @@ def _is_own(scope: Scope) -> bool:
     headers = Headers(scope=scope)
     host = headers.get("host", "")
     from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    is_link = scope["method"] == "GET" and headers.get("sec-fetch-dest") == "document"
     return (
         _OWN_HOST.fullmatch(host) is not None
         and headers.get("origin") in (None, f"http://{host}")
-        and (not from_elsewhere or scope["path"] == "/")  # A link may lead to the first screen.
+        and (is_link or not from_elsewhere)
     )

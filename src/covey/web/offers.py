@@ -27,6 +27,8 @@ class Offer(NamedTuple):
     """Beside the button, under "More options" or "Reading options", or in the list of columns."""
     picks: Literal["column", "columns"] | Mapping[str, str] | None = None
     """What to choose from: the table's columns, or values with their labels. Else it is typed."""
+    method_picks: Mapping[str, Mapping[str, str]] | None = None
+    """The values of any method that takes others than those."""
 
 
 JOBS = {
@@ -56,14 +58,26 @@ _DISTANCES = {
     "jensenshannon": "Jensen-Shannon",
     "gower": "Gower",
 }
+_RATIO_DISTANCES = {"squared": "Squared", "plain": "Plain"}
+_FITNESSES = {"calibrated": "Calibrated", "ch": "Raw Calinski-Harabasz"}
 _DECIMALS = {".": "Point: 1.5", ",": "Comma: 1,5"}
 _DATE_ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 
 OFFERS = {
     "k": Offer("Number of groups", "main"),
     "method": Offer("Method", "main", _METHODS),
-    "distance": Offer("Distance", "main", _DISTANCES),
-    "power": Offer("Exponent", "main"),
+    "distance": Offer("Distance", "main", _DISTANCES, {"ratio": _RATIO_DISTANCES}),
+    "levels": Offer("Levels", "main"),
+    "branches": Offer("Branches", "main"),
+    "components": Offer("Components", "main"),
+    "power": Offer("Exponent", "more"),
+    "fitness": Offer("Fitness", "more", _FITNESSES),
+    "all_columns": Offer("Keep all columns", "more"),
+    "flock": Offer("Flock", "more"),
+    "flight_length": Offer("Flight length", "more"),
+    "awareness": Offer("Awareness", "more"),
+    "iterations": Offer("Iterations", "more"),
+    "patience": Offer("Patience", "more"),
     "id": Offer("Name of each row", "more", "column"),
     "weight": Offer("Weight of each row", "more", "column"),
     "value": Offer("Totals to share out", "more", "columns"),

@@ -2,29 +2,37 @@
 
 import { byId, counted, fillMenu, make } from "./dom.js";
 import { state } from "./state.js";
+import { setUpTicks, showTicks, tickBox } from "./ticks.js";
 
 const MOST_LISTED = 500;
-const USES = [["cluster", "Forms groups"], ["describe", "Describes only"], ["ignore", "Left out"]];
-const KINDS = new Map([["quantity", "Quantity"], ["ordered", "Ordered scale"], ["category", "Category"]]);
+const USES = [
+  ["cluster", "Forms groups"],
+  ["describe", "Describes only"],
+  ["ignore", "Left out"],
+];
+const KINDS = new Map([
+  ["quantity", "Quantity"],
+  ["ordered", "Ordered scale"],
+  ["category", "Category"],
+]);
 const SET_BY_OPTION = { id: "names each row", weight: "weights each row" };
 
 let columns = [];
+let nameColumn = null;
 let rows = new Map();
 let changed;
 
 /** Connect the tools above the list. `onChange()` hears of each edit. */
 export function setUpColumns(onChange) {
-  changed = onChange;
-  const menu = byId("set-shown");
-  byId("column-search").oninput = listMatches;
-  menu.onchange = () => (byId("apply-shown").disabled = !menu.value);
-  byId("apply-shown").onclick = () => {
-    for (const { name } of matches()) state.uses.set(name, menu.value);
-    menu.value = "";
-    menu.onchange();
-    menu.focus();
-    changed();
+  changed = () => {
+    offerUndo();
+    onChange();
   };
+  byId("column-search").oninput = listMatches;
+  setUpTicks(USES, (names, use) => {
+    for (const name of names) state.uses.set(name, use);
+    changed();
+  });
   byId("reset-columns").onclick = () => {
     keepWishesFor([]);
     byId("column-search").focus();
@@ -33,9 +41,9 @@ export function setUpColumns(onChange) {
 }
 
 /** Show the columns of an inspection. */
-export function showColumns(inspected) {
-  columns = inspected;
-  byId("reset-columns").hidden = !state.uses.size && !state.kinds.size;
+export function showColumns(inspection) {
+  [columns, nameColumn] = [inspection.columns, inspection.name_column];
+  offerUndo();
   listMatches();
 }
 
@@ -47,26 +55,37 @@ export function keepWishesFor(names) {
   }
 }
 
-/** The user's wishes, as options. */
+/** The user's wishes as options, but for those that need `useOption`. */
 export function columnOptions() {
-  const wished = (wishes, value) => [...wishes.keys()].filter((name) => wishes.get(name) === value);
-  const options = { ignore: wished(state.uses, "ignore"), describe: wished(state.uses, "describe") };
+  const options = {
+    ignore: wished(state.uses, "ignore"),
+    describe: wished(state.uses, "describe"),
+  };
   for (const kind of KINDS.keys()) options[kind] = wished(state.kinds, kind);
-  // "use" leaves out whatever it does not name, so it must name those already in use too.
-  const added = wished(state.uses, "cluster");
-  const already = columns.filter(({ name, use }) => use === "cluster" && !state.uses.has(name));
-  if (added.length) {
-    options.use = [...already.map(({ name }) => name), ...added].filter((name) => !duty(name));
-  }
   return options;
 }
 
+/** The option "use", if any column was told to form groups. It leaves out whatever it does not
+ *  name, so it also names the columns in use in `inspection`, which was made without it. */
+export function useOption(inspection) {
+  const added = wished(state.uses, "cluster").filter((name) => !duty(name));
+  const already = inspection.columns.filter(({ use }) => use === "cluster").map(({ name }) => name);
+  return added.length ? [...new Set([...already, ...added])] : null;
+}
+
+const wished = (wishes, value) => [...wishes.keys()].filter((name) => wishes.get(name) === value);
 const duty = (name) =>
   SET_BY_OPTION[Object.keys(SET_BY_OPTION).find((option) => state.options[option] === name)];
 
+function offerUndo() {
+  byId("reset-columns").hidden = !state.uses.size && !state.kinds.size;
+}
+
 function matches() {
   const wanted = byId("column-search").value.trim().toLowerCase();
-  return columns.filter(({ name, title }) => `${name} ${title ?? ""}`.toLowerCase().includes(wanted));
+  return columns.filter(({ name, title }) =>
+    `${name} ${title ?? ""}`.toLowerCase().includes(wanted),
+  );
 }
 
 /** Rows are updated in place where they can be, so that the focus stays where it is. */
@@ -79,8 +98,7 @@ function listMatches() {
   if (before !== JSON.stringify([...rows.keys()])) {
     byId("columns").replaceChildren(...[...rows.values()].map(({ element }) => element));
   }
-  const menu = byId("set-shown");
-  fillMenu(menu, [["", `Set ${found.length === 1 ? "this one" : `all ${found.length}`} to…`], ...USES], menu.value);
+  showTicks();
   const unlisted = found.length - listed.length;
   const remark = unlisted ? `Search to reach ${counted(unlisted, "more column")}.` : "";
   byId("columns-unlisted").textContent = found.length ? remark : "No column has such a name.";
@@ -99,16 +117,18 @@ function row(name) {
   const kind = menu("kind", `What ${name} holds`, "kinds");
   const use = menu("use", `Role of ${name}`, "uses");
   const why = make("span", { className: "hint" });
-  const examples = make("p", { className: "hint examples" });
-  const about = make("div", { className: "about" }, make("b", {}, name), " ", why, examples);
+  const examples = make("span", { className: "hint examples" });
+  const box = tickBox(name);
+  const about = make("label", { className: "about" }, box, make("b", {}, name), why, examples);
   const element = make("li", {}, about, kind, use);
   const show = (column) => {
     element.dataset.use = column.use;
-    why.textContent = reason(column);
+    why.textContent = joined(reason(column), column.missing && counted(column.missing, "blank"));
     examples.textContent = glimpse(column);
     showKind(kind, column);
     fillMenu(use, USES, column.use);
-    kind.disabled = use.disabled = Boolean(duty(name)) || ["empty", "constant"].includes(column.role);
+    const isFixed = Boolean(duty(name)) || ["empty", "constant"].includes(column.role);
+    box.disabled = kind.disabled = use.disabled = isFixed;
   };
   return { element, show };
 }
@@ -124,10 +144,15 @@ function showKind(menu, { name, role }) {
 
 function reason({ name, use, reason }) {
   if (duty(name)) return duty(name);
-  if (state.uses.has(name) && state.uses.get(name) !== use) return `cannot take that role: ${reason}`;
+  if (state.uses.has(name) && state.uses.get(name) !== use)
+    return `cannot take that role: ${reason}`;
+  if (name === nameColumn && use === "ignore") return SET_BY_OPTION.id;
   return /named by --/.test(reason) ? "your choice" : reason;
 }
 
-function glimpse({ title, examples, missing }) {
-  return [title, examples.join("; "), missing && counted(missing, "blank")].filter(Boolean).join(" · ");
+/** A range, which the reason gives, says more of numbers than a few examples would. */
+function glimpse({ title, role, examples }) {
+  return joined(title, role !== "quantity" && role !== "ordered" && examples.join("; "));
 }
+
+const joined = (...parts) => parts.filter(Boolean).join(" · ");

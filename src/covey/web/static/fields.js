@@ -13,7 +13,10 @@ const KINDS = {
     const placeholder = control.default ?? (control.name === "k" ? "Covey decides" : "");
     const input = make("input", { placeholder, autocomplete: "off", spellcheck: false });
     input.onchange = () => set(input.value.trim() || input.value); // A separator may be a space.
-    return { input, show: (value) => input === document.activeElement || (input.value = value ?? "") };
+    return {
+      input,
+      show: (value) => input === document.activeElement || (input.value = value ?? ""),
+    };
   },
   switch(control, set) {
     const input = make("input", { type: "checkbox", onchange: () => set(input.checked) });
@@ -21,26 +24,46 @@ const KINDS = {
   },
   choice(control, set) {
     const input = make("select", { onchange: () => set(input.value) });
-    const pairs = [...(control.default === null ? [["", "Automatic"]] : []), ...control.choices];
-    return { input, show: (value) => fillMenu(input, pairs, value ?? control.default ?? "") };
+    const show = (value = control.default) => {
+      const choices = control.method_choices[method()] ?? control.choices;
+      const unset = control.default === null ? [["", "Default"]] : [];
+      fillMenu(input, [...unset, ...Object.entries(choices)], value in choices ? value : "");
+      if (!(value in choices)) delete state.options[control.name]; // It was another method's.
+    };
+    return { input, show };
   },
   column(control, set) {
     const input = make("select", { onchange: () => set(input.value) });
     const show = (value = "") => {
       const names = new Set(["", ...columnNames, value]);
-      fillMenu(input, [...names].map((name) => [name, name || "Not set"]), value);
+      fillMenu(
+        input,
+        [...names].map((name) => [name, name || "Not set"]),
+        value,
+      );
     };
     return { input, show };
   },
   columns(control, set) {
     const input = make("select");
+    // In a closed menu an arrow key would choose, and so add, the first column.
+    input.onkeydown = (event) => {
+      if (!event.key.startsWith("Arrow") || !input.showPicker) return;
+      event.preventDefault();
+      input.showPicker();
+    };
     const chips = make("div");
     const chip = (name, chosen) => {
       const onclick = () => {
         set(chosen.filter((other) => other !== name));
         input.focus();
       };
-      const properties = { type: "button", className: "chip", ariaLabel: `Remove ${name}`, onclick };
+      const properties = {
+        type: "button",
+        className: "chip",
+        ariaLabel: `Remove ${name}`,
+        onclick,
+      };
       return make("button", properties, `${name} ×`);
     };
     const show = (chosen = []) => {
@@ -70,8 +93,12 @@ export function offerColumns(names) {
 
 /** The options that are filled in and apply to the chosen method. */
 export function filledOptions() {
-  const filled = fields.filter((each) => applies(each.control) && each.control.name in state.options);
-  return Object.fromEntries(filled.map(({ control }) => [control.name, state.options[control.name]]));
+  const filled = fields.filter(
+    (each) => applies(each.control) && each.control.name in state.options,
+  );
+  return Object.fromEntries(
+    filled.map(({ control }) => [control.name, state.options[control.name]]),
+  );
 }
 
 /** A message as nodes, in which each command-line flag is a link to its field.
@@ -108,7 +135,8 @@ function field(control, changed) {
 }
 
 const at = (place) => fields.filter(({ control }) => control.place === place);
-const applies = ({ methods }) => !methods || methods.includes(state.options.method ?? "auto");
+const method = () => state.options.method ?? "auto";
+const applies = ({ methods }) => !methods || methods.includes(method());
 
 function showValues() {
   for (const { control, element, show } of fields) {

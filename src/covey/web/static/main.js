@@ -58,7 +58,10 @@ async function takeFiles([file, ...others]) {
   const refuse = (message) => backToStart(new Error(message));
   if (others.length) return refuse("Covey takes one file at a time here. Drop just one.");
   if (file.size > setup.limit.bytes) return refuse(setup.limit.message);
-  const isReadable = await file.slice(0, 1).arrayBuffer().catch(() => false);
+  const isReadable = await file
+    .slice(0, 1)
+    .arrayBuffer()
+    .catch(() => false);
   if (!isReadable) return refuse(`${file.name} cannot be opened. Give a file, not a folder.`);
   takeTable(`Opening ${file.name}`, `/api/tables?name=${encodeURIComponent(file.name)}`, file);
 }

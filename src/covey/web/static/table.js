@@ -1,6 +1,6 @@
 // The second screen: how the table was read, and the settings of a run.
 
-import { columnOptions, keepWishesFor, setUpColumns, showColumns } from "./columns.js";
+import { columnOptions, keepWishesFor, setUpColumns, showColumns, useOption } from "./columns.js";
 import { byId, counted, fillMenu, make } from "./dom.js";
 import { drawFields, filledOptions, linked, offerColumns } from "./fields.js";
 import { ask } from "./server.js";
@@ -13,6 +13,7 @@ let onForgotten;
 let latest = Promise.resolve(true);
 let edits = 0;
 let isPreviewStale = true;
+let use = null;
 
 /** Connect the screen. `forgotten(error)` is called if the server has lost the table. */
 export function setUpTable(offered, forgotten) {
@@ -27,7 +28,7 @@ export function openTable() {
   byId("reading-options").open = false;
   byId("column-search").value = "";
   byId("table-fault").replaceChildren();
-  showColumns([]);
+  showColumns({ columns: [] });
   drawJob();
   isPreviewStale = true;
   return refresh();
@@ -35,10 +36,11 @@ export function openTable() {
 
 /** The options for a run, once the last edit has taken effect. Null if one of them is at fault. */
 export async function settledOptions() {
-  return (await latest) || (await refresh()) ? currentOptions() : null;
+  const isSound = (await latest) || (await refresh()); // Reading again shows the fault again.
+  return isSound ? currentOptions() : null;
 }
 
-const currentOptions = () => ({ ...filledOptions(), ...columnOptions() });
+const currentOptions = () => ({ ...filledOptions(), ...columnOptions(), use });
 
 function drawJob() {
   const job = jobs.find(({ name }) => name === state.job) ?? jobs[0];
@@ -54,7 +56,11 @@ function drawJob() {
 
 function drawJobMenu() {
   const menu = byId("job") ?? make("select", { id: "job" });
-  fillMenu(menu, jobs.map(({ name, label }) => [name, label]), state.job);
+  fillMenu(
+    menu,
+    jobs.map(({ name, label }) => [name, label]),
+    state.job,
+  );
   menu.onchange = () => {
     state.job = menu.value;
     drawJob();
@@ -91,16 +97,14 @@ async function read(isCurrent) {
     showPreview(preview.columns.slice(0, MOST_PREVIEWED));
     offerColumns(names);
     keepWishesFor(names);
-    // Which columns Covey itself would use is not known yet, and "use" has to name them.
-    if (columnOptions().use) {
-      const options = { ...currentOptions(), use: null };
-      showColumns((await ask("POST", `${state.table.path}/inspection`, options)).columns);
-    }
-    if (!isCurrent()) return;
     isPreviewStale = false;
     byId("screen-table").classList.remove("unread");
   }
-  const inspection = await ask("POST", `${state.table.path}/inspection`, currentOptions());
+  const inspect = () => ask("POST", `${state.table.path}/inspection`, currentOptions());
+  use = null;
+  let inspection = await inspect();
+  use = useOption(inspection);
+  if (use) inspection = await inspect();
   if (isCurrent()) showInspection(inspection);
 }
 
@@ -116,15 +120,18 @@ function showPreview(columns) {
   );
 }
 
-function showInspection({ rows, rows_clustered, columns, caveats, notes }) {
+function showInspection(inspection) {
+  const { rows, rows_clustered, columns, caveats, notes } = inspection;
   byId("table-fault").replaceChildren();
   byId("table-size").textContent = `${counted(rows, "row")}, ${counted(columns.length, "column")}`;
   for (const [id, remarks] of Object.entries({ caveats, notes })) {
-    byId(id).replaceChildren(...remarks.map((remark) => make("li", {}, ...linked(remark, "label"))));
+    byId(id).replaceChildren(
+      ...remarks.map((remark) => make("li", {}, ...linked(remark, "label"))),
+    );
   }
-  showColumns(columns);
+  showColumns(inspection);
   const used = counted(columns.filter(({ use }) => use === "cluster").length, "column");
-  const extent = columnOptions().use ? "your" : "up to"; // Covey may drop some of its own choice.
+  const extent = use ? "your" : "up to"; // Covey may drop some of its own choice.
   byId("plan").textContent = `in ${counted(rows_clustered, "row")}, by ${extent} ${used}`;
 }
 
