@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
+from timing import fastest, header, milliseconds, row
 
 import covey
 from covey.explain.explanation import Grouped, explain

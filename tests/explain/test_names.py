@@ -131,6 +131,6 @@ def test_short_labels_drop_units_but_never_merge_two_columns():
 
 def test_numbers_as_a_reader_writes_them():
     values = [0, 0.01234, 1975.4, 52_247.3, -2_500_000, 1e300, float("nan")]
-    shown = ["0", "0.0123", "1975", "52,247", "-2.5 million", "1e+300", "–"]
+    shown = ["0", "0.0123", "1,975", "52,247", "-2.5 million", "1e+300", "–"]
     assert list(map(number, values)) == shown
     assert list(map(percent, [0, 0.001, 0.5, 0.999, 1])) == ["0%", "<1%", "50%", ">99%", "100%"]

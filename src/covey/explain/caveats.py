@@ -6,7 +6,7 @@ from covey.arrays import Floats
 from covey.explain.grouped import Sample
 from covey.explain.level import only_level_differs
 from covey.explain.profiles import Profile
-from covey.explain.rules import MOST_MEASURES, SPARE_RULES
+from covey.explain.rules import MOST_GROUPS, MOST_MEASURES, SPARE_RULES
 from covey.explain.tally import share_of
 from covey.explain.tree import TreeGrower
 from covey.explain.wording import listing, percent
@@ -41,7 +41,7 @@ def blank_caveats(
     totals = np.bincount(sample.labels, sample.weights, sample.k).astype(float)
     baseline = totals.max() / totals.sum()
     grower = TreeGrower(blank.astype(float), sample.labels, sample.weights, sample.k)
-    _, accuracy = grower.fit(sample.k + SPARE_RULES, seed)
+    _, accuracy = grower.fit(min(sample.k, MOST_GROUPS) + SPARE_RULES, seed)
     if accuracy - baseline >= MIRRORED * (1 - baseline):
         return [
             f"The {word}s mirror which cells are empty: the blanks in {listing(columns, 3)} alone "

@@ -15,7 +15,7 @@ from covey.explain.level import level_names
 from covey.explain.measures import Measure, column_measures, read_column
 from covey.explain.members import Members, find_members
 from covey.explain.names import name_groups
-from covey.explain.profiles import Profile, build_profiles, column_strengths
+from covey.explain.profiles import Profile, build_profiles, column_strengths, telling_profiles
 from covey.explain.rules import RuleSet, find_rules
 from covey.explain.tally import Tally, share_of, tally
 from covey.explain.wording import group_word
@@ -23,6 +23,7 @@ from covey.explain.wording import group_word
 __all__ = ["Explanation", "Grouped", "explain"]
 
 BLOCK_ROWS = 65_536
+TRAITS = 5
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Explanation:
     """The groups in the table's own terms. Lists and arrays go by group unless they say not."""
 
     names: list[str]
+    traits: list[list[Profile]]
+    """The measures that most set each group apart, those in its name first."""
     sizes: Ints
     shares: Floats
     """Of the total weight."""
@@ -73,8 +76,10 @@ def explain(grouped: Grouped) -> Explanation:
     used = of(set(grouped.used))  # These come first among the measures.
     values = values[: len(used)]
     shares, word = share_of(sums.weights, sums.weights.sum()), group_word(grouped.verdict)
+    names = name_groups(used, sample.k, level_names(used, shares, grouped.title))
     return Explanation(
-        names=name_groups(used, sample.k, level_names(used, shares, grouped.title)),
+        names=[name.text for name in names],
+        traits=[telling_profiles(used, at, TRAITS, name.traits) for at, name in enumerate(names)],
         sizes=sums.sizes,
         shares=shares,
         profiles=used,

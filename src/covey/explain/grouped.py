@@ -67,9 +67,10 @@ def draw_sample(grouped: Grouped, groups: list[Ints]) -> Sample:
     """All rows of a small table; of a large one, a sample in which no small group is lost."""
     generator = np.random.default_rng(grouped.seed)
     fraction = SAMPLE_ROWS / len(grouped.labels)
+    least = min(SAMPLE_ROWS_PER_GROUP, 5 * SAMPLE_ROWS // len(groups) + 1)
     picks, stand_for = [], []
     for rows in groups:
-        count = max(round(fraction * len(rows)), SAMPLE_ROWS_PER_GROUP)
+        count = max(round(fraction * len(rows)), least)
         picked = rows if count >= len(rows) else generator.choice(rows, count, replace=False)
         picks.append(picked)
         stand_for.append(np.full(len(picked), len(rows) / max(len(picked), 1)))

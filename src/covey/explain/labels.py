@@ -31,6 +31,12 @@ def short_labels(columns: Sequence[str]) -> dict[str, str]:
     }
 
 
+def briefly(columns: Sequence[str], among: Sequence[str]) -> list[str]:
+    """Some columns' names exactly as they are, unless they are long."""
+    labels = short_labels(among) if any(len(name) > LONGEST for name in columns) else {}
+    return [name if len(name) <= LONGEST else labels[name] for name in columns]
+
+
 def _uncapitalised(columns: Sequence[str]) -> list[str]:
     """Lower "Annual Income" and "CASH_ADVANCE", but not "GDP" or "MntWines".
 

@@ -15,6 +15,8 @@ COMMON_SHARE = 0.8
 """How much of a group's difference from the whole must be common to all columns."""
 AGREEING_COLUMNS = 0.9
 CLEAR_EFFECT = 0.25
+EXCEPTION = 1.25
+"""How far a column must stray from its group's level, in standard deviations, to be named."""
 SUBJECTS = ("prices", "costs", "sales", "scores", "ratings", "spending", "consumption", "intake")
 AVERAGE = "Near-average"
 
@@ -48,10 +50,14 @@ def level_names(profiles: list[Profile], shares: Floats, title: str) -> dict[int
     words = _graded(words, abs(common))
     uses, subject, levels = Counter(words.values()), _subject(profiles, title), {}
     for group, word in words.items():
-        flat = word == AVERAGE and np.quantile(abs(effects[:, group]), 0.9) < 2 * CLEAR_EFFECT
-        whole = uses[word] == 1 and bool(uniform[group] or flat)
-        ending = f"{subject} across the board" if whole else subject or "overall"
-        levels[group] = Opening(f"{word} {ending.lstrip()}", whole)
+        own = effects[:, group]
+        flat = word == AVERAGE and np.quantile(abs(own), 0.9) < 2 * CLEAR_EFFECT
+        unique, even = uses[word] == 1, bool(uniform[group] or flat)
+        whole = unique and (even or abs(own - common[group]).max() < EXCEPTION)
+        extent = (
+            "across the board" if unique and even else "overall" if whole or not subject else ""
+        )
+        levels[group] = Opening(" ".join(filter(None, [word, subject, extent])), whole)
     return levels
 
 

@@ -14,6 +14,7 @@ from covey.explain.wording import BLANK, number, percent
 
 MeasureKind = Literal["quantity", "ordered", "date", "yes/no", "level"]
 COMMON_LEVELS = 10
+YEARS = (1700, 2100)
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Measure:
     level: str | None = None
     steps: tuple[str, ...] = ()
     """The words of an ordered scale, which is read as their positions."""
+    years: bool = False
+    """Whether its numbers look like years, which take no thousands separator."""
 
     @property
     def label(self) -> str:
@@ -46,7 +49,7 @@ class Measure:
             return self.steps[min(max(round(value), 0), len(self.steps) - 1)]
         if self.kind == "date":
             return (date(1970, 1, 1) + timedelta(days=math.floor(value))).isoformat()
-        return number(value, digits)
+        return number(value, digits).replace(",", "" if self.years else ",")
 
     def plain(self, value: float) -> float | str | None:
         """The same for a program to read: a number unless the column holds dates or words."""
@@ -67,7 +70,8 @@ def column_measures(sample: Sample, column: str, kind: str) -> list[Measure]:
     if dtype in (pl.Date, pl.Datetime):
         return [Measure(column, "date")]
     if dtype.is_numeric() and kind not in ("identifier", "name"):
-        return [Measure(column, "ordered" if kind == "ordered" else "quantity")]
+        years = bool(sample.frame[column].cast(pl.Float64).is_between(*YEARS).all())
+        return [Measure(column, "ordered" if kind == "ordered" else "quantity", years=years)]
     return []
 
 

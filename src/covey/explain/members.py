@@ -9,6 +9,7 @@ from covey.explain.grouped import Grouped
 
 NAMES_IN_ALL = 2000
 EXAMPLES = 3
+FEW_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,18 @@ class Members:
 
 def find_members(grouped: Grouped, groups: list[Ints]) -> list[Members]:
     """The members of each group. `groups` holds the positions of each one's rows."""
-    most_names = max(NAMES_IN_ALL // len(groups), 20) if grouped.name_column else 0
+    most_names = max(NAMES_IN_ALL // len(groups), 20) if _has_names(grouped) else 0
     return [_members(grouped, rows, most_names) for rows in groups]
+
+
+def _has_names(grouped: Grouped) -> bool:
+    """A long list of codes, unlike one of names, tells a reader nothing."""
+    if grouped.name_column is None:
+        return False
+    if grouped.kinds.get(grouped.name_column) == "name" or len(grouped.labels) <= FEW_ROWS:
+        return True
+    first = grouped.frame[grouped.name_column].head(1000).cast(str)
+    return first.str.contains(r"\d").sum() < len(first) / 2
 
 
 def _members(grouped: Grouped, rows: Ints, most_names: int) -> Members:
@@ -40,7 +51,7 @@ def _members(grouped: Grouped, rows: Ints, most_names: int) -> Members:
     typical = central[~grouped.outlier[central]][:EXAMPLES]
     doubtful = _lowest(ordinary, grouped.confidence[ordinary], EXAMPLES)
     names = []
-    if grouped.name_column:
+    if grouped.name_column and most_names:
         cells = grouped.frame[grouped.name_column].gather(central).drop_nulls()
         names = [str(name) for name in cells]
     weights = np.ones(len(rows)) if grouped.weights is None else grouped.weights[rows]

@@ -22,6 +22,7 @@ APART = 0.12
 """The gap in mean rank from which a measure tells two groups apart."""
 MOST_TRAITS = 3
 NAME_LENGTH = 60
+MOST_PAIRS = 5000
 UNREMARKABLE = "Near the average"
 
 
@@ -33,20 +34,34 @@ class Opening(NamedTuple):
     """Whether that is all there is to say. If not, the name goes on with a trait."""
 
 
-def name_groups(profiles: list[Profile], k: int, openings: dict[int, Opening]) -> list[str]:
+class Name(NamedTuple):
+    """A group's name, and the measures that were chosen for it."""
+
+    text: str
+    traits: list[Profile]
+
+
+def name_groups(profiles: list[Profile], k: int, openings: dict[int, Opening]) -> list[Name]:
     """A name for each group. That of a group in `openings` starts with those words."""
+    traits: dict[int, list[int]] = {group: [] for group in range(k)}
     if profiles and k > 1:
-        parts = _phrases(_Namer(profiles, openings), k)
-        names = [_sentence(parts[group]) for group in range(k)]
+        namer = _Namer(profiles, openings)
+        traits = {group: namer.choose_traits(group) for group in range(k)}
+        texts = list(map(_sentence, _phrases(namer, traits).values()))
     else:
         plain = Opening("All rows" if k == 1 else "Unnamed", whole=True)
-        names = [openings.get(group, plain).text for group in range(k)]
-    uses = Counter(names)
-    return [name if uses[name] == 1 else f"{name} ({group})" for group, name in enumerate(names)]
+        texts = [openings.get(group, plain).text for group in range(k)]
+    uses = Counter(texts)
+    return [
+        Name(
+            text if uses[text] == 1 else f"{text} ({group})", [profiles[at] for at in traits[group]]
+        )
+        for group, text in enumerate(texts)
+    ]
 
 
-def _phrases(namer: "_Namer", k: int) -> dict[int, list[str]]:
-    traits = {group: namer.choose_traits(group) for group in range(k)}
+def _phrases(namer: "_Namer", traits: dict[int, list[int]]) -> dict[int, list[str]]:
+    """The parts of each name. Names that would clash are stressed, then put in figures."""
     parts = {group: namer.word(group, chosen) for group, chosen in traits.items()}
     for alike in _clashes(parts):
         parts |= namer.with_very(alike, traits)
@@ -73,7 +88,6 @@ class _Namer:
         self.known = np.array([p.blank for p in profiles]) < 0.5
         self.is_share = np.array([p.measure.is_share for p in profiles])
         self.middling = (abs(separation) < CLEAR) & self.known & ~self.is_share[:, None]
-
         self.strength = abs(separation) * (self.directions != 0) * self.known
 
         # To lie between a high group and a low one says something, if the column parts them well.
@@ -151,11 +165,14 @@ class _Namer:
         return parts
 
     def _ruled_out(self, group: int, rivals: Bools) -> Bools:
+        """Measures by rivals: whether the group's trait is clearly untrue of the rival."""
         differs = self.directions[:, rivals] != self.directions[:, [group]]
         return differs & (abs(self.ranks[:, rivals] - self.ranks[:, [group]]) >= APART)
 
     def _parting_measures(self, alike: list[int]) -> list[int]:
-        first, second = np.triu_indices(len(alike), 1)
+        """The few measures on which every pair of these groups lies some way apart."""
+        pairs = np.array(np.triu_indices(len(alike), 1))
+        first, second = pairs[:, :: pairs.shape[1] // MOST_PAIRS + 1]
         ranks = self.ranks[:, alike]
         gaps = np.minimum(abs(ranks[:, first] - ranks[:, second]), 2 * APART)
         gaps *= self.known[:, alike].all(axis=1, keepdims=True)

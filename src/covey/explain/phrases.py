@@ -50,7 +50,7 @@ class Phrases:
         if measure.is_share:
             level = "yes" if measure.level is None else clip(measure.level, CUT_LENGTH)
             return f"{label} {measure.show(profile.means[group])} {level}"
-        typical, spread = profile.medians[group], np.ptp(profile.quantiles[-1]) or profile.spread
+        typical, spread = profile.medians[group], profile.bulk or profile.spread
         if typical and spread and not measure.steps and measure.kind != "date":
             step = min(spread / 4, abs(typical) if profile.quantiles[-1, 0] > 0 else np.inf)
             typical = round(float(typical), finer - math.floor(math.log10(step)))

@@ -1,6 +1,7 @@
 """Each group against the whole table, in original units."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -49,6 +50,11 @@ class Profile:
         return self.quantiles[:-1, MEDIAN]
 
     @cached_property
+    def bulk(self) -> float:
+        """The range of the whole table without its top and bottom tenths."""
+        return float(np.nan_to_num(np.ptp(self.quantiles[-1])))
+
+    @cached_property
     def salience(self) -> Floats:
         """How much this says about each group. To lack a level says less than to have one."""
         salience = abs(self.separation) + 0.12 * np.minimum(abs(self.effects), 2.5)
@@ -56,10 +62,15 @@ class Profile:
         return salience * np.where(lacks_level, 0.6, 1.0) * (self.blank < 0.5)
 
     def show(self, value: float) -> str:
-        """A mean or a quantile, with digits enough to tell 0.9951 from 0.9967 if need be."""
-        offset = abs(self.overall) / self.spread if self.spread else 0.0
-        digits = 2 + math.ceil(math.log10(offset)) if 10 < offset < 1e12 else 3
-        return clip(self.measure.show(value, digits), 24)
+        """A mean, with as many decimals as the column's spread makes worth reading."""
+        measure, spread = self.measure, min(self.spread, self.bulk or math.inf)
+        if measure.kind not in ("quantity", "ordered") or measure.steps or not spread > 0:
+            return clip(measure.show(value), 24)
+        decimals = max(1 - math.floor(math.log10(spread)), 0)
+        if abs(value) < 1e6 and decimals <= 6:
+            return f"{value:z{'' if measure.years else ','}.{decimals}f}"
+        offset = min(abs(self.overall) / spread, 1e12)
+        return measure.show(value, 2 + math.ceil(math.log10(max(offset, 10))))
 
 
 def build_profiles(
@@ -107,11 +118,13 @@ def column_strengths(profiles: list[Profile]) -> dict[str, float]:
     return dict(sorted(strengths.items(), key=lambda item: -item[1]))
 
 
-def telling_profiles(profiles: list[Profile], group: int, count: int) -> list[Profile]:
-    """The measures that most set a group apart, one for each column."""
+def telling_profiles(
+    profiles: list[Profile], group: int, count: int, first: Sequence[Profile] = ()
+) -> list[Profile]:
+    """The measures that most set a group apart, one for each column, after those in `first`."""
 
     chosen: dict[str, Profile] = {}
-    for profile in sorted(profiles, key=lambda profile: -profile.salience[group]):
+    for profile in [*first, *sorted(profiles, key=lambda profile: -profile.salience[group])]:
         if len(chosen) == count:
             break
         chosen.setdefault(profile.measure.column, profile)

@@ -10,11 +10,11 @@ from covey.explain.grouped import Sample
 from covey.explain.measures import Measure
 from covey.explain.profiles import MEDIAN, Profile
 from covey.explain.tree import Leaf, TreeGrower
-from covey.explain.wording import number
 
 MOST_MEASURES = 24
 SPARE_RULES = 6
-MOST_RULES = 120
+MOST_GROUPS = 100
+"""Past this many groups, no rules that reproduce them could be called few."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,9 @@ class Condition:
         if measure.steps:
             steps = [step for at, step in enumerate(measure.steps) if self.low < at <= self.high]
             return f"is {' or '.join(steps)}"
-        dated = measure.kind == "date"
-        words = ("after", "up to") if dated else ("over", "at most")
+        words = ("after", "up to") if measure.kind == "date" else ("over", "at most")
         return " and ".join(
-            f"{word} {measure.show(bound) if dated else number(bound, 14)}"
+            f"{word} {measure.show(bound, 14)}"
             for word, bound in zip(words, (self.low, self.high), strict=True)
             if math.isfinite(bound)
         )
@@ -79,13 +78,13 @@ def find_rules(
     profiles: list[Profile], values: Floats, sample: Sample, seed: int
 ) -> RuleSet | None:
     """Rules on the profiled measures, whose sampled `values` are measures by rows."""
-    if not profiles or sample.k < 2:
+    if not profiles or not 2 <= sample.k <= MOST_GROUPS:
         return None
     chosen = _promising(profiles)
     medians = np.nan_to_num([profiles[at].quantiles[-1, MEDIAN] for at in chosen])
     filled = np.where(np.isnan(values[chosen]), medians[:, None], values[chosen])
     grower = TreeGrower(filled, sample.labels, sample.weights, sample.k)
-    most = min(sample.k + max(SPARE_RULES, sample.k // 2), MOST_RULES)
+    most = sample.k + max(SPARE_RULES, sample.k // 2)
     leaves, accuracy = grower.fit(most, seed)
     totals = np.bincount(sample.labels, sample.weights, sample.k).astype(float)
     measures = [profiles[at].measure for at in chosen]

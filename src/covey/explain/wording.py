@@ -26,7 +26,7 @@ def number(value: float | None, digits: int = 3) -> str:
         if size >= unit and (digits <= 4 or value % (unit / 100) == 0):
             return f"{number(value / unit, digits)} {word}"
     decimals = max(digits - 1 - math.floor(math.log10(size)), 0)
-    text = f"{value:,.{decimals}f}" if size >= 10_000 else f"{value:.{decimals}f}"
+    text = f"{value:,.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text
 
 

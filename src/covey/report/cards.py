@@ -8,7 +8,7 @@ import numpy as np
 from covey.explain.labels import short_labels
 from covey.explain.measures import read_numbers
 from covey.explain.members import Members
-from covey.explain.profiles import MEDIAN, Profile, telling_profiles
+from covey.explain.profiles import Profile, telling_profiles
 from covey.explain.wording import cell_text, clip
 from covey.model.outcome import Outcome
 from covey.report.rows import cell_texts, row_titles
@@ -29,7 +29,7 @@ class Span(NamedTuple):
 
 
 class Trait(NamedTuple):
-    """One measure of the group beside the whole table's: medians, or shares."""
+    """One measure of the group beside the whole table's."""
 
     label: str
     value: str
@@ -71,7 +71,7 @@ def cards(outcome: Outcome) -> list[Card]:
 def _card(outcome: Outcome, group: int, brief: bool) -> Card:
     explanation = outcome.explanation
     members = explanation.members[group]
-    telling = telling_profiles(explanation.profiles, group, 3 if brief else 5)
+    telling = explanation.traits[group][: 3 if brief else None]
     described = telling_profiles(explanation.described, group, 1 if brief else 3)
     columns = [profile.measure.column for profile in telling] or outcome.columns
     names = [clip(name, 50) for name in members.names]
@@ -88,17 +88,16 @@ def _card(outcome: Outcome, group: int, brief: bool) -> Card:
 
 def _trait(profile: Profile, group: int) -> Trait:
     measure = profile.measure
+    means = [profile.means[group], profile.overall]
     if measure.is_share:
-        middles = [profile.means[group], profile.overall]
-        places = np.array([[0, share, share] for share in middles])
+        places = np.array([[0, share, share] for share in means])
     else:
         quantiles = profile.quantiles
-        middles = quantiles[[group, -1], MEDIAN].tolist()
         known = quantiles[~np.isnan(quantiles)]
         low, high = (known.min(), known.max()) if len(known) else (0.0, 0.0)
         places = (quantiles[[group, -1], 1:-1] - low) / (high - low or 1.0)
     own, overall = (Span(*row) for row in np.nan_to_num(100 * places).round(1).tolist())
-    value, overall_value = map(profile.show, middles)
+    value, overall_value = map(profile.show, means)
     return Trait(clip(measure.label), value, overall_value, own, overall, measure.is_share)
 
 
@@ -127,7 +126,7 @@ def _oddity(outcome: Outcome, row: int) -> str:
             continue
         column, (low, *_, high) = profile.measure.column, profile.quantiles[group]
         value = read_numbers(outcome.table.data[column].slice(row, 1))[0]
-        width = max(high - low, np.ptp(profile.quantiles[-1]))
+        width = max(high - low, profile.bulk)
         if width > 0 and (beyond := max(low - value, value - high) / width) > farthest:
             farthest, remark = beyond, f"{clip(column, 40)} is {cell_text(float(value))}"
     return remark

@@ -1,11 +1,12 @@
 """Profiles as a grid of means, each coloured by how far it lies from the whole table's."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from covey.explain.profiles import Profile, column_strengths
+from covey.explain.profiles import Profile
 from covey.explain.wording import clip
 from covey.report.charts.chart import OWN_COLOUR, WIDTH, Chart, category, chart
 from covey.report.charts.palette import HEAT, HEAT_STEPS, ink_on
@@ -13,6 +14,7 @@ from covey.report.charts.palette import HEAT, HEAT_STEPS, ink_on
 SHOWN = 20
 MOST_CELLS = 6000
 MOST_ACROSS = 10
+MOST_DOWN = 150
 
 
 class Cell(NamedTuple):
@@ -45,14 +47,14 @@ class Heatmap:
 
 def heatmap(profiles: list[Profile], k: int) -> Heatmap:
     """The strongest columns come first, and the levels of a category stay together."""
-    strengths = column_strengths(profiles)
-    ranked = sorted(profiles, key=lambda profile: -strengths[profile.measure.column])
     groups_across = k <= MOST_ACROSS
     count = SHOWN if groups_across else MOST_ACROSS
-    if groups_across and len(ranked) <= count + 5:
-        count = len(ranked)
-    lines = [_line(profile) for profile in ranked[: max(MOST_CELLS // k, count)]]
-    return Heatmap(lines[:count], lines[count:], len(ranked) - len(lines), groups_across)
+    if groups_across and len(profiles) <= count + 5:
+        count = len(profiles)
+    ranked = sorted(profiles, key=lambda profile: -profile.explained * (1 - profile.blank.mean()))
+    kept = ranked[: max(MOST_CELLS // min(k, MOST_DOWN), count)]
+    shown, folded = _lines(kept[:count]), _lines(kept[count:])
+    return Heatmap(shown, folded, len(ranked) - len(kept), groups_across)
 
 
 def heatmap_chart(grid: Heatmap, labels: list[str]) -> Chart:
@@ -66,7 +68,7 @@ def heatmap_chart(grid: Heatmap, labels: list[str]) -> Chart:
             "ink": ink_on(HEAT[cell.shade]),
         }
         for line in grid.shown
-        for label, cell in zip(labels, line.cells, strict=True)
+        for label, cell in zip(labels, line.cells, strict=False)
     ]
     across, down = ("group", "measure") if grid.groups_across else ("measure", "group")
     columns, rows = (len({cell[field] for cell in cells}) for field in (across, down))
@@ -90,10 +92,23 @@ def heatmap_chart(grid: Heatmap, labels: list[str]) -> Chart:
     )
 
 
+def _lines(ranked: list[Profile]) -> list[Line]:
+    by_column = defaultdict(list)
+    for profile in ranked:
+        by_column[profile.measure.column].append(_line(profile))
+    return [line for lines in by_column.values() for line in lines]
+
+
 def _line(profile: Profile) -> Line:
-    shades = np.searchsorted(HEAT_STEPS, profile.effects).tolist()
+    column, level, effects = (
+        profile.measure.column,
+        profile.measure.level,
+        profile.effects[:MOST_DOWN],
+    )
+    shades = np.searchsorted(HEAT_STEPS, effects).tolist()
     cells = [
         Cell(profile.show(mean), shade, f"{effect:+z.1f}")
-        for mean, shade, effect in zip(profile.means, shades, profile.effects, strict=True)
+        for mean, shade, effect in zip(profile.means.tolist(), shades, effects, strict=False)
     ]
-    return Line(clip(profile.measure.label, 160), profile.show(profile.overall), cells)
+    label = clip(column, 140) + ("" if level is None else f": {clip(level, 50)}")
+    return Line(label, profile.show(profile.overall), cells)

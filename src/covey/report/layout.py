@@ -12,7 +12,7 @@ from covey.explain.wording import clip, group_word, percent
 from covey.methods.pca import principal_components
 from covey.model.outcome import Outcome
 from covey.report.charts.chart import Chart
-from covey.report.charts.scatter import scatter_chart
+from covey.report.charts.scatter import Plane, scatter_chart
 from covey.report.rows import cell_texts, row_titles
 
 MOST_POINTS = 2500
@@ -26,16 +26,11 @@ CROWDED = 12
 
 
 @dataclass(frozen=True)
-class Layout:
-    """Some rows in a plane."""
+class Layout(Plane):
+    """Some rows of the table in a plane."""
 
     rows: Ints
     """Positions in the table."""
-    points: Floats
-    centres: Floats
-    """Each group's median point."""
-    axes: list[str]
-    own_units: bool
     caption: str
 
 
@@ -54,7 +49,7 @@ def lay_out(outcome: Outcome) -> Layout:
         measures = [profile.measure for profile in outcome.explanation.profiles]
         points = np.column_stack([values[measure] for measure in measures])
         axes = [clip(measure.column, 50) for measure in measures]
-        caption = "The map shows both columns, so it hides nothing."
+        caption = "The map shows both columns in their own units."
     else:
         points, shares = _project(evidence.points[some])
         labels = short_labels(outcome.columns)
@@ -67,7 +62,7 @@ def lay_out(outcome: Outcome) -> Layout:
         caption += f" It draws a sample of {len(rows):,} of the {clustered:,} rows."
     groups = split_by_group(outcome.labels[rows], k)
     centres = [np.median(points[each] if len(each) else points, axis=0) for each in groups]
-    return Layout(rows, points, np.array(centres), axes, own_units, caption)
+    return Layout(points, outcome.labels[rows], np.array(centres), axes, own_units, rows, caption)
 
 
 def map_chart(outcome: Outcome, layout: Layout, labels: list[str], colours: list[str]) -> Chart:
@@ -79,17 +74,13 @@ def map_chart(outcome: Outcome, layout: Layout, labels: list[str], colours: list
         [f"{clip(short[column], 30)}: {text}" for text in cell_texts(outcome, column, layout.rows)]
         for column in columns
     ]
-    printed = outcome.roles.name_column and len(titles) <= MOST_LABELLED
+    printed = outcome.explanation.members[0].names and len(titles) <= MOST_LABELLED
     return scatter_chart(
         "Rows that are alike lie close together",
         layout.caption,
-        points=layout.points,
-        groups=outcome.labels[layout.rows],
+        layout,
         tips=["\n".join(each) for each in zip(titles, *lines, strict=True)],
         texts=[clip(title, 16) for title in titles] if printed else [],
-        centres=layout.centres,
-        axes=layout.axes,
-        ticks=layout.own_units,
         labels=labels,
         colours=colours,
     )

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from covey.explain.labels import briefly
 from covey.explain.wording import cell_text, counted, group_word, listing
 from covey.model.outcome import Outcome
 
@@ -65,11 +66,15 @@ def what_was_compared(outcome: Outcome) -> str:
     """Which columns formed the groups, and which did most."""
     used = outcome.columns
     if len(used) <= 3:
-        return f"Rows were compared on {listing([f'“{column}”' for column in used])}."
+        return f"Rows were compared on {_quoted(used, used)}."
     text = f"Rows were compared on {len(used):,} of the {len(outcome.roles.columns):,} columns."
-    if leading := [f"“{column}”" for column in list(outcome.explanation.strengths)[:3]]:
-        text += f" They differ most on {listing(leading)}."
+    if leading := list(outcome.explanation.strengths)[:3]:
+        text += f" They differ most on {_quoted(leading, used)}."
     return text
+
+
+def _quoted(columns: list[str], among: list[str]) -> str:
+    return listing([f"“{name}”" for name in briefly(columns, among)])
 
 
 def caveats(outcome: Outcome) -> list[str]:

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from covey.arrays import Floats
-from covey.explain.profiles import Profile, telling_profiles
+from covey.explain.profiles import Profile
 from covey.explain.tally import share_of
 from covey.metrics import adjusted_rand_score
 from covey.model.outcome import Outcome
 from covey.report import story
 
-TRAITS = 4
 MOST_ROWS_LISTED = 1000
 
 
@@ -82,7 +81,7 @@ def _cluster(outcome: Outcome, group: int, silhouette: float) -> dict[str, Any]:
             value.measure.column: share_of(value.totals, value.totals.sum())[group]
             for value in explanation.values
         },
-        "traits": [_trait(p, group) for p in telling_profiles(explanation.profiles, group, TRAITS)],
+        "traits": [_trait(profile, group) for profile in explanation.traits[group]],
         "members": members.names,
         "typical_rows": [row + 1 for row in members.typical],
         "borderline_rows": [row + 1 for row in members.borderline],

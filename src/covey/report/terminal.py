@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from covey.explain.labels import briefly
 from covey.explain.wording import clip, group_word, listing, percent
 
 MOST_GROUPS = 20
@@ -54,7 +55,7 @@ def _groups(clusters: list[dict[str, Any]], word: str) -> Table:
 
 
 def _some(columns: list[str]) -> str:
-    return listing([clip(column, 30) for column in columns], 5)
+    return listing([clip(name) for name in briefly(columns, columns)], 5)
 
 
 def _plain(text: str, style: str = "") -> Text:

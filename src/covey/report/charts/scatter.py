@@ -1,54 +1,74 @@
 """Rows as points, marked by colour, shape and the number of their group."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from covey.arrays import Floats, Ints
+from covey.explain.tally import share_of
 from covey.report.charts.chart import INK, TOOLTIP, Chart, Spec, category, chart, quantity
 from covey.report.charts.palette import COLOURS, SHAPES
+
+HEIGHT = 460
+LETTER, LINE = 5.8, 11
+"""The width of a letter and the height of a line of the texts beside points, in pixels."""
+MOST_NUMBERS = 150
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Points, and what their two axes are."""
+
+    points: Floats
+    groups: Ints
+    centres: Floats
+    """Where each group's number goes."""
+    axes: list[str]
+    own_units: bool
+    """Whether the numbers along the axes mean anything to a reader."""
 
 
 def scatter_chart(
     title: str,
     caption: str,
+    plane: Plane,
     *,
-    points: Floats,
-    groups: Ints,
     tips: list[str],
     texts: list[str],
-    centres: Floats,
-    axes: list[str],
-    ticks: bool,
     labels: list[str],
     colours: list[str],
 ) -> Chart:
-    """`tips` show on hover; `texts`, if there are any, are printed beside the points."""
-    x, y = ([float(f"{value:.7g}") for value in axis] for axis in points.T.tolist())
-    rows = {"x": x, "y": y, "group": groups.tolist(), "about": tips, "text": texts or [""] * len(x)}
-    legend: Spec | None = None
+    """`tips` show on hover; `texts`, if there are any, are printed where there is room."""
+    axis = {"labels": plane.own_units, "ticks": plane.own_units, "tickCount": 6}
+    scale = {"zero": False, "nice": False, "padding": 24}
+    encoding = {
+        field: quantity(field, name, scale=scale, axis=axis)
+        for field, name in zip("xy", plane.axes, strict=True)
+    }
+    layers = [_points(plane, tips, labels, colours)]
+    if texts:
+        layers.append(_texts(plane.points, texts))
+    else:
+        layers += _numbers(plane.centres[:MOST_NUMBERS])
+    return chart("map", title, caption, HEIGHT, encoding=encoding, layer=layers)
+
+
+def _points(plane: Plane, tips: list[str], labels: list[str], colours: list[str]) -> Spec:
+    # Columns, not records: the field names would otherwise be repeated for every row.
+    x, y = ([float(f"{value:.9g}") for value in axis] for axis in plane.points.T.tolist())
+    rows = {"x": x, "y": y, "group": plane.groups.tolist(), "about": tips}
+    names = [{"group": group, "label": label} for group, label in enumerate(labels)]
+    legend = None
     if len(labels) <= len(COLOURS):
         legend = {"orient": "bottom", "direction": "vertical", "symbolSize": 90}
     shapes = [SHAPES[group % len(SHAPES)] for group in range(len(labels))]
-    place = {
-        field: quantity(
-            field,
-            title,
-            scale={"zero": False, "nice": False, "padding": 24},
-            axis={"labels": ticks, "ticks": ticks, "tickCount": 6},
-        )
-        for field, title in zip("xy", axes, strict=True)
-    }
-    names = [{"group": group, "label": label} for group, label in enumerate(labels)]
-    middles = [{"group": group, "x": x, "y": y} for group, (x, y) in enumerate(centres.tolist())]
-    numbers = {"data": {"values": middles}, "encoding": {"text": {"field": "group"}}}
-    bold = {"type": "text", "fontWeight": "bold", "fontSize": 16 if legend else 12, "tooltip": None}
-    return chart(
-        "map",
-        title,
-        caption,
-        height=460,
-        # Columns, not records: the field names would otherwise be repeated for every row.
-        data={"values": [rows]},
-        transform=[
+
+    def by_group(looks: list[str]) -> Spec:
+        return category("label", scale={"domain": labels, "range": looks}, legend=legend)
+
+    return {
+        "data": {"values": [rows]},
+        "transform": [
             {"flatten": list(rows)},
             {
                 "lookup": "group",
@@ -56,31 +76,42 @@ def scatter_chart(
             },
             {"calculate": "datum.about + '\\n' + datum.label", "as": "tip"},
         ],
-        encoding=place,
-        layer=[
-            {
-                "mark": {
-                    "type": "point",
-                    "filled": True,
-                    "size": float(np.clip(25_000 / len(x), 16, 90)),
-                    "opacity": 0.85 if len(x) < 500 else 0.6,
-                },
-                "encoding": {
-                    "color": category(
-                        "label", scale={"domain": labels, "range": colours}, legend=legend
-                    ),
-                    "shape": category(
-                        "label", scale={"domain": labels, "range": shapes}, legend=legend
-                    ),
-                    "tooltip": TOOLTIP,
-                },
-            },
-            {
-                "transform": [{"filter": "datum.text != ''"}],
-                "mark": {"type": "text", "dy": -11, "fontSize": 10},
-                "encoding": {"text": {"field": "text"}},
-            },
-            numbers | {"mark": bold | {"stroke": "white", "strokeWidth": 4, "strokeJoin": "round"}},
-            numbers | {"mark": bold | {"color": INK}},
-        ],
-    )
+        "mark": {
+            "type": "point",
+            "filled": True,
+            "size": float(np.clip(30_000 / len(x), 24, 90)),
+            "opacity": 0.85 if len(x) < 500 else 0.65,
+        },
+        "encoding": {"color": by_group(colours), "shape": by_group(shapes), "tooltip": TOOLTIP},
+    }
+
+
+def _numbers(centres: Floats) -> list[Spec]:
+    """Each group's number on a white halo, for readers who cannot go by colour."""
+    values = [{"group": group, "x": x, "y": y} for group, (x, y) in enumerate(centres.tolist())]
+    layer = {"data": {"values": values}, "encoding": {"text": {"field": "group"}}}
+    mark = {"type": "text", "fontWeight": "bold", "fontSize": 16 if len(values) <= 20 else 12}
+    halo = {"stroke": "white", "strokeWidth": 4, "strokeJoin": "round"}
+    return [layer | {"mark": mark | halo}, layer | {"mark": mark | {"color": INK}}]
+
+
+def _texts(points: Floats, texts: list[str]) -> Spec:
+    """Each text shows only in a chart wide enough to keep it clear of the texts before it."""
+    x, y = share_of(points - points.min(axis=0), np.ptp(points, axis=0)).T
+    reach = np.array([len(text) for text in texts]) * LETTER / 2
+    needs = np.zeros(len(texts))
+    for at in range(len(texts)):
+        level = abs(y[:at] - y[at]) * (HEIGHT - 48) < LINE
+        widths = (reach[:at] + reach[at]) / np.maximum(abs(x[:at] - x[at]), 1e-6) + 48
+        # A text that needs even more room than this pair does is hidden while they would touch.
+        needs[at] = widths[level & (needs[:at] < np.minimum(widths, 1000))].max(initial=0)
+    values = [
+        {"x": x, "y": y, "text": text, "needs": round(need)}
+        for (x, y), text, need in zip(points.tolist(), texts, needs, strict=True)
+    ]
+    shown = {"condition": {"test": "datum.needs <= width", "field": "text"}, "value": ""}
+    return {
+        "data": {"values": values},
+        "mark": {"type": "text", "dy": -11, "fontSize": 10},
+        "encoding": {"text": shown},
+    }
