@@ -13,6 +13,7 @@ from covey.methods.neighbours import Neighbours
 
 # A split inside a group counts only if it parts this share of the group from the rest.
 _BRANCH_SHARE = 0.1
+_FEWEST_TO_LEND = 30
 
 
 class DensityTree:
@@ -24,6 +25,7 @@ class DensityTree:
         # Repeated rows would be infinitely dense. They count as no closer than the closest others.
         closest = np.quantile(lengths[lengths > 0], 0.02) if lengths.any() else 1.0
         self._levels, self._radii = (np.log(np.maximum(x, closest)) for x in (lengths, radii))
+        self._base, self._slope = (0.1, 1.2) if count < 8 else (0.2, 0.6)
         _, sides = join(self._edges, np.c_[np.ones(len(radii)), self._radii])
         sizes, mean_radii = sides[..., 0], sides[..., 1] / sides[..., 0]
         self._branch_sizes = sizes.min(axis=1)
@@ -35,19 +37,30 @@ class DensityTree:
         return components(self._edges[self._ranked[k - 1 :]], len(self._radii))
 
     def step_out(self, labels: Ints) -> Floats:
-        """For each group, the log of the shortest step that leaves it."""
+        """For each group, the shortest step that leaves it, in the neighbours' unit."""
         ends = labels[self._edges.T]
         crossing = ends[0] != ends[1]
         outer = np.full(labels.max() + 1, np.inf)
-        for side in ends:
-            np.minimum.at(outer, side[crossing], self._levels[crossing])
-        return outer
+        np.minimum.at(outer, ends[:, crossing].ravel(), np.tile(self._levels[crossing], 2))
+        return np.exp(outer)
 
     def isolation(self, labels: Ints) -> Floats:
-        """For each group, the log of the step out of it over the longest step needed within it."""
+        """How far the steps out of each group exceed those within it. Chance seldom gives over 1.
+
+        A step is judged from both of its ends, so that a sparse group beside a dense one counts.
+        """
         sizes = np.bincount(labels)
-        a, b = labels[self._edges.T]
+        ends = labels[self._edges.T]
+        crossing = ends[0] != ends[1]
         inner = np.bincount(labels, self._radii) / sizes
-        within = (a == b) & (self._branch_sizes >= np.maximum(_BRANCH_SHARE * sizes[a], 3))
-        np.maximum.at(inner, a[within], self._levels[within])
-        return self.step_out(labels) - inner
+        # Evenly spaced rows leave no chance gaps; random ones do, and most of all along a line.
+        unevenness = np.sqrt(np.bincount(labels, (self._radii - inner[labels]) ** 2) / sizes)
+        chance = self._base + self._slope * unevenness + 0.5 / np.sqrt(sizes)
+        branch = self._branch_sizes >= np.maximum(_BRANCH_SHARE * sizes[ends[0]], 3)
+        np.maximum.at(inner, ends[0, branch & ~crossing], self._levels[branch & ~crossing])
+        ends = ends[:, crossing]
+        sides = (self._levels[crossing] - inner[ends]) / chance[ends]
+        lent = np.where(sizes[ends].min(axis=0) >= max(_FEWEST_TO_LEND, _BRANCH_SHARE * len(labels)), np.minimum(sides.mean(axis=0), sides + 0.75), -np.inf)
+        isolation = np.full(len(sizes), np.inf)
+        np.minimum.at(isolation, ends.ravel(), np.maximum(sides, lent).ravel())
+        return isolation

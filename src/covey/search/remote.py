@@ -16,34 +16,40 @@ SMALL_SHARE = 0.02
 
 _FEWEST_ROWS = 6
 _MOST_CUTS = 16
+# Far is this many times the spacing of rows on the outskirts of the rest.
 _FAR = 2.5
 
 
 class Remote(NamedTuple):
-    """Each row's island, or -1, and the rows that belong neither to an island nor far out."""
+    """Each row's island, or -1, and the rows that are neither on an island nor strays."""
 
     islands: Ints
     mainland: Bools
 
+    @property
+    def count(self) -> int:
+        return int(self.islands.max()) + 1
+
+    def rejoin(self, labels: Ints) -> Ints:
+        """Labels of the mainland as labels of all rows, with the islands last and strays at -1."""
+        joined = np.where(self.islands < 0, -1, self.islands + labels.max() + 1)
+        joined[self.mainland] = labels
+        return joined
+
 
 def find_remote(stage: Stage, least_share: float, most_islands: int) -> Remote:
-    """Islands are small, no sparser than the mainland's outskirts, and far from all else."""
-    radii = stage.neighbours.distance[:, :4][:, -1]
-    outskirts = np.quantile(radii, 0.9)
-    islands = np.full(len(radii), -1)
-    tree = stage.trees[0]
-    for k in range(2, min(_MOST_CUTS, len(radii))):
+    """An island is small, far from all else, and not much sparser than the mainland."""
+    spacing = stage.neighbours.distance[:, :4][:, -1]
+    far = _FAR * np.quantile(spacing, 0.9)
+    islands, count, tree = np.full(len(spacing), -1), 0, stage.trees[0]
+    for k in range(2, min(_MOST_CUTS, len(spacing))):
         labels = tree.cut(k)
-        shares, sizes = stage.shares(labels), np.bincount(labels)
-        found = (least_share <= shares) & (shares < SMALL_SHARE) & (sizes >= _FEWEST_ROWS)
-        for group in np.flatnonzero(found & (tree.isolation(labels) > np.log(_FAR))):
+        shares, step_out = stage.shares(labels), tree.step_out(labels)
+        small = (least_share <= shares) & (shares < SMALL_SHARE) & (np.bincount(labels) >= _FEWEST_ROWS)
+        for group in np.flatnonzero(small & (step_out > far)):
             rows = labels == group
-            new = (islands[rows] < 0).all() and islands.max() + 1 < most_islands
-            if (
-                new
-                and np.median(radii[rows]) < _FAR * outskirts
-                and tree.step_out(labels)[group] > np.log(_FAR * outskirts)
-            ):
-                islands[rows] = islands.max() + 1
-    strays = radii > max(_FAR * outskirts, np.quantile(radii, 1 - SMALL_SHARE))
+            own = np.median(spacing[rows])
+            if own < min(far, step_out[group] / _FAR) and (islands[rows] < 0).all() and count < most_islands:
+                islands[rows], count = count, count + 1
+    strays = spacing > max(far, np.quantile(spacing, 1 - SMALL_SHARE))
     return Remote(islands, (islands < 0) & ~strays)

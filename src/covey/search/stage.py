@@ -14,12 +14,16 @@ from covey.methods.pca import Projection, principal_components
 from covey.methods.sampling import covering_sample
 from covey.search.problem import Problem
 
+MAPPABLE = 3
+"""Up to this many dimensions, a few thousand rows show the density everywhere."""
+
 _FEWEST_COMPONENTS, _MOST_COMPONENTS = 16, 30
 # A mixture's cost, and its hunger for rows, grow with the square of its width.
 _MOST_MIXED, _ROWS_PER_MIXED = 16, 15
 # Thin lines show with few neighbours, shallow valleys with many.
 _NEIGHBOUR_COUNTS = (4, 15)
 _TIES_JUDGED_ON = 2000
+GR = 2
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ class Stage:
     @cached_property
     def blurred(self) -> Floats:
         """The rows, shaken just enough to close the gaps between the steps of a coarse column."""
-        shake = 1.5 * np.sqrt(self.grain)[:, None] * self.projection.matrix
+        shake = 1.5 * np.sqrt(self.grain / GR)[:, None] * self.projection.matrix
         noise = np.random.default_rng(self.seed).standard_normal(self.points.shape)
         return self.points + noise @ np.linalg.qr(shake, mode="r")
 
@@ -82,16 +86,13 @@ class Stage:
 
 
 def set_stage(problem: Problem, left_out: dict[str, str], rotate: bool = True) -> Stage:
-    """All rows that have weight, in an order that does not depend on the table's.
+    """All rows that have weight, without the columns left out.
 
     Without `rotate`, a table that is narrow enough keeps its own axes.
     """
     weights = np.ones(len(problem.points)) if problem.weights is None else problem.weights
     used = np.array([feature.source not in left_out for feature in problem.features])
-    points = problem.points[:, used]
-    order = np.argsort(points @ np.random.default_rng(0).random(points.shape[1]), kind="stable")
-    order = order[weights[order] > 0]
-    points, weights = points[order], weights[order] / weights.max()
+    points, weights = problem.points[np.ix_(weights > 0, used)], weights[weights > 0] / weights.max()
     few = slice(None, None, -(-len(points) // _TIES_JUDGED_ON))
     if rotate or points.shape[1] > _MOST_COMPONENTS:
         inner = _components(points, weights)
@@ -123,4 +124,4 @@ def _grain(points: Floats) -> Floats:
     ties = np.array(
         [np.square(np.unique(column, return_counts=True)[1]).sum() for column in points.T]
     )
-    return points.var(axis=0) * (((ties - len(points)) / len(points) ** 2) ** 2 + 1e-6)
+    return points.var(axis=0) * (GR * ((ties - len(points)) / len(points) ** 2) ** 2 + 1e-6)
