@@ -22,6 +22,11 @@ def test_no_offer_takes_a_path_a_url_or_a_query():
         assert not re.search(r"URL|SQL|[Ff]older|address|[Ww]rite", FIELDS[name].metadata["help"])
 
 
+def test_an_option_that_can_make_the_table_unreadable_stays_in_reach():
+    """The page hides all but the reading options while the table cannot be read."""
+    assert {control["place"] for control in controls(api.ReadOptions)} == {"reading"}
+
+
 def test_menus_offer_what_the_options_take():
     for method in OFFERS["method"].picks:
         assert api.Options(method=method).method == method
