@@ -25,17 +25,18 @@ class _Fit(NamedTuple):
     k: int
     mask: Floats
     centres: Floats
+    pool: Floats
+    """Shared, with a place for each thread."""
 
 
 @device
-def _combine(value: float) -> tuple[float, float]:
+def _combine(fit: _Fit, value: float) -> tuple[float, float]:
     """The sum and the least of the team's values. Every thread gets the same."""
-    values = cuda.shared.array(THREADS, np.float64)
-    values[cuda.threadIdx.x] = value
+    fit.pool[cuda.threadIdx.x] = value
     cuda.syncthreads()
     total, least = 0.0, math.inf
     for thread in range(THREADS):
-        total, least = total + values[thread], min(least, values[thread])
+        total, least = total + fit.pool[thread], min(least, fit.pool[thread])
     cuda.syncthreads()
     return total, least
 
@@ -76,13 +77,11 @@ def _try(fit: _Fit, centre: int, chosen: int, closest: Floats, keep: bool) -> fl
         potential += nearest
         if keep:
             closest[row] = nearest
-    return _combine(potential)[0]
+    return _combine(fit, potential)[0]
 
 
 @device
-def _seed(fit: _Fit, uniforms: Floats) -> None:
-    closest = cuda.shared.array(MOST_ROWS, np.float64)
-    drawn = cuda.shared.array(TRIALS, np.int64)
+def _seed(fit: _Fit, uniforms: Floats, closest: Floats, drawn: Ints) -> None:
     thread = cuda.threadIdx.x
     for row in range(thread, fit.rows, THREADS):
         closest[row] = 1.0
@@ -109,7 +108,7 @@ def _assign(fit: _Fit, labels: Ints) -> float:
             if squared < lowest:
                 lowest, labels[row] = squared, centre
         inertia += lowest
-    return _combine(inertia)[0]
+    return _combine(fit, inertia)[0]
 
 
 @device
@@ -128,15 +127,17 @@ def _move(fit: _Fit, labels: Ints) -> tuple[float, float]:
                 shift = total / size - fit.centres[cell]
                 fall += size * shift * shift
                 fit.centres[cell] = total / size
-    return _combine(fall)[0], _combine(smallest)[1]
+    return _combine(fit, fall)[0], _combine(fit, smallest)[1]
 
 
 @device
-def _read_fit(points: Floats, task: Task, values: Floats, out: Floats) -> tuple[_Fit, Floats]:
+def _read_fit(
+    points: Floats, task: Task, values: Floats, out: Floats, pool: Floats
+) -> tuple[_Fit, Floats]:
     given = task.values_at + task.width + cuda.blockIdx.x * (1 + task.width + task.k * TRIALS)
     centres = out[task.parts_at + cuda.blockIdx.x * task.k * task.width :]
     k, mask = int(values[given]), values[given + 1 :]
-    fit = _Fit(points[task.points_at :], task.rows, task.width, k, mask, centres)
+    fit = _Fit(points[task.points_at :], task.rows, task.width, k, mask, centres, pool)
     return fit, mask[task.width :]
 
 
@@ -146,9 +147,13 @@ def fit_subsets(points: Floats, weights: Floats, tasks: Ints, values: Floats, ou
     task = read_task(tasks)
     if cuda.blockIdx.x >= task.teams:
         return
+    # All here, since Numba gives shared arrays in different functions names that clash.
+    closest = cuda.shared.array(MOST_ROWS, np.float64)
     labels = cuda.shared.array(MOST_ROWS, np.int32)
-    fit, uniforms = _read_fit(points, task, values, out)
-    _seed(fit, uniforms)
+    drawn = cuda.shared.array(TRIALS, np.int64)
+    pool = cuda.shared.array(THREADS, np.float64)
+    fit, uniforms = _read_fit(points, task, values, out, pool)
+    _seed(fit, uniforms, closest, drawn)
     before = inertia = smallest = math.inf
     for _ in range(MOST_ITERATIONS):
         inertia = _assign(fit, labels)
