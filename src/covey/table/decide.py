@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from covey.table.cells import Cells
-from covey.table.names import select_columns, split_list
 from covey.table.formats import CellFormat, map_columns
 from covey.table.hints import suggests_category, suggests_code, suggests_serial
+from covey.table.names import select_columns, split_list
 from covey.table.options import ReadOptions
 from covey.table.values.dates import ORDERS, parse_dates
-from covey.table.values.missing import has_value, missing_words, trimmed
+from covey.table.values.missing import NO_WORD, has_value, missing_words, trimmed
 from covey.table.values.numbers import MAGNITUDES, join_numbers, split_numbers
 from covey.table.values.words import is_yes_no, scale_order, word_keys
 from covey.table.wording import all_quoted, quoted
@@ -106,9 +106,10 @@ def _from_text(column: pl.Series, missing: list[str], is_label: bool) -> Reading
     if sample.cast(pl.Float64, strict=False).has_nulls():
         sample = trimmed(sample.filter(has_value(sample)))
         if sample.is_empty():
-            reading = _words(column, column.drop_nulls())
-            is_answer = any(level.isalpha() for level in reading.format.levels)
-            return reading if is_answer else Reading(CellFormat("number"))
+            # "x" and "None" mean "missing" among numbers, but alone they are answers.
+            words = trimmed(column.unique().drop_nulls())
+            is_answer = (words.str.contains(r"^\p{L}+$") & ~words.is_in(NO_WORD)).any()
+            return _words(column, words) if is_answer else Reading(CellFormat("number"))
         if sample.str.contains(r"\d").sum() < len(sample) / 2:
             return _words(column, sample)
     elif sample.is_empty():
@@ -253,6 +254,8 @@ def _words(column: pl.Series, sample: pl.Series) -> Reading:
     spellings = (
         counts.with_columns(word=words, key=word_keys(words))
         .filter(~pl.col("word").is_in(missing))
+        .group_by("word", "key")
+        .sum()
         .sort("count", "word", descending=[True, False])
     )
     usual = spellings.unique("key", keep="first").sort("key")

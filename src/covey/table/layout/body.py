@@ -118,7 +118,7 @@ def _lone_rows(
     for column in {int(row.filled[0]) for row in lone}:
         own = [row for row in lone if row.filled[0] == column]
         if window.usual[column] in (WORD, BLANK):
-            kinds |= _headings_among_names(body.to_series(column), own, found)
+            kinds |= _headings_among_names(body, column, own, found)
         else:
             foreign = [row for row in own if row.shapes[column] != window.usual[column]]
             kinds |= {
@@ -128,20 +128,19 @@ def _lone_rows(
 
 
 def _headings_among_names(
-    column: pl.Series, lone: list[_Row], found: dict[int, str]
+    body: pl.DataFrame, index: int, lone: list[_Row], found: dict[int, str]
 ) -> dict[int, str]:
+    column = body.to_series(index)
     positions = [row.position for row in lone]
-    is_name = np.ones(len(column), bool)
-    is_name[[*positions, *found]] = False
-    names = trimmed(column.filter(is_name).drop_nulls().head(10_000))
-    known = set(names)
+    is_data = np.ones(len(body), bool)
+    is_data[[*positions, *found]] = False
+    data = body[np.flatnonzero(is_data)[:10_000]]
+    known = set(trimmed(data.to_series(index).drop_nulls()))
     longest = max(map(len, known), default=0)
     shouts = 2 * sum(name.isupper() for name in known) > len(known)
     in_order = _is_alphabetical(column, positions)
-    first = next(row for row in range(len(column) + 1) if row not in found)
-    opens_table = (
-        len(lone) > 1 and positions[0] == first and 2 * len(lone) <= len(names) and not in_order
-    )
+    is_first = not is_data[: positions[0]].any()
+    opens_table = is_first and not in_order and _are_sections(positions, data, len(known))
     kinds = {}
     for row in lone:
         text = row.first
@@ -157,6 +156,15 @@ def _headings_among_names(
         ):
             kinds[row.position] = HEADING
     return kinds
+
+
+def _are_sections(positions: list[int], data: pl.DataFrame, names: int) -> bool:
+    """Whether bare names head runs of rows, and are not just the emptiest rows among many."""
+    if len(positions) < 2 or len(data) < 2 * len(positions) or np.diff(positions).min() < 2:
+        return False
+    blanks = [column.null_count() / len(data) for column in data if column.count() > len(data) / 5]
+    is_full = len(blanks) > 2 and sum(blanks) < 0.1 * len(blanks)
+    return is_full or names <= len(data) / 2
 
 
 def _is_alphabetical(column: pl.Series, positions: list[int]) -> bool:

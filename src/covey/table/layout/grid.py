@@ -9,11 +9,11 @@ import polars as pl
 from covey.arrays import Ints
 from covey.errors import CoveyError
 from covey.table.cells import Cells
-from covey.table.names import unique_names
 from covey.table.layout.body import EMPTY, HEADING, OTHER_TABLE, find_other_rows
 from covey.table.layout.header import find_header
 from covey.table.layout.joining import column_names
 from covey.table.layout.shapes import NUMBER, Window
+from covey.table.names import unique_names
 from covey.table.options import ReadOptions
 from covey.table.values.missing import trimmed
 from covey.table.wording import all_quoted, counted, quoted, row_list

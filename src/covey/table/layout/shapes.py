@@ -122,9 +122,10 @@ class Window:
     def numbers(self, row: int) -> list[float]:
         """A row's plain numbers, without sign; none if some are not plain."""
         try:
-            return [float(self.texts[row][j].strip("()%")) for j in self._numbered(row)]
+            numbers = [float(self.texts[row][j].strip("()%")) for j in self._numbered(row)]
         except ValueError:
             return []
+        return numbers if all(abs(number) < 1e300 for number in numbers) else []
 
     def _numbered(self, row: int) -> list[int]:
         return np.flatnonzero((self.shapes[row] == NUMBER) & (self.usual == NUMBER)).tolist()

@@ -45,7 +45,7 @@ def _sniff(head: str) -> Dialect:
     first = next(
         (i for i, line in enumerate(lines) if 2 * max(map(line.count, candidates)) >= most), 0
     )
-    count = max(10, 6_000 * len(lines) // len(head))
+    count = min(50, max(10, 4_000 * len(lines) // len(head)))
     sample = "\n".join(lines[first : first + count])[:60_000]
     found = Detector().detect(sample, delimiters=candidates)
     if found is None and len(candidates) > 1:
@@ -68,6 +68,7 @@ def _candidates(lines: list[str]) -> list[str]:
         for mark in _USUAL
         if sum(mark in line for line in lines) > max(1, len(lines) / 4)
         or any(mark in line for line in lines[:1])
+        or all(mark in line for line in lines[-3:] or [""])
     ]
     counts = [len(line.split()) for line in lines[:50]]
     has_numbers = any(re.search(r'[\d"] +["\d.-]', line) for line in lines[1:50])

@@ -10,8 +10,8 @@ import polars as pl
 from covey.errors import CoveyError
 from covey.table import limits
 from covey.table.cells import Cells, series_of, text_of
-from covey.table.names import unique_names
 from covey.table.layout.grid import find_table
+from covey.table.names import unique_names
 from covey.table.options import ReadOptions
 from covey.table.wording import quoted, suggestion
 
@@ -110,15 +110,19 @@ def _as_frame(value: Any) -> pl.DataFrame | None:
     keys = list(dict.fromkeys(key for part in parts for key in part))
     limits.check_grid(max(len(keys), len(parts)), min(len(keys), len(parts)))
     # A table has more rows than columns, which tells an object of columns from one of rows.
-    if len(keys) > len(parts):
+    if _are_positions(keys) or (len(keys) > len(parts) and not _are_positions(list(value))):
         frame = from_columns(
             {name: [part.get(key) for key in keys] for name, part in value.items()}
         )
     else:
         frame, keys = from_records(parts), list(value)
-    if keys == [str(number) for number in range(len(keys))]:
+    if _are_positions(keys):
         return frame
     return frame.insert_column(0, pl.Series(unique_names([*frame.columns, "key"])[-1], keys))
+
+
+def _are_positions(keys: list[str]) -> bool:
+    return keys == [str(number) for number in range(len(keys))]
 
 
 def _lists(value: Any, path: str) -> Iterator[tuple[str, list[Any]]]:

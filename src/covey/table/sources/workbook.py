@@ -11,6 +11,7 @@ from python_calamine import (
     CalamineError,
     CalamineWorkbook,
     CellError,
+    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -32,10 +33,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Cells:
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             names = book.sheet_names
-            can_merge = b"opendocument" not in data[:100]
-            sheets = {
-                name: _rows(book, name, can_merge) for name in _candidates(book, options.sheet)
-            }
+            sheets = {name: _rows(book, name) for name in _candidates(book, options.sheet)}
     except CalamineError as error:
         raise CoveyError(
             f"The workbook is damaged or has a password ({first_line(error)}). "
@@ -89,11 +87,15 @@ def _candidates(book: CalamineWorkbook, asked: str | int | None) -> list[str]:
     raise CoveyError(f"--sheet: there is no sheet {quoted(wanted)}. {suggestion(wanted, names)}")
 
 
-def _rows(book: CalamineWorkbook, name: str, can_merge: bool) -> Rows:
+def _rows(book: CalamineWorkbook, name: str) -> Rows:
     """A sheet's values. A cell merged down several rows belongs to each of them."""
-    sheet = book.get_sheet_by_name(name, load_merged_cells=can_merge)
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges or []
+    except MergedCellsNotSupported:  # OpenDocument
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     rows: Rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    for (top, left), (bottom, right) in (can_merge and sheet.merged_cell_ranges) or ():
+    for (top, left), (bottom, right) in merged:
         if left == right and top < len(rows) and left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
