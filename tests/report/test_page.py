@@ -8,7 +8,7 @@ from grouped_rows import blobs
 from results import spread, towns, with_verdict
 
 import covey
-from covey.report import bundle
+from covey.report import cache
 from covey.report.charts.flow import Stage, flow_chart
 from covey.report.charts.palette import COLOURS, group_colours
 from covey.report.layout import lay_out
@@ -52,6 +52,7 @@ def test_slices_are_called_slices_everywhere():
     page = render_page(with_verdict(towns(), "continuum"))
     assert "3 slices" in words(page)
     assert "group" not in words(page).lower().replace("no natural groups", "")
+    assert "Slices (k)" in page and "Groups (k)" not in page
 
 
 @pytest.mark.parametrize("shape", [(50, 500, 4), (3, 3, 20_000), (300, 2, 5)])
@@ -104,7 +105,7 @@ def test_the_script_is_built_once_and_needs_no_cache(tmp_path, monkeypatch, writ
     built = []
     if not writable:
         (tmp_path / "cache").touch()
-    monkeypatch.setattr(bundle, "user_cache_path", lambda *_, **__: tmp_path / "cache" / "covey")
+    monkeypatch.setattr(cache, "user_cache_path", lambda *_, **__: tmp_path / "cache" / "covey")
     monkeypatch.setattr("vl_convert.javascript_bundle", lambda: built.append(1) or "π")
-    assert [bundle.vega_bundle.__wrapped__() for _ in range(2)] == ["π", "π"]
+    assert [cache.vega_bundle.__wrapped__() for _ in range(2)] == ["π", "π"]
     assert len(built) == builds

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from covey.explain import wording
-from covey.report.bundle import vega_bundle
+from covey.report.cache import CompiledTemplates, vega_bundle
 from covey.report.charts.chart import Chart
 from covey.report.charts.palette import ink_on
 
@@ -32,6 +32,7 @@ def render(template: str, charts: Iterable[Chart], /, **context: Any) -> str:
 def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_FOLDER / "templates"),
+        bytecode_cache=CompiledTemplates(),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -48,8 +49,14 @@ def _environment() -> Environment:
         clip=wording.clip,
         grouped="{:,}".format,
         ink=ink_on,
+        wrappable=_wrappable,
     )
     return environment
+
+
+def _wrappable(text: str) -> Markup:
+    """Let a long name such as CASH_ADVANCE_FREQUENCY break between its words."""
+    return escape(text).replace("_", Markup("_<wbr>"))
 
 
 def _static(name: str) -> Markup:
