@@ -42,7 +42,14 @@ def towns():
     found = result.finding.labels
     coarser = Alternative("kmeans", 2, 0.5, np.minimum(found, 1))
     finer = Alternative("kmeans", 6, float("nan"), 2 * found + np.arange(60) % 2)
-    curve = Curve("Score by k", "k", "Score", [2, 3, 4], [0.5, 0.9, float("inf")], {"chosen": 3})
+    curve = Curve(
+        "Score by number of groups",
+        "Groups (k)",
+        "Score",
+        [2, 3, 4],
+        [0.5, 0.9, float("inf")],
+        {"chosen": 3},
+    )
     finding = replace(
         result.finding, curves=[curve], ladder=[coarser, finer], runners_up=[coarser, finer]
     )

@@ -134,3 +134,11 @@ def test_one_small_group_of_blanks_is_caught():
 def test_blanks_at_random_raise_no_caveat():
     chance = np.random.default_rng(1).random
     assert blanked(lambda labels: {name: chance(180) < 0.4 for name in ("rice", "yam")}) == []
+
+
+def test_groups_that_repeat_one_category_are_caught():
+    columns, labels = blobs({"height": [0, 0.3], "weight": [0, 0.3]})
+    (caveat,) = explained(columns | {"sex": np.array(["F", "M"])[labels]}, labels).caveats
+    assert "largely repeat “sex”" in caveat
+    columns, labels = blobs({"height": [0, 5], "weight": [0, 5]})
+    assert not explained({"sex": np.array(["F", "M"])[labels]} | columns, labels).caveats

@@ -5,8 +5,8 @@ import numpy as np
 from covey.arrays import Floats
 from covey.explain.grouped import Sample
 from covey.explain.level import only_level_differs
-from covey.explain.profiles import Profile
-from covey.explain.rules import MOST_GROUPS, MOST_MEASURES, SPARE_RULES
+from covey.explain.profiles import Profile, column_strengths
+from covey.explain.rules import MOST_GROUPS, MOST_MEASURES, SPARE_RULES, RuleSet
 from covey.explain.tally import share_of
 from covey.explain.tree import TreeGrower
 from covey.explain.wording import listing, percent
@@ -16,6 +16,7 @@ TELLING_GAP = 0.3
 MIRRORED = 0.5
 """The share of the errors of a blind guess that the blanks alone must mend."""
 MOSTLY = 0.75
+REPEATED = 0.9
 
 
 def level_caveats(profiles: list[Profile], shares: Floats, word: str) -> list[str]:
@@ -25,6 +26,22 @@ def level_caveats(profiles: list[Profile], shares: Floats, word: str) -> list[st
     return [
         f"The {word}s differ in overall level, not in pattern: the {len(profiles)} columns rise "
         "and fall together, so one ranking from low to high says nearly as much."
+    ]
+
+
+def category_caveats(profiles: list[Profile], rules: RuleSet | None, word: str) -> list[str]:
+    """Say so where one category, which the reader already had, is most of the answer."""
+    strengths = list(column_strengths(profiles).items())
+    if rules is None or len(strengths) < 2 or rules.accuracy < REPEATED:
+        return []
+    (column, first), (_, second) = strengths[:2]
+    tested = {condition.measure for rule in rules.rules for condition in rule.conditions}
+    alone = tested and all(measure.is_share and measure.column == column for measure in tested)
+    if not alone or second > MOSTLY * first:
+        return []
+    return [
+        f"The {word}s largely repeat “{column}”, which alone places {percent(rules.accuracy)} of "
+        "rows. To look beyond it, give it to --describe."
     ]
 
 

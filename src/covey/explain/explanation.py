@@ -9,7 +9,7 @@ import numpy as np
 from covey.arrays import Floats, Ints
 from covey.engines.threads import parallel_map
 from covey.errors import CoveyError
-from covey.explain.caveats import blank_caveats, level_caveats
+from covey.explain.caveats import blank_caveats, category_caveats, level_caveats
 from covey.explain.grouped import Grouped, Sample, draw_sample, split_by_group
 from covey.explain.level import level_names
 from covey.explain.measures import Measure, column_measures, read_column
@@ -77,6 +77,7 @@ def explain(grouped: Grouped) -> Explanation:
     values = values[: len(used)]
     shares, word = share_of(sums.weights, sums.weights.sum()), group_word(grouped.verdict)
     names = name_groups(used, sample.k, level_names(used, shares, grouped.title))
+    rules = find_rules(used, values, sample, grouped.seed)
     return Explanation(
         names=[name.text for name in names],
         traits=[telling_profiles(used, at, TRAITS, name.traits) for at, name in enumerate(names)],
@@ -87,9 +88,12 @@ def explain(grouped: Grouped) -> Explanation:
         values=of(set(grouped.value)),
         strengths=column_strengths(used),
         members=find_members(grouped, groups),
-        rules=find_rules(used, values, sample, grouped.seed),
-        caveats=blank_caveats(used, values, sample, word, grouped.seed)
-        + level_caveats(used, shares, word),
+        rules=rules,
+        caveats=[
+            *blank_caveats(used, values, sample, word, grouped.seed),
+            *level_caveats(used, shares, word),
+            *category_caveats(used, rules, word),
+        ],
         sampled_rows=len(sample.labels),
     )
 

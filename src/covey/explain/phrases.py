@@ -8,7 +8,7 @@ from covey.explain.labels import CUT_LENGTH, short_labels
 from covey.explain.profiles import Profile
 from covey.explain.wording import clip
 
-NEARLY_ALL = 0.9
+NEARLY_ALL = 0.97
 MOST = 0.6
 FEW = 0.25
 

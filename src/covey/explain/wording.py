@@ -1,6 +1,7 @@
 """Numbers and lists as a reader would write them."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from covey.search.finding import Verdict
@@ -11,6 +12,14 @@ BLANK = "–"
 def group_word(verdict: Verdict) -> str:
     """What the parts are called. Cuts through one cloud are not groups."""
     return "slice" if verdict == "continuum" else "group"
+
+
+def in_terms_of(verdict: Verdict, text: str) -> str:
+    """Reword what a search wrote before the verdict was in. A column such as "Age group" stays."""
+    if verdict != "continuum":
+        return text
+    text = re.sub(r"^Group(?=s? \(|s$)", "Slice", text)
+    return re.sub(r"\b([Tt]he|[Tt]hese|of|far|\d+) groups\b", r"\1 slices", text)
 
 
 def number(value: float | None, digits: int = 3) -> str:

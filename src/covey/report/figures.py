@@ -1,12 +1,12 @@
 """The charts of one clustering run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from covey.arrays import Floats, Ints
 from covey.explain.grouped import split_by_group
-from covey.explain.wording import clip, group_word, percent, score
+from covey.explain.wording import clip, group_word, in_terms_of, percent, score
 from covey.model.outcome import Outcome
 from covey.report.charts.bars import Bar, bar_chart
 from covey.report.charts.chart import Chart
@@ -16,6 +16,7 @@ from covey.report.charts.palette import group_colours
 from covey.report.charts.silhouettes import silhouette_chart
 from covey.report.layout import lay_out, map_chart
 from covey.report.story import UNSTEADY
+from covey.search.finding import Curve
 
 MOST_BARS = 60
 MOST_COLUMNS = 12
@@ -43,7 +44,10 @@ def figures(outcome: Outcome) -> Figures:
         _sizes(outcome, labels, colours),
         _strengths(outcome),
         map_chart(outcome, layout, labels, colours),
-        *(curve_chart(f"curve-{at}", curve) for at, curve in enumerate(outcome.finding.curves, 1)),
+        *(
+            _curve(outcome, f"curve-{at}", curve)
+            for at, curve in enumerate(outcome.finding.curves, 1)
+        ),
         silhouette_chart(silhouettes, explanation.shares, labels, colours, evidence.silhouette),
         _stability(outcome, labels, colours),
         _splits(outcome, labels, colours),
@@ -72,6 +76,14 @@ def _strengths(outcome: Outcome) -> Chart | None:
     caption = f"The share of a column's variation that lies between the {word}s."
     caption += _first_only(len(bars), MOST_COLUMNS)
     return bar_chart("columns", "Each column's part", caption, bars[:MOST_COLUMNS], full=1)
+
+
+def _curve(outcome: Outcome, key: str, curve: Curve) -> Chart:
+    title, x_label, y_label = (
+        in_terms_of(outcome.judgement.verdict, text)
+        for text in (curve.title, curve.x_label, curve.y_label)
+    )
+    return curve_chart(key, replace(curve, title=title, x_label=x_label, y_label=y_label))
 
 
 def _stability(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart:

@@ -8,6 +8,7 @@ import numpy as np
 from covey.arrays import Floats
 from covey.explain.profiles import Profile
 from covey.explain.tally import share_of
+from covey.explain.wording import in_terms_of
 from covey.metrics import adjusted_rand_score
 from covey.model.outcome import Outcome
 from covey.report import story
@@ -50,7 +51,7 @@ def summary(outcome: Outcome) -> dict[str, Any]:
             "rows_set_aside": [{"row": row + 1, "reason": reason} for row, reason in set_aside],
             "preparation": outcome.preparation,
             "caveats": story.caveats(outcome),
-            "notes": outcome.notes,
+            "notes": [in_terms_of(outcome.judgement.verdict, note) for note in outcome.notes],
             "command": outcome.command,
         }
     )
