@@ -1,8 +1,7 @@
 """The published methods beside their papers: python benchmarks/papers.py DATA [PART ...]
 
-DATA is a folder with wine.csv, biodeg.csv, cmc.csv, zoo.csv, abalone.csv, iris.csv and
-breast_cancer_wisconsin.csv from the UCI repository, each with its `class` column. The parts are
-crow, planted, referee and speed. Without any, all of them run.
+DATA is a folder with the tables that docs/methods.md lists. The parts are minibatch, crow, planted,
+referee, buddy and speed. Without any, all of them run.
 """
 
 import argparse
@@ -15,12 +14,14 @@ from scipy import stats
 from scipy.optimize import linear_sum_assignment
 from timing import header, row
 
+import covey
 from covey import metrics
 from covey.engines.block import read_only
 from covey.kernels.hartigan import move_single_rows
 from covey.methods.centres import NearestCentre
 from covey.methods.crow import Flight
 from covey.methods.kmeans import kmeans
+from covey.methods.pca import principal_components
 from covey.methods.ratio import lower_ratio
 from covey.methods.seeding import random_rows
 from covey.search.crow import select
@@ -47,6 +48,37 @@ def load(folder, name):
     kinds = {c.name: "quantity" if c.dtype.is_numeric() else "category" for c in columns}
     space = fit_space(frame, kinds, recipe="standard")
     return space.encode(frame), space.features, frame["class"].rank("dense").to_numpy()
+
+
+def minibatch(folder):
+    """The pipeline's scores where its paper takes them, and in all the columns."""
+    result = covey.cluster(folder / "nigeria_food_prices_by_state.csv", method="minibatch")
+    points, labels = result.evidence.points, result.labels[result.evidence.rows]
+    header("Scored in", "k", "Silhouette", "Davies-Bouldin", "Calinski-Harabasz", "Largest group")
+    row("the paper, on its own table", 5, "0.50", "0.62", "54.8", "35%")
+    plane = principal_components(points, count=2)[0].apply(points)
+    for name, space in (("two components", plane), ("all columns", points)):
+        row(
+            name,
+            result.k,
+            f"{metrics.silhouette_score(space, labels):.2f}",
+            f"{metrics.davies_bouldin_score(space, labels):.2f}",
+            f"{metrics.calinski_harabasz_score(space, labels):.1f}",
+            f"{metrics.largest_share(labels):.0%}",
+        )
+
+
+def buddy(folder):
+    """What buddy's groups of tweets follow."""
+    tweets = pl.read_csv(folder / "tweets_airline.csv")
+    labels = covey.BuddyClustering(3).fit_predict(tweets["text"])
+    header("Eight groups against", "Measure", "Value")
+    correlation = stats.spearmanr(labels, tweets["text"].str.len_chars()).statistic
+    row("length", "rank correlation", f"{correlation:.2f}")
+    for name, column in (("sentiment", "class"), ("topic of complaint", "negative_reason")):
+        known = tweets[column].is_not_null().to_numpy()
+        agreement = metrics.adjusted_rand_score(tweets[column].drop_nulls(), labels[known])
+        row(name, "adjusted Rand", f"{agreement:.3f}")
 
 
 def crow(folder):
@@ -166,9 +198,11 @@ MOVERS = {
     "W/D plain": lambda points, start: lower_ratio(points, start, distance="plain").labels,
 }
 PARTS = {
+    "minibatch": minibatch,
     "crow": crow,
     "planted": planted,
     "referee": referee,
+    "buddy": buddy,
     "speed": lambda folder: speed({name: load(folder, name)[0] for name in ("wine", "cmc")}),
 }
 

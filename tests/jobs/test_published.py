@@ -69,6 +69,16 @@ def test_a_single_column_and_a_given_k(method):
     assert np.bincount(covey.cluster(values, k=2, method=method).labels).tolist() == [30, 30]
 
 
+def test_ratios_rule_runs_as_sql():
+    table = pl.DataFrame(np.random.default_rng(0).lognormal(size=(200, 2)), ["a", "b"])
+    result = covey.cluster(table, k=3, method="ratio")
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("create table data (a real, b real)")
+        database.executemany("insert into data values (?, ?)", table.rows())
+        placed = database.execute(covey.sql(result.model, "sqlite")).fetchall()
+    assert [row[2] for row in placed] == result.labels.tolist()
+
+
 def test_buddy_labels_every_level_of_the_text_as_written(tmp_path):
     table = messages()
     table.write_csv(tmp_path / "messages.csv")

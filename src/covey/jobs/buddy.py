@@ -86,7 +86,7 @@ def divide_by_weight(table: Table, options: Options) -> BuddyResult:
     progress.advance("Describing the groups")
     weights = everyone[roles.kept].astype(np.float64)
     prepared = _as_quantities(table, roles, by_column, weights)
-    placed = Assignment(*tree.placed_in(weights, labels), outlier=np.zeros(len(labels), bool))
+    placed = _placed(tree, weights, labels)
     some = np.sort(np.random.default_rng(options.seed).permutation(len(labels))[:_EVIDENCE_ROWS])
     rows = np.flatnonzero(roles.kept)[some]
     evidence = score_rows(rows, prepared.points[some], labels[some], np.ones(len(some)))
@@ -98,8 +98,8 @@ def divide_by_weight(table: Table, options: Options) -> BuddyResult:
     fences = Fences(np.zeros(tree.k), np.empty(0, np.intp), *np.empty((2, tree.k, 0)))
     settled = Settled(finding, judgement, fences, np.arange(tree.k), placed, explanation, evidence)
     result = assemble(prepared._replace(roles=roles), settled, options)
-    caveats = [_CAVEAT, *_ties(tree, weights, labels), *result.caveats]
-    return BuddyResult(**vars(result) | {"caveats": caveats}, tree=tree, text_weights=everyone)
+    result = replace(result, caveats=[_CAVEAT, *_ties(tree, weights, labels), *result.caveats])
+    return BuddyResult(**vars(result), tree=tree, text_weights=everyone)
 
 
 def _texts_to_weigh(table: Table, options: Options) -> tuple[Table, Roles]:
@@ -160,6 +160,15 @@ def _as_quantities(
     roles = replace(roles, columns=columns, name_column=name_column)
     space = Space([], [], weighed=[WeightStep(name) for name in by_column])
     return Prepared(table, roles, frame, None, space, weights[:, None])
+
+
+def _placed(tree: WeightRanges, weights: Floats, labels: Ints) -> Assignment:
+    """Distance is from the leaf's median weight, by which typical rows are chosen."""
+    medians = np.sort(weights)[np.cumsum(tree.sizes) - 1 - tree.sizes // 2]
+    distance = np.abs(weights - medians[labels])
+    return Assignment(
+        labels, tree.confidence(weights, labels), distance, np.zeros(len(labels), bool)
+    )
 
 
 def _ties(tree: WeightRanges, weights: Floats, labels: Ints) -> list[str]:

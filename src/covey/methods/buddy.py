@@ -61,17 +61,19 @@ class WeightRanges(Placer):
         return (self.highest[:-1] + self.lowest[1:]) / 2
 
     def place(self, points: Floats) -> Placement:
+        """The distance is how far a weight lies outside the range of the whole tree."""
         weights = points.sum(axis=1)
-        return self.placed_in(weights, self.cuts.searchsorted(weights).astype(np.int32))
+        labels = self.cuts.searchsorted(weights).astype(np.int32)
+        beyond = np.abs(weights - weights.clip(self.lowest[0], self.highest[-1]))
+        return Placement(labels, self.confidence(weights, labels), beyond)
 
-    def placed_in(self, weights: Floats, labels: Ints) -> Placement:
-        """Confidence is 0 at a cut and 1 farthest from any. Distance is past all ranges."""
+    def confidence(self, weights: Floats, labels: Ints) -> Floats:
+        """0 at a cut, and 1 from half the leaf's width away."""
         edges = np.r_[self.lowest[0], self.cuts, self.highest[-1]]
         below = np.where(labels == 0, np.inf, weights - edges[labels])
         above = np.where(labels == self.k - 1, np.inf, edges[labels + 1] - weights)
         reach = np.maximum(np.diff(edges)[labels] / 2, 0.5)
-        confidence = np.clip(np.minimum(below, above) / reach, 0.0, 1.0)
-        return Placement(labels, confidence, np.abs(weights - weights.clip(edges[0], edges[-1])))
+        return np.clip(np.minimum(below, above) / reach, 0.0, 1.0)
 
     def level(self, level: int) -> Level:
         """The groups at a level, from 1 to `levels`."""

@@ -59,7 +59,7 @@ def render_tree_page(outcome: Outcome, tree: WeightRanges) -> str:
         tree=tree,
         depth=depth,
         branches=_listed(outcome, tree, depth),
-        **appendix(outcome),
+        **appendix(outcome) | {"sampled_rows": len(outcome.labels)},  # Nothing here is sampled.
     )
 
 

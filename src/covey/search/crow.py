@@ -65,8 +65,8 @@ def select(problem: Problem, fitness: str, all_columns: bool, flight: Flight) ->
         if sizes.min() > 0.0 and sizes.min() >= least * sizes.sum():
             return Selection(mask[owners], fit, merit, found)
     raise CoveyError(
-        f"No split into {fewest} to {most} groups leaves every group large enough. "
-        "Ask for fewer groups with -k, or lower --min-size."
+        f"The crow search met no columns in which {fewest} or more groups are all large enough. "
+        "Lower -k or --min-size."
     )
 
 

@@ -11,7 +11,7 @@ from covey.methods.centres import NearestCentre
 from covey.methods.kmeans import kmeans
 from covey.methods.ratio import RatioFit, lower_ratio
 from covey.metrics import calinski_harabasz_score
-from covey.search.finding import Curve, Finding
+from covey.search.finding import Finding
 from covey.search.problem import Problem
 from covey.search.sweep import sweep
 
@@ -23,18 +23,13 @@ def search(problem: Problem, distance: str = "squared") -> Finding:
     finding = choose_k(problem)
     progress.advance("Lowering W/D")
     fit = best_ratio(problem, finding.placer.k, distance)
-    first, last = fit.history[0], fit.history[-1]
-    relative = [ratio / first if first else 1.0 for ratio in fit.history]
-    curve = Curve("W/D by sweep", "Sweep", "W/D, from 1", list(range(len(relative))), relative)
-    changed = np.count_nonzero(
-        NearestCentre(fit.centres).place(problem.points).labels != fit.labels
-    )
+    nearest = NearestCentre(fit.centres).place(problem.points).labels
     note = (
-        f"Rows were moved while that lowered W/D, with {distance} distances in D: from {first:.4g} "
-        f"to {last:.4g}. {changed:,} of {len(fit.labels):,} rows are not with their nearest centre."
+        f"Rows were moved while that lowered W/D, with {distance} distances in D: from "
+        f"{fit.history[0]:.6g} to {fit.history[-1]:.6g}. Rows that are not with their nearest "
+        f"centre as a result: {np.count_nonzero(nearest != fit.labels):,} of {len(nearest):,}."
     )
-    curves = [*finding.curves, curve] if len(relative) > 1 else finding.curves
-    return replace(finding, placer=fit.placer, labels=fit.labels, curves=curves, notes=[note])
+    return replace(finding, method="ratio", placer=fit.placer, labels=fit.labels, notes=[note])
 
 
 def choose_k(problem: Problem) -> Finding:
@@ -44,7 +39,7 @@ def choose_k(problem: Problem) -> Finding:
         found = kmeans(problem.points, k, weights=problem.weights, seed=problem.seed)
         return NearestCentre(found.centres)
 
-    return sweep(problem, "ratio", fit, score=_index, score_name="Calinski-Harabasz")
+    return sweep(problem, "kmeans", fit, score=_index, score_name="Calinski-Harabasz")
 
 
 def best_ratio(problem: Problem, k: int, distance: str, sweeps: int = 300) -> RatioFit:

@@ -11,6 +11,7 @@ from covey.methods.mixture import Mixture
 from covey.methods.pca import Projected
 from covey.methods.placer import Placer
 from covey.methods.prototypes import NearestPrototype
+from covey.methods.ratio import LowestRatio
 from covey.model.model import Model
 from covey.model.sql.features import feature_layers
 from covey.model.sql.terms import Layer, case, least, linear, name, number, refer, text, total
@@ -53,7 +54,7 @@ def model_query(model: Model, dialect: str = "postgres", table: str = "data") ->
 def _require_expressible(placer: Placer) -> None:
     while isinstance(placer, Projected):
         placer = placer.inner
-    if not isinstance(placer, NearestCentre | NearestPrototype | Mixture):
+    if not isinstance(placer, NearestCentre | NearestPrototype | Mixture | LowestRatio):
         raise CoveyError("Only centre and mixture models have a form in SQL. Use `covey predict`.")
 
 
@@ -78,6 +79,12 @@ def _add_costs(layers: list[Layer], placer: Any) -> Ints:
             for mean, factor, offset in zip(
                 placer.means, placer.factors, placer.offsets, strict=True
             )
+        ]
+    elif isinstance(placer, LowestRatio):
+        squares = total([f"POWER({value}, 2)" for value in point])
+        costs = [
+            f"{number(s)} * ({squares}) + {linear(point, -2.0 * s * c, s * c @ c + offset)}"
+            for c, s, offset in zip(placer.centres, placer.scales, placer.offsets, strict=True)
         ]
     else:
         centres = placer.prototypes if isinstance(placer, NearestPrototype) else placer.centres
