@@ -85,7 +85,7 @@ def test_nothing_is_cut_off_in_print(show):
 
 
 def test_the_notebook_view_draws_and_its_links_stay_inside(show):
-    seen = show('<meta charset="utf-8">' + notebook_html(towns()))
+    seen = show('<meta charset="utf-8">' + notebook_html(render_page(towns())))
     frame = seen.page.frame_locator("iframe")
     frame.locator("body[data-drawn]").wait_for()
     frame.locator("nav").get_by_text("Map").click()

@@ -96,7 +96,7 @@ def test_ribbons_carry_the_rows_present_at_both_stages():
 
 
 def test_the_notebook_view_holds_the_whole_page():
-    inner = re.search(r'srcdoc="([^"]*)"', notebook_html(towns()))[1]
+    inner = re.search(r'srcdoc="([^"]*)"', notebook_html(render_page(towns())))[1]
     assert html.unescape(inner) == render_page(towns())
 
 

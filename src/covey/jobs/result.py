@@ -94,4 +94,4 @@ class Result(Outcome):
     def _repr_html_(self) -> str:
         from covey.report.page import notebook_html
 
-        return notebook_html(self)
+        return notebook_html(self.report())

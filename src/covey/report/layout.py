@@ -140,7 +140,7 @@ def _what_it_shows(share: float, word: str) -> str:
     )
     if share < 0.9:
         text += (
-            f" The {word}s were formed and judged on all of it, so rows that touch here may "
+            f" The {word}s were judged on all of it, so rows that touch here may "
             "still lie apart."
         )
     return text

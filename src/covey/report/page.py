@@ -54,12 +54,12 @@ def appendix(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def notebook_html(outcome: Outcome) -> str:
+def notebook_html(page: str) -> str:
     """The report in a frame, where its styles and scripts cannot touch the notebook's."""
     return (
         '<iframe title="Covey report" sandbox="allow-scripts allow-downloads" '
         'style="width:100%;height:720px;border:1px solid #d9dee4;border-radius:8px" '
-        f'srcdoc="{escape(render_page(outcome))}"></iframe>'
+        f'srcdoc="{escape(page)}"></iframe>'
     )
 
 

@@ -13,12 +13,13 @@ _ANY_NUMBER = CellFormat("number")
 
 def feature_layers(space: Space, formats: dict[str, CellFormat]) -> list[Layer]:
     """Layers whose last holds the features. Each starts with 1, or NULL for a row of blanks."""
-    cells = [_cell(step, formats.get(step.column, _ANY_NUMBER)) for step in space.steps]
+    steps: list[NumberStep | CategoryStep] = [*space.numbers, *space.categories]
+    cells = [_cell(step, formats.get(step.column, _ANY_NUMBER)) for step in steps]
     values = refer(0, len(cells))
     filled = case([(" AND ".join(f"{value} IS NULL" for value in values), "NULL")], "1")
     scaled = [
         feature
-        for step, value in zip(space.steps, values, strict=True)
+        for step, value in zip(steps, values, strict=True)
         for feature in (
             [_scaled(step, value)] if isinstance(step, NumberStep) else _levels(step, value)
         )
