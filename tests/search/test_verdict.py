@@ -78,6 +78,19 @@ def test_clean_blobs_are_distinct_and_stable(rows, width):
     assert judgement.stability.min() > 0.95
 
 
+def test_a_chain_of_cells_on_two_close_scales_is_a_continuum():
+    rng = np.random.default_rng(0)
+    latent = 0.92 * rng.normal(size=(10_000, 1)) + 0.39 * rng.normal(size=(10_000, 2))
+    assert judged(np.digitize(latent, [-0.7, 0, 0.7]), 4).verdict == "continuum"
+
+
+def test_a_core_and_its_outliers_are_a_continuum():
+    problem = problem_of(CLOUDS["student"](np.random.default_rng(0), 300, 10))
+    radii = np.linalg.norm(problem.points, axis=1)
+    far = (radii > np.quantile(radii, 0.9)).astype(int)
+    assert judge(problem, given(problem, far)).verdict == "continuum"
+
+
 def test_blobs_on_a_coarse_scale_keep_their_gap():
     assert judged(np.round(blobs(300, 2, 14, width=2)[:, :1]), 2).verdict == "distinct"
 
@@ -173,7 +186,7 @@ def test_tiny_tables_and_single_groups_get_an_answer(rows, k):
 def test_a_valleys_depth_is_near_that_of_the_density(apart):
     points, labels = blobs(40_000, 2, apart, width=2), np.arange(40_000) % 2
     parts = points, np.ones(len(points)), labels
-    (valley,) = find_valleys(*parts, find_borders(*parts), np.random.default_rng(0))
+    (valley,) = find_valleys(*parts, labels, find_borders(*parts), np.random.default_rng(0))
     # Windows average over a stretch, so a valley seems a little shallower than it is.
     assert 0 < valley.depth - 2 * np.exp(-(apart**2) / 8) < 0.12
 

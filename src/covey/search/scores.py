@@ -13,6 +13,8 @@ from covey.search.problem import Feature
 
 # A column is coarse if two rows tie more often than on a scale of this many equally used steps.
 _COARSE_STEPS = 16
+# With up to this many columns, coarse ones are scattered over two more steps.
+_FEW_COLUMNS = 3
 # Fewer equal rows than this, for each row, are expected by chance where equal rows are copies.
 _CHANCE_COPIES = 0.01
 
@@ -53,11 +55,21 @@ def spread_blanks(scores: Floats, blank: Bools | None, rng: np.random.Generator)
 
 
 def smooth_scores(
-    scores: Floats, blank: Bools | None, weights: Floats, rng: np.random.Generator
+    scores: Floats,
+    blank: Bools | None,
+    weights: Floats,
+    rng: np.random.Generator,
+    ordered: Bools | bool = False,
 ) -> Floats:
-    """The scores with their blanks spread, and each run of ties scattered over an interval."""
+    """The scores with their blanks spread, and each run of ties scattered over an interval.
+
+    A few correlated scales make a chain of cells that touch only at their corners, with a valley at
+    each. So in a narrow table the columns marked as `ordered` are scattered further.
+    """
     columns = np.array(spread_blanks(scores, blank, rng).T, order="C")
-    return np.column_stack([_spread_ties(values, weights, rng) for values in columns])
+    blurs = np.full(len(columns), min(1.0, (_FEW_COLUMNS / len(columns)) ** 2)) * ordered
+    pairs = zip(columns, blurs, strict=True)
+    return np.column_stack([_spread_ties(values, weights, blur, rng) for values, blur in pairs])
 
 
 def first_copies(scores: Floats) -> Ints:
@@ -81,11 +93,12 @@ def _tie_rate(counts: Ints) -> float:
     return float(counts @ (counts - 1)) / max(rows * (rows - 1), 1)
 
 
-def _spread_ties(values: Floats, weights: Floats, rng: np.random.Generator) -> Floats:
+def _spread_ties(values: Floats, weights: Floats, blur: float, rng: np.random.Generator) -> Floats:
     """Scatter each run of tied values evenly over an interval of its own.
 
     In a fine column the interval is the step to which the value was rounded. In a coarse one its
-    width is the value's share of the rows, so the column comes out flat but for its breaks.
+    width is the value's share of the rows, so the column comes out flat but for its breaks. Rows
+    then stray up to `blur` such widths further.
     """
     if np.count_nonzero(np.diff(np.sort(values))) in (0, len(values) - 1):
         return values
@@ -96,7 +109,7 @@ def _spread_ties(values: Floats, weights: Floats, rng: np.random.Generator) -> F
         return values + (offsets - 0.5) * widths[level]
     shares = np.bincount(level, weights) / weights.sum()
     ends = np.cumsum(shares + np.r_[0.0, _breaks(steps, shares)])
-    flat = ends[level] - offsets * shares[level]
+    flat = ends[level] - (offsets + blur * rng.uniform(-1, 1, len(values))) * shares[level]
     return (flat - flat.mean()) * (values.std() / flat.std())
 
 

@@ -46,13 +46,14 @@ def find_valleys(
     points: Floats,
     weights: Floats,
     pieces: Ints,
+    groups: Ints,
     borders: dict[Pair, Pair],
     rng: np.random.Generator,
 ) -> list[Valley]:
     """The valley between each two groups that meet.
 
-    `pieces` labels the rows with convex parts of the groups, and `borders` maps pairs of pieces to
-    their groups. Every row is held out once in each of a few splits, and the counts are averaged.
+    `pieces` labels the rows with convex parts of their `groups`, and `borders` maps pairs of pieces
+    to pairs of groups. Every row is held out once in each of a few splits; counts are averaged.
     """
     members = [np.flatnonzero(pieces == piece) for piece in range(pieces.max() + 1)]
     splits = min(max(_ROWS_COUNTED // len(pieces), 1), _MOST_SPLITS)
@@ -61,14 +62,21 @@ def find_valleys(
     def count(learn: Bools) -> list[Floats]:
         # A piece with no row in this half can only be located by its others.
         taught = [rows[learn[rows]] if learn[rows].any() else rows for rows in members]
-        model, held_out = _Pieces(points, weights, taught), (points[~learn], weights[~learn])
-        return [model.profile(a, b, *held_out) for a, b in borders]
+        model, held_out = _Pieces(points, weights, taught), np.flatnonzero(~learn)
+        held_points, profiles = points[held_out], []
+        for (a, b), pair in borders.items():
+            counted, bins = model.bins(a, b, held_points)
+            rows = held_out[counted]
+            at_home = groups[rows] == np.where(bins < _SIDE, *pair)
+            amounts = weights[rows], weights[rows] ** 2, weights[rows] * at_home
+            profiles.append(np.array([np.bincount(bins, one, 2 * _SIDE) for one in amounts]))
+        return profiles
 
     profiles = np.sum(parallel_map(count, halves + [~half for half in halves]), axis=0) / splits
     sums: dict[Pair, Floats] = {}
-    for groups, profile in zip(borders.values(), profiles, strict=True):
-        sums[groups] = sums.get(groups, 0.0) + profile
-    return [_valley(groups, profile) for groups, profile in sums.items()]
+    for pair, profile in zip(borders.values(), profiles, strict=True):
+        sums[pair] = sums.get(pair, 0.0) + profile
+    return [_valley(pair, *profile) for pair, profile in sums.items()]
 
 
 def find_borders(
@@ -102,19 +110,18 @@ class _Pieces:
         deviations = [rows - centre for rows, centre in zip(self.rows, self.centres, strict=True)]
         self.scatters = [deviation.T @ deviation for deviation in deviations]
 
-    def profile(self, a: int, b: int, points: Floats, weights: Floats) -> Floats:
-        """The weights of the rows, and their squares, summed in bins from piece a to piece b."""
+    def bins(self, a: int, b: int, points: Floats) -> tuple[Ints, Ints]:
+        """Which of the rows lie on the way from piece a to piece b, and in which bins."""
         step = self.centres[b] - self.centres[a]
         if not step.any():
-            return np.zeros((2, 2 * _SIDE))
+            return np.zeros(0, np.intp), np.zeros(0, np.intp)
         axis = self._discriminant(a, b, step)
         border = (_edge(self.rows[a] @ axis) - _edge(self.rows[b] @ -axis)) / 2
         along = points @ axis
         bins = (along - border) * _BINS_PER_UNIT + _SIDE
         rows = np.flatnonzero((bins >= 0) & (bins < 2 * _SIDE))
         rows = rows[self._in_corridor(a, b, points[rows], along[rows] - self.centres[a] @ axis)]
-        index = bins[rows].astype(np.intp)
-        return np.array([np.bincount(index, weights[rows] ** p, 2 * _SIDE) for p in (1, 2)])
+        return rows, bins[rows].astype(np.intp)
 
     def _discriminant(self, a: int, b: int, step: Floats) -> Floats:
         """Fisher's direction, scaled so that the two centres lie one unit apart along it."""
@@ -149,12 +156,17 @@ def _edge(values: Floats) -> float:
     return float(np.partition(values, place)[place])
 
 
-def _valley(groups: Pair, sums: Floats) -> Valley:
-    """The window over the border that falls most surely short of a window on each side of it."""
+def _valley(groups: Pair, weights: Floats, squares: Floats, at_home: Floats) -> Valley:
+    """The window over the border that falls most surely short of a window on each side of it.
+
+    Only rows `at_home`, on their own group's side, count towards a peak. Otherwise a single peak
+    that fell on different sides in different splits would be taken for two.
+    """
     # Scaled to the effective number of rows (Kish 1965), so that the weights' unit cancels.
-    counts = sums[0] * sums[0].sum() / max(sums[1].sum(), 1e-300)
-    sides = [np.r_[0, np.cumsum(side)] for side in (counts[:_SIDE][::-1], counts[_SIDE:])]
-    floor = sides[0][_FLOORS[:, :1]] + sides[1][_FLOORS[:, 1:]]
+    unit = weights.sum() / max(squares.sum(), 1e-300)
+    counts, sides = weights * unit, _outwards(at_home * unit)
+    left, right = _outwards(counts)
+    floor = left[_FLOORS[:, :1]] + right[_FLOORS[:, 1:]]
     floor_width, peak_width = _FLOORS.sum(axis=1, keepdims=True), _PEAKS[:, 1] - _PEAKS[:, 0]
     evidence, heights = [], []
     for running, floor_end in zip(sides, _FLOORS.T, strict=True):
@@ -169,6 +181,11 @@ def _valley(groups: Pair, sums: Floats) -> Valley:
     density = max(floor[best, 0] / floor_width[best, 0], counts[_SIDE - 2 : _SIDE + 2].mean())
     depth = density / height if height > 0 else 1.0
     return Valley(groups, min(depth, 1.0), max(min(side[best] for side in evidence), 0.0))
+
+
+def _outwards(counts: Floats) -> list[Floats]:
+    """For each side of the border, the running count away from it."""
+    return [np.append(0, side.cumsum()) for side in (counts[:_SIDE][::-1], counts[_SIDE:])]
 
 
 def _log_ratio(floor: Floats, floor_width: Floats, peak: Floats, peak_width: Ints) -> Floats:

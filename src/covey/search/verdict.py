@@ -4,11 +4,13 @@ There are groups if held-out rows show valleys, or if the rows bunch more tightl
 single clouds. They are distinct if every border between the given groups runs through a gap.
 """
 
+from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from covey.arrays import Bools, Floats, Ints
+from covey.arrays import Floats, Ints
 from covey.engines.memory import MemoryRows
 from covey.engines.threads import serial_blas
 from covey.methods.kmeans import kmeans
@@ -43,6 +45,7 @@ _FEW_ROWS = 50
 # A table wider than _WIDEST is tested in its first _COMPONENTS principal components.
 _WIDEST = 200
 _COMPONENTS = 50
+_EVIDENCE = attrgetter("evidence")
 _ELSEWHERE = (
     "The rows thin out in places, which one cloud would not do, but not where these groups meet. "
     "Another number of groups may suit them better."
@@ -69,27 +72,27 @@ def judge(problem: Problem, finding: Finding) -> Judgement:
     weights = np.ones(len(problem.points)) if problem.weights is None else problem.weights
     weights, labels = weights / weights.max(), finding.labels.astype(np.intp)
     used = np.flatnonzero([one.source not in finding.left_out for one in problem.features])
-    points = np.take(problem.points, used, axis=1)
-    blocks = feature_blocks([problem.features[j] for j in used])
-    firsts = used[[block[0] for block in blocks]]
-    blank = None if problem.missing is None else problem.missing[:, firsts]
     with serial_blas:
-        tested = _tested(column_scores(points, blocks), blank, weights, labels, rng)
+        tested = _tested(problem, used, weights, labels, rng)
         # Columns that were picked from many had more chances to show a valley.
         verdict, reason = _decide(tested, _PROOF + np.log1p(len(finding.left_out)) / 2, rng)
-        refits = suitable_refits(problem, finding, points)
+        refits = suitable_refits(problem, finding, np.take(problem.points, used, axis=1))
         return Judgement(verdict, reason, stability(weights, labels, refits, problem.seed))
 
 
 def _tested(
-    scores: Floats, blank: Bools | None, weights: Floats, groups: Ints, rng: np.random.Generator
+    problem: Problem, used: Ints, weights: Floats, groups: Ints, rng: np.random.Generator
 ) -> _Tested:
+    blocks = feature_blocks([problem.features[j] for j in used])
+    scores = column_scores(np.take(problem.points, used, axis=1), blocks)
     # A copy adds weight to its row but no evidence, and must not be held out from its original.
     weights = np.bincount(first_copies(scores), weights)
-    rows = np.flatnonzero(weights)
+    rows, firsts = np.flatnonzero(weights), used[[block[0] for block in blocks]]
     scores, weights = scores[rows], weights[rows]
-    blank = None if blank is None else blank[rows]
-    scores, smooth = spread_blanks(scores, blank, rng), smooth_scores(scores, blank, weights, rng)
+    blank = None if problem.missing is None else problem.missing[rows][:, firsts]
+    ordered = np.array([len(block) == 1 for block in blocks])
+    smooth = smooth_scores(scores, blank, weights, rng, ordered)
+    scores = spread_blanks(scores, blank, rng)
     if scores.shape[1] > _WIDEST:
         scores = smooth = principal_components(smooth, weights, _COMPONENTS)[0].apply(smooth)
     return _Tested(scores, smooth, weights, np.unique(groups[rows], return_inverse=True)[1])
@@ -100,7 +103,7 @@ def _decide(tested: _Tested, needed: float, rng: np.random.Generator) -> tuple[V
     views = _views(tested, rng)
     if any(_proof(view, tested.groups) >= needed for view in views):
         # Of the views of one border, the one with the most evidence comes last and stays.
-        seen = sorted((valley for view in views for valley in view), key=lambda one: one.evidence)
+        seen = sorted((valley for view in views for valley in view), key=_EVIDENCE)
         return _describe_borders(list({valley.groups: valley for valley in seen}.values()), k)
     if excess := _excess(tested, rng):
         return "overlapping", (
@@ -109,8 +112,10 @@ def _decide(tested: _Tested, needed: float, rng: np.random.Generator) -> tuple[V
             "were found between the groups."
         )
     # Groups that were forced on the table can miss its valleys.
-    parts = tested.smooth, tested.weights, _cut(tested.smooth, _OWN_PARTS)
-    if _proof(find_valleys(*parts, find_borders(*parts), rng), parts[2]) >= 2 * needed:
+    parts = _cut(tested.smooth, _OWN_PARTS, _PIECE_ROWS, rng)
+    borders = find_borders(tested.smooth, tested.weights, parts)
+    valleys = find_valleys(tested.smooth, tested.weights, parts, parts, borders, rng)
+    if _proof(valleys, parts) >= 2 * needed:
         return "overlapping", _ELSEWHERE
     reason = (
         "The rows do not thin out between the slices, and bunch no more tightly than a single "
@@ -124,27 +129,40 @@ def _decide(tested: _Tested, needed: float, rng: np.random.Generator) -> tuple[V
 def _views(tested: _Tested, rng: np.random.Generator) -> list[list[Valley]]:
     """The borders seen between whole groups and, as groups may curve, between pieces of them."""
     _, smooth, weights, groups = tested
+    fine = _between_pieces(tested, _PIECE_ROWS, rng)
+    if any(valley.evidence > _CHANCE for valley in fine):
+        # Pieces settle on chance clumps, so a valley must also show between pieces cut otherwise,
+        # and pays for chance a second time.
+        again = {one.groups: one for one in _between_pieces(tested, _PIECE_ROWS * 3 // 4, rng)}
+        fine = [min(one, again.get(one.groups, one), key=_EVIDENCE) for one in fine]
+        fine = [replace(one, evidence=max(one.evidence - _CHANCE, 0.0)) for one in fine]
+    # Long groups can meet although other groups lie nearer to their centres.
+    borders = find_borders(smooth, weights, groups) | {one.groups: one.groups for one in fine}
+    return [find_valleys(smooth, weights, groups, groups, borders, rng), fine]
+
+
+def _between_pieces(tested: _Tested, size: int, rng: np.random.Generator) -> list[Valley]:
+    """The valleys between groups that are cut into pieces of at least about `size` rows."""
+    _, smooth, weights, groups = tested
     k = int(groups.max()) + 1
     pieces, owners = np.empty_like(groups), np.empty(0, np.intp)
     for group in range(k):
-        labels = _cut(smooth[groups == group], _MOST_PIECES // k)
+        labels = _cut(smooth[groups == group], _MOST_PIECES // k, size, rng)
         pieces[groups == group] = labels + len(owners)
-        owners = np.r_[owners, np.full(labels.max() + 1, group)]
-    fine = find_borders(smooth, weights, pieces, owners)
-    # Long groups can meet although other groups lie nearer to their centres.
-    whole = find_borders(smooth, weights, groups) | {pair: pair for pair in fine.values()}
-    views = [find_valleys(smooth, weights, groups, whole, rng)]
-    if len(owners) > k:
-        views.append(find_valleys(smooth, weights, pieces, fine, rng))
-    return views
+        owners = np.append(owners, np.full(labels.max() + 1, group))
+    if len(owners) == k:
+        return []
+    borders = find_borders(smooth, weights, pieces, owners)
+    return find_valleys(smooth, weights, pieces, groups, borders, rng)
 
 
-def _cut(points: Floats, most: int) -> Ints:
-    """Labels for up to `most` compact pieces, each with enough rows to count."""
-    count = min(most, len(points) // _PIECE_ROWS)
+def _cut(points: Floats, most: int, size: int, rng: np.random.Generator) -> Ints:
+    """Labels for up to `most` compact pieces."""
+    count = min(most, len(points) // size)
     if count < 2:
         return np.zeros(len(points), np.intp)
-    return np.unique(kmeans(points, count, effort="quick").labels, return_inverse=True)[1]
+    labels = kmeans(points, count, seed=int(rng.integers(2**31)), effort="quick").labels
+    return np.unique(labels, return_inverse=True)[1]
 
 
 def _proof(valleys: list[Valley], groups: Ints) -> float:
@@ -178,7 +196,7 @@ def _describe_borders(borders: list[Valley], k: int) -> tuple[Verdict, str]:
             f"Gaps divide the rows into {apart} sets, not {k}: within those sets, some groups run "
             "into each other."
         )
-    depth = max(borders, key=lambda valley: valley.evidence).depth
+    depth = max(borders, key=_EVIDENCE).depth
     if depth > TOLERATED:
         return "overlapping", _ELSEWHERE
     return "overlapping", (
