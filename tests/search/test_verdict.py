@@ -9,7 +9,7 @@ from covey.engines.threads import thread_limit
 from covey.methods.centres import NearestCentre
 from covey.methods.kmeans import kmeans
 from covey.search import medoids
-from covey.search.comparison import comparison_cloud
+from covey.search.comparison import comparison_cloud, excess_structure
 from covey.search.finding import Finding
 from covey.search.problem import Problem
 from covey.search.stability import best_overlaps
@@ -105,11 +105,10 @@ def test_touching_blobs_overlap():
     assert judged(blobs(4000, 2, 3.6, width=2), 2).verdict == "overlapping"
 
 
-def test_groups_with_too_few_rows_for_a_valley_beat_the_clouds():
+def test_a_few_overlapping_groups_beat_the_clouds():
     turn = np.linalg.qr(np.random.default_rng(2).normal(size=(12, 12)))[0]
-    judgement = judged(blobs(150, 3, 4.2, 12) @ turn, 3)
-    assert judgement.verdict == "overlapping"
-    assert "single clouds" in judgement.reason
+    excess = excess_structure(blobs(150, 3, 4.2, 12) @ turn, np.random.default_rng(0))
+    assert excess.k == 3
 
 
 def test_too_many_groups_are_not_distinct_and_the_reason_says_how_many_are():
