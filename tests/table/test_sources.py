@@ -53,13 +53,14 @@ def saved(write):
 
 def open_document():
     def cell(value):
-        if isinstance(value, str):
-            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
-        return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+        kind = '"string"' if isinstance(value, str) else f'"float" office:value="{value}"'
+        text = f"<text:p>{value}</text:p>"
+        return f"<table:table-cell office:value-type={kind}>{text}</table:table-cell>"
 
     rows = [FRAME.columns, *FRAME.rows()]
     body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
-    content = f'<office:document-content><table:table table:name="a">{body}</table:table></office:document-content>'
+    sheet = f'<table:table table:name="a">{body}</table:table>'
+    content = f"<office:document-content>{sheet}</office:document-content>"
     kind = "application/vnd.oasis.opendocument.spreadsheet"
     return zipped(
         {"mimetype": kind, "META-INF/manifest.xml": "<manifest/>", "content.xml": content}

@@ -1,9 +1,10 @@
 """How a column is written, and reading it accordingly.
 
-A format is decided once, in `decide`, and can then be applied to any rows: the next block of a
+A format is decided once, in `deciding`, and can then be applied to any rows: the next block of a
 large file, or new rows for a saved model.
 """
 
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -89,7 +90,7 @@ def _numbers(cells: pl.Series, format: CellFormat) -> pl.Series:
         values = _parse(cells.cast(pl.String), format)
     if values.dtype.is_float():
         # A sum is finite only if every term is, and costs less than testing each.
-        if not abs(values.sum()) < float("inf"):
+        if not math.isfinite(values.sum()):
             values = values.set(~values.is_finite().fill_null(True), None)
         values = _whole(values) if format.type == "integer" else values
     if format.missing:

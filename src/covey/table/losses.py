@@ -60,7 +60,7 @@ def report_losses(table: Table) -> None:
 
 
 def _without_total_labels(original: pl.Series, strays: pl.Series) -> pl.Series:
-    """The word "Total" under a column of numbers is no fault, and its row is reported as a total."""
+    """The word "Total" among numbers is no fault; its row is reported as a total."""
     if strays.is_empty():
         return strays
     texts = original.gather(strays).cast(pl.String)

@@ -8,7 +8,7 @@ from typing import Any
 
 from covey.errors import CoveyError
 from covey.table.cells import Cells
-from covey.table.decide import decide_formats
+from covey.table.deciding.columns import decide_formats
 from covey.table.formats import CellFormat, apply_formats
 from covey.table.losses import report_losses
 from covey.table.options import ReadOptions

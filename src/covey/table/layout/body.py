@@ -17,7 +17,8 @@ REPEAT = "the header again"
 SUMMARY = "a summary below the table"
 OTHER_TABLE = "another table"
 _REMARK = re.compile(
-    r"(?i)#(?:$|\s|#)|//|```|[*†©¹²³]|_{3}|-{3}|={3}|\(\d+ rows?\b|[\[(]?[a-z\d]{1,2}[.)\]] \w+ \w+ "
+    r"(?i)#(?:$|\s|#)|//|```|[*†©¹²³]|_{3}|-{3}|={3}|\(\d+ rows?\b"
+    r"|[\[(]?[a-z\d]{1,2}[.)\]] \w+ \w+ "
     r"|(?:sources?|notes?|quelle|fuente|fonte|footnotes?|copyright|last updated|data from)\b"
 )
 _LOOKED_AT = 2_000_000
@@ -114,7 +115,7 @@ def _lone_rows(
     }
     if window.breadth < 2:
         return comments
-    kinds = {}
+    kinds: dict[int, str] = {}
     for column in {int(row.filled[0]) for row in lone}:
         own = [row for row in lone if row.filled[0] == column]
         if window.usual[column] in (WORD, BLANK):

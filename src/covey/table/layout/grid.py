@@ -86,10 +86,11 @@ def _tell_of_rows(
         cells.notes.append(f"The header is on {row_list([row + 1 for row in header])}.")
     if above := [row for row in range(header.start) if len(window.filled(row))]:
         cells.notes.append(f"Left out above the table: {described(above)}. See --header.")
+    last = next(row for row in reversed(range(len(grid))) if row not in others)
     for kind in dict.fromkeys(others.values()):
         rows = [row for row, own in others.items() if own == kind]
         if kind == EMPTY:
-            if inside := [row + 1 for row in rows if row < np.max(cells.row_numbers)]:
+            if inside := [row + 1 for row in rows if row < last]:
                 cells.notes.append(f"Left out as empty: {row_list(inside)}.")
         elif kind == OTHER_TABLE:
             cells.caveats.append(

@@ -53,7 +53,7 @@ def _opens_header(window: Window, row: int, first: int) -> bool:
     if not _has_names(window, row):
         return False
     return (
-        row == first or window.count_words(window.shapes[row]) > 0 or len(window.numbers(row)) > 1
+        row == first or bool(window.count_words(window.shapes[row])) or len(window.numbers(row)) > 1
     )
 
 
@@ -97,7 +97,7 @@ def _continues(window: Window, row: int, above: int) -> bool:
     if not len(filled) or texts == window.texts[above]:
         return False
     labels = [j for j in filled if window.usual[j] == WORD and shapes[j] != MISSING]
-    has_gaps = len(window.filled(above)) < np.count_nonzero(window.usual)
+    has_gaps = len(window.filled(above)) < int(np.count_nonzero(window.usual))
     has_answers = any(window.is_categorical(j) and window.recurs(row, j) for j in labels)
     # Survey tools list a question's options below it, and those are the answers too.
     if has_answers and (shapes[0] or not has_gaps):
@@ -116,7 +116,7 @@ def _continues(window: Window, row: int, above: int) -> bool:
     if words and all(window.recurs(row, j) for j in words):
         return False
     if len(filled) == 1:
-        return filled[0] > np.flatnonzero(window.usual)[0]
+        return bool(window.usual[: filled[0]].any())
     # Beside a label, one or two plain words are a respondent's "refused", not questions or units.
     are_names = len({texts[j] for j in words}) > 2 or sum(not texts[j].isalpha() for j in words) > 1
     return has_gaps or not labels or are_names or _is_described(window, row, labels)
@@ -148,7 +148,7 @@ def _is_caption(window: Window, row: int, below: int) -> bool:
 def _first_row_or_none(window: Window, row: int) -> range:
     """A first row with numbers in it is a header only if something sets it apart."""
     shapes = window.shapes[row]
-    labels = np.flatnonzero((shapes == WORD) & (window.usual == WORD))
+    labels = np.flatnonzero((shapes == WORD) & (window.usual == WORD)).tolist()
     is_header = (
         window.count_words(shapes) > 0
         or window.has_ruler(row)

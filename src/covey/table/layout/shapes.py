@@ -68,9 +68,9 @@ class Window:
         """The columns of numbers or dates."""
         return np.isin(self.usual, (NUMBER, DATE))
 
-    def filled(self, row: int) -> Ints:
+    def filled(self, row: int) -> list[int]:
         """The columns in which a row has something."""
-        return np.flatnonzero(self.shapes[row])
+        return np.flatnonzero(self.shapes[row]).tolist()
 
     def is_broad(self, row: int) -> bool:
         """Whether a row fills enough cells to belong to the table."""

@@ -66,7 +66,7 @@ def settle_columns(frame: pl.DataFrame, kinds: dict[str, Role], wishes: Wishes) 
     if len(demoted) <= len(used) / 2 or set(_EARLIER_RUN) <= roles.keys():
         roles |= {name: Role(roles[name].kind, "describe", why) for name, why in demoted.items()}
     used = [name for name in used if roles[name].use == "cluster"]
-    for name, (earlier, how) in find_copies(pl.DataFrame([frame[n] for n in used])).items():
+    for name, (earlier, how) in find_copies(frame[used]).items():
         if name not in insisted:
             roles[name] = Role("copy", "ignore", f"repeats {quoted(earlier)} {how}")
     return roles

@@ -21,9 +21,7 @@ def find_copies(frame: pl.DataFrame) -> dict[str, tuple[str, str]]:
     for name, earlier in _alike_in_rank(sample):
         if earlier not in copies and (how := _relation(frame[earlier], frame[name])):
             copies[name] = earlier, how
-    for name, earlier in _alike_in_pattern(
-        sample.select(n for n in sample if n.name not in copies)
-    ):
+    for name, earlier in _alike_in_pattern(sample.drop(copies)):
         if _is_relabelled(frame[earlier], frame[name]):
             copies[name] = earlier, "with other labels"
     return copies

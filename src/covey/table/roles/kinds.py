@@ -84,11 +84,13 @@ def find_kinds(frame: pl.DataFrame, declared: dict[str, str]) -> dict[str, Role]
 
 
 def _summarise(column: pl.Series, sample: pl.Series) -> _Numbers:
-    values = as_floats(sample.drop_nulls())
+    values = as_floats(sample)
+    values = values[~np.isnan(values)]
     distinct = np.unique(values)
     is_whole = not np.mod(distinct, 1).any()
     if len(sample) == len(column):
-        levels = len(distinct) if column.dtype.is_float() else sample.drop_nulls().n_unique()
+        # Integers beyond 2^53 run together as floats.
+        levels = len(distinct) if distinct[-1] < 2**53 else sample.drop_nulls().n_unique()
         return _Numbers(
             len(values), levels, distinct[0], distinct[-1], is_whole, levels == len(values)
         )

@@ -71,7 +71,7 @@ def write_database(frame: pl.DataFrame, url: str, name: str, replace: bool) -> N
         if sql.inspect(connection).has_table(bare, schema or None):
             if not replace:
                 raise CoveyError(
-                    f"The table {quoted(name)} exists. Choose another name, or pass --replace."
+                    f"The table {quoted(name)} exists. Choose another name, or pass --overwrite."
                 )
             table.drop(connection)
         table.create(connection)

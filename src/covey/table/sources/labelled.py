@@ -19,7 +19,8 @@ def read_labelled(data: bytes, options: ReadOptions) -> Cells:
         frame, about = read(io.BytesIO(data), output_format="polars", encoding=options.encoding)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise CoveyError(
-            f"The file is damaged or cut off ({first_line(error)}). Save it again, or pass --encoding."
+            f"The file is damaged or cut off ({first_line(error)}). "
+            "Save it again, or pass --encoding."
         ) from error
     titles = {name: label for name, label in about.column_names_to_labels.items() if label}
     cells = Cells(frame, titles=titles)

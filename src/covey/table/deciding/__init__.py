@@ -1,0 +1,1 @@
+"""Decide the format of each column. `formats` then applies it."""
