@@ -28,7 +28,7 @@ Refit = Callable[[Ints, Floats, Ints, int], Ints]
 
 # Groups are those of k-means if this share of the rows lies nearest to its own group's centre.
 _CENTRED = 0.98
-_ITERATIONS = 20
+_ITERATIONS = 12
 _NEIGHBOURS = 10
 _CELLS = 60
 _MEDOID_ROWS = 600

@@ -11,7 +11,7 @@ from covey.search.refits import Refit
 
 _RESAMPLES = 12
 _TRIALS = 2
-_ROWS = 2000
+_ROWS = 1500
 _ROWS_PER_GROUP = 60
 # A method that recovers the groups this well needs no rival.
 _RECOVERED = 0.95

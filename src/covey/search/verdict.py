@@ -130,15 +130,20 @@ def _views(tested: _Tested, rng: np.random.Generator) -> list[list[Valley]]:
     """The borders seen between whole groups and, as groups may curve, between pieces of them."""
     _, smooth, weights, groups = tested
     fine = _between_pieces(tested, _PIECE_ROWS, rng)
-    if any(valley.evidence > _CHANCE for valley in fine):
-        # Pieces settle on chance clumps, so a valley must also show between pieces cut otherwise,
-        # and pays for chance a second time.
-        again = {one.groups: one for one in _between_pieces(tested, _PIECE_ROWS * 3 // 4, rng)}
-        fine = [min(one, again.get(one.groups, one), key=_EVIDENCE) for one in fine]
-        fine = [replace(one, evidence=max(one.evidence - _CHANCE, 0.0)) for one in fine]
     # Long groups can meet although other groups lie nearer to their centres.
     borders = find_borders(smooth, weights, groups) | {one.groups: one.groups for one in fine}
-    return [find_valleys(smooth, weights, groups, groups, borders, rng), fine]
+    whole = find_valleys(smooth, weights, groups, groups, borders, rng)
+    if all(map(_is_gap, whole)) or all(one.evidence <= _CHANCE for one in fine):
+        return [whole]
+    # Pieces settle on chance clumps, so a valley must also show between pieces cut otherwise, and
+    # pays for chance a second time.
+    again = {one.groups: one for one in _between_pieces(tested, _PIECE_ROWS * 3 // 4, rng)}
+    fine = [min(one, again.get(one.groups, one), key=_EVIDENCE) for one in fine]
+    return [whole, [replace(one, evidence=max(one.evidence - _CHANCE, 0.0)) for one in fine]]
+
+
+def _is_gap(valley: Valley) -> bool:
+    return valley.depth <= _GAP and valley.evidence >= _CHANCE
 
 
 def _between_pieces(tested: _Tested, size: int, rng: np.random.Generator) -> list[Valley]:
@@ -181,7 +186,7 @@ def _excess(tested: _Tested, rng: np.random.Generator) -> Excess | None:
 
 def _describe_borders(borders: list[Valley], k: int) -> tuple[Verdict, str]:
     """The verdict where valleys have been proved: are they gaps, and between all the groups?"""
-    touching = [one for one in borders if one.depth > _GAP or one.evidence < _CHANCE]
+    touching = [one for one in borders if not _is_gap(one)]
     if not touching:
         depth = max(valley.depth for valley in borders)
         return "distinct", (
