@@ -62,6 +62,7 @@ def awkward():
     columns, labels = blobs(
         {name: np.roll([1, 5, 9], at) for at, name in enumerate(AWKWARD[:3])}, 16
     )
+    columns["constructor"] = columns[AWKWARD[0]] ** 2 + columns[AWKWARD[1]]
     columns[AWKWARD[3]] = np.array(AWKWARD[4:7])[labels]
     columns["who"] = [f"{AWKWARD[row % 8]} {row}" for row in range(48)]
     result = covey.cluster(pl.DataFrame(columns), k=3, method="kmeans", id="who")

@@ -52,6 +52,7 @@ def test_huge_and_constant_values_are_explained_without_warnings():
     columns, labels = blobs({"x": [1, 5]})
     found = explained({"x": columns["x"] * 1e300, "same": np.ones(120)}, labels)
     assert found.names == ["Low x", "High x"] and found.rules.accuracy > 0.95
+    assert found.profiles[0].effects == pytest.approx([-1, 1], abs=0.05)
 
 
 def test_tallies_of_blocks_merge_into_that_of_the_whole_even_far_from_zero():

@@ -28,6 +28,8 @@ class Measure:
     """The words of an ordered scale, which is read as their positions."""
     years: bool = False
     """Whether its numbers look like years, which take no thousands separator."""
+    unit: float = 1.0
+    """The unit of its sums: a power of two in which squares neither overflow nor vanish."""
 
     @property
     def label(self) -> str:
@@ -70,8 +72,12 @@ def column_measures(sample: Sample, column: str, kind: str) -> list[Measure]:
     if dtype in (pl.Date, pl.Datetime):
         return [Measure(column, "date")]
     if dtype.is_numeric() and kind not in ("identifier", "name"):
-        years = bool(sample.frame[column].cast(pl.Float64).is_between(*YEARS).all())
-        return [Measure(column, "ordered" if kind == "ordered" else "quantity", years=years)]
+        values = read_numbers(sample.frame[column])
+        values = values[~np.isnan(values)]
+        years = bool(((YEARS[0] <= values) & (values <= YEARS[1])).all())
+        unit = math.ldexp(0.5, math.frexp(abs(values).max(initial=0))[1])
+        reading: MeasureKind = "ordered" if kind == "ordered" else "quantity"
+        return [Measure(column, reading, years=years, unit=unit)]
     return []
 
 

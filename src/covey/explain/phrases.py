@@ -54,7 +54,7 @@ class Phrases:
         if typical and spread and not measure.steps and measure.kind != "date":
             step = min(spread / 4, abs(typical) if profile.quantiles[-1, 0] > 0 else np.inf)
             typical = round(float(typical), finer - math.floor(math.log10(step)))
-        return f"{label} near {clip(measure.show(typical, 12), CUT_LENGTH)}"
+        return f"{label} near {clip(measure.show(typical, 15), CUT_LENGTH)}"
 
 
 def _frequency(share: float, direction: int, most: str, none: str) -> str:

@@ -91,11 +91,11 @@ def build_profiles(
     return [
         Profile(
             measure,
-            means[at],
-            float(overall[at]) if filled[at] else np.nan,
-            float(spreads[at]),
+            means[at] * measure.unit,
+            float(overall[at]) * measure.unit if filled[at] else np.nan,
+            float(spreads[at]) * measure.unit,
             effects[at],
-            sums.totals[at],
+            sums.totals[at] * measure.unit,
             blank[at],
             float(explained[at]),
             *_order_statistics(values[at], sample),

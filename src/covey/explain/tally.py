@@ -11,7 +11,7 @@ from covey.explain.measures import Measure, read_levels, read_numbers
 
 @dataclass(frozen=True)
 class Tally:
-    """Sums over some rows. The last three fields are measures by groups."""
+    """Sums over some rows. The last three fields are measures by groups, in `Measure.unit`."""
 
     sizes: Ints
     weights: Floats
@@ -62,7 +62,8 @@ def tally(
             codes = read_levels(frame[column], readings)
             parts.append(_level_sums(codes, len(readings), labels, weights, k))
         else:
-            parts.append(_number_sums(read_numbers(frame[column]), labels, weights, group_weights))
+            values = read_numbers(frame[column]) / readings[0].unit
+            parts.append(_number_sums(values, labels, weights, group_weights))
     return Tally(np.bincount(labels, minlength=k), group_weights, *np.concatenate(parts, axis=1))
 
 

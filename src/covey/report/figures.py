@@ -110,7 +110,8 @@ def _splits(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart | 
     stages, places = [], chosen.astype(float)
     for count in counts:
         stacked = _in_order(partitions[count], places)
-        stages.append(Stage(f"{count} (chosen)" if count == k else str(count), stacked, chosen))
+        title = f"{count} (chosen)" if count == k else str(count)
+        stages.append(Stage(title, stacked, chosen, numbered=count == k))
         places = stacked + places / (places.max() + 1)
     caption = (
         f"The rows searched, cut into fewer and into more {word}s, in the colours of the chosen "

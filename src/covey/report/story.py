@@ -55,7 +55,9 @@ def _identity(outcome: Outcome) -> str:
     cells = outcome.table.data[column]
     typical = [members.typical[0] for members in outcome.explanation.members if members.typical]
     examples = dict.fromkeys(map(cell_text, cells.gather(typical[:2]).drop_nulls()))
-    such_as = f", such as {' or '.join(examples)}" if examples else ""
+    such_as = (
+        f", such as {' or '.join(examples)}" if examples and not cells.dtype.is_numeric() else ""
+    )
     noun, first = _NAMING_SUFFIX.sub("", column), cells.head(10_000)
     if len(noun) > 4 and noun.isalpha() and first.n_unique() > 0.95 * len(first):
         return f"Each row is one {noun.lower()}{such_as}."

@@ -36,7 +36,10 @@ def bar_chart(key: str, title: str, caption: str, bars: Sequence[Bar], full: flo
         data={"values": values},
         encoding={
             "y": category("label", scale={"paddingInner": 0.25}, axis={"domain": False}),
-            "x": quantity("value", axis=None, scale={"domain": [0, reach], "nice": False}),
+            # Stacking would use the labels as keys of an object, and fail on "constructor".
+            "x": quantity(
+                "value", axis=None, stack=None, scale={"domain": [0, reach], "nice": False}
+            ),
             "tooltip": TOOLTIP,
         },
         layer=[

@@ -24,6 +24,8 @@ class Stage(NamedTuple):
     """Each row's part; -1 where the row is absent."""
     tints: Ints
     """Each row's group, whose colour it takes on the way to the next stage."""
+    numbered: bool = False
+    """Whether each part is one group, and shows its number."""
 
 
 def flow_chart(
@@ -68,6 +70,12 @@ def flow_chart(
                 "encoding": span,
             },
             {
+                "data": {"values": parts},
+                "transform": [{"calculate": "(datum.y + datum.y2) / 2", "as": "y"}],
+                "mark": {"type": "text", "align": "right", "dx": -7, "fontWeight": "bold"},
+                "encoding": {"x": x, "y": span["y"], "text": {"field": "number"}},
+            },
+            {
                 "data": {"values": headings},
                 "mark": {"type": "text", "y": -12},
                 "encoding": {"x": x, "text": {"field": "text"}},
@@ -83,11 +91,17 @@ def _tops(labels: Ints) -> Floats:
 
 
 def _parts(at: int, stage: Stage, tops: Floats) -> list[Spec]:
-    sizes = np.bincount(stage.labels[stage.labels >= 0], minlength=1).tolist()
+    found = np.unique(stage.labels, return_index=True, return_counts=True)
     return [
-        {"x": at, "y": top, "y2": top + size / len(stage.labels), "tip": counted(size, "row")}
-        for top, size in zip(tops.tolist(), sizes, strict=True)
-        if size
+        {
+            "x": at,
+            "y": float(tops[part]),
+            "y2": float(tops[part] + size / len(stage.labels)),
+            "tip": counted(size, "row"),
+            "number": str(stage.tints[first]) if stage.numbered else "",
+        }
+        for part, first, size in zip(*found, strict=True)
+        if part >= 0
     ]
 
 

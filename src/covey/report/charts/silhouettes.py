@@ -6,6 +6,7 @@ from covey.arrays import Floats
 from covey.report.charts.chart import MUTED, OWN_COLOUR, TOOLTIP, Chart, chart, quantity
 
 POINTS = 1200
+MOST_NUMBERS = 60
 GAP = 0.25
 """The height between groups, all together, where the groups themselves take 1."""
 
@@ -54,7 +55,7 @@ def silhouette_chart(
                 },
             },
             {
-                "data": {"values": numbers},
+                "data": {"values": numbers[:: k // MOST_NUMBERS + 1]},
                 "mark": {"type": "text", "align": "right", "x": -6, "fontSize": 11},
                 "encoding": {"y": y, "text": {"field": "group"}},
             },
