@@ -58,7 +58,10 @@ def test_text_that_looks_like_code_stays_text(show):
     for point in seen.page.locator(POINTS).all()[-3:]:
         point.hover(force=True)
         tip = seen.page.locator(".tip").text_content().split("\n")
-        assert tip[0] in result.table.data["who"] and tip[-1].split(" · ")[1] in result.names
+        assert (
+            tip[0].removesuffix(" (outlier)") in result.table.data["who"]
+            and tip[-1].split(" · ")[1] in result.names
+        )
     assert seen.page.locator("#bold").count() == 0
     assert (seen.errors, seen.requests) == ([], [])
 

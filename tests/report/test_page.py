@@ -1,10 +1,11 @@
 import html
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
-from grouped_rows import blobs
+from grouped_rows import blobs, explained
 from results import spread, towns, with_verdict
 
 import covey
@@ -78,6 +79,13 @@ def test_an_outlying_row_is_shown_with_its_odd_cell():
     columns["income"][7] = 666_666
     text = words(render_page(covey.cluster(pl.DataFrame(columns), k=2)))
     assert "Row 8 outlying: income is 666,666" in text
+
+
+def test_groups_formed_by_a_column_without_measures_still_get_a_page():
+    result = towns()
+    found = explained(result.table.data, result.labels, used=["town"], kinds={"town": "text"})
+    text = words(render_page(replace(result, explanation=found, columns=["town"])))
+    assert len(set(found.names)) == 3 and "Rules of thumb" not in text and "Town" in text
 
 
 def test_neighbours_differ_in_colour_when_colours_run_out():

@@ -74,12 +74,14 @@ def map_chart(outcome: Outcome, layout: Layout, labels: list[str], colours: list
         [f"{clip(short[column], 30)}: {text}" for text in cell_texts(outcome, column, layout.rows)]
         for column in columns
     ]
+    flags = [" (outlier)" if far else "" for far in outcome.outlier[layout.rows]]
+    headings = [title + flag for title, flag in zip(titles, flags, strict=True)]
     printed = outcome.explanation.members[0].names and len(titles) <= MOST_LABELLED
     return scatter_chart(
         "Rows that are alike lie close together",
         layout.caption,
         layout,
-        tips=["\n".join(each) for each in zip(titles, *lines, strict=True)],
+        tips=["\n".join(each) for each in zip(headings, *lines, strict=True)],
         texts=[clip(title, 16) for title in titles] if printed else [],
         labels=labels,
         colours=colours,
@@ -140,7 +142,6 @@ def _what_it_shows(share: float, word: str) -> str:
     )
     if share < 0.9:
         text += (
-            f" The {word}s were judged on all of it, so rows that touch here may "
-            "still lie apart."
+            f" The {word}s were judged on all of it, so rows that touch here may still lie apart."
         )
     return text
