@@ -157,6 +157,10 @@ def test_scales_get_their_order(steps):
     assert read(sorted(steps) * 5).data["v"].dtype == pl.Enum(steps)
 
 
+def test_not_knowing_is_no_step_on_a_scale():
+    assert values(["Low", "High", "Medium", "Don't know"]) == ["Low", "High", "Medium", None]
+
+
 def test_options_override_the_type():
     assert values(["1.50", "NA"], as_text="v") == ["1.50", "NA"]
     assert values(["007", "x1", "y2"], as_number="v") == [7, None, None]

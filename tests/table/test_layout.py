@@ -42,7 +42,7 @@ SAME_TABLE = {
     "export details": "Exported,2024-01-05\nBy,Ada\n" + HEADER + ROWS,
     "comments": "# made by hand, today, here\n#\n" + HEADER + ROWS,
     "commented header": "# " + HEADER + ROWS,
-    "long preamble": "A line of prose about the survey.\n" * 150 + HEADER + ROWS * 1,
+    "long preamble": "A line of prose about the survey.\n" * 150 + HEADER + ROWS,
     "small table first": "lat,lon,height\n52.5,13.4,38\n\n" + HEADER + ROWS,
     "group names": "Who,Measures,\n" + HEADER + ROWS,
     "units": HEADER + ",years,kg\n" + ROWS,
@@ -53,6 +53,10 @@ SAME_TABLE = {
     "headings": HEADER + "Women,,\n" + ROWS.replace("Bo", "Older men,,\nBo"),
     "footer": HEADER + ROWS + "Source: our survey, 2021\n",
     "legend": HEADER + ROWS + "\nSpecial value\n:,not available\n",
+    "markdown": "|name|age|mass|\n|---|---|---|\n"
+    + "".join(f"|{row}|\n" for row in ROWS.split()).replace(",", "|"),
+    "whole lines quoted": "".join(f'"{line}"\n' for line in (HEADER + ROWS).split()),
+    "export stamp": HEADER + ROWS + "Data extracted on 1 Feb 2024\n",
     "code fence": "```csv\n" + HEADER + ROWS + "```\n",
     "footnote marks": "name,age,,mass\nAda,31,a,60.5\nCy,44,,71.25\nBo,25,,80\nDi,52,*,55.5\n",
 }
@@ -136,6 +140,17 @@ def test_a_second_table_is_left_out_and_can_be_asked_for():
 def test_headings_become_a_column_when_only_they_tell_rows_apart():
     text = "age,a,b\nMen,,\nyoung,1,2\nold,3,4\nWomen,,\nyoung,5,6\nold,7,8\n"
     assert columns(text)["section"] == ["Men", "Men", "Women", "Women"]
+
+
+def test_rows_that_describe_the_columns():
+    codes = "GEO,N1\nGeography,Estimate of people\n04US1,500\n04US2,700\n04US3,200\n"
+    assert columns(codes)["N1"] == [500, 700, 200]
+    years = "Year,,2019,2020\nCountry,Unit,,\nChad,USD,5,7\nMali,USD,3,1\nTogo,USD,2,2\n"
+    assert read(years).data.shape == (3, 4)
+    axis = "TIME,2019,2020\nGEO (Labels),,\nChad,5,7\nMali,3,1\nTogo,2,2\n"
+    assert columns(axis)["2019"] == [5, 3, 2]
+    series = ",Jobs\nUnit,000\nType,Trend\n" + "".join(f"Mar-199{i},5.{i}\n" for i in range(6))
+    assert len(read(series).data) == 6
 
 
 def test_survey_tool_headers():

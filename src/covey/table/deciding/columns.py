@@ -14,7 +14,7 @@ from covey.table.names import select_columns, split_list
 from covey.table.options import ReadOptions
 from covey.table.values.dates import ORDERS
 from covey.table.values.missing import NO_WORD, has_value, missing_words, trimmed
-from covey.table.values.words import is_yes_no, scale_order, word_keys
+from covey.table.values.words import NO_ANSWER, is_yes_no, scale_order, word_keys
 from covey.table.wording import all_quoted
 
 MAX_LEVELS = 1_000
@@ -135,8 +135,11 @@ def _words(column: pl.Series, sample: pl.Series) -> Reading:
     keys, levels = usual["key"].to_list(), usual["word"].to_list()
     if is_yes_no(keys):
         return Reading(CellFormat("yes/no", missing=missing))
-    if order := scale_order(keys):
-        return Reading(CellFormat("ordered", levels=[levels[i] for i in order], missing=missing))
+    steps = [i for i, key in enumerate(keys) if not NO_ANSWER.fullmatch(key)]
+    if order := scale_order([keys[i] for i in steps]):
+        missing += [w for w, key in spellings["word", "key"].rows() if NO_ANSWER.fullmatch(key)]
+        scale = [levels[steps[i]] for i in order]
+        return Reading(CellFormat("ordered", levels=scale, missing=missing))
     variants = sorted(set(spellings["word"]) - set(levels))
     # Names are no categories, and a saved model must not list them. Where letter case is all
     # that differs (AA, Aa, aa), or in an identifier, it is meant.

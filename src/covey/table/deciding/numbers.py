@@ -74,7 +74,9 @@ def _mostly_numbers(sample: pl.Series, values: pl.Series) -> bool:
     if strays.is_empty():
         return True
     share, levels = len(strays) / len(sample), values.drop_nulls().n_unique()
-    if levels <= 25 and scale_order(word_keys(sample).unique().to_list()):
+    if levels <= min(25, max(5, len(sample) / 2)) and scale_order(
+        word_keys(sample).unique().to_list()
+    ):
         return False  # 0, 1, 2, "3+" is a scale, whose top step is no stray.
     few_kinds = strays.n_unique() <= min(5, levels / 2)
     return share <= 0.1 or (share <= 0.5 and few_kinds)

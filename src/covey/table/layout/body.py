@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
@@ -19,10 +20,11 @@ OTHER_TABLE = "another table"
 _REMARK = re.compile(
     r"(?i)#(?:$|\s|#)|//|```|[*†©¹²³]|_{3}|-{3}|={3}|\(\d+ rows?\b"
     r"|[\[(]?[a-z\d]{1,2}[.)\]] \w+ \w+ "
-    r"|(?:sources?|notes?|quelle|fuente|fonte|footnotes?|copyright|last updated|data from)\b"
+    r"|(?:sources?|notes?|quelle|fuente|fonte|footnotes?|copyright"
+    r"|last updated|data (?:from|extracted))\b"
 )
-_LOOKED_AT = 2_000_000
-"""Cells of sparse rows that are examined. Beyond that, sparse rows are the rule."""
+_LOOKED_AT = 5_000
+"""The most thin rows that are examined. Where there are more, they are the table's own."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def find_other_rows(
 ) -> dict[int, str]:
     """The rows that are not data, by position, with what each is instead."""
     filled = _count_filled(body)
-    sparse = np.flatnonzero(filled <= max(2, window.breadth / 2))
+    sparse = np.flatnonzero(filled <= min(body.width - 1, max(2, window.breadth / 2)))
     empty = _empty_rows(body, sparse)
     found = dict.fromkeys(empty.tolist(), EMPTY)
     if only_empty:
@@ -53,13 +55,20 @@ def find_other_rows(
     found |= dict.fromkeys(_repeats(body, header), REPEAT)
     # Whatever is not data is sparse, comes first or last, or follows an empty row.
     sparse = np.setdiff1d(sparse, empty)
-    edges = [0, *range(len(body) - 30, len(body)), *(empty[-1000:] + 1), *(empty[-1000:] + 2)]
-    picked = np.union1d(sparse if len(sparse) * body.width <= _LOOKED_AT else sparse[:0], edges)
+    edges = [
+        *range(15),
+        *range(len(body) - 30, len(body)),
+        *(empty[-1000:] + 1),
+        *(empty[-1000:] + 2),
+    ]
+    thin = sparse if len(sparse) <= _LOOKED_AT else sparse[filled[sparse] == 1]
+    picked = np.union1d(thin if len(thin) <= _LOOKED_AT else thin[:0], edges)
     picked = picked[(picked >= 0) & (picked < len(body)) & ~np.isin(picked, list(found))]
     if not len(picked):
         return found
     rows = [_Row(*row) for row in zip(picked.tolist(), *classify(body[picked]), strict=True)]
     found |= _lone_rows(body, window, rows, found)
+    found |= _series_details(window, rows)
     found |= _footer(window, rows, found, len(body))
     if ending := _other_table(window, rows, found, len(body)) or _summary(body, window, found):
         start, kind = ending
@@ -147,7 +156,7 @@ def _headings_among_names(
         text = row.first
         if text in known:
             continue
-        if _REMARK.match(text) or len(text) > max(60, 2 * longest):
+        if _REMARK.match(text) or len(text) > max(40, 2 * longest):
             kinds[row.position] = NOTE
         elif (
             opens_table
@@ -177,6 +186,16 @@ def _is_alphabetical(column: pl.Series, positions: list[int]) -> bool:
     return True
 
 
+def _series_details(window: Window, rows: list[_Row]) -> dict[int, str]:
+    """Rows such as "Unit" and "Frequency" between the header and the first date of a series."""
+    if window.usual[0] != DATE:
+        return {}
+    top = [row for position, row in enumerate(rows) if row.position == position]
+    details = list(takewhile(lambda row: row.shapes[0] == WORD, top))
+    is_block = len(details) > 1 and any(window.count_words(row.shapes) > 1 for row in details)
+    return {row.position: NOTE for row in details} if is_block else {}
+
+
 def _footer(window: Window, rows: list[_Row], found: dict[int, str], height: int) -> dict[int, str]:
     """The thin rows at the end, from the first gap or remark among them on."""
     by_position = {row.position: row for row in rows}
@@ -197,8 +216,7 @@ def _is_thin(window: Window, row: _Row | None) -> bool:
         return False
     is_remark = bool(_REMARK.match(row.first)) or row.first.endswith(":")
     if window.count_values(row.shapes):
-        is_pair = len(row.filled) == 2 and row.shapes[row.filled[0]] == WORD
-        return is_pair and (is_remark or window.breadth >= 6) and window.breadth > 2
+        return len(row.filled) == 2 < window.breadth and is_remark
     if not window.valued.any():
         return len(row.filled) == 1
     return len(row.filled) <= max(2, window.breadth / 3) and (

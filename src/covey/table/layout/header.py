@@ -4,11 +4,13 @@ import re
 
 import numpy as np
 
+from covey.table.hints import words_of
 from covey.table.layout.shapes import MISSING, NUMBER, WORD, Window
 
 MAX_HEADER_ROWS = 5
 _MIN_DATA_ROWS = 3
 """Names over fewer rows than this may be details of the export, with the table still to come."""
+_DIGIT = re.compile(r"\d")
 _COMMENT = re.compile(r"#(?:$|\s|#)|//|```")
 
 
@@ -105,10 +107,15 @@ def _continues(window: Window, row: int, above: int) -> bool:
     if window.has_numbering(row):
         is_marked = texts[filled[-1]].startswith("(") or any(shapes[j] == NUMBER for j in labels)
         return is_marked or len(window.numbers(row)) >= 7
+    if all(re.fullmatch(r":?-{3,}:?", texts[j]) for j in filled):
+        return True
     if all(texts[j] in ("-", "–") for j in filled):
         return any(window.usual[j] == WORD and not shapes[j] for j in range(len(texts)))
     if not _has_names(window, row):
-        return False
+        # Below a row of years comes the row that names the columns of labels: "Country, Unit".
+        is_axis = words_of(window.texts[above][0]) in ("time", "year", "period")
+        names_gap = any(not window.shapes[above, j] for j in filled[1:])
+        return labels == filled and (names_gap or (is_axis and window.has_years(above)))
     if not window.count_words(shapes):
         years = window.numbers(row)
         return has_gaps or (len(years) >= 3 and max(years) - min(years) <= 30)
@@ -123,8 +130,16 @@ def _continues(window: Window, row: int, above: int) -> bool:
 
 
 def _is_described(window: Window, row: int, labels: list[int]) -> bool:
-    """Whether a row has words of its own over columns whose few words otherwise repeat."""
-    return len(window.texts) > 20 and any(window.is_categorical(j) for j in labels)
+    """Whether a row has a plain word over codes, or one of its own over a few that repeat."""
+    below = window.texts[row + 1 : row + 30]
+    return any(
+        (len(window.texts) > 20 and window.is_categorical(j))
+        or (
+            not _DIGIT.search(window.texts[row][j])
+            and all(_DIGIT.search(cells[j]) for cells in below)
+        )
+        for j in labels
+    )
 
 
 def _has_groups(window: Window, row: int) -> bool:

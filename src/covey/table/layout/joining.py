@@ -14,11 +14,16 @@ def column_names(header: list[list[str]]) -> tuple[list[str], list[str]]:
         named = [name for name, stack in zip(row, stacks, strict=True) if stack]
         if len(rows) == 1 or (all(named) and len(set(named)) == len(named)):
             rests = [
-                " ".join(part for part in stack if part != name and not part.startswith("{"))
+                " ".join(part for part in stack if part != name and not _is_machinery(part))
                 for name, stack in zip(row, stacks, strict=True)
             ]
             return row, rests
     return [" ".join(stack) for stack in stacks], [""] * len(stacks)
+
+
+def _is_machinery(cell: str) -> bool:
+    """Whether a header cell is a survey tool's JSON, or the rule under a Markdown header."""
+    return cell.startswith(("{", "---", ":--"))
 
 
 def _tidy(name: str) -> str:

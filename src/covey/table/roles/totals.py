@@ -83,8 +83,12 @@ def find_totals(table: Table, roles: dict[str, Role]) -> Totals:
 
 def _has_giant(measures: list[pl.Series]) -> bool:
     """Whether one row holds so much of some column that it could be a grand total."""
-    tops = ((float(c.max()), float(c.cast(pl.Float64).sum())) for c in measures[:8])  # type: ignore[arg-type]
-    return any(0.2 * total <= top <= 0.6 * total for top, total in tops)
+    amounts = (as_floats(column) for column in measures[:8])
+    return any(
+        0.2 <= np.nanmax(values) / np.nansum(values) <= 0.6
+        for values in amounts
+        if not np.nanmin(values) < 0
+    )
 
 
 def _label_columns(table: Table, roles: dict[str, Role]) -> list[pl.Series]:

@@ -27,6 +27,9 @@ def read_delimited(data: bytes, options: ReadOptions) -> Cells:
     head = data[:end].decode()
     dialect = find_dialect(head, options.delimiter)
     rows = list(_split(head, dialect))
+    if _is_one_quoted_column(rows, head):
+        lines = (row[0] for row in _split(data.decode(), dialect) if row)
+        return read_delimited("\n".join(lines).encode() + b"\n", options)
     grid = _split_quickly(data, head, rows, dialect) if end < len(data) else None
     lengths = None
     if grid is None:
@@ -40,6 +43,14 @@ def read_delimited(data: bytes, options: ReadOptions) -> Cells:
         cells.notes.insert(0, f"Cells are separated by {name}.")
     _tell_of_short_rows(cells, data, lengths)
     return cells
+
+
+def _is_one_quoted_column(rows: list[list[str]], head: str) -> bool:
+    """A spreadsheet that expects another delimiter saves each whole line as one quoted cell."""
+    lines = [row[0] for row in rows if len(row) == 1]
+    if not head.startswith('"') or len(lines) < 3 or any(len(row) > 1 for row in rows):
+        return False
+    return any(lines[0].count(m) > 1 and len({s.count(m) for s in lines}) == 1 for m in ",;")
 
 
 def _split(text: str, dialect: Dialect) -> Iterator[list[str]]:

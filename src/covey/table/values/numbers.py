@@ -12,7 +12,7 @@ _POINT = r"(?:\d{1,3}(?:,\d{2,3})*,\d{3}|\d{1,3}(?:[ '’]\d{3})+|\d+)(?:\.\d*)?
 _COMMA = r"(?:\d{1,3}(?:\.\d{3})+|\d{1,3}(?:[ '’]\d{3})+|\d+)(?:,\d+)?|,\d+"
 _EITHER = r"^[1-9]\d{0,2}[.,]\d{3}$"
 # Statistics offices flag values as provisional, estimated and so on with letters or stars.
-_FLAG = r"(?: ?\*+| ?[†‡]| ?\[\w{1,8}(?: \d+)?\]| ?\([a-zA-Z]{1,2}\)| [bcdefnprsuz]{1,3})"
+_FLAG = r"(?: ?\*+| ?[†‡]| ?\[\w{1,8}(?: \d+)?\]| ?\([a-zA-Z]{1,2}\)| [bcdefnprsuz]{1,3}\b|E\b)"
 _PARTS = (
     rf"^'?(?P<sign>\(|[-+] ?)?(?P<currency>{_CURRENCY})? ?(?P<inner>[-+(])?"
     r"(?P<digits>[.,]?\d(?:[\d.,'’]| \d)*)(?P<exponent>[eE][-+]?\d+)?"

@@ -23,6 +23,12 @@ AVERAGE = (
     r"(?i)^\W*(?:(?:overall|national) )?(?:average|avg|mean|moyenne|durchschnitt|promedio)\W*$"
 )
 
+NO_ANSWER = re.compile(
+    r"(?:i )?(?:don['’]?t|do not) know|not sure|no (?:opinion|answer)|refused|not applicable"
+    r"|prefer not to (?:say|answer)|unknown"
+)
+"""What a respondent may say in place of a step on a scale."""
+
 _NEUTRAL = "neutral|undecided|neither {0} nor {1}|neither {1} nor {0}|neither"
 _OPPOSITES = (
     *(("disagree", "agree"), ("dissatisfied", "satisfied"), ("unsatisfied", "satisfied")),
