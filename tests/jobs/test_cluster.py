@@ -53,7 +53,7 @@ def test_row_order_column_order_and_units_change_no_label(seed):
     assert np.array_equal(covey.cluster(table[order]).labels, labels[order])
     rescaled = table.with_columns(pl.nth(0) * 1024, pl.nth(3) / 64)
     assert np.array_equal(covey.cluster(rescaled).labels, labels)
-    assert adjusted_rand_score(covey.cluster(table[table.columns[::-1]]).labels, labels) > 0.97
+    assert np.array_equal(covey.cluster(table[table.columns[::-1]]).labels, labels)
 
 
 def test_repeating_every_row_keeps_the_groups():

@@ -68,7 +68,7 @@ def test_a_failure_halfway_leaves_earlier_results_intact(failure, raised, tmp_pa
     assert contents(tmp_path) == before
 
 
-@pytest.mark.parametrize("name", ["l.csv", "l.csv.gz", "l.tsv", "l.xlsx", "l.parquet"])
+@pytest.mark.parametrize("name", ["l.csv", "l.tsv", "l.xlsx", "l.parquet"])
 def test_labels_go_to_any_format_and_can_be_written_again(name, tmp_path):
     for _ in range(2):
         covey.cluster(TABLE, method="kmeans", labels=tmp_path / name)

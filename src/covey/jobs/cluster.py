@@ -1,5 +1,7 @@
 """The main job: read, give roles, encode, search, judge, explain."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from covey import progress
@@ -13,12 +15,22 @@ from covey.model.model import Model
 from covey.search.finding import Finding
 from covey.search.grouping import Searched, find_groups, pose
 from covey.search.verdict import judge
-from covey.table.read import read_table
+from covey.table.read import hide_password, read_table
 from covey.table.roles import assign_roles
 
 
 def cluster(source: Any, options: Options) -> Result:
     """Find the groups in `source`."""
+    result = _run(source, options)
+    given = source if isinstance(source, list | tuple) else [source]
+    if all(isinstance(each, str | Path) for each in given):
+        return replace(
+            result, command=options.command([hide_password(str(each)) for each in given])
+        )
+    return result
+
+
+def _run(source: Any, options: Options) -> Result:
     with using(options.engine), thread_limit(options.threads), serial_blas:
         older = _older_model(options)
         progress.advance("Reading the table")

@@ -108,7 +108,7 @@ def assemble(prepared: Prepared, settled: Settled, options: Options) -> Result:
         method=options.method,
         engine="memory" if options.engine == "auto" else options.engine,
         seed=options.seed,
-        command=options.command(table.name),
+        command=options.command([table.name]),
     )
 
 

@@ -35,12 +35,9 @@ def deliver(result: Result, options: Options) -> None:
     if options.out is not None:
         result.write(options.out, overwrite=options.overwrite)
     if options.out is not None and (exports := split_list(options.export)):
-        from covey.report.export import write_workbook
-
         folder = Path(options.out).expanduser()
         if "xlsx" in exports:
-            require_replaceable([folder / "tables.xlsx"], result.table.paths, options.overwrite)
-            write_workbook(result, folder / "tables.xlsx")
+            result.save_tables(folder / "tables.xlsx", overwrite=options.overwrite)
         if formats := [each for each in exports if each in _CHART_FORMATS]:
             result.save_charts(folder / "charts", formats)
     if options.labels is not None:

@@ -173,9 +173,9 @@ class Options(OutputOptions, SearchOptions, MethodOptions, RoleOptions, ReadOpti
         given = ((each, getattr(self, each.name)) for each in dataclasses.fields(MethodOptions))
         return {each.name: value for each, value in given if value is not each.default}
 
-    def command(self, source: str) -> str:
+    def command(self, sources: Sequence[str]) -> str:
         """The command line that finds the same groups again."""
-        words = ["covey", "cluster", source]
+        words = ["covey", "cluster", *sources]
         skipped = {"out", "json", "labels", "labels_table", "overwrite", "export", "threads"}
         for each in dataclasses.fields(self):
             value = getattr(self, each.name)

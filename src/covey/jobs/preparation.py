@@ -69,4 +69,6 @@ def recipe_of(options: Options) -> Recipe:
 
 
 def _kinds(roles: Roles) -> dict[str, str]:
-    return {name: role.kind for name, role in roles.columns.items() if role.use == "cluster"}
+    """In order of name, so that the order of the columns cannot sway the answer."""
+    columns = sorted(roles.columns.items())
+    return {name: role.kind for name, role in columns if role.use == "cluster"}

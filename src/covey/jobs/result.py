@@ -73,6 +73,13 @@ class Result(Outcome):
 
         return export_charts(self, folder, formats)
 
+    def save_tables(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """Write the report's tables as one Excel workbook."""
+        from covey.report.export import write_workbook
+
+        require_replaceable([Path(path).expanduser()], self.table.paths, overwrite)
+        write_workbook(self, path)
+
     def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write the labels, report, model and summary. None is replaced until all are ready."""
         targets = [Path(folder).expanduser() / name for name in FOLDER_FILES]

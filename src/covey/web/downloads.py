@@ -18,9 +18,7 @@ def _write_main_files(result: "Result", folder: Path) -> None:
 
 
 def _write_workbook(result: "Result", folder: Path) -> None:
-    from covey.report.export import write_workbook
-
-    write_workbook(result, folder / "tables.xlsx")
+    result.save_tables(folder / "tables.xlsx")
 
 
 def _write_charts(result: "Result", folder: Path) -> None:
