@@ -13,6 +13,8 @@ import pytest
 from covey.engines.choice import require
 from covey.errors import CoveyError
 
+pytest.importorskip("numba_cuda")
+
 CHECKS = Path(__file__).with_name("checks")
 
 

@@ -84,10 +84,8 @@ def require(engine: str) -> None:
         raise CoveyError(f"There is no engine {engine!r}. Choose from {', '.join(ARRAY_ENGINES)}.")
     if engine != "gpu":
         return
-    from numba import config
-
-    if not config.ENABLE_CUDASIM:  # type: ignore[attr-defined]
-        import_extra("numba_cuda", "gpu", "The gpu engine, besides an NVIDIA GPU,")
+    # Numba's own CUDA target will not do: its simulator races when a kernel calls a function.
+    import_extra("numba_cuda", "gpu", "The gpu engine, besides an NVIDIA GPU,")
     if not import_extra("numba.cuda", "gpu", "The gpu engine").is_available():
         raise CoveyError(
             "The gpu engine found no NVIDIA GPU that it can use. "
