@@ -13,7 +13,11 @@ from covey.methods.neighbours import Neighbours
 
 # A split inside a group counts only if it parts this share of the group from the rest.
 _BRANCH_SHARE = 0.1
-_FEWEST_TO_LEND = 30
+# The log of the largest ratio of steps that chance gives, as a base and a slope on the unevenness
+# of the rows' spacing. Measured on clouds, rings and bars, for few neighbours and for many.
+_CHANCE_WITH_FEW, _CHANCE_WITH_MANY, _FEW = (0.1, 1.2), (0.2, 0.6), 8
+# Between two large groups, the more isolated lends the other some of its margin.
+_FEWEST_TO_LEND, _MOST_LENT = 30, 0.6
 
 
 class DensityTree:
@@ -25,7 +29,7 @@ class DensityTree:
         # Repeated rows would be infinitely dense. They count as no closer than the closest others.
         closest = np.quantile(lengths[lengths > 0], 0.02) if lengths.any() else 1.0
         self._levels, self._radii = (np.log(np.maximum(x, closest)) for x in (lengths, radii))
-        self._base, self._slope = (0.1, 1.2) if count < 8 else (0.2, 0.6)
+        self._base, self._slope = _CHANCE_WITH_FEW if count < _FEW else _CHANCE_WITH_MANY
         _, sides = join(self._edges, np.c_[np.ones(len(radii)), self._radii])
         sizes, mean_radii = sides[..., 0], sides[..., 1] / sides[..., 0]
         self._branch_sizes = sizes.min(axis=1)
@@ -60,7 +64,8 @@ class DensityTree:
         np.maximum.at(inner, ends[0, branch & ~crossing], self._levels[branch & ~crossing])
         ends = ends[:, crossing]
         sides = (self._levels[crossing] - inner[ends]) / chance[ends]
-        lent = np.where(sizes[ends].min(axis=0) >= max(_FEWEST_TO_LEND, _BRANCH_SHARE * len(labels)), np.minimum(sides.mean(axis=0), sides + 0.75), -np.inf)
+        large = sizes[ends].min(axis=0) >= max(_FEWEST_TO_LEND, _BRANCH_SHARE * len(labels))
+        sides += large * np.clip(sides.mean(axis=0) - sides, 0.0, _MOST_LENT)
         isolation = np.full(len(sizes), np.inf)
-        np.minimum.at(isolation, ends.ravel(), np.maximum(sides, lent).ravel())
+        np.minimum.at(isolation, ends.ravel(), sides.ravel())
         return isolation

@@ -107,7 +107,7 @@ def _mixture_sums(
 
 
 class MixtureFitter:
-    """Fits mixtures of one shape to one set of rows. `floor` is added to each feature's variance."""
+    """Fits mixtures of one shape to one set of rows. `floor` is added to each variance."""
 
     def __init__(self, points: Floats, weights: Floats, shape: Shape, floor: Floats) -> None:
         self._shape, self._floor = shape, np.diag(floor)
@@ -128,7 +128,7 @@ class MixtureFitter:
         self._expect = _expectation(self._terms, self._weights)
 
     def fit(self, labels: Ints, iterations: int = 100, tolerance: float = 1e-3) -> MixtureFit:
-        """Start from a partition. Stop when the log-likelihood per row moves by under `tolerance`."""
+        """Start from a partition, and stop once the log-likelihood per row has settled."""
         shares = (labels == np.arange(labels.max() + 1)[:, None]) * self._weights
         sums, likelihood = shares @ self._terms.T, -np.inf
         for _ in range(iterations):

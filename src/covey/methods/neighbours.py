@@ -66,6 +66,7 @@ class Neighbours:
             better[open_rows[foreign.any(axis=1)]] = True
             open_rows = np.flatnonzero(better)
             starts = np.flatnonzero(best == _least_in_set(best, roots))
+            starts = starts[np.unique(roots[starts], return_index=True)[1]]
             offered = np.c_[starts, target[starts]]
             roots, sides = join(offered, np.zeros((len(rows), 1)), roots)
             taken = ~np.isnan(sides[:, 0, 0])

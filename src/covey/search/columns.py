@@ -7,6 +7,7 @@ column. One that does neither only blurs the distances between rows.
 import numpy as np
 
 from covey.arrays import Bools, Floats, Ints
+from covey.search.gaps import lower_rim, steadied
 from covey.search.problem import Problem
 from covey.search.scores import feature_blocks, smooth_scores
 
@@ -21,10 +22,12 @@ _FEWEST_ROWS = 50
 _FEW_QUANTITIES = 3
 _ORDERS = 4
 _MOST_TERMS = 4000
-# The chance that one test keeps a column of pure noise.
-_RISK = 0.002
+# The chance that one kind of test keeps any of a table's columns of pure noise.
+_RISK = 0.02
 # Among quantities, a category must share this much of its variance with one of them.
 _LEAST_SHARED = 0.04
+# Standard errors by which one of some eighty bins must fall short.
+_SURE = 3.9
 
 
 def idle_columns(problem: Problem) -> dict[str, str]:
@@ -68,7 +71,7 @@ def _relations(points: Floats, blocks: list[list[int]]) -> tuple[Floats, Bools]:
     squares = np.square(stacked @ stacked.T)
     whole = np.add.reduceat(np.add.reduceat(squares, starts, axis=0), starts, axis=1)
     trend = squares[np.ix_(starts, starts)]
-    bar = _normal_quantile(_RISK / (len(blocks) - 1))
+    bar = _normal_quantile(2 * _RISK / len(blocks) ** 2)
     related = _normal_score(whole * len(points), np.outer(counts, counts)) > bar
     related |= _normal_score(trend * len(points), np.ones(1, int)) > bar
     np.fill_diagonal(related, False)
@@ -85,9 +88,9 @@ def _widely_related(shared: Floats, n_rows: int) -> Bools:
     """Columns with many relations, each too faint to count by itself."""
     others = np.array([len(shared) - 1])
     # Related columns err together, which widens the sum's spread (Satterthwaite, 1946).
-    spread = 1 + np.maximum(shared.sum() / len(shared) - others / n_rows, 0) * 2
+    spread = 1 + np.maximum(shared.sum() / len(shared) - others / n_rows, 0)
     total = np.maximum(shared.sum(axis=1) * n_rows, 0)
-    return _normal_score(total / spread, others / spread) > _normal_quantile(_RISK)
+    return _normal_score(total / spread, others / spread) > _normal_quantile(_RISK / len(shared))
 
 
 def _terms(values: Floats, orders: int) -> Floats:
@@ -121,9 +124,8 @@ def _has_valley(problem: Problem, feature: int) -> bool:
     random = np.random.default_rng(problem.seed)
     values = smooth_scores(values, None, np.ones(len(values)), random)[:, 0]
     for bins in (5, 8, 13, 21, 34):
-        # The square root of a count has a standard error of a half.
-        heights = np.sqrt(np.histogram(values, bins)[0])
-        rim = np.minimum(np.maximum.accumulate(heights), np.maximum.accumulate(heights[::-1])[::-1])
-        if ((rim - heights > 2.5) & (heights < 0.85 * rim)).any():
+        heights = steadied(np.histogram(values, bins)[0])
+        rim = lower_rim(heights)
+        if ((rim - heights > _SURE) & (heights < 0.82 * rim)).any():
             return True
     return False

@@ -18,7 +18,8 @@ _BINS, _WINDOW = 16, 4
 
 # Slices of one cloud narrow towards their borders, so even they show a slight valley.
 _DEEP, _SHALLOW = 0.42, 0.7
-_SURE = 3.0
+_SURE = 2.8
+_FAINT = 0.55
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,16 @@ class Gaps:
     @property
     def apart(self) -> Bools:
         return (self.isolation > 1) | ((self.depth < _DEEP) & (self.certainty > _SURE))
+
+    @property
+    def banded(self) -> bool:
+        """Whether an empty band surrounds every group."""
+        return bool(self.isolation.min() > 1)
+
+    @property
+    def faintly_banded(self) -> bool:
+        """The same, allowing for bands so narrow that chance sometimes leaves one."""
+        return bool(self.isolation.min() > _FAINT)
 
     @property
     def dips(self) -> bool:
@@ -54,15 +65,23 @@ def valleys(points: Floats, labels: Ints) -> tuple[Floats, Floats]:
     running = np.cumsum(_profiles(points, labels), axis=2)
     windows = running[:, :, _WINDOW - 1 :].copy()
     windows[:, :, 1:] -= running[:, :, :-_WINDOW]
-    rising = np.maximum.accumulate(windows, axis=2)
-    falling = np.maximum.accumulate(windows[:, :, ::-1], axis=2)[:, :, ::-1]
-    rim = np.minimum(rising, falling)
+    rim = lower_rim(windows)
     depth = ((windows + 1) / (rim + 1)).min(axis=2)
-    # The square root of a count has a standard error of a half.
-    certainty = (np.sqrt(2 * rim) - np.sqrt(2 * windows)).max(axis=2)
+    certainty = (steadied(rim) - steadied(windows)).max(axis=2)
     np.fill_diagonal(depth, 0.0)
     np.fill_diagonal(certainty, np.inf)
     return depth.max(axis=1), certainty.min(axis=1)
+
+
+def lower_rim(heights: Floats) -> Floats:
+    """At each place along the last axis, the lower of the highest points on its two sides."""
+    rising = np.maximum.accumulate(heights, axis=-1)
+    return np.minimum(rising, np.maximum.accumulate(heights[..., ::-1], axis=-1)[..., ::-1])
+
+
+def steadied(counts: Floats | Ints) -> Floats:
+    """Counts on a scale where the difference of two has a standard error of 1 (Anscombe, 1948)."""
+    return np.sqrt(2 * counts + 0.75)
 
 
 def _profiles(points: Floats, labels: Ints) -> Ints:

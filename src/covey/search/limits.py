@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey.arrays import Floats
+from covey.arrays import Floats, Ints
 from covey.errors import CoveyError
 from covey.search.problem import Problem
 from covey.search.stage import Stage
@@ -20,14 +20,11 @@ class Limits:
     most: int
     least_share: float
 
-    def admit(self, shares: Floats) -> bool:
-        """Whether groups with these shares of the weight will do."""
-        least = shares.min()
-        return (
-            self.fewest <= len(shares) <= self.most
-            and least > 0
-            and least >= self.least_share - 1e-12
-        )
+    def admit(self, labels: Ints, weights: Floats | None, k: int = 0) -> bool:
+        """Whether this partition will do. Given `k`, it must use every label below that."""
+        sizes = np.bincount(labels, weights, k)
+        least = sizes.min() / sizes.sum()
+        return self.fewest <= len(sizes) <= self.most and least > 0 and least >= self.least_share
 
     def unmet(self) -> CoveyError:
         """The error for a search that found nothing within these limits."""

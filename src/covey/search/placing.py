@@ -1,6 +1,7 @@
 """From a winning partition of some rows to a rule that places any row."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,56 +17,59 @@ from covey.search.stage import Stage
 # The share of the rows that a rule must return to their groups, where groups overlap and where
 # empty bands leave no room for doubt; and the share of each group.
 _FAITHFUL, _FAITHFUL_TO_BANDS, _FAITHFUL_EACH = 0.94, 0.998, 0.8
-_REFINEMENTS = 5
-POLISH = False
+_REFINEMENTS = 8
 _SHAPES: dict[str, Shape] = {"tied mixture": "tied", "mixture": "full"}
 
 
-def placers(whole: Stage, sample: Stage, labels: Ints, family: str, banded: bool) -> Iterator[Projected]:
-    """Rules that reproduce `labels` on the sample, the most desirable first.
+@dataclass(frozen=True)
+class Winner:
+    """The `labels` that `family` gave to a `sample` of the `whole`."""
 
-    Centres and mixtures are small, and can be exported as SQL. Prototypes follow any shape.
-    """
-    ranked = []
-    for placer in _smooth_rules(sample, labels, family):
-        points = np.ascontiguousarray(sample.points[:, : placer.inner.n_features])
-        same = placer.inner.place(points).labels == labels
-        each = np.bincount(labels, same) / np.bincount(labels)
-        if same.mean() >= (_FAITHFUL_TO_BANDS if banded else _FAITHFUL) and each.min() >= _FAITHFUL_EACH:
-            ranked.append((same.mean(), placer))
-    if not banded and (sample.points.shape[1] <= 3 or POLISH):
-        mixed = whole.leading(sample.mixed_width)
-        small = sample.leading(sample.mixed_width)
-        start = small.fitter("full").fit(labels, 10).mixture.place(mixed.points).labels
-        mixture = mixed.fitter("full").fit(start, _REFINEMENTS).mixture
-        same = mixture.place(small.points).labels == labels
-        if same.mean() >= _FAITHFUL and (np.bincount(labels, same) / np.bincount(labels)).min() >= _FAITHFUL_EACH and mixture.k == labels.max() + 1:
-            yield Projected(mixed.projection, mixture)
-    for _, placer in sorted(ranked, key=lambda pair: -pair[0]):
-        if len(whole.points) > 1.1 * len(labels) and not banded:
-            yield from _refined(whole, placer, family)
-        yield placer
-    yield Projected(sample.projection, fit_prototypes(sample.points, labels, sample.seed))
+    whole: Stage
+    sample: Stage
+    labels: Ints
+    family: str
+    banded: bool
+    """Empty bands part the groups."""
 
+    def placers(self) -> Iterator[Projected]:
+        """Rules that reproduce the labels, the most desirable first.
 
-def _smooth_rules(sample: Stage, labels: Ints, family: str) -> Iterator[Projected]:
-    """Centres, and the mixtures whose own partition this may be."""
-    yield Projected(sample.projection, NearestCentre(group_means(sample.points, labels, sample.weights)))
-    mixed = sample.leading(sample.mixed_width)
-    for shape in _SHAPES.values():
-        fitter = mixed.fitter(shape)
-        yield Projected(mixed.projection, fitter.fit(labels, 1).mixture)
-        if _SHAPES.get(family) == shape:
-            yield Projected(mixed.projection, fitter.fit(labels, _REFINEMENTS).mixture)
+        Centres and mixtures are small and can be exported as SQL. Prototypes follow any shape.
+        """
+        bar = _FAITHFUL_TO_BANDS if self.banded else _FAITHFUL
+        if not self.banded:
+            yield from (rule for rule in self._settled() if self._fidelity(rule) >= bar)
+        rules = sorted(self._smooth(), key=self._fidelity, reverse=True)
+        yield from (rule for rule in rules if self._fidelity(rule) >= bar)
+        sample = self.sample
+        yield Projected(sample.projection, fit_prototypes(sample.points, self.labels, sample.seed))
 
+    def _settled(self) -> Iterator[Projected]:
+        """Rules refitted on the whole. With few dimensions a mixture draws the best borders."""
+        whole = self.whole
+        if shape := "full" if whole.mappable else _SHAPES.get(self.family):
+            mixed = whole.leading(self.sample.mixed_width)
+            start = self._mixture(shape).inner.place(mixed.points).labels
+            yield Projected(mixed.projection, mixed.fitter(shape).fit(start, _REFINEMENTS).mixture)
+        if self.family == "kmeans":
+            means = group_means(self.sample.points, self.labels, self.sample.weights)
+            fit = kmeans(whole.points, len(means), weights=whole.weights, start=means)
+            yield Projected(whole.projection, NearestCentre(fit.centres))
 
-def _refined(whole: Stage, placer: Projected, family: str) -> Iterator[Projected]:
-    """The rule settled on all rows, if the method that formed the groups can do that."""
-    if isinstance(placer.inner, NearestCentre):
-        if family == "kmeans":
-            fit = kmeans(whole.points, placer.k, weights=whole.weights, start=placer.inner.centres)
-            yield Projected(placer.projection, NearestCentre(fit.centres))
-    elif family in _SHAPES:
-        mixed = whole.leading(placer.inner.n_features)
-        start = placer.inner.place(mixed.points).labels
-        yield Projected(placer.projection, mixed.fitter(_SHAPES[family]).fit(start, _REFINEMENTS).mixture)
+    def _smooth(self) -> list[Projected]:
+        """The groups' own centres and Gaussians."""
+        means = group_means(self.sample.points, self.labels, self.sample.weights)
+        centres = Projected(self.sample.projection, NearestCentre(means))
+        return [centres, *map(self._mixture, _SHAPES.values())]
+
+    def _mixture(self, shape: Shape) -> Projected:
+        mixed = self.sample.leading(self.sample.mixed_width)
+        return Projected(mixed.projection, mixed.fitter(shape).fit(self.labels, 1).mixture)
+
+    def _fidelity(self, rule: Projected) -> float:
+        """The share of the sample that the rule returns to its group. 0 if it loses a group."""
+        points = np.ascontiguousarray(self.sample.points[:, : rule.inner.n_features])
+        same = rule.inner.place(points).labels == self.labels
+        each = np.bincount(self.labels, same) / np.bincount(self.labels)
+        return float(same.mean()) if each.min() >= _FAITHFUL_EACH else 0.0

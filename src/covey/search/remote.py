@@ -30,11 +30,16 @@ class Remote(NamedTuple):
     def count(self) -> int:
         return int(self.islands.max()) + 1
 
+    @property
+    def kept(self) -> Bools:
+        """All rows but the strays."""
+        return self.mainland | (self.islands >= 0)
+
     def rejoin(self, labels: Ints) -> Ints:
-        """Labels of the mainland as labels of all rows, with the islands last and strays at -1."""
-        joined = np.where(self.islands < 0, -1, self.islands + labels.max() + 1)
+        """Labels of the mainland as labels of the kept rows, with the islands last."""
+        joined = self.islands + labels.max() + 1
         joined[self.mainland] = labels
-        return joined
+        return joined[self.kept]
 
 
 def find_remote(stage: Stage, least_share: float, most_islands: int) -> Remote:
@@ -45,11 +50,17 @@ def find_remote(stage: Stage, least_share: float, most_islands: int) -> Remote:
     for k in range(2, min(_MOST_CUTS, len(spacing))):
         labels = tree.cut(k)
         shares, step_out = stage.shares(labels), tree.step_out(labels)
-        small = (least_share <= shares) & (shares < SMALL_SHARE) & (np.bincount(labels) >= _FEWEST_ROWS)
+        small = (
+            (least_share <= shares) & (shares < SMALL_SHARE) & (np.bincount(labels) >= _FEWEST_ROWS)
+        )
         for group in np.flatnonzero(small & (step_out > far)):
             rows = labels == group
             own = np.median(spacing[rows])
-            if own < min(far, step_out[group] / _FAR) and (islands[rows] < 0).all() and count < most_islands:
+            if (
+                own < min(far, step_out[group] / _FAR)
+                and (islands[rows] < 0).all()
+                and count < most_islands
+            ):
                 islands[rows], count = count, count + 1
     strays = spacing > max(far, np.quantile(spacing, 1 - SMALL_SHARE))
     return Remote(islands, (islands < 0) & ~strays)

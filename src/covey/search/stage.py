@@ -1,29 +1,30 @@
 """The rows on which candidates are formed: few enough, in few enough dimensions."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from covey.arrays import Bools, Floats, Ints
 from covey.engines.memory import MemoryRows
+from covey.engines.threads import parallel_map
+from covey.methods.centres import NearestCentre
 from covey.methods.density import DensityTree
+from covey.methods.kmeans import kmeans
 from covey.methods.mixture import MixtureFitter, Shape
 from covey.methods.neighbours import Neighbours
 from covey.methods.pca import Projection, principal_components
-from covey.methods.sampling import covering_sample
+from covey.methods.sampling import plain_sample
 from covey.search.problem import Problem
 
-MAPPABLE = 3
-"""Up to this many dimensions, a few thousand rows show the density everywhere."""
-
+_MAPPABLE = 3
 _FEWEST_COMPONENTS, _MOST_COMPONENTS = 16, 30
 # A mixture's cost, and its hunger for rows, grow with the square of its width.
 _MOST_MIXED, _ROWS_PER_MIXED = 16, 15
 # Thin lines show with few neighbours, shallow valleys with many.
 _NEIGHBOUR_COUNTS = (4, 15)
 _TIES_JUDGED_ON = 2000
-GR = 2
+_CELLS = 24
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,19 @@ class Stage:
         return replace(self, points=self.points[rows], weights=self.weights[rows])
 
     def sample(self, size: int) -> "Stage":
-        """About `size` rows, among which small far groups are well represented."""
-        rows, weights = covering_sample(MemoryRows(self.points, self.weights), size, self.seed)
-        return replace(self, points=self.points[rows], weights=weights)
+        """About `size` rows drawn by weight, and every row that lies far from the bulk.
+
+        The bulk is drawn evenly, because uneven chances would bend the density.
+        """
+        if len(self.points) <= size:
+            return self
+        rows, weights = plain_sample(MemoryRows(self.points, self.weights), size, self.seed)
+        cells = kmeans(self.points[rows], _CELLS, weights=weights, seed=self.seed, effort="quick")
+        populous = np.bincount(cells.labels, minlength=_CELLS) >= len(rows) / _CELLS / 4
+        distance = NearestCentre(cells.centres[populous]).place(self.points).distance
+        far = distance > max(2 * np.quantile(distance, 0.9), np.sort(distance)[-size // 8])
+        chosen = np.where(far, self.weights, np.bincount(rows, weights, len(far)))
+        return replace(self, points=self.points[chosen > 0], weights=chosen[chosen > 0])
 
     def leading(self, count: int) -> "Stage":
         """The same rows in their first `count` coordinates."""
@@ -59,6 +70,15 @@ class Stage:
     def fitter(self, shape: Shape) -> MixtureFitter:
         return MixtureFitter(self.points, self.weights, shape, self.floor)
 
+    def nearest_rows(self, points: Floats) -> Ints:
+        """For rows with all of the problem's features, the nearest of these rows."""
+        return NearestCentre(self.points).place(self.projection.apply(points)).labels
+
+    @property
+    def mappable(self) -> bool:
+        """Whether there are so few dimensions that the rows show the density everywhere."""
+        return self.points.shape[1] <= _MAPPABLE
+
     @property
     def floor(self) -> Floats:
         """The grain of each coordinate."""
@@ -72,7 +92,7 @@ class Stage:
     @cached_property
     def blurred(self) -> Floats:
         """The rows, shaken just enough to close the gaps between the steps of a coarse column."""
-        shake = 1.5 * np.sqrt(self.grain / GR)[:, None] * self.projection.matrix
+        shake = np.sqrt(self.grain)[:, None] * self.projection.matrix
         noise = np.random.default_rng(self.seed).standard_normal(self.points.shape)
         return self.points + noise @ np.linalg.qr(shake, mode="r")
 
@@ -82,7 +102,7 @@ class Stage:
 
     @cached_property
     def trees(self) -> list[DensityTree]:
-        return [DensityTree(self.neighbours, count) for count in _NEIGHBOUR_COUNTS]
+        return parallel_map(partial(DensityTree, self.neighbours), _NEIGHBOUR_COUNTS)
 
 
 def set_stage(problem: Problem, left_out: dict[str, str], rotate: bool = True) -> Stage:
@@ -92,7 +112,10 @@ def set_stage(problem: Problem, left_out: dict[str, str], rotate: bool = True) -
     """
     weights = np.ones(len(problem.points)) if problem.weights is None else problem.weights
     used = np.array([feature.source not in left_out for feature in problem.features])
-    points, weights = problem.points[np.ix_(weights > 0, used)], weights[weights > 0] / weights.max()
+    points, weights = (
+        problem.points[np.ix_(weights > 0, used)],
+        weights[weights > 0] / weights.max(),
+    )
     few = slice(None, None, -(-len(points) // _TIES_JUDGED_ON))
     if rotate or points.shape[1] > _MOST_COMPONENTS:
         inner = _components(points, weights)
@@ -117,11 +140,11 @@ def _components(points: Floats, weights: Floats) -> Projection:
 
 
 def _grain(points: Floats) -> Floats:
-    """The variance of rounding, judged from the chance that two rows tie.
+    """The least variance at which a Gaussian gains nothing by settling on one repeated value.
 
-    On a scale of m equally used steps that chance is 1/m, and rounding has 1/m² of the variance.
+    On a scale of m equally used steps, two rows tie with chance 1/m. A Gaussian is then as high as
+    the flat density if it has 6/π, or about 2, times 1/m² of the column's variance.
     """
-    ties = np.array(
-        [np.square(np.unique(column, return_counts=True)[1]).sum() for column in points.T]
-    )
-    return points.var(axis=0) * (GR * ((ties - len(points)) / len(points) ** 2) ** 2 + 1e-6)
+    counts = [np.unique(column, return_counts=True)[1] for column in points.T]
+    ties = np.array([count @ (count - 1) for count in counts]) / len(points) ** 2
+    return points.var(axis=0) * (2 * ties**2 + 1e-6)

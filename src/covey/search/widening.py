@@ -10,8 +10,10 @@ from covey.search.pool import Families
 _USUAL_MOST = 12
 _ROWS_EACH_USUALLY, _ROWS_EACH_AT_LEAST = 5, 8
 _STRIDE = 1.2
-_DEPTH, _CERTAINTY = 0.68, 2.2
-_CONVINCING = 0.6
+# Looser than for standing apart, because the borders of k-means are rough.
+_DEPTH, _CERTAINTY = 0.68, 2.1
+# Slices of one cloud stand at -k/2, and k real groups at k.
+_CONVINCING = 0.45
 
 
 def values_of_k(families: Families, limits: Limits) -> list[int]:
@@ -20,7 +22,7 @@ def values_of_k(families: Families, limits: Limits) -> list[int]:
     usual = min(limits.most, max(min(_USUAL_MOST, count // _ROWS_EACH_USUALLY), limits.fewest + 1))
     most = min(limits.most, count // _ROWS_EACH_AT_LEAST)
     values = list(range(limits.fewest, usual + 1))
-    if most <= usual:
+    if most <= usual or not values:
         return values
     standing: dict[int, float] = {}
 
@@ -35,7 +37,7 @@ def values_of_k(families: Families, limits: Limits) -> list[int]:
         best = best_after(list(range(int(best / _STRIDE), int(best * _STRIDE) + 2)))
     if standing[best] < _CONVINCING * best:
         return values
-    return values + [k for k in (best - 1, best, best + 1) if usual < k <= most]
+    return values + [k for k in range(best - 1, best + 3) if usual < k <= most]
 
 
 def _standing(families: Families, k: int) -> float:

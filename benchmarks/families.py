@@ -1,0 +1,87 @@
+"""Mixture fits beside scikit-learn's, and density hierarchies beside fast_hdbscan's."""
+
+import warnings
+from functools import partial
+
+import fast_hdbscan
+import numpy as np
+from sklearn.datasets import make_blobs
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.mixture import GaussianMixture
+from timing import fastest, header, milliseconds, row, sum_up
+
+from covey.engines.threads import serial_blas
+from covey.methods.density import DensityTree
+from covey.methods.kmeans import kmeans
+from covey.methods.mixture import MixtureFitter
+from covey.methods.neighbours import Neighbours
+from covey.metrics import adjusted_rand_score
+
+ROWS, ITERATIONS, NEIGHBOURS = 20_000, 20, 15
+PEER_NAMES = {"spherical": "spherical", "diagonal": "diag", "tied": "tied", "full": "full"}
+
+
+def our_mixture(points, k, shape):
+    with serial_blas:
+        start = kmeans(points, k, effort="quick").labels
+        fitter = MixtureFitter(points, np.ones(len(points)), shape, np.full(points.shape[1], 1e-6))
+        return fitter.fit(start, ITERATIONS, tolerance=0.0).log_likelihood / len(points)
+
+
+def their_mixture(points, k, shape):
+    model = GaussianMixture(
+        k, covariance_type=PEER_NAMES[shape], max_iter=ITERATIONS, tol=0, random_state=0
+    )
+    return model.fit(points).lower_bound_
+
+
+def our_density(points, k):
+    return DensityTree(Neighbours(points, NEIGHBOURS), NEIGHBOURS).cut(k)
+
+
+def their_density(points):
+    return fast_hdbscan.HDBSCAN(min_samples=NEIGHBOURS, min_cluster_size=100).fit_predict(points)
+
+
+def mixtures():
+    print(f"Mixtures: {ROWS:,} rows, a k-means start and {ITERATIONS} iterations.")
+    header("columns", "k", "shape", "Covey ms", "scikit-learn", "ratio", "log-likelihood", "theirs")
+    ratios = []
+    for columns, k in ((2, 15), (8, 5), (20, 8)):
+        points, _ = make_blobs(ROWS, columns, centers=k, cluster_std=2, random_state=columns)
+        for shape in PEER_NAMES:
+            ours, fit = fastest(partial(our_mixture, points, k, shape))
+            theirs, peer = fastest(partial(their_mixture, points, k, shape))
+            ratios.append(theirs / ours)
+            row(
+                columns,
+                k,
+                shape,
+                *milliseconds([ours, theirs]),
+                f"{ratios[-1]:.1f}x",
+                f"{fit:.2f}",
+                f"{peer:.2f}",
+            )
+    sum_up(ratios)
+
+
+def densities():
+    print(f"\nDensity: the whole hierarchy of {ROWS:,} rows and one cut. Only Covey is told k.")
+    header("columns", "Covey ms", "fast_hdbscan", "ratio", "adjusted Rand", "theirs")
+    ratios = []
+    for columns in (2, 4, 8, 20):
+        points, truth = make_blobs(ROWS, columns, centers=6, cluster_std=0.6, random_state=columns)
+        ours, labels = fastest(partial(our_density, points, 6))
+        theirs, peer = fastest(partial(their_density, points))
+        ratios.append(theirs / ours)
+        scores = (f"{adjusted_rand_score(truth, each):.2f}" for each in (labels, peer))
+        row(columns, *milliseconds([ours, theirs]), f"{ratios[-1]:.1f}x", *scores)
+    sum_up(ratios)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    small, _ = make_blobs(500)
+    our_mixture(small, 3, "full"), our_density(small, 3), their_density(small)  # Compile first.
+    mixtures()
+    densities()

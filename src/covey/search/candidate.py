@@ -1,0 +1,95 @@
+"""A candidate partition, and its score among the others."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from covey.arrays import Floats, Ints
+from covey.methods.consensus import agreements
+from covey.search.gaps import Gaps, find_gaps
+from covey.search.pool import VOTERS, Families
+from covey.search.remote import SMALL_SHARE
+from covey.search.stage import Stage
+
+# The weights of agreement, fit with one shared covariance, fit with one each, and balance. They
+# were fitted to tables with known classes; docs/default.md says how little their values matter.
+_WEIGHTS = np.array([0.25, 0.14, 0.11, 0.5])
+_AGREEMENT_ROWS = 1000
+_FEWEST_ROWS = 5
+# A gain in log-likelihood per row that is too slight to count for much.
+_SLIGHT_GAIN = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A partition of the stage's rows, and what can be said for it by itself."""
+
+    family: str
+    labels: Ints
+    stage: Stage
+    gaps: Gaps
+    gains: Floats
+    """How much better than one Gaussian it fits, as a tied mixture and as a full one."""
+
+    @cached_property
+    def shares(self) -> Floats:
+        return self.stage.shares(self.labels)
+
+    @property
+    def k(self) -> int:
+        return len(self.shares)
+
+    @cached_property
+    def sound(self) -> bool:
+        """No group is a mere handful of rows, and a small one stands clearly apart."""
+        if np.bincount(self.labels).min() < min(_FEWEST_ROWS, max(len(self.labels) // 12, 2)):
+            return False
+        small = self.shares < min(SMALL_SHARE, 0.25 / self.k)
+        return bool(self.gaps.apart[small].all())
+
+
+class Scored(NamedTuple):
+    """A candidate, and its score among the others: 1 at most."""
+
+    candidate: Candidate
+    score: float
+
+
+def nominate(families: Families, family: str, labels: Ints) -> Candidate:
+    """The candidate for one partition."""
+    stage = families.stage
+    return Candidate(family, labels, stage, find_gaps(stage, labels), families.gains(labels))
+
+
+def by_score(pool: list[Candidate]) -> list[Scored]:
+    """The sound candidates from the best down, and then the others."""
+    scored = map(Scored, pool, (merits(pool) @ _WEIGHTS).tolist())
+    return sorted(scored, key=lambda one: (not one.candidate.sound, -one.score))
+
+
+def merits(pool: list[Candidate]) -> Floats:
+    """Candidates by the four things that speak for them, each at most 1."""
+    gains = np.array([candidate.gains for candidate in pool])
+    best = np.max([c.gains for c in pool if c.sound] or gains, axis=0)
+    fits = np.clip(1 + (gains - best) / (np.abs(best) + _SLIGHT_GAIN), -0.5, 1.0)
+    balance = [-(c.shares @ np.log(c.shares)) / np.log(c.k) for c in pool]
+    return np.c_[_agreement(pool), fits, balance]
+
+
+def _agreement(pool: list[Candidate]) -> Floats:
+    """How nearly the other families, at the same k, find the same groups."""
+    weights = pool[0].stage.weights
+    few = slice(None, None, -(-len(weights) // _AGREEMENT_ROWS))
+    agreement = np.zeros(len(pool))
+    for k in {candidate.k for candidate in pool}:
+        peers = [place for place, candidate in enumerate(pool) if candidate.k == k]
+        table = agreements([pool[place].labels[few] for place in peers], weights[few])
+        names = np.array([pool[place].family for place in peers])
+        votes = np.array([table[:, names == voter].max(axis=1, initial=0.0) for voter in VOTERS])
+        others = np.array(VOTERS)[:, None] != names
+        support = (votes * others).sum(axis=0) / others.sum(axis=0)
+        # A consensus agrees with its own members by design, so it gets no more than their best.
+        agreement[peers] = np.minimum(support, support[names != "consensus"].max(initial=0.0))
+    return agreement

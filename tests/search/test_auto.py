@@ -1,0 +1,174 @@
+"""The default search, and the mixture and density methods by themselves."""
+
+import numpy as np
+import pytest
+
+from covey.engines.threads import thread_limit
+from covey.errors import CoveyError
+from covey.metrics import adjusted_rand_score
+from covey.search import auto, density, mixture
+from covey.search.columns import idle_columns
+from covey.search.problem import Feature, Problem
+
+METHODS = pytest.mark.parametrize(
+    "method", [auto, mixture, density], ids=["auto", "mixture", "density"]
+)
+
+
+def posed(points, kinds=None, **wishes):
+    kinds = kinds or ["quantity"] * points.shape[1]
+    return Problem(points, [Feature(f"x{j}", kind) for j, kind in enumerate(kinds)], **wishes)
+
+
+def blobs(sizes, width, seed=0):
+    """Unit Gaussians on a turned grid, ten apart."""
+    random = np.random.default_rng(seed)
+    truth = random.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    side = int(np.ceil(len(sizes) ** 0.5))
+    turn = np.linalg.qr(random.normal(size=(width, 2)))[0].T
+    return 10 * np.c_[truth % side, truth // side] @ turn + random.normal(
+        size=(len(truth), width)
+    ), truth
+
+
+def crescents(count=500):
+    random = np.random.default_rng(0)
+    truth, angles = np.arange(count) % 2, random.uniform(0, np.pi, count)
+    arcs = np.c_[np.cos(angles) + truth, np.sin(angles) * (1 - 2 * truth) + truth / 2]
+    return arcs + random.normal(0, 0.06, (count, 2)), truth
+
+
+def assert_found(finding, truth):
+    assert finding.placer.k == truth.max() + 1
+    assert adjusted_rand_score(truth, finding.labels) > 0.98
+
+
+@pytest.mark.parametrize(
+    ("sizes", "width"),
+    [
+        ([20] * 3, 2),
+        ([100] * 2, 5),
+        ([60] * 7, 3),
+        ([500, 200, 50, 25], 6),
+        ([50] * 4, 60),
+        ([40] * 25, 2),
+    ],
+)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_clean_blobs_give_their_k(sizes, width, seed):
+    points, truth = blobs(sizes, width, seed)
+    assert_found(auto.search(posed(points, seed=seed)), truth)
+
+
+@METHODS
+def test_the_finding_holds_together(method):
+    points, truth = blobs([80] * 4, 3)
+    finding = method.search(posed(points))
+    assert_found(finding, truth)
+    assert (finding.placer.place(points).labels == finding.labels).all()
+    assert [one.k < 4 for one in finding.runners_up] == [True, False]
+    assert all(len(one.labels) == len(points) for one in finding.ladder)
+    assert finding.curves[0].marks == {"chosen": 4}
+
+
+@pytest.mark.parametrize("method", [auto, density])
+def test_crescents_are_followed(method):
+    points, truth = crescents()
+    assert_found(method.search(posed(points)), truth)
+
+
+def test_groups_that_differ_in_proportion_show_through_size():
+    random = np.random.default_rng(0)
+    truth = np.arange(400) % 2
+    points = random.normal(size=(400, 1)) + random.normal(0, 0.05, (400, 5))
+    assert_found(auto.search(posed(points + np.outer(truth, [0.2, -0.2, 0.2, -0.2, 0]))), truth)
+
+
+def test_a_small_far_group_is_kept_from_a_large_table():
+    points, truth = blobs([4000] * 3, 5)
+    points[:15], truth[:15] = np.random.default_rng(1).normal(40, 1, (15, 5)), 3
+    finding = auto.search(posed(points))
+    assert_found(finding, truth)
+    assert np.bincount(finding.labels).min() == 15
+
+
+def test_strays_form_no_group():
+    points, truth = blobs([150] * 3, 4)
+    points[:5] = np.random.default_rng(1).normal(0, 80, (5, 4))
+    finding = auto.search(posed(points))
+    assert finding.placer.k == 3
+    assert adjusted_rand_score(truth[5:], finding.labels[5:]) == 1
+
+
+@pytest.mark.parametrize("width", [1, 2, 8])
+def test_one_cloud_gets_a_few_even_slices(width):
+    points = np.random.default_rng(width).normal(size=(500, width)) * np.linspace(3, 1, width)
+    sizes = np.bincount(auto.search(posed(points)).labels)
+    assert 2 <= len(sizes) <= 4
+    assert sizes.min() > 75
+
+
+@METHODS
+@pytest.mark.parametrize("k", [(1, 1), (2, 2), (5, 7), (15, 15)])
+def test_k_is_honoured(method, k):
+    finding = method.search(posed(blobs([70] * 4, 4)[0], k=k))
+    assert k[0] <= len(np.unique(finding.labels)) == finding.placer.k <= k[1]
+
+
+@METHODS
+def test_the_least_share_is_honoured(method):
+    points, _ = blobs([200, 200, 15], 2)
+    assert np.bincount(method.search(posed(points, min_share=0.1)).labels).min() >= 0.1 * 415
+    with pytest.raises(CoveyError, match="min-size"):
+        method.search(posed(points, k=(3, 3), min_share=0.4))
+
+
+@METHODS
+def test_rows_of_no_weight_and_the_unit_of_weight_change_nothing(method):
+    points, truth = blobs([80] * 4, 2)
+    weights = (truth < 3) * np.random.default_rng(0).uniform(0.5, 2, len(truth))
+    findings = [method.search(posed(points, weights=weights * unit)) for unit in (1, 2**20)]
+    assert findings[0].placer.k == 3
+    assert (findings[0].labels == findings[1].labels).all()
+
+
+@METHODS
+@pytest.mark.parametrize(
+    "points", [np.eye(2), np.eye(3), np.arange(5.0)[:, None], np.eye(3).repeat(30, 0)]
+)
+def test_tiny_and_tied_tables(method, points):
+    assert len(np.unique(method.search(posed(points)).labels)) >= 2
+    with pytest.raises(CoveyError, match="differ"):
+        method.search(posed(points, k=(6, 6)))
+
+
+def test_the_thread_count_changes_nothing():
+    problem = posed(np.random.default_rng(0).lognormal(size=(400, 5)))
+    with thread_limit(1):
+        alone = auto.search(problem)
+    with thread_limit(4):
+        assert (auto.search(problem).labels == alone.labels).all()
+
+
+def test_noise_columns_are_left_out_unless_the_user_chose_them():
+    points, truth = crescents()
+    random = np.random.default_rng(1)
+    points = np.c_[points, random.normal(size=(500, 20)), random.uniform(-2, 2, (500, 20))]
+    finding = auto.search(posed(points))
+    assert len(finding.left_out) >= 36
+    assert not {"x0", "x1"} & set(finding.left_out)
+    assert_found(finding, truth)
+    assert idle_columns(posed(points, keep_columns=True)) == {}
+
+
+def test_a_column_with_a_gap_stays_though_it_is_unrelated():
+    points = np.random.default_rng(0).normal(size=(400, 6))
+    points[:200, 2] += 6
+    assert set(idle_columns(posed(points))) == {"x0", "x1", "x3", "x4", "x5"}
+
+
+def test_among_quantities_only_a_related_category_forms_groups():
+    points, truth = blobs([100] * 3, 3)
+    coin = np.random.default_rng(1).integers(2, size=300)
+    problem = posed(np.c_[points, coin, truth == 0], ["quantity"] * 3 + ["yes/no"] * 2)
+    assert list(idle_columns(problem)) == ["x3"]
