@@ -126,6 +126,11 @@ def test_times(cell):
     assert values([cell]) == [dt.datetime(2020, 1, 31, 15, 5)]
 
 
+def test_timestamps_in_several_forms():
+    cells = ["2020-01-31 15:05:00", "31 Jan 2020 15:05"]
+    assert values(cells) == values(cells[:1]) * 2 == [dt.datetime(2020, 1, 31, 15, 5)] * 2
+
+
 def test_an_ambiguous_date_names_the_option_that_settles_it():
     assert "--date-order" in read(["03/04/2020"]).caveats[0]
     assert values(["03/04/2020"], date_order="dmy") == [dt.date(2020, 4, 3)]

@@ -85,7 +85,7 @@ def _has_giant(measures: list[pl.Series]) -> bool:
     """Whether one row holds so much of some column that it could be a grand total."""
     amounts = (as_floats(column) for column in measures[:8])
     return any(
-        0.2 <= np.nanmax(values) / np.nansum(values) <= 0.6
+        1.6 <= np.nansum(values / np.nanmax(values)) <= 5
         for values in amounts
         if not np.nanmin(values) < 0
     )

@@ -1,5 +1,7 @@
 """Dates in their usual spellings, with or without a time of day."""
 
+import re
+
 import polars as pl
 
 from covey.table.values.missing import PADDING
@@ -53,6 +55,13 @@ def parse_dates(cells: pl.Series, order: str) -> pl.Series:
 
     `order` applies to the cells that are three short numbers, such as 03/04/2020.
     """
+    # Timestamps are all distinct and mostly in ISO form, which Polars reads far faster.
+    if iso := re.match(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+)?(Z?)$", str(cells.first())):
+        spelling = f"%Y-%m-%d{iso[1]}%H:%M:%S{'%.f' if iso[2] else ''}"
+        plain = cells.str.strip_suffix("Z") if iso[3] else cells
+        times = plain.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+        if times.null_count() == cells.null_count():
+            return times
     distinct = cells.drop_nulls().unique()
     text = pl.col("cell").str.strip_chars(PADDING).str.normalize("NFKC").str.to_lowercase()
     parts = distinct.to_frame("cell").select(
