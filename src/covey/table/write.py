@@ -148,6 +148,7 @@ def _write_excel(frame: pl.DataFrame, file: IO[bytes]) -> None:
     settings = {"constant_memory": True, "remove_timezone": True, "nan_inf_to_errors": True}
     try:
         with xlsxwriter.Workbook(file, settings) as book:
+            book.set_properties({"author": "Covey"})  # By this a later run may replace it.
             sheet = book.add_worksheet("labels")
             # The plain `write` would turn some texts into formulas and links.
             sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
