@@ -80,7 +80,7 @@ def test_the_second_spectral_mode_parts_rings():
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_mixture_step_equals_its_twin(shape):
     points, labels = blobs(150, 3, spread=1)
-    fit = MixtureFitter(points, np.ones(150), shape, np.full(3, 0.01)).fit(labels, 1)
+    fit = MixtureFitter(points, np.ones(150), shape, 0.01 * np.eye(3)).fit(labels, 1)
     densities = naive.mixture_densities(points, labels, shape, 0.01)
     assert fit.log_likelihood == pytest.approx(np.log(densities.sum(axis=1)).sum(), rel=1e-6)
     placed, chances = (
@@ -97,7 +97,7 @@ def test_a_mixture_recovers_from_a_poor_start_whatever_the_unit_of_weight(shape)
     points, truth = blobs(300, 4, spread=15)
     start = np.where(np.arange(300) < 150, truth, np.arange(300) // 3 % 3)
     fits = [
-        MixtureFitter(points + 1e6, np.full(300, unit), shape, np.full(4, 1e-6)).fit(start)
+        MixtureFitter(points + 1e6, np.full(300, unit), shape, 1e-6 * np.eye(4)).fit(start)
         for unit in (1, 1e9)
     ]
     assert adjusted_rand_score(truth, fits[0].labels) == 1

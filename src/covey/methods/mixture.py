@@ -107,10 +107,10 @@ def _mixture_sums(
 
 
 class MixtureFitter:
-    """Fits mixtures of one shape to one set of rows. `floor` is added to each variance."""
+    """Fits mixtures of one shape to one set of rows. `floor` is added to each covariance."""
 
     def __init__(self, points: Floats, weights: Floats, shape: Shape, floor: Floats) -> None:
-        self._shape, self._floor = shape, np.diag(floor)
+        self._shape, self._floor = shape, floor
         # Weights count for as many rows as would carry the same information (Kish, 1965).
         weights = weights / weights.max()
         self._weights = weights * weights.sum() / (weights @ weights)

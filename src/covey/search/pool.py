@@ -27,7 +27,7 @@ class Families:
         self._uncut = self._completed_likelihoods(np.zeros(len(stage.points), np.intp))
         # With every direction given the same spread, groups that differ in proportions show
         # through a dominant difference in overall size.
-        spread = mixed.points.var(axis=0) + mixed.floor
+        spread = mixed.points.var(axis=0) + mixed.floor.diagonal()
         self._sphered = mixed.points / np.sqrt(spread + 1e-3 * spread.sum())
         self._ward, self._sphered_ward = parallel_map(
             lambda points: WardTree(points, stage.weights), [stage.points, self._sphered]

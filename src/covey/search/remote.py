@@ -4,7 +4,7 @@ Both are held back while the rest is searched, because either would draw a centr
 some values of k and be swallowed at others.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,7 +20,8 @@ _MOST_CUTS = 16
 _FAR = 2.5
 
 
-class Remote(NamedTuple):
+@dataclass(frozen=True)
+class Remote:
     """Each row's island, or -1, and the rows that are neither on an island nor strays."""
 
     islands: Ints

@@ -25,6 +25,9 @@ _MOST_MIXED, _ROWS_PER_MIXED = 16, 15
 _NEIGHBOUR_COUNTS = (4, 15)
 _TIES_JUDGED_ON = 2000
 _CELLS = 24
+# Among finely measured columns, a mixture must not prefer the steps of a coarse one. Where every
+# column is coarse, their steps are all that there is to find.
+_FINE, _FLOOR_IN_GRAINS = 0.05, (0.25, 3.0)
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,9 @@ class Stage:
     """Positive."""
     projection: Projection
     grain: Floats
-    """For each of the problem's features, the variance below which its spread means nothing."""
+    """The covariance below which a spread means nothing, because columns move in steps."""
+    floor: Floats
+    """What a mixture adds to each of its covariances."""
     seed: int
 
     def take(self, rows: Ints | Bools) -> "Stage":
@@ -60,8 +65,13 @@ class Stage:
     def leading(self, count: int) -> "Stage":
         """The same rows in their first `count` coordinates."""
         matrix = np.ascontiguousarray(self.projection.matrix[:, :count])
-        points = np.ascontiguousarray(self.points[:, :count])
-        return replace(self, points=points, projection=Projection(self.projection.mean, matrix))
+        return replace(
+            self,
+            points=np.ascontiguousarray(self.points[:, :count]),
+            projection=Projection(self.projection.mean, matrix),
+            grain=self.grain[:count, :count],
+            floor=self.floor[:count, :count],
+        )
 
     def shares(self, labels: Ints) -> Floats:
         """Each group's part of the weight."""
@@ -80,11 +90,6 @@ class Stage:
         return self.points.shape[1] <= _MAPPABLE
 
     @property
-    def floor(self) -> Floats:
-        """The grain of each coordinate."""
-        return np.maximum(self.grain @ self.projection.matrix**2, 1e-9)
-
-    @property
     def mixed_width(self) -> int:
         """How many coordinates a mixture of these rows can use."""
         return min(self.points.shape[1], _MOST_MIXED, max(len(self.points) // _ROWS_PER_MIXED, 3))
@@ -92,9 +97,8 @@ class Stage:
     @cached_property
     def blurred(self) -> Floats:
         """The rows, shaken just enough to close the gaps between the steps of a coarse column."""
-        shake = np.sqrt(self.grain)[:, None] * self.projection.matrix
         noise = np.random.default_rng(self.seed).standard_normal(self.points.shape)
-        return self.points + noise @ np.linalg.qr(shake, mode="r")
+        return self.points + noise @ np.linalg.cholesky(self.grain).T
 
     @cached_property
     def neighbours(self) -> Neighbours:
@@ -121,10 +125,16 @@ def set_stage(problem: Problem, left_out: dict[str, str], rotate: bool = True) -
         inner = _components(points, weights)
     else:
         inner = Projection(points.mean(axis=0), np.eye(points.shape[1]))
-    mean, grain = np.zeros((2, len(used)))
-    matrix = np.zeros((len(used), inner.matrix.shape[1]))
-    mean[used], grain[used], matrix[used] = inner.mean, _grain(points[few]), inner.matrix
-    return Stage(inner.apply(points), weights, Projection(mean, matrix), grain, problem.seed)
+    mean, matrix = np.zeros(len(used)), np.zeros((len(used), inner.matrix.shape[1]))
+    mean[used], matrix[used] = inner.mean, inner.matrix
+    indicator = np.array([feature.kind == "category" for feature in problem.features])[used]
+    variances, coarseness = points.var(axis=0), _coarseness(points[few])
+    # A change of level moves two indicators, so its step is longer than either of them shows.
+    own_grain = variances * coarseness * (1 + indicator)
+    grain = (inner.matrix.T * own_grain) @ inner.matrix + 1e-9 * np.eye(matrix.shape[1])
+    fine = variances @ (coarseness < _FINE) / max(variances.sum(), 1e-300)
+    floor = grain * np.interp(fine, (0, 1), _FLOOR_IN_GRAINS)
+    return Stage(inner.apply(points), weights, Projection(mean, matrix), grain, floor, problem.seed)
 
 
 def _components(points: Floats, weights: Floats) -> Projection:
@@ -139,12 +149,12 @@ def _components(points: Floats, weights: Floats) -> Projection:
     return Projection(projection.mean, np.ascontiguousarray(projection.matrix[:, :count]))
 
 
-def _grain(points: Floats) -> Floats:
-    """The least variance at which a Gaussian gains nothing by settling on one repeated value.
+def _coarseness(points: Floats) -> Floats:
+    """The share of each column's variance at which a Gaussian gains nothing by sitting on a tie.
 
     On a scale of m equally used steps, two rows tie with chance 1/m. A Gaussian is then as high as
     the flat density if it has 6/π, or about 2, times 1/m² of the column's variance.
     """
     counts = [np.unique(column, return_counts=True)[1] for column in points.T]
     ties = np.array([count @ (count - 1) for count in counts]) / len(points) ** 2
-    return points.var(axis=0) * (2 * ties**2 + 1e-6)
+    return 2 * ties**2 + 1e-6

@@ -41,7 +41,7 @@ def test_an_empty_cluster_is_repaired():
 
 def test_a_mixture_agrees_with_the_cpu(launches):
     def fit():
-        fitter = MixtureFitter(clouds(15), np.arange(15) % 2 + 1.0, "full", np.full(2, 1e-3))
+        fitter = MixtureFitter(clouds(15), np.arange(15) % 2 + 1.0, "full", 1e-3 * np.eye(2))
         return fitter.fit(np.minimum(np.arange(15) % 3, 1), iterations=3)
 
     with using("gpu"):
