@@ -37,6 +37,7 @@ _PROOF = 3.0
 # A gap is a valley in which the density falls to this share of the lower peak.
 _GAP = 0.25
 _SMALLEST_GROUP = 4
+# Curved groups are cut into pieces, which need enough rows to show a peak.
 _PIECE_ROWS = 25
 _MOST_PIECES = 24
 _OWN_PARTS = 8
@@ -157,7 +158,10 @@ def _between_pieces(tested: _Tested, size: int, rng: np.random.Generator) -> lis
         owners = np.append(owners, np.full(labels.max() + 1, group))
     if len(owners) == k:
         return []
+    # Seen from a few far outliers, a whole cloud is one sharp peak.
+    full = np.bincount(pieces) >= (np.bincount(groups) / np.bincount(owners))[owners] / 4
     borders = find_borders(smooth, weights, pieces, owners)
+    borders = {(a, b): pair for (a, b), pair in borders.items() if full[a] and full[b]}
     return find_valleys(smooth, weights, pieces, groups, borders, rng)
 
 
