@@ -109,9 +109,10 @@ def read(source: Any, **options: Any) -> pl.DataFrame:
 def inspect(source: Any, **options: Any) -> dict[str, Any]:
     """How `source` is read, and each column's role with the reason for it."""
     from covey.table.inspection import inspection
+    from covey.table.long import warn_of_shape
     from covey.table.read import read_table
     from covey.table.roles import assign_roles
 
     checked = build(InspectOptions, options)
     table = read_table(source, checked)
-    return inspection(table, assign_roles(table, checked))
+    return inspection(table, warn_of_shape(table, assign_roles(table, checked)))

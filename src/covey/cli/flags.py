@@ -21,7 +21,7 @@ def flags_from(options: type) -> Callable[[Command], Command]:
     # Dataclasses list inherited fields first, and those are the least often wanted.
     owners = [list(vars(base).get("__annotations__", ())) for base in options.__mro__]
     by_name = {field.name: field for field in dataclasses.fields(options)}
-    fields = [by_name[name] for names in owners for name in names]
+    fields = [by_name[name] for names in owners for name in names if name in by_name]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)

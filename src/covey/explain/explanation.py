@@ -1,10 +1,11 @@
 """From labelled rows to what a reader needs: names, profiles, members and rules."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
+import polars as pl
 
 from covey.arrays import Floats, Ints
 from covey.engines.threads import parallel_map
@@ -49,6 +50,8 @@ class Explanation:
     caveats: list[str]
     sampled_rows: int
     """How many rows the quantiles and rules rest on. Sizes, means and totals use every row."""
+    derived: list[pl.Series] = field(default_factory=list)
+    """Profiled columns that the table lacks, such as shares, with a cell for each clustered row."""
 
     def renamed(self, names: Sequence[str]) -> "Explanation":
         """The same groups under other names."""

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from covey import progress
 from covey.engines.choice import open_rows, using
 from covey.engines.threads import serial_blas, thread_limit
 from covey.jobs.conclusion import conclude
+from covey.jobs.likeness import choose_likeness
 from covey.jobs.options import Options
 from covey.jobs.preparation import Prepared, prepare, recipe_of, usable_rows
 from covey.jobs.result import Result
@@ -15,13 +16,21 @@ from covey.model.model import Model
 from covey.search.finding import Finding
 from covey.search.grouping import Searched, find_groups, pose
 from covey.search.verdict import judge
+from covey.table.long import warn_of_shape
 from covey.table.read import hide_password, read_table
-from covey.table.roles import assign_roles
+from covey.table.roles import Roles, assign_roles
+from covey.table.table import Table
+
+AnyResult = TypeVar("AnyResult", bound=Result)
 
 
 def cluster(source: Any, options: Options) -> Result:
     """Find the groups in `source`."""
-    result = _run(source, options)
+    return with_command(_run(source, options), source, options)
+
+
+def with_command(result: AnyResult, source: Any, options: Options) -> AnyResult:
+    """The result, with a command that names its source as the user did."""
     given = source if isinstance(source, list | tuple) else [source]
     if all(isinstance(each, str | Path) for each in given):
         return replace(
@@ -31,16 +40,23 @@ def cluster(source: Any, options: Options) -> Result:
 
 
 def _run(source: Any, options: Options) -> Result:
+    progress.advance("Reading the table")
+    table = read_table(source, options)
+    if options.method == "buddy":
+        from covey.jobs.buddy import divide_by_weight
+
+        with using(options.engine), thread_limit(options.threads), serial_blas:
+            return divide_by_weight(table, options)
+    return cluster_table(table, warn_of_shape(table, assign_roles(table, options)), options)
+
+
+def cluster_table(table: Table, roles: Roles, options: Options) -> Result:
+    """Find the groups in a table whose columns have their roles."""
     with using(options.engine), thread_limit(options.threads), serial_blas:
         older = _older_model(options)
-        progress.advance("Reading the table")
-        table = read_table(source, options)
-        if options.method == "buddy":
-            from covey.jobs.buddy import divide_by_weight
-
-            return divide_by_weight(table, options)
-        roles = usable_rows(table, assign_roles(table, options))
-        prepared = prepare(table, roles, recipe_of(options), options.seed)
+        roles, likeness = choose_likeness(table, roles, options)
+        roles = usable_rows(table, roles)
+        prepared = prepare(table, roles, recipe_of(options), options.seed, likeness)
         progress.advance("Searching for groups")
         searched, finding = search(prepared, options)
         progress.advance("Testing whether the groups are real")

@@ -7,12 +7,13 @@ import numpy as np
 
 from covey.arrays import Bools, Floats, Ints
 from covey.engines.choice import engine_notes
-from covey.explain.explanation import Explanation, Grouped, explain
+from covey.explain.explanation import Explanation, Grouped
 from covey.jobs.evidence import gather_evidence
 from covey.jobs.numbering import aligned, by_size, with_names
 from covey.jobs.options import Options
 from covey.jobs.preparation import Prepared
 from covey.jobs.result import Result
+from covey.jobs.terms import explain_as_compared
 from covey.model.fences import Fences, fit_fences
 from covey.model.model import Assignment, Model, place
 from covey.model.outcome import Evidence
@@ -87,7 +88,9 @@ def assemble(prepared: Prepared, settled: Settled, options: Options) -> Result:
         columns=columns,
         verdict=judgement.verdict,
         keep_totals=options.keep_totals,
+        pivot=table.pivot,
     )
+    preparation = space.preparation
     return Result(
         table=table,
         roles=roles,
@@ -102,7 +105,7 @@ def assemble(prepared: Prepared, settled: Settled, options: Options) -> Result:
         explanation=explanation,
         columns=columns,
         columns_set_aside=_set_aside(prepared, finding),
-        preparation={name: space.preparation[name] for name in columns},
+        preparation={name: preparation[name] for name in columns},
         caveats=[*table.caveats, *roles.caveats, *explanation.caveats],
         notes=[*table.notes, *roles.notes, *finding.notes, *engine_notes(options.engine)],
         method=options.method,
@@ -137,11 +140,11 @@ def describe(
         title=prepared.table.name,
         seed=options.seed,
     )
-    return explain(grouped)
+    return explain_as_compared(grouped, prepared.space)
 
 
 def _columns_used(prepared: Prepared, finding: Finding) -> list[str]:
-    formed = set(prepared.space.columns) - set(finding.left_out)
+    formed = {step.column for step in prepared.space.steps} - set(finding.left_out)
     return [name for name in prepared.roles.columns if name in formed]
 
 

@@ -11,7 +11,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from covey.errors import CoveyError
 from covey.table.options import Columns, ReadOptions, RoleOptions
@@ -20,6 +20,7 @@ METHODS = ("auto", "kmeans", "minibatch", "crow", "ratio", "buddy", "mixture", "
 COMPARED = (*METHODS, "sklearn-minibatch", "sklearn-dbscan", "sklearn-dbscan-tuned")
 ENGINES = ("auto", "memory", "gpu")
 MOST_GROUPS = 1000
+_BY_DISTANCE = tuple(name for name in METHODS if name != "buddy")
 
 AnyOptions = TypeVar("AnyOptions")
 
@@ -44,6 +45,26 @@ class SearchOptions:
     seed: int = option("Seed of every random choice.", 0, least=0)
     engine: str = option(f"Where the rows live: one of {', '.join(ENGINES)}.", "auto")
     threads: int | None = option("Threads to use. All cores by default.", least=1)
+
+
+@dataclass(frozen=True)
+class LikenessOptions:
+    """What makes two rows alike."""
+
+    by: str = option(
+        "Compare rows by amount, by mix (their shares) or by trend (their shape over time).",
+        "amount",
+        methods=_BY_DISTANCE,
+    )
+    adjust_for: Columns = option(
+        "First remove what these columns explain, such as sex or energy.", methods=_BY_DISTANCE
+    )
+    free_text: Columns = option(
+        "Compare these columns by their words, however short.", methods=_BY_DISTANCE
+    )
+    embedding: Columns = option(
+        "Columns that together hold a ready embedding, such as emb_*.", methods=_BY_DISTANCE
+    )
 
 
 @dataclass(frozen=True)
@@ -100,13 +121,18 @@ class OutputOptions:
 
 
 @dataclass(frozen=True)
-class Options(OutputOptions, SearchOptions, MethodOptions, RoleOptions, ReadOptions):
+class Options(
+    OutputOptions, SearchOptions, LikenessOptions, MethodOptions, RoleOptions, ReadOptions
+):
     """Everything that `covey cluster` takes."""
+
+    job: ClassVar[str] = "cluster"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_one_of("method", self.method, METHODS)
         require_one_of("engine", self.engine, ENGINES)
+        require_one_of("--by", self.by, ("amount", "mix", "trend"))
         self.k_range()
         self.min_share(1)
         for each in dataclasses.fields(self):
@@ -175,7 +201,7 @@ class Options(OutputOptions, SearchOptions, MethodOptions, RoleOptions, ReadOpti
 
     def command(self, sources: Sequence[str]) -> str:
         """The command line that finds the same groups again."""
-        words = ["covey", "cluster", *sources]
+        words = ["covey", self.job, *sources]
         skipped = {"out", "json", "labels", "labels_table", "overwrite", "export", "threads"}
         for each in dataclasses.fields(self):
             value = getattr(self, each.name)
@@ -189,6 +215,29 @@ class Options(OutputOptions, SearchOptions, MethodOptions, RoleOptions, ReadOpti
                 value = ",".join(map(str, value))
             words += [flag(each.name)] if value is True else [flag(each.name), str(value)]
         return shlex.join(words)
+
+
+@dataclass(frozen=True)
+class TrackOptions(Options):
+    """Everything that `covey track` takes."""
+
+    job: ClassVar[str] = "track"
+
+    time: str | None = option("Column that says when each row was observed.")
+    relative: bool = option("Remove each period's common level, such as inflation.", False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.id is None or self.time is None:
+            raise CoveyError(
+                "Tracking needs --id, the column that names each entity, and --time, the column "
+                "of periods. Give both."
+            )
+        if self.method == "buddy" or self.by == "trend":
+            raise CoveyError(
+                "Tracking groups each period's rows, which buddy and --by trend cannot. "
+                "Use `covey cluster` for those."
+            )
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from covey.arrays import Floats
 from covey.errors import CoveyError
 from covey.jobs.options import Options
 from covey.model.model import has_values
-from covey.space.fit import Recipe, fit_space
+from covey.space.fit import Recipe
+from covey.space.likeness import Likeness, fit_likeness
 from covey.space.space import Space
 from covey.table.roles import Roles
 from covey.table.table import Table
@@ -44,7 +45,9 @@ def usable_rows(table: Table, roles: Roles) -> Roles:
     return replace(roles, kept=roles.kept & filled, rows_set_aside=roles.rows_set_aside | blank)
 
 
-def prepare(table: Table, roles: Roles, recipe: Recipe, seed: int) -> Prepared:
+def prepare(
+    table: Table, roles: Roles, recipe: Recipe, seed: int, likeness: Likeness | None = None
+) -> Prepared:
     """Fit the space, and encode every row to cluster."""
     frame = table.data if roles.kept.all() else table.data.filter(roles.kept)
     weights = None
@@ -55,7 +58,9 @@ def prepare(table: Table, roles: Roles, recipe: Recipe, seed: int) -> Prepared:
         chances = np.random.default_rng(seed).random(len(frame))
         sample = np.flatnonzero(chances < _PREPARATION_ROWS / len(frame))
     sample_weights = None if weights is None else weights[sample]
-    space = fit_space(frame[sample], _kinds(roles), sample_weights, recipe)
+    space = fit_likeness(
+        frame[sample], _kinds(roles), sample_weights, recipe, likeness or Likeness()
+    )
     return Prepared(table, roles, frame, weights, space, space.encode(frame))
 
 

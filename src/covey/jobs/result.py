@@ -65,20 +65,20 @@ class Result(Outcome):
         """The report, as one page of HTML."""
         from covey.report.page import render_page
 
-        return render_page(self)
+        return render_page(self._as_shown())
 
     def save_charts(self, folder: str | Path, formats: Iterable[str] = ("png",)) -> list[Path]:
         """Write each chart of the report into `folder`, as "png" or "svg". Returns the files."""
         from covey.report.export import export_charts
 
-        return export_charts(self, folder, formats)
+        return export_charts(self._as_shown(), folder, formats)
 
     def save_tables(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write the report's tables as one Excel workbook."""
         from covey.report.export import write_workbook
 
         require_replaceable([Path(path).expanduser()], self.table.paths, overwrite)
-        write_workbook(self, path)
+        write_workbook(self._as_shown(), path)
 
     def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write the labels, report, model and summary. None is replaced until all are ready."""
@@ -90,6 +90,15 @@ class Result(Outcome):
             report.write_text(self.report(), encoding="utf-8")
             model.write_bytes(pack(self.model))
             facts.write_text(json.dumps(self.summary(), indent=2) + "\n", encoding="utf-8")
+
+    def _as_shown(self) -> Self:
+        """With the columns that only the explanation has, for a report to read cells from."""
+        if not self.explanation.derived:
+            return self
+        kept = pl.Series(self.roles.kept)
+        places = pl.select(pl.when(kept).then(kept.cum_sum().cast(pl.Int64) - 1)).to_series()
+        data = self.table.data.hstack([each.gather(places) for each in self.explanation.derived])
+        return replace(self, table=replace(self.table, data=data))
 
     def __repr__(self) -> str:
         groups = zip(self.names, self.explanation.sizes, strict=True)

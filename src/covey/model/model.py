@@ -20,6 +20,8 @@ from covey.space.steps import words
 from covey.table.atomic import atomic_path
 from covey.table.formats import CellFormat
 from covey.table.options import ReadOptions, RoleOptions
+from covey.table.periods import PeriodLevels
+from covey.table.pivoting import Pivot
 from covey.table.read import read_table
 from covey.table.roles import assign_roles
 from covey.table.table import Table
@@ -73,6 +75,10 @@ class Model:
     """The source columns that formed the groups. New rows must have them."""
     verdict: Verdict
     keep_totals: bool = False
+    pivot: Pivot | None = None
+    """How a long table becomes rows."""
+    levels: PeriodLevels | None = None
+    """What is common to each period, where that was removed."""
 
     def __post_init__(self) -> None:
         k, width = self.placer.k, len(self.space.features)
@@ -91,7 +97,8 @@ class Model:
     def predict(self, source: Any, **options: Any) -> Ints:
         """The group of each row of `source`; -1 for a total, or a row with no value to go by.
 
-        `options` are those of `covey.read`.
+        `options` are those of `covey.read`. A long table gives a group for each entity, in the
+        order in which they first appear.
         """
         return self.assign(self.read(source, ReadOptions(**options))).labels
 
@@ -107,22 +114,27 @@ class Model:
 
     def read(self, source: Any, options: ReadOptions) -> Table:
         """Read new rows, parsing their cells as those of the fitted table were."""
-        table = read_table(source, options, self.formats)
-        if absent := [name for name in self.columns if name not in table.data.columns]:
+        formats = self.formats | (self.pivot.formats if self.pivot else {})
+        table = read_table(source, options, formats, self.pivot)
+        needed = [*self.columns, *self.space.adjusters]
+        if absent := [name for name in needed if name not in table.data.columns]:
+            absent = self.pivot.items if self.pivot and not table.pivot else absent
             listed = ", ".join(f'"{name}"' for name in absent[:5])
             more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
             raise CoveyError(
                 f"{table.name} lacks {listed}{more}, which the model needs. "
                 "Add or rename the column; its cells may be blank."
             )
-        return table
+        return table if self.levels is None else self.levels.apply(table)
 
     def assign(self, table: Table, where: str | None = None) -> Assignment:
         """Place the rows of a table that `read` returned."""
         spare = [name for name in self.space.columns if name not in table.data.columns]
         frame = table.data.with_columns(pl.lit(None).alias(name) for name in spare)
         roles = assign_roles(table, RoleOptions(where=where, keep_totals=self.keep_totals))
-        kept = roles.kept & has_values(frame, self.space.columns)
+        kept = roles.kept & has_values(frame, [step.column for step in self.space.steps])
+        if self.space.shapes:
+            kept &= np.any([shape.exists(frame) for shape in self.space.shapes], axis=0)
         frame = frame[self.space.columns].filter(kept)
         with serial_blas:
             placed = place(self.space.encode(frame), self.placer, self.fences)
@@ -130,7 +142,7 @@ class Model:
         return placed._replace(labels=self.numbers[placed.labels], outlier=outlier).spread(kept)
 
     def _has_unseen_value(self, frame: pl.DataFrame) -> Bools:
-        """Rows with a category that the fitted table never had. They are placed as if it were blank."""
+        """Rows with a category that the fitted table never had. It counts as a blank."""
         unseen = np.zeros(len(frame), bool)
         for step in self.space.categories:
             if step.column in self.columns and not step.pooled:

@@ -52,7 +52,9 @@ def lay_out(outcome: Outcome) -> Layout:
         caption = "The map shows both columns in their own units."
     else:
         points, shares = _project(evidence.points[some])
-        labels = short_labels(outcome.columns)
+        labels = short_labels(
+            list(dict.fromkeys(p.measure.column for p in outcome.explanation.profiles))
+        )
         readings = {
             " ".join([labels[m.column], m.level or ""]).strip(): v for m, v in values.items()
         }

@@ -9,8 +9,11 @@ from covey.arrays import Bools, Floats
 from covey.engines.threads import parallel_map
 from covey.errors import CoveyError
 from covey.search.problem import Feature
+from covey.space.adjustment import Adjustment
 from covey.space.blanks import Donors
+from covey.space.shapes import DESCRIPTIONS, Shape
 from covey.space.steps import CategoryStep, NumberStep
+from covey.space.text import TextStep
 from covey.space.weights import WeightStep
 
 # Rows are encoded column by column and then transposed, in blocks that stay in the cache.
@@ -19,7 +22,7 @@ _BLOCK_ROWS = 32_768
 
 @dataclass(frozen=True)
 class Space:
-    """Its features are those of `numbers`, then of `categories`, then of `weighed`."""
+    """Its features are those of `numbers`, then of `categories`, then of `weighed` and `texts`."""
 
     numbers: list[NumberStep]
     categories: list[CategoryStep]
@@ -28,18 +31,31 @@ class Space:
     set_aside: dict[str, str] = field(default_factory=dict)
     """Columns that gave no feature, each with the reason."""
     weighed: list[WeightStep] = field(default_factory=list)
+    texts: list[TextStep] = field(default_factory=list)
+    shapes: list[Shape] = field(default_factory=list)
+    """They replace their columns before any step reads them."""
+    adjustment: Adjustment | None = None
+    """It changes the features after all steps."""
 
     def __post_init__(self) -> None:
         if self.donors is not None and len(self.donors.index) != len(self.features):
             raise ValueError("The donors do not match the features.")
+        if self.adjustment is not None and len(self.adjustment.gains) != len(self.features):
+            raise ValueError("The adjustment does not match the features.")
 
     @property
-    def steps(self) -> list[NumberStep | CategoryStep | WeightStep]:
-        return [*self.numbers, *self.categories, *self.weighed]
+    def steps(self) -> list[NumberStep | CategoryStep | WeightStep | TextStep]:
+        return [*self.numbers, *self.categories, *self.weighed, *self.texts]
 
     @property
     def columns(self) -> list[str]:
-        return [step.column for step in self.steps]
+        """Every column that it reads."""
+        return [step.column for step in self.steps] + self.adjusters
+
+    @property
+    def adjusters(self) -> list[str]:
+        """The columns whose effect is removed. They give no feature."""
+        return [] if self.adjustment is None else self.adjustment.columns
 
     @property
     def features(self) -> list[Feature]:
@@ -48,7 +64,10 @@ class Space:
     @property
     def preparation(self) -> dict[str, str]:
         """What is done to each column, in plain words."""
-        return {step.column: step.description for step in self.steps}
+        done = {step.column: step.description for step in self.steps}
+        done |= {name: DESCRIPTIONS[shape.by] for shape in self.shapes for name in shape.columns}
+        less = f", less what {', '.join(self.adjusters)} predicts of it" if self.adjusters else ""
+        return {name: words + less for name, words in done.items()}
 
     def encode(self, frame: pl.DataFrame) -> Floats:
         """Rows by features: finite, C-ordered float64. No row affects another."""
@@ -77,10 +96,12 @@ class Space:
         present = set(frame.columns)
         if absent := [column for column in self.columns if column not in present]:
             raise CoveyError(f"The table lacks the column {absent[0]!r}. Add it, or fit again.")
+        for shape in self.shapes:
+            frame = shape.apply(frame)
         features = np.empty((len(self.features), frame.height))
         start = 0
         for step in self.steps:
             stop = start + len(step.features)
             step.encode(frame[step.column], features[start:stop])
             start = stop
-        return features
+        return features if self.adjustment is None else self.adjustment.apply(frame, features)

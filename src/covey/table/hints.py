@@ -2,6 +2,8 @@
 
 import re
 
+import polars as pl
+
 _STEMS = "user|cust|customer|client|member|person|patient|subject|resp|case|order|item|product|hh"
 _CODE = re.compile(
     rf"^id\b|\b(?:ids?|uuid|guid|identifier|code|zip|zipcode|postcode|plz|fips|geoid|sku|isbn|ean"
@@ -34,6 +36,12 @@ _YEAR = re.compile(
 _DATE = re.compile(
     r"\b(?:date|datum|timestamp|dob|born|joined|created|updated)\b(?: at| on)?$|^date\b"
 )
+_PERIOD = re.compile(r"year|yr|month|quarter|week|day|date|time|period|wave|round|visit|season")
+_ENTITY = re.compile(
+    r"\b(?:id|country|household|hh|person|participant|respondent|patient|subject|customer|client"
+    r"|user|member|student|market|store|shop|site|station|company|firm)\b"
+)
+_ITEM = re.compile(r"\b(?:item|food|product|commodity|category|indicator|variable|question)\b")
 
 
 def words_of(name: str) -> str:
@@ -74,6 +82,26 @@ def suggests_measure(name: str) -> bool:
 def suggests_year(name: str) -> bool:
     """Whether years would say when a row was observed, not when its subject was born or built."""
     return bool(_YEAR.fullmatch(words_of(name)))
+
+
+def tells_time(column: pl.Series) -> bool:
+    """Whether the column says when each row was observed."""
+    return column.dtype.is_temporal() or bool(_PERIOD.fullmatch(words_of(column.name)))
+
+
+def suggests_item(name: str) -> bool:
+    """Whether the values would say what a line of a long table is about."""
+    return bool(_ITEM.search(words_of(name)))
+
+
+def suggests_entity(name: str) -> bool:
+    """Whether the values would say whom a line of a long table is about."""
+    return bool(_ENTITY.search(words_of(name))) and not suggests_item(name)
+
+
+def suggests_unit(name: str) -> bool:
+    """Whether the values would be the units of another column."""
+    return words_of(name) in ("unit", "units", "currency")
 
 
 def suggests_date(name: str) -> bool:

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, get_args
 
 from covey.errors import CoveyError
 
 Columns = str | Sequence[str] | None
 """Names or globs: a list of them, or one comma-separated string."""
+
+Combine = Literal["sum", "mean", "median", "min", "max", "last"]
+COMBINE = get_args(Combine)
 
 
 def _option(help: str, default: Any = None) -> Any:
@@ -30,8 +33,18 @@ class ReadOptions:
     missing: Columns = _option("Further spellings of a missing value, such as -999,refused.")
     as_text: Columns = _option("Columns to keep exactly as written.")
     as_number: Columns = _option("Columns to read as numbers; other cells become missing.")
+    rows: Columns = _option("Long table: the columns that name each entity, such as country.")
+    items: Columns = _option("Long table: the columns that say what a line is about, such as food.")
+    values: Columns = _option("Long table: the columns of numbers. Without it, lines are counted.")
+    combine: str | None = _option(f"Long table: how repeats combine: {', '.join(COMBINE)}.")
+    absent: str | None = _option("Long table: whether a pair without a line is zero or unknown.")
+    lines: str | None = _option("Long table: pivot only the lines that meet a condition.")
 
     def __post_init__(self) -> None:
+        if self.combine not in (None, *COMBINE):
+            raise CoveyError(f"--combine must be one of {', '.join(COMBINE)}.")
+        if self.absent not in (None, "zero", "unknown"):
+            raise CoveyError('--absent must be "zero" or "unknown".')
         if self.decimal not in (None, ".", ","):
             raise CoveyError('--decimal must be "." or ",".')
         if self.date_order not in (None, "dmy", "mdy", "ymd"):

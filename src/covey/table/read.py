@@ -12,6 +12,8 @@ from covey.table.deciding.columns import decide_formats
 from covey.table.formats import CellFormat, apply_formats
 from covey.table.losses import report_losses
 from covey.table.options import ReadOptions
+from covey.table.pivot import pivot_table
+from covey.table.pivoting import Pivot
 from covey.table.sources.database import hide_password, is_url, read_database
 from covey.table.sources.files import read_bytes, read_files
 from covey.table.sources.frames import read_object
@@ -22,12 +24,16 @@ __all__ = ["ReadOptions", "hide_password", "read_table"]
 
 
 def read_table(
-    source: Any, options: ReadOptions | None = None, formats: dict[str, CellFormat] | None = None
+    source: Any,
+    options: ReadOptions | None = None,
+    formats: dict[str, CellFormat] | None = None,
+    pivot: Pivot | None = None,
 ) -> Table:
     """Read a source and type its cells.
 
     `source` is a path, a glob, a folder, a list of those, "-" for standard input, an open file, a
     database URL, an array or a data frame. Columns named in `formats` are read as they say.
+    A long table is pivoted as `pivot` or the options say.
     """
     options = options or ReadOptions()
     cells = _read_cells(source, options)
@@ -54,7 +60,7 @@ def read_table(
         cells.row_numbers,
     )
     report_losses(table)
-    return table
+    return pivot_table(table, options, pivot)
 
 
 def _read_cells(source: Any, options: ReadOptions) -> Cells:

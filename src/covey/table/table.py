@@ -7,6 +7,7 @@ import polars as pl
 
 from covey.arrays import Ints
 from covey.table.formats import CellFormat
+from covey.table.pivoting import Pivot
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Table:
     """Kinds of column that the source itself states, as a pandas index or category does."""
     row_numbers: Ints | None = None
     """Where a spreadsheet shows each row, if the source has such rows."""
+    pivot: Pivot | None = None
+    """How its rows were made, if the source was a long table."""
 
     def row_number(self, position: int) -> int:
         """The number by which the user can find a row in the source."""

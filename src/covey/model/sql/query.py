@@ -34,6 +34,7 @@ def model_query(model: Model, dialect: str = "postgres", table: str = "data") ->
     if dialect not in DIALECTS:
         raise CoveyError(f"There is no dialect {dialect!r}. Choose from {', '.join(DIALECTS)}.")
     sqlglot: Any = import_extra("sqlglot", "sql", "Writing SQL")
+    _require_plain_preparation(model)
     _require_expressible(model.placer)
     layers = feature_layers(model.space, model.formats)
     groups = _add_costs(layers, model.placer)
@@ -49,6 +50,20 @@ def model_query(model: Model, dialect: str = "postgres", table: str = "data") ->
     query = f"SELECT placed.*, {names} AS cluster_name FROM ({placed}) AS placed"
     tree = sqlglot.parse_one(query, read="postgres")
     return tree.sql(dialect, pretty=True, copy=False)
+
+
+def _require_plain_preparation(model: Model) -> None:
+    steps = {
+        "pivots a long table": model.pivot,
+        "removes each period's level": model.levels,
+        "reads free text": model.space.texts,
+        "compares rows by mix, trend or embedding": model.space.shapes,
+        "adjusts for other columns": model.space.adjustment,
+    }
+    if does := next((what for what, step in steps.items() if step), None):
+        raise CoveyError(
+            f"This model {does}, which Covey cannot write as SQL. Use `covey predict`."
+        )
 
 
 def _require_expressible(placer: Placer) -> None:

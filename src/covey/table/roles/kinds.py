@@ -29,6 +29,10 @@ class Role:
 
 
 _CONSTANT = Role("constant", "ignore", "is the same in every row that has a value")
+_PIVOTED = {
+    "row": Role("name", "ignore", "named by --rows"),
+    "item": Role("quantity", "cluster", "is an item of the long table"),
+}
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,8 @@ def find_kinds(frame: pl.DataFrame, declared: dict[str, str]) -> dict[str, Role]
             roles[name] = Role("empty", "ignore", "has no values")
         elif declared.get(name) == "identifier":
             roles[name] = Role("identifier", "ignore", "is the index of the data frame")
+        elif declared.get(name) in _PIVOTED:
+            roles[name] = _PIVOTED[declared[name]]
         elif own := numbers.get(name):
             # Many columns on one scale are the items of a questionnaire, whatever they ask about.
             is_item = ranges[own.low, own.high] >= 6
@@ -80,6 +86,8 @@ def find_kinds(frame: pl.DataFrame, declared: dict[str, str]) -> dict[str, Role]
             )
         else:
             roles[name] = _other_kind(column, declared.get(name) == "category")
+        if declared.get(name) == "carried" and roles[name].use == "cluster":
+            roles[name] = Role(roles[name].kind, "describe", "is no item of the long table")
     return roles
 
 
