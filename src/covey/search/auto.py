@@ -84,7 +84,7 @@ class _Contest:
             return ranked
         uncut = Scored(nominate(families, "density", np.zeros(mainland.sum(), np.intp)), 0.0)
         # Beside a real group, slices of the rest would pass for real too.
-        if ranked and (ranked[0].candidate.gaps.dips or ranked[0].candidate.gains.max() > 0):
+        if ranked and (ranked[0].candidate.gaps.sure_dips or ranked[0].candidate.gains.max() > 0):
             return [*ranked, uncut]
         return [uncut, *ranked]
 

@@ -41,6 +41,11 @@ class Candidate:
     def k(self) -> int:
         return len(self.shares)
 
+    @property
+    def gain(self) -> float:
+        """Both gains together. A mixture with too few rows to beat one Gaussian has no say."""
+        return float(np.maximum(self.gains, 0.0).sum())
+
     @cached_property
     def sound(self) -> bool:
         """No group is a mere handful of rows, and a small one stands clearly apart."""

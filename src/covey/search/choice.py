@@ -6,7 +6,6 @@ from covey.search.candidate import Candidate, Scored, by_score
 
 # Groups that all stand apart may score this much less than the best, and still win.
 _NEARLY = 0.08
-# A faint band counts only between groups that each hold this share of the rows.
 _LARGE_SHARE = 0.1
 _WITHIN = 0.9
 _CLOSE_NEIGHBOURS = 5
@@ -28,14 +27,24 @@ def _where_density_thins(ranked: list[Candidate]) -> Candidate:
 
     The score alone would chop a ring or a crescent into pieces that a mixture fits better.
     """
-    best = ranked[0]
     banded = _finest_bands([c for c in ranked if c.gaps.banded])
     finer = [c for c in ranked if banded is None or _refines(c, banded)]
     clear = max((c for c in finer if c.gaps.apart.all()), key=lambda c: c.k, default=banded)
-    if best in finer and best.gaps.dips and (clear is None or best.k >= clear.k):
-        return best
-    faint = [c for c in ranked if c.gaps.faintly_banded and c.shares.min() > _LARGE_SHARE]
-    return clear or _finest_bands(faint) or best
+    if clear is None:
+        faint = [c for c in ranked if _faint_band_counts(c)]
+        return ranked[0] if ranked[0].gaps.sure_dips else _finest_bands(faint) or ranked[0]
+    # Shallow valleys will do for a candidate that scores better too. Inside a band, where arcs of
+    # a ring compete, they must be beyond chance.
+    for c in ranked[: ranked.index(clear)]:
+        if c in finer and c.k >= clear.k and (c.gaps.sure_dips if banded else c.gaps.dips):
+            return c
+    return clear
+
+
+def _faint_band_counts(candidate: Candidate) -> bool:
+    """Chance leaves faint bands around small groups, and all along a single column."""
+    large = candidate.shares.min() > _LARGE_SHARE
+    return candidate.gaps.faintly_banded and large and candidate.stage.points.shape[1] > 1
 
 
 def _finest_bands(candidates: list[Candidate]) -> Candidate | None:
@@ -53,7 +62,7 @@ def _refines(fine: Candidate, coarse: Candidate) -> bool:
     cells = np.bincount(fine.labels * coarse.k + coarse.labels, minlength=fine.k * coarse.k)
     table = cells.reshape(fine.k, coarse.k)
     within = (table.max(axis=1) >= _WITHIN * table.sum(axis=1)).all()
-    return bool(fine.k > coarse.k and within and fine.gains.sum() > coarse.gains.sum())
+    return bool(fine.k > coarse.k and within and (fine.gains > coarse.gains).any())
 
 
 def _best_or_clearer(ranked: list[Scored]) -> Candidate:
@@ -63,8 +72,13 @@ def _best_or_clearer(ranked: list[Scored]) -> Candidate:
     """
     best, top = ranked[0]
     clear = [one for one in ranked if one.candidate.gaps.apart.all()]
-    finer = [c for c, score in clear if c.k > best.k and (score > top - _NEARLY or c.gaps.banded)]
+    finer = [
+        c
+        for c, score in clear
+        if c.k > best.k
+        and (c.gaps.voids or (score > top - _NEARLY and (c.gains > best.gains).any()))
+    ]
     if finer:
         return max(finer, key=lambda c: c.k)
     finest = max((one.candidate for one in clear), key=lambda c: c.k, default=best)
-    return finest if finest.k < best.k and finest.gains.sum() >= best.gains.sum() else best
+    return finest if finest.k < best.k and finest.gain >= best.gain else best

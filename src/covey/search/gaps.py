@@ -17,7 +17,7 @@ from covey.search.stage import Stage
 _BINS, _WINDOW = 16, 4
 
 # Slices of one cloud narrow towards their borders, so even they show a slight valley.
-_DEEP, _SHALLOW = 0.42, 0.7
+_VOID, _DEEP, _SHALLOW = 0.13, 0.42, 0.7
 _SURE = 2.8
 _FAINT = 0.55
 
@@ -48,19 +48,29 @@ class Gaps:
         return bool(self.isolation.min() > _FAINT)
 
     @property
+    def voids(self) -> bool:
+        """Whether each group has a band around it, or valleys that are all but empty."""
+        return bool(((self.isolation > 1) | (self.depth < _VOID)).all())
+
+    @property
     def dips(self) -> bool:
         """Whether there is a valley around every group, if only a shallow one."""
-        dipped = (self.isolation > 1) | (self.depth < _SHALLOW)
-        return bool(dipped.all() and np.mean(self.apart | (self.certainty > _SURE)) >= 0.5)
+        return bool(((self.isolation > 1) | (self.depth < _SHALLOW)).all())
+
+    @property
+    def sure_dips(self) -> bool:
+        """The same, and half or more of the valleys are beyond chance."""
+        sure = self.certainty[self.isolation <= 1] > _SURE
+        return self.dips and 2 * int(sure.sum()) >= len(sure)
 
 
 def find_gaps(stage: Stage, labels: Ints) -> Gaps:
     """Measure the gaps around the groups."""
     isolation = np.max([tree.isolation(labels) for tree in stage.trees], axis=0)
-    return Gaps(*valleys(stage.blurred, labels), isolation)
+    return Gaps(*_valleys(stage.blurred, labels), isolation)
 
 
-def valleys(points: Floats, labels: Ints) -> tuple[Floats, Floats]:
+def _valleys(points: Floats, labels: Ints) -> tuple[Floats, Floats]:
     """Each group's depth and certainty, as in `Gaps`."""
     running = np.cumsum(_profiles(points, labels), axis=2)
     windows = running[:, :, _WINDOW - 1 :].copy()

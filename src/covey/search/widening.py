@@ -3,7 +3,7 @@
 import numpy as np
 
 from covey.engines.threads import parallel_map
-from covey.search.gaps import valleys
+from covey.search.gaps import find_gaps
 from covey.search.limits import Limits
 from covey.search.pool import Families
 
@@ -42,5 +42,6 @@ def values_of_k(families: Families, limits: Limits) -> list[int]:
 
 def _standing(families: Families, k: int) -> float:
     """How many of the k-means groups have valleys all round, less half of those that do not."""
-    depth, certainty = valleys(families.stage.blurred, families.centres(k))
-    return float(np.where((depth < _DEPTH) & (certainty > _CERTAINTY), 1.0, -0.5).sum())
+    gaps = find_gaps(families.stage, families.centres(k))
+    parted = gaps.apart | ((gaps.depth < _DEPTH) & (gaps.certainty > _CERTAINTY))
+    return float(np.where(parted, 1.0, -0.5).sum())
