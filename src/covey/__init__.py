@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from covey.api import predict as predict
     from covey.api import read as read
     from covey.api import sql as sql
+    from covey.api import track as track
     from covey.errors import CoveyError as CoveyError
     from covey.estimators.auto import AutoCluster as AutoCluster
     from covey.estimators.buddy import BuddyClustering as BuddyClustering
@@ -36,6 +37,7 @@ _HOMES = {
     "predict": "api",
     "read": "api",
     "sql": "api",
+    "track": "api",
     "CoveyError": "errors",
     "Model": "model.model",
     "Result": "jobs.result",

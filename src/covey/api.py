@@ -9,7 +9,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from covey.jobs.options import CompareOptions, InspectOptions, Options, PredictOptions, build
+from covey.jobs.options import (
+    CompareOptions,
+    InspectOptions,
+    Options,
+    PredictOptions,
+    TrackOptions,
+    build,
+)
 from covey.table.options import Columns, ReadOptions
 
 if TYPE_CHECKING:
@@ -18,6 +25,7 @@ if TYPE_CHECKING:
     from covey.jobs.compare import Comparison
     from covey.jobs.predict import Prediction
     from covey.jobs.result import Result
+    from covey.jobs.tracking import Tracking
     from covey.model.model import Model
 
 __all__ = [
@@ -25,6 +33,7 @@ __all__ = [
     "InspectOptions",
     "Options",
     "PredictOptions",
+    "TrackOptions",
     "cluster",
     "compare",
     "inspect",
@@ -32,6 +41,7 @@ __all__ = [
     "predict",
     "read",
     "sql",
+    "track",
 ]
 
 
@@ -58,6 +68,23 @@ def cluster(
 
     check_destinations(checked)
     result = cluster(source, checked)
+    deliver(result, checked)
+    return result
+
+
+def track(source: Any, id: str | None = None, time: str | None = None, **options: Any) -> Tracking:
+    """Find one set of groups for all periods, and follow each entity through them.
+
+    `id` names the column of entities, and `time` that of periods. Every option of `covey track`
+    is a keyword.
+    """
+    checked = build(TrackOptions, {"id": id, "time": time} | options)
+
+    from covey.jobs.delivery import check_destinations, deliver
+    from covey.jobs.track import track
+
+    check_destinations(checked)
+    result = track(source, checked)
     deliver(result, checked)
     return result
 

@@ -1,6 +1,7 @@
 """The `covey` command."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -52,13 +53,32 @@ def _common(
 @flags_from(api.Options)
 def cluster(sources: Sources, **options: Any) -> None:
     """Find the groups in a table, name them, and say whether they are real."""
-    from covey.cli.waiting import waiting
     from covey.report.terminal import print_summary
+
+    _find_groups(api.cluster, print_summary, sources, options)
+
+
+@app.command()
+@flags_from(api.TrackOptions)
+def track(sources: Sources, **options: Any) -> None:
+    """Follow each --id through --time, in one set of groups for all periods."""
+    from covey.report.tracking import print_tracking
+
+    _find_groups(api.track, print_tracking, sources, options)
+
+
+def _find_groups(
+    job: Callable[..., Any],
+    show: Callable[[Any], None],
+    sources: list[str],
+    options: dict[str, Any],
+) -> None:
+    from covey.cli.waiting import waiting
 
     as_json = options.pop("json", False)
     with waiting():
-        result = api.cluster(_one_source(sources), **options)
-    (_print_json if as_json else print_summary)(result.summary())
+        result = job(_one_source(sources), **options)
+    (_print_json if as_json else show)(result.summary())
     if "out" in options:
         print(f"The report is {Path(options['out'], 'report.html')}", file=sys.stderr)
 

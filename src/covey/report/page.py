@@ -1,6 +1,7 @@
 """The report: one HTML file that opens offline."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from html import escape
 from typing import Any
 
@@ -8,6 +9,7 @@ from covey.explain.wording import clip, group_word, listing
 from covey.model.outcome import Outcome
 from covey.report import story
 from covey.report.cards import cards
+from covey.report.charts.chart import Chart
 from covey.report.charts.palette import HEAT
 from covey.report.figures import figures
 from covey.report.heatmap import heatmap
@@ -19,13 +21,15 @@ MOST_ENTRIES = 600
 MOST_NAMED = 60
 
 
-def render_page(outcome: Outcome) -> str:
-    """The whole report."""
+def render_page(
+    outcome: Outcome, template: str = "report.html", charts: Sequence[Chart] = (), **more: Any
+) -> str:
+    """The whole report. A `template` that extends it gets further `charts` and values."""
     explanation, drawn = outcome.explanation, figures(outcome)
     k, verdict = len(explanation.names), outcome.judgement.verdict
     return render(
-        "report.html",
-        drawn.charts,
+        template,
+        [*drawn.charts, *charts],
         summary=summary(outcome),
         word=group_word(verdict),
         colours=drawn.colours,
@@ -41,6 +45,7 @@ def render_page(outcome: Outcome) -> str:
         rules=explanation.rules,
         has_blanks=any(profile.blank.max() > 1e-9 for profile in explanation.profiles),
         **appendix(outcome),
+        **more,
     )
 
 

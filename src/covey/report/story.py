@@ -14,6 +14,11 @@ FEW_ROWS = 50
 _NAMING_SUFFIX = re.compile(
     r"(?i:(^|[\W_]+)(name|id|identifier|index|code|key|label|title|number|n[or]\.?))$|ID$|Id$|Name$"
 )
+_SHAPES = {
+    "mix": "Only their mix counted, so high and low are shares of a row’s own total.",
+    "trend": "Only the shape over time counted, so high and low are against a row’s own average.",
+    "embedding": "Their embeddings were compared by direction.",
+}
 
 MEANING = {
     "distinct": "The groups are real: gaps lie between them, so nearly every row clearly belongs "
@@ -68,11 +73,24 @@ def what_was_compared(outcome: Outcome) -> str:
     """Which columns formed the groups, and which did most."""
     used = outcome.columns
     if len(used) <= 3:
-        return f"Rows were compared on {_quoted(used, used)}."
+        return f"Rows were compared on {_quoted(used, used)}.{_how(outcome)}"
     text = f"Rows were compared on {len(used):,} of the {len(outcome.roles.columns):,} columns."
     if leading := list(outcome.explanation.strengths)[:3]:
         text += f" They differ most on {_quoted(leading, used)}."
-    return text
+    return text + _how(outcome)
+
+
+def _how(outcome: Outcome) -> str:
+    """What the figures are, if not the table's own."""
+    space, levels = outcome.model.space, outcome.model.levels
+    said = [_SHAPES[by] for by in dict.fromkeys(shape.by for shape in space.shapes)]
+    if space.texts:
+        said.append("Texts were compared by their words.")
+    if levels is not None:
+        said.append(f"Amounts are in percent of what is typical in each “{levels.time}”.")
+    if space.adjusters:
+        said.append(f"Figures are adjusted for {_quoted(space.adjusters, space.adjusters)}.")
+    return "".join(f" {sentence}" for sentence in said)
 
 
 def _quoted(columns: list[str], among: list[str]) -> str:

@@ -10,7 +10,7 @@ from covey.arrays import Floats, Ints
 from covey.search.problem import Feature
 from covey.space.words import FEWEST_TEXTS, Terms, common_terms, find_terms
 
-_DIMENSIONS = 24
+_DIMENSIONS = 32
 _MOST_WORDS = 5000
 _SPARE_DIMENSIONS = 12
 _POWER_STEPS = 5

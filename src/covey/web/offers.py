@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from covey import api
 from covey.jobs.options import METHODS
+from covey.table.options import COMBINE
 
 
 class Job(NamedTuple):
@@ -33,6 +34,7 @@ class Offer(NamedTuple):
 
 JOBS = {
     "cluster": Job("Find groups", api.cluster, api.Options),
+    "track": Job("Follow over time", api.track, api.TrackOptions),
 }
 
 _METHODS = {name: name for name in METHODS} | {
@@ -62,10 +64,17 @@ _RATIO_DISTANCES = {"squared": "Squared", "plain": "Plain"}
 _FITNESSES = {"calibrated": "Calibrated", "ch": "Raw Calinski-Harabasz"}
 _DECIMALS = {".": "Point: 1.5", ",": "Comma: 1,5"}
 _DATE_ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
+_LIKENESS = {"amount": "Amounts", "mix": "Mix: shares of each row", "trend": "Trend over time"}
+_COMBINE = {name: name.capitalize() for name in COMBINE}
+_ABSENT = {"zero": "Zero", "unknown": "Unknown"}
 
 OFFERS = {
+    "id": Offer("Name of each row", "main", "column"),
+    "time": Offer("Time of each row", "main", "column"),
+    "relative": Offer("Remove each period's level", "main"),
     "k": Offer("Number of groups", "main"),
     "method": Offer("Method", "main", _METHODS),
+    "by": Offer("Compare by", "main", _LIKENESS),
     "distance": Offer("Distance", "main", _DISTANCES, {"ratio": _RATIO_DISTANCES}),
     "levels": Offer("Levels", "main"),
     "branches": Offer("Branches", "main"),
@@ -78,7 +87,9 @@ OFFERS = {
     "awareness": Offer("Awareness", "more"),
     "iterations": Offer("Iterations", "more"),
     "patience": Offer("Patience", "more"),
-    "id": Offer("Name of each row", "more", "column"),
+    "adjust_for": Offer("Adjust for", "more", "columns"),
+    "free_text": Offer("Compare by words", "more", "columns"),
+    "embedding": Offer("Embedding columns", "more"),
     "weight": Offer("Weight of each row", "more", "column"),
     "value": Offer("Totals to share out", "more", "columns"),
     "where": Offer("Only some rows", "more"),
@@ -86,6 +97,13 @@ OFFERS = {
     "keep_totals": Offer("Keep total rows", "more"),
     "skip_aggregates": Offer("Skip suspected totals", "more"),
     "seed": Offer("Seed", "more"),
+    # These three are typed, because menus list the columns of the table as it is once pivoted.
+    "rows": Offer("Long table: rows", "reading"),
+    "items": Offer("Long table: items", "reading"),
+    "values": Offer("Long table: values", "reading"),
+    "combine": Offer("Combine repeats by", "reading", _COMBINE),
+    "absent": Offer("An absent pair is", "reading", _ABSENT),
+    "lines": Offer("Only some lines", "reading"),
     "sheet": Offer("Sheet", "reading"),
     "header": Offer("Header row", "reading"),
     "delimiter": Offer("Separator", "reading"),

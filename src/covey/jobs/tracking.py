@@ -1,0 +1,128 @@
+"""What `covey.track` returns."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from covey.arrays import Ints
+from covey.explain.paths import Paths
+from covey.jobs.outputs import require_replaceable
+from covey.jobs.result import Result
+from covey.report.tracking import movement, period_names, render_tracking, tracking_charts
+from covey.table.atomic import atomic_path
+from covey.table.names import unique_names
+from covey.table.write import write_csv
+
+TRACK_FILES = ("paths.csv", "moves.csv", "shares.csv", "movers.csv")
+
+
+@dataclass(frozen=True, repr=False)
+class Tracking(Result):
+    """A `Result` for all periods together, with `paths`, `moves`, `shares` and `movers`."""
+
+    followed: Paths
+    changes: list[str]
+    """For each move, what changed most."""
+
+    def paths(self) -> pl.DataFrame:
+        """A row for each entity: its group in each period, its moves, and where it ended."""
+        own, periods = self.followed, period_names(self.followed)
+        last = np.append(own.who[1:] != own.who[:-1], True)
+        columns = [
+            own.entities,
+            *(pl.Series(own.at(at)).replace(-1, None) for at in range(len(periods))),
+            pl.Series(np.bincount(own.who[own.moves], minlength=len(own.entities))),
+            self._named(own.labels[last]),
+        ]
+        names = unique_names([own.entities.name, *periods, "moves", "last_cluster_name"])
+        return pl.DataFrame(dict(zip(names, columns, strict=True)))
+
+    def moves(self) -> pl.DataFrame:
+        """How often each group was followed by each group, itself included."""
+        counts = self.followed.transitions()
+        shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+        ends = self._ends(*np.divmod(np.arange(counts.size), self.k))
+        return pl.DataFrame(ends | {"count": counts.ravel(), "share": shares.ravel().round(4)})
+
+    def shares(self) -> pl.DataFrame:
+        """Each group's size and share in each period."""
+        sizes = self.followed.sizes()
+        when, groups = np.divmod(np.arange(sizes.size), self.k)
+        return pl.DataFrame(
+            {
+                "period": self.followed.periods.gather(when),
+                "cluster": groups,
+                "cluster_name": self._named(groups),
+                "size": sizes.ravel(),
+                "share": self.followed.shares().ravel().round(4),
+            }
+        )
+
+    def movers(self) -> pl.DataFrame:
+        """A row for each move, with what changed most and the confidence of its less sure end."""
+        own, periods = self.followed, pl.Series(period_names(self.followed))
+        before, after = own.moves, own.moves + 1
+        confidence = self.confidence[own.rows]
+        return pl.DataFrame(
+            {
+                "entity": own.entities.gather(own.who[before]),
+                "from_period": periods.gather(own.when[before]),
+                "to_period": periods.gather(own.when[after]),
+                **self._ends(own.labels[before], own.labels[after]),
+                "changes": pl.Series(self.changes, dtype=pl.String),
+                "confidence": np.minimum(confidence[before], confidence[after]).round(4),
+            }
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """What summary.json holds. `shares` is periods by groups; `transitions`, from by to."""
+        own = self.followed
+        tracking = {
+            "headline": movement(own),
+            "id": own.entities.name,
+            "time": own.periods.name,
+            "relative": self.model.levels is not None,
+            "entities": len(own.entities),
+            "periods": period_names(own),
+            "moves": len(own.moves),
+            "transitions": own.transitions().tolist(),
+            "shares": own.shares().tolist(),
+        }
+        return super().summary() | {"tracking": tracking}
+
+    def report(self) -> str:
+        """The report, with the flow between groups."""
+        return render_tracking(self._as_shown(), self.followed, self.movers())
+
+    def save_charts(self, folder: str | Path, formats: Iterable[str] = ("png",)) -> list[Path]:
+        """Write each chart of the report into `folder`, as "png" or "svg". Returns the files."""
+        from covey.report.export import save_charts
+
+        formats, charts = list(formats), tracking_charts(self._as_shown(), self.followed)
+        return super().save_charts(folder, formats) + save_charts(charts, folder, formats)
+
+    def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
+        """Write the usual four files, and the four tables as CSV."""
+        targets = [Path(folder).expanduser() / name for name in TRACK_FILES]
+        require_replaceable(targets, self.table.paths, overwrite)
+        frames = self.paths(), self.moves(), self.shares(), self.movers()
+        with ExitStack() as stack:
+            for target, frame in zip(targets, frames, strict=True):
+                write_csv(frame, stack.enter_context(atomic_path(target)))
+            super().write(folder, overwrite=overwrite)
+
+    def _named(self, groups: Ints) -> pl.Series:
+        return pl.Series(self.names).gather(groups)
+
+    def _ends(self, before: Ints, after: Ints) -> dict[str, Any]:
+        return {
+            "from_cluster": before,
+            "from_cluster_name": self._named(before),
+            "to_cluster": after,
+            "to_cluster_name": self._named(after),
+        }
