@@ -52,6 +52,8 @@ class Explanation:
     """How many rows the quantiles and rules rest on. Sizes, means and totals use every row."""
     derived: list[pl.Series] = field(default_factory=list)
     """Profiled columns that the table lacks, such as shares, with a cell for each clustered row."""
+    quoted: str | None = None
+    """The column of free text by which single rows are best shown."""
 
     def renamed(self, names: Sequence[str]) -> "Explanation":
         """The same groups under other names."""

@@ -1,5 +1,6 @@
 """From --by, --adjust-for, --free-text and --embedding to roles and a likeness."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +10,16 @@ from covey.errors import CoveyError
 from covey.jobs.options import Options
 from covey.space.likeness import Likeness
 from covey.space.shapes import By
+from covey.table.hints import words_of
 from covey.table.names import named_outright, select_columns
 from covey.table.roles import Role, Roles
 from covey.table.table import Table
 from covey.table.wording import quoted
 
 _FEWEST_PARTS = {"mix": 2, "trend": 3}
+_ROWS_CHECKED = 2000
+_PERIOD = re.compile(r"\d|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
+_NO_PART = re.compile(r"\b(?:age|total|bmi|height|income|population|latitude|longitude|size)\b")
 
 
 def choose_likeness(table: Table, roles: Roles, options: Options) -> tuple[Roles, Likeness]:
@@ -36,7 +41,7 @@ def choose_likeness(table: Table, roles: Roles, options: Options) -> tuple[Roles
     shapes: list[tuple[By, list[str]]] = [("embedding", embedding)] if embedding else []
     if options.by != "amount":
         by: By = "mix" if options.by == "mix" else "trend"
-        series = _series(table, roles, by, embedding)
+        series = _series(table, roles, by, options, embedding)
         shapes += [(by, names) for names in series]
         parts = [name for names in series for name in names]
         roles = _only(roles, {*parts, *texts, *embedding}, options)
@@ -52,29 +57,43 @@ def _adjuster_kind(column: pl.Series, role: Role) -> str:
     return "quantity" if column.dtype.is_numeric() else "category"
 
 
-def _series(table: Table, roles: Roles, by: By, embedding: list[str]) -> list[list[str]]:
+def _series(
+    table: Table, roles: Roles, by: By, options: Options, taken: list[str]
+) -> list[list[str]]:
     """The runs of columns that each make one mix or one trend."""
-    # In a trend, neighbouring periods are often so alike that one passes for a copy.
+    # Neighbouring periods, or two items, can be so alike that one passes for a copy.
+    kinds = ("quantity", "ordered", *["copy"] * (by == "trend" or table.pivot is not None))
     numeric = [
         name
         for name, role in roles.columns.items()
-        if table.data[name].dtype.is_numeric() and name not in embedding
-        if role.kind == "copy" or (role.use == "cluster" and role.kind != "category")
+        if table.data[name].dtype.is_numeric() and name not in taken and role.kind in kinds
+        if role.use == "cluster" or role.kind == "copy"
     ]
-    runs = [numeric]
-    if (pivot := table.pivot) is not None:
-        by_value = [
-            [n for n in numeric if pivot.columns.get(n) == at] for at in {*pivot.columns.values()}
-        ]
-        runs = by_value if by == "mix" else pivot.series
-    chosen = set(numeric)
-    runs = [[name for name in run if name in chosen] for run in runs]
+    if (pivot := table.pivot) is None:
+        runs = [numeric if options.use else _parts(table.data[numeric], by)]
+    elif by == "mix":
+        places = range(len(pivot.values))
+        runs = [[name for name in numeric if pivot.columns.get(name) == at] for at in places]
+    else:
+        chosen = set(numeric)
+        runs = [[name for name in run if name in chosen] for run in pivot.series]
     if not (runs := [run for run in runs if len(run) >= _FEWEST_PARTS[by]]):
         raise CoveyError(
             f"--by {by} needs {_FEWEST_PARTS[by]} or more columns of numbers in one unit. Choose "
             "them with --use, or pivot a long table with --rows, --items and --values."
         )
     return runs
+
+
+def _parts(frame: pl.DataFrame, by: By) -> list[str]:
+    """Of a wide table's numbers, those that are no total and no fact about the entity itself."""
+    dated = [name for name in frame.columns if _PERIOD.search(words_of(name))]
+    if by == "trend" and len(dated) > frame.width / 2:
+        return dated
+    parts = [name for name in frame.columns if not _NO_PART.search(words_of(name))]
+    values = frame[parts].head(_ROWS_CHECKED).fill_null(0).to_numpy().astype(float)
+    is_total = np.isclose(2 * values, values.sum(axis=1, keepdims=True), rtol=0.01).all(axis=0)
+    return [name for name, total in zip(parts, is_total, strict=True) if not total]
 
 
 def _only(roles: Roles, compared: set[str], options: Options) -> Roles:

@@ -9,8 +9,10 @@ import polars as pl
 
 from covey.arrays import Floats, Ints
 from covey.explain.explanation import Explanation, Grouped, explain
+from covey.explain.members import EXAMPLES
 from covey.explain.topics import Topics, find_topics
 from covey.explain.trends import trend_name
+from covey.explain.wording import counted
 from covey.space.adjustment import design, fit_slopes
 from covey.space.shapes import Shape
 from covey.space.space import Space
@@ -30,37 +32,64 @@ class Derived(NamedTuple):
 
 def explain_as_compared(grouped: Grouped, space: Space) -> Explanation:
     """As `explain`, but high rice in a mix is a high share of rice, and a text is its words."""
-    derived, openings = _numbers(grouped, space), _trend_names(grouped, space)
     hidden = {name for shape in space.shapes if shape.by == "embedding" for name in shape.columns}
     texts = [step.column for step in space.texts]
     if hidden and not texts:
         texts = [name for name, kind in grouped.kinds.items() if kind == "text"][:1]
+    topics = {name: _topics(grouped.frame[name], grouped.labels) for name in texts}
+    derived = _numbers(grouped, space) + [
+        Derived(name, pl.Series(f"“{word}”", has))
+        for name, topic in topics.items()
+        for word, has in topic.present.items()
+    ]
     if not derived and not texts:
         return explain(grouped)
-    for name in texts:
-        topics = _topics(grouped.frame[name], grouped.labels)
-        derived += [Derived(name, pl.Series(f"“{w}”", has)) for w, has in topics.present.items()]
-        openings.append(topics.names)
+    replaced = {*(each.source for each in derived), *texts, *(hidden if texts else ())}
+    plain = [name for name in grouped.used if name not in replaced]
+    found = _explain_derived(grouped, derived, plain)
+    if texts:
+        found = _quoting(found, grouped, texts[0], topics[texts[0]], plain)
+    openings = _trend_names(grouped, space) + [topic.names for topic in topics.values()]
+    return found.renamed(_names(found, openings, plain)) if openings else found
+
+
+def _explain_derived(grouped: Grouped, derived: list[Derived], plain: list[str]) -> Explanation:
     taken = grouped.frame.columns
     names = unique_names([*taken, *(each.cells.name for each in derived)])[len(taken) :]
     cells = [each.cells.alias(name) for each, name in zip(derived, names, strict=True)]
-    sources = {name: each.source for each, name in zip(derived, names, strict=True)}
-    plain = [name for name in grouped.used if name not in {*sources.values(), *hidden, *texts}]
     kinds = {each.name: "yes/no" if each.dtype == pl.Boolean else "quantity" for each in cells}
-    shown = replace(
-        grouped,
-        frame=grouped.frame.hstack(cells),
-        used=[*plain, *names],
-        kinds=grouped.kinds | kinds | dict.fromkeys(texts, "name"),
-        name_column=texts[0] if texts else grouped.name_column,
-    )
-    found = explain(shown)
-    strengths: dict[str, float] = {}
-    for name, strength in found.strengths.items():
-        if (source := sources.get(name, name)) in grouped.used:
-            strengths.setdefault(source, strength)
-    found = replace(found, strengths=strengths, derived=cells)
-    return found.renamed(_names(found, openings, plain)) if openings else found
+    frame = grouped.frame.hstack(cells)
+    found = explain(replace(grouped, frame=frame, used=plain + names, kinds=grouped.kinds | kinds))
+    # One word's strength is not that of its text.
+    sources = {n: d.source for d, n in zip(derived, names, strict=True) if kinds[n] == "quantity"}
+    sources |= {name: name for name in plain}
+    strengths = {sources[name]: value for name, value in found.strengths.items() if name in sources}
+    return replace(found, strengths=strengths, derived=cells)
+
+
+def _quoting(
+    found: Explanation, grouped: Grouped, column: str, topics: Topics, plain: list[str]
+) -> Explanation:
+    """A group's traits are its own words, and its typical texts are those with most of them."""
+    by_name = {profile.measure.column: profile for profile in found.profiles}
+    traits = [
+        [each for each in usual if each.measure.column in plain]
+        + [by_name[name] for word in words if (name := f"“{word}”") in by_name]
+        for usual, words in zip(found.traits, topics.words, strict=True)
+    ]
+    order = np.lexsort((grouped.distance, -topics.matches))
+    order = order[grouped.frame[column].gather(order).is_first_distinct().to_numpy()]
+    members = [
+        replace(each, typical=grouped.rows[order[grouped.labels[order] == at][:EXAMPLES]].tolist())
+        for at, each in enumerate(found.members)
+    ]
+    caveats = list(found.caveats)
+    if topics.wordless and not plain and column in grouped.used:
+        caveats.append(
+            f"No common word is in {counted(topics.wordless, 'text')}. Such a text joins the "
+            "group that is nearest to the average, whatever it is about."
+        )
+    return replace(found, traits=traits, members=members, caveats=caveats, quoted=column)
 
 
 def _numbers(grouped: Grouped, space: Space) -> list[Derived]:

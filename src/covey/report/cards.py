@@ -60,6 +60,8 @@ class Card:
     """How many members neither list holds."""
     example_columns: list[str]
     examples: list[Example]
+    quotes: bool
+    """Whether the examples' cells are free text."""
 
 
 def cards(outcome: Outcome) -> list[Card]:
@@ -74,6 +76,7 @@ def _card(outcome: Outcome, group: int, brief: bool) -> Card:
     telling = explanation.traits[group][: 3 if brief else None]
     described = telling_profiles(explanation.described, group, 1 if brief else 3)
     columns = [profile.measure.column for profile in telling] or outcome.columns
+    columns = [explanation.quoted] if explanation.quoted else columns
     names = [clip(name, 50) for name in members.names]
     return Card(
         traits=[_trait(profile, group) for profile in telling],
@@ -83,6 +86,7 @@ def _card(outcome: Outcome, group: int, brief: bool) -> Card:
         unnamed=int(explanation.sizes[group]) - len(names),
         example_columns=list(short_labels(columns[:EXAMPLE_COLUMNS]).values()),
         examples=_examples(outcome, members, columns[:EXAMPLE_COLUMNS], 1 if brief else 2),
+        quotes=explanation.quoted is not None,
     )
 
 

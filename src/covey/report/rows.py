@@ -7,7 +7,8 @@ from covey.model.outcome import Outcome
 
 def cell_texts(outcome: Outcome, column: str, rows: Ints | list[int]) -> list[str]:
     """The cells of one column at these positions."""
-    return [cell_text(cell) for cell in outcome.table.data[column].gather(rows).to_list()]
+    length = 280 if column == outcome.explanation.quoted else 40
+    return [cell_text(cell, length) for cell in outcome.table.data[column].gather(rows).to_list()]
 
 
 def row_titles(outcome: Outcome, rows: Ints | list[int]) -> list[str]:

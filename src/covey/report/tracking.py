@@ -69,7 +69,7 @@ def movement(paths: Paths) -> str:
     stayed = 1 - len(paths.moves) / len(paths.steps)
     return (
         f"Over {counted(len(periods), 'period')}, from {periods[0]} to {periods[-1]}, "
-        f"{movers:,} of the {len(paths.entities):,} in “{paths.entities.name}” moved at least once. "
+        f"{movers:,} of the {len(paths.entities):,} in “{paths.entities.name}” moved. "
         f"Between observations, {percent(stayed)} stayed where they were."
     )
 

@@ -20,6 +20,7 @@ from covey.table.wording import all_quoted, counted, quoted
 
 _MOST_ITEMS = 20_000
 _MOST_CELLS = 400_000_000
+_FEWEST_KNOWN = 3
 _PROBE = 20_000
 _AMOUNT = re.compile(
     r"\b(?:amounts?|quantity|qty|spend\w*|spent|sales|revenue|expenditures?|counts?|units|total"
@@ -172,7 +173,7 @@ def _spread(table: Table, pivot: Pivot) -> Table:
         caveats=caveats,
         declared=dict.fromkeys(pivot.rows, "row")
         | dict.fromkeys(carried, "carried")
-        | dict.fromkeys(wide.columns, "item"),
+        | _item_kinds(wide),
         row_numbers=first + 1 if table.row_numbers is None else table.row_numbers[first],
         pivot=pivot,
     )
@@ -230,6 +231,13 @@ def _with_saved_items(wide: pl.DataFrame, pivot: Pivot) -> pl.DataFrame:
         for name, at in pivot.columns.items()
         if name not in present
     )
+
+
+def _item_kinds(wide: pl.DataFrame) -> dict[str, str]:
+    """Items that most rows lack would group rows by what they reported, so they only describe."""
+    known = {column.name for column in wide if column.count() >= len(wide) / 2}
+    enough = len(known) >= max(_FEWEST_KNOWN, wide.width / 5)
+    return {name: "item" if name in known or not enough else "rare item" for name in wide.columns}
 
 
 def _constant(frame: pl.DataFrame, pivot: Pivot, first: Ints, codes: Ints) -> list[str]:

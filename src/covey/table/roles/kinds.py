@@ -32,6 +32,7 @@ _CONSTANT = Role("constant", "ignore", "is the same in every row that has a valu
 _PIVOTED = {
     "row": Role("name", "ignore", "named by --rows"),
     "item": Role("quantity", "cluster", "is an item of the long table"),
+    "rare item": Role("quantity", "describe", "is an item that most rows did not report"),
 }
 
 
