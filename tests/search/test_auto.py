@@ -90,6 +90,14 @@ def test_a_small_far_group_is_kept_from_a_large_table():
     finding = auto.search(posed(points))
     assert_found(finding, truth)
     assert np.bincount(finding.labels).min() == 15
+    # With room for three groups only, the large ones come first.
+    assert np.bincount(auto.search(posed(points, k=(3, 3))).labels).min() > 3900
+
+
+def test_one_cloud_beside_a_small_far_group_stays_whole():
+    points, truth = blobs([1500], 4)
+    points[:12], truth[:12] = np.random.default_rng(1).normal(25, 1, (12, 4)), 1
+    assert_found(auto.search(posed(points)), truth)
 
 
 def test_strays_form_no_group():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -33,18 +34,27 @@ def search(problem: Problem) -> Finding:
         limits = limits_of(problem, whole)
         size = _ROWS_TO_MAP if whole.mappable else _ROWS_TO_SCORE
         sample = whole.sample(max(size, _ROWS_PER_GROUP * limits.fewest))
-        for remote in _ways_to_hold_back(sample, limits):
-            if finding := _Contest(problem, limits, whole, sample, remote).run():
+        for contest in _contests(problem, limits, whole, sample):
+            if finding := contest.run():
                 return replace(finding, left_out=left_out)
         raise limits.unmet()
 
 
-def _ways_to_hold_back(sample: Stage, limits: Limits) -> Iterator[Remote]:
+def _contests(
+    problem: Problem, limits: Limits, whole: Stage, sample: Stage
+) -> Iterator["_Contest"]:
     """Without the remote rows; then with them, for limits that only they can meet."""
+    contest = partial(_Contest, problem, limits, whole, sample)
     remote = find_remote(sample, limits.least_share, limits.most - 1)
+    no_islands = np.full(len(sample.points), -1)
+    if problem.k and remote.count:
+        # Where k leaves no room for both, large real groups come before tiny ones.
+        large = contest(Remote(no_islands, remote.mainland))
+        if any(c.gaps.sure_dips and c.k + remote.count > limits.most for c, _ in large.ranked[:1]):
+            yield large
     if not remote.mainland.all():
-        yield remote
-    yield Remote(np.full(len(sample.points), -1), np.ones(len(sample.points), bool))
+        yield contest(remote)
+    yield contest(Remote(no_islands, np.ones(len(no_islands), bool)))
 
 
 @dataclass(frozen=True)
@@ -59,7 +69,7 @@ class _Contest:
 
     def run(self) -> Finding | None:
         """None if no candidate keeps within the limits."""
-        ranked = self._ranked()
+        ranked = self.ranked
         kept = self.sample.take(self.remote.kept)
         for scored in ranked:
             candidate = scored.candidate
@@ -73,7 +83,8 @@ class _Contest:
                     return with_ladder(finding, options, "Score of the best candidate")
         return None
 
-    def _ranked(self) -> list[Scored]:
+    @cached_property
+    def ranked(self) -> list[Scored]:
         """Partitions of the mainland, the chosen one first."""
         islands, mainland = self.remote.count, self.remote.mainland
         families = Families(self.sample if mainland.all() else self.sample.take(mainland))

@@ -78,7 +78,7 @@ def merits(pool: list[Candidate]) -> Floats:
     """Candidates by the four things that speak for them, each at most 1."""
     gains = np.array([candidate.gains for candidate in pool])
     best = np.max([c.gains for c in pool if c.sound] or gains, axis=0)
-    fits = np.clip(1 + (gains - best) / (np.abs(best) + _SLIGHT_GAIN), -0.5, 1.0)
+    fits = np.clip(1 + (gains - best) / (np.abs(best).mean() + _SLIGHT_GAIN), -0.5, 1.0)
     balance = [-(c.shares @ np.log(c.shares)) / np.log(c.k) for c in pool]
     return np.c_[_agreement(pool), fits, balance]
 

@@ -75,10 +75,18 @@ def _best_or_clearer(ranked: list[Scored]) -> Candidate:
     finer = [
         c
         for c, score in clear
-        if c.k > best.k
-        and (c.gaps.voids or (score > top - _NEARLY and (c.gains > best.gains).any()))
+        if c.k > best.k and (c.gaps.voids or (score > top - _NEARLY and _fits_better(c, best)))
     ]
     if finer:
         return max(finer, key=lambda c: c.k)
     finest = max((one.candidate for one in clear), key=lambda c: c.k, default=best)
     return finest if finest.k < best.k and finest.gain >= best.gain else best
+
+
+def _fits_better(fine: Candidate, best: Candidate) -> bool:
+    """By either mixture, or by both if `best` already has voids all round.
+
+    Among so many candidates, some cut through a small clean group finds a valley by chance.
+    """
+    better = fine.gains > best.gains
+    return bool(better.all() if best.gaps.voids else better.any())

@@ -18,6 +18,8 @@ _UNRELATED = (
 
 # With fewer rows a real relation goes unseen too often.
 _FEWEST_ROWS = 50
+# A relation too faint to show in this many rows forms no groups.
+_MOST_ROWS = 5000
 # Up to this many quantities are all kept: there is little to gain and a whole axis to lose.
 _FEW_QUANTITIES = 3
 _ORDERS = 4
@@ -37,8 +39,9 @@ def idle_columns(problem: Problem) -> dict[str, str]:
         return {}
     heads = [problem.features[block[0]] for block in blocks]
     numeric = np.array([head.kind not in ("category", "yes/no") for head in heads])
-    shared, related = _relations(problem.points, blocks)
-    noise = ~related.any(axis=1) & ~_widely_related(shared, len(problem.points))
+    some = problem.points[:: -(-len(problem.points) // _MOST_ROWS)]
+    shared, related = _relations(some, blocks)
+    noise = ~related.any(axis=1) & ~_widely_related(shared, len(some))
     noise &= [head.kind != "text" for head in heads]
     if numeric.sum() <= _FEW_QUANTITIES:
         noise &= ~numeric

@@ -1,5 +1,6 @@
 """The `density` method: dense regions of any shape, parted by thin ones."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from covey.arrays import Ints
@@ -17,6 +18,7 @@ from covey.search.stage import Stage, set_stage
 _SEARCH_ROWS = 5000
 # A hierarchy is cut further until this many cuts in a row have brought nothing better.
 _PATIENCE = 8
+_TIE_BREAKING = 0.04
 
 
 class _Cut(NamedTuple):
@@ -31,6 +33,8 @@ def search(problem: Problem) -> Finding:
         whole = set_stage(problem, {}, rotate=False)
         limits = limits_of(problem, whole)
         stage = whole.sample(_SEARCH_ROWS)
+        # Ties are only just broken, because here a pile of equal rows is a dense region.
+        stage = replace(stage, grain=stage.grain * _TIE_BREAKING)
         found = parallel_map(lambda tree: _cuts(stage, tree, limits), stage.trees)
         ranked = sorted((cut for cuts in found for cut in cuts), key=lambda cut: -cut.score)
         for cut in ranked:

@@ -8,7 +8,7 @@ from covey.search.limits import Limits
 from covey.search.pool import Families
 
 _USUAL_MOST = 12
-_ROWS_EACH_USUALLY, _ROWS_EACH_AT_LEAST = 5, 8
+_ROWS_EACH_USUALLY, _ROWS_EACH_AT_LEAST = 4, 8
 _STRIDE = 1.2
 # Looser than for standing apart, because the borders of k-means are rough.
 _DEPTH, _CERTAINTY = 0.68, 2.1
@@ -19,7 +19,7 @@ _CONVINCING = 0.45
 def values_of_k(families: Families, limits: Limits) -> list[int]:
     """Every k up to a dozen, and beyond that any at which most groups have valleys around them."""
     count = len(families.stage.points)
-    usual = min(limits.most, max(min(_USUAL_MOST, count // _ROWS_EACH_USUALLY), limits.fewest + 1))
+    usual = min(limits.most, max(min(_USUAL_MOST, count // _ROWS_EACH_USUALLY), limits.fewest))
     most = min(limits.most, count // _ROWS_EACH_AT_LEAST)
     values = list(range(limits.fewest, usual + 1))
     if most <= usual or not values:
