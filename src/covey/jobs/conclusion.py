@@ -19,6 +19,7 @@ from covey.model.model import Assignment, Model, place
 from covey.model.outcome import Evidence
 from covey.search.finding import Finding, Judgement
 from covey.search.grouping import SEARCH_ROWS, Searched
+from covey.table.formats import CellFormat
 from covey.table.names import select_columns
 
 
@@ -78,7 +79,7 @@ def assemble(prepared: Prepared, settled: Settled, options: Options) -> Result:
         explanation = explanation.renamed(with_names(explanation.names, options.names))
     columns, whole = _columns_used(prepared, finding), placed.spread(roles.kept)
     model = Model(
-        formats={name: table.formats[name] for name in space.columns if name in table.formats},
+        formats=_formats(prepared),
         space=space,
         placer=finding.placer,
         fences=fences,
@@ -141,6 +142,13 @@ def describe(
         seed=options.seed,
     )
     return explain_as_compared(grouped, prepared.space)
+
+
+def _formats(prepared: Prepared) -> dict[str, CellFormat]:
+    """Free text is read as it is, because its format could quote whole cells."""
+    known, space = prepared.table.formats, prepared.space
+    formats = {name: known[name] for name in space.columns if name in known}
+    return formats | {step.column: CellFormat("verbatim") for step in space.texts}
 
 
 def _columns_used(prepared: Prepared, finding: Finding) -> list[str]:

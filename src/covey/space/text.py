@@ -14,6 +14,7 @@ _DIMENSIONS = 32
 _MOST_WORDS = 5000
 _SPARE_DIMENSIONS = 12
 _POWER_STEPS = 5
+_CLEAR_FALL = 2.0
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,16 @@ def _leading_axes(scores: Any) -> Floats:
         basis = np.linalg.qr(scores.T @ (scores @ basis))[0]
     reduced = scores @ basis
     variances, turn = np.linalg.eigh(reduced.T @ reduced)
-    return basis @ turn[:, variances > 1e-10 * variances[-1]][:, ::-1][:, :_DIMENSIONS]
+    return basis @ turn[:, ::-1][:, : _worth_keeping(variances[::-1])]
+
+
+def _worth_keeping(variances: Floats) -> int:
+    """Where a few topics stand clear of the rest, what follows is only the choice of words."""
+    variances = variances[variances > 1e-10 * variances[0]][: _DIMENSIONS + 1]
+    falls = variances[1:-1] / variances[2:]
+    if len(falls) and falls.max() > _CLEAR_FALL:
+        return int(falls.argmax()) + 2
+    return min(len(variances), _DIMENSIONS)
 
 
 def _directions(points: Floats) -> Floats:

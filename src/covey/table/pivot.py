@@ -21,6 +21,7 @@ from covey.table.wording import all_quoted, counted, quoted
 _MOST_ITEMS = 20_000
 _MOST_CELLS = 400_000_000
 _FEWEST_KNOWN = 3
+_FEW = 0.05
 _PROBE = 20_000
 _AMOUNT = re.compile(
     r"\b(?:amounts?|quantity|qty|spend\w*|spent|sales|revenue|expenditures?|counts?|units|total"
@@ -46,8 +47,7 @@ def pivot_table(table: Table, options: ReadOptions, saved: Pivot | None = None) 
         return table
     table = _chosen_lines(table, options.lines)
     pivot = saved if saved is not None and is_long else _plan(table, options)
-    needed = [*pivot.rows, *pivot.items, *(each.column for each in pivot.values if each.column)]
-    if absent := [name for name in needed if name not in table.data.columns]:
+    if absent := [name for name in pivot.sources if name not in table.data.columns]:
         raise CoveyError(
             f"{table.name} lacks {all_quoted(absent)}, which the model needs to pivot it. "
             "Add or rename the column."
@@ -87,7 +87,8 @@ def _plan(table: Table, options: ReadOptions) -> Pivot:
             f"Two of --rows, --items and --values name {quoted(twice[0])}. Take it out of one."
         )
     valued = [_valued(table.data[name], options) for name in values] or [Valued(None, "sum", True)]
-    return Pivot(rows, items, valued, {name: table.formats[name] for name in named})
+    # The format of a column of names would list them, so it is worked out afresh each time.
+    return Pivot(rows, items, valued, {name: table.formats[name] for name in [*items, *values]})
 
 
 def _valued(column: pl.Series, options: ReadOptions) -> Valued:
@@ -173,7 +174,7 @@ def _spread(table: Table, pivot: Pivot) -> Table:
         caveats=caveats,
         declared=dict.fromkeys(pivot.rows, "row")
         | dict.fromkeys(carried, "carried")
-        | _item_kinds(wide),
+        | _item_kinds(wide, caveats),
         row_numbers=first + 1 if table.row_numbers is None else table.row_numbers[first],
         pivot=pivot,
     )
@@ -233,10 +234,22 @@ def _with_saved_items(wide: pl.DataFrame, pivot: Pivot) -> pl.DataFrame:
     )
 
 
-def _item_kinds(wide: pl.DataFrame) -> dict[str, str]:
-    """Items that most rows lack would group rows by what they reported, so they only describe."""
+def _item_kinds(wide: pl.DataFrame, caveats: list[str]) -> dict[str, str]:
+    """Items that most rows lack would group rows by what they reported, so they only describe.
+
+    That is not done if it would leave many rows with nothing. A caveat is added instead.
+    """
     known = {column.name for column in wide if column.count() >= len(wide) / 2}
     enough = len(known) >= max(_FEWEST_KNOWN, wide.width / 5)
+    if enough and len(known) < wide.width:
+        apart = wide.select(pl.all_horizontal(wide[name].is_null() for name in known).sum()).item()
+        if apart > _FEW * len(wide):
+            enough = False
+            caveats.append(
+                f"{counted(apart, 'row')} report none of the items that most others do, so the "
+                "two sets cannot be compared directly. To group like with like, choose one set's "
+                "lines with --lines."
+            )
     return {name: "item" if name in known or not enough else "rare item" for name in wide.columns}
 
 
@@ -246,7 +259,7 @@ def _constant(frame: pl.DataFrame, pivot: Pivot, first: Ints, codes: Ints) -> li
     def holds(column: pl.Series, lines: int) -> bool:
         return bool(column.head(lines).eq_missing(column.gather(first[codes[:lines]])).all())
 
-    others = (column for column in frame if column.name not in pivot.formats)
+    others = (column for column in frame if column.name not in pivot.sources)
     return [each.name for each in others if holds(each, _PROBE) and holds(each, len(frame))]
 
 
@@ -274,6 +287,6 @@ def _notes(
                 f"{quoted(each.column)} is {'zero' if each.absent_is_zero else 'unknown'}. "
                 "See --absent."
             )
-    if lost := [n for n in table.data.columns if n not in pivot.formats and n not in carried]:
+    if lost := [n for n in table.data.columns if n not in pivot.sources and n not in carried]:
         notes.append(f"Left out, because they vary within a row: {all_quoted(lost)}.")
     return notes

@@ -24,7 +24,7 @@ class Pivot:
     items: list[str]
     values: list[Valued]
     formats: dict[str, CellFormat]
-    """Of the long table's columns."""
+    """Of the items and the values."""
     columns: dict[str, int] = field(default_factory=dict)
     """The columns that it made, each with its place in `values`."""
     series: list[list[str]] = field(default_factory=list)
@@ -35,3 +35,8 @@ class Pivot:
             raise ValueError("A pivot needs rows, items and values.")
         if not set(self.columns.values()) <= set(range(len(self.values))):
             raise ValueError("A pivoted column has no values.")
+
+    @property
+    def sources(self) -> list[str]:
+        """The columns of the long table that it reads."""
+        return [*self.rows, *self.items, *(each.column for each in self.values if each.column)]

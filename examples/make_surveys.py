@@ -1,0 +1,77 @@
+"""Write the tables of the two guides into the current folder. No figure in them was measured.
+
+diary.csv is a two-day food diary of people who follow one of three diets; men eat more of
+everything. orders.csv and new_orders.csv hold order lines of three kinds of customer, whose prices
+rise each quarter, and some of whom change kind. comments.csv holds what they wrote.
+"""
+
+import csv
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+Line = Sequence[object]
+
+FOODS = ("rice", "bread", "beans", "vegetables", "fish", "meat", "milk", "sweets")
+DIETS = (
+    (380, 20, 90, 160, 110, 25, 20, 8),
+    (40, 210, 15, 70, 12, 170, 190, 80),
+    (90, 130, 150, 340, 15, 10, 130, 15),
+)
+CATEGORIES = ("baby", "garden", "groceries", "pets", "wine")
+BASKETS = ((90, 4, 110, 6, 5), (3, 120, 30, 60, 10), (2, 6, 50, 5, 130))
+COMPLAINTS = (
+    "delivery courier parcel late arrived driver tracking waited",
+    "refund charged invoice twice payment card billing money",
+    "website login password checkout crashes error page slow",
+)
+
+
+def diary(draw: random.Random) -> Iterator[Line]:
+    """A line for each food that a person ate on a day."""
+    yield "person", "sex", "day", "food", "grams"
+    for number in range(1, 241):
+        diet, sex = draw.choice(DIETS), draw.choice(["female", "male"])
+        appetite = draw.lognormvariate(0.45 * (sex == "male"), 0.15)
+        for day in (1, 2):
+            for food, usual in zip(FOODS, diet, strict=True):
+                if usual > 30 or draw.random() < 0.6:
+                    grams = usual * appetite * draw.lognormvariate(0, 0.3)
+                    yield f"P{number:03}", sex, day, food, round(grams)
+
+
+def orders(draw: random.Random, customers: range) -> Iterator[Line]:
+    """A line for each category that a customer bought in a quarter."""
+    yield "customer", "quarter", "category", "spend"
+    for number in customers:
+        basket, size = draw.choice(BASKETS), draw.lognormvariate(0, 0.15)
+        for quarter in range(1, 7):
+            basket = draw.choice(BASKETS) if draw.random() < 0.08 else basket
+            if draw.random() < 0.05:
+                continue
+            period = f"{2024 + (quarter - 1) // 4} Q{(quarter - 1) % 4 + 1}"
+            for category, usual in zip(CATEGORIES, basket, strict=True):
+                spend = usual * size * 1.15**quarter * draw.lognormvariate(0, 0.2)
+                yield f"C{number:04}", period, category, round(spend, 2)
+
+
+def comments(draw: random.Random) -> Iterator[Line]:
+    """A line for each comment, made of the words of one complaint."""
+    yield "comment", "stars"
+    for _ in range(300):
+        words = draw.sample(draw.choice(COMPLAINTS).split(), 5)
+        yield "The {} and {} was {} again, with {} and {}.".format(*words), draw.randint(1, 3)
+
+
+def write(name: str, lines: Iterable[Line]) -> None:
+    """Write one table."""
+    with Path(name).open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(lines)
+
+
+if __name__ == "__main__":
+    source = random.Random(11)
+    write("diary.csv", diary(source))
+    write("orders.csv", orders(source, range(1, 151)))
+    write("new_orders.csv", orders(source, range(151, 181)))
+    write("comments.csv", comments(source))

@@ -1,0 +1,69 @@
+"""Following entities through time."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import covey
+from covey import CoveyError
+
+OPTIONS = {"id": "market", "time": "wave", "k": 2, "method": "kmeans"}
+
+
+def panel(growth=1.0, waves=(8, 9, 10, 11)):
+    """Even markets are cheap. "=m0" gets dear in rice in wave 10, and "=m1" skips wave 9."""
+    draw, lines = np.random.default_rng(0), []
+    for market in range(30):
+        for wave in waves:
+            dear = market % 2 or (market == 0 and wave >= 10)
+            prices = np.array([20.0 if dear else 10.0, 12.0 if market % 2 else 10.0])
+            prices *= growth**wave * draw.lognormal(0, [0.02, 0.1])
+            if (market, wave) != (1, 9):
+                lines.append((f"=m{market}", f"wave {wave}", *prices))
+    return pl.DataFrame(lines, ["market", "wave", "rice", "yam"], orient="row")
+
+
+def test_paths_moves_shares_and_movers(tmp_path):
+    result = covey.track(panel().reverse(), out=tmp_path, **OPTIONS)
+    paths = {row[0]: row[1:5] for row in result.paths().rows()}
+    cheap, dear = paths["=m2"][0], paths["=m3"][0]
+    assert paths["=m0"] == (cheap, cheap, dear, dear)
+    assert paths["=m1"] == (dear, None, dear, dear)
+    (move,) = result.movers().to_dicts()
+    assert (move["entity"], move["from_period"], move["to_period"]) == ("=m0", "wave 9", "wave 10")
+    assert move["changes"].startswith("rice: ")
+    assert result.moves()["count"].sum() == 30 * 3 - 1
+    assert result.shares().filter(cluster=dear)["size"].to_list() == [15, 14, 16, 16]
+    assert pl.read_csv(tmp_path / "movers.csv")["entity"][0] == "'=m0"
+    result.rename(["A", "B"]).write(tmp_path)
+    assert set(pl.read_csv(tmp_path / "shares.csv")["cluster_name"]) == {"A", "B"}
+    assert 'data-chart="flow"' in result.report()
+    assert result.command.startswith("covey track")
+
+
+def test_relative_removes_inflation_in_known_and_new_periods(tmp_path):
+    assert len(covey.track(panel(2.0), **OPTIONS).movers()) > 10
+    result = covey.track(panel(2.0), relative=True, **OPTIONS)
+    assert result.movers()["entity"].to_list() == ["=m0"]
+    result.save(tmp_path / "m.covey")
+    model = covey.load(tmp_path / "m.covey")
+    assert model.predict(panel(2.0)[:4]).tolist() == result.labels[:4].tolist()
+    assert model.predict(panel(2.0, [15])).tolist() == result.paths()["wave 11"].to_list()
+
+
+def test_a_panel_is_noticed():
+    assert "--id market --time wave" in covey.inspect(panel())["caveats"][0]
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "words"),
+    [
+        (panel(), {"time": None}, "needs --id"),
+        (panel(), {"time": "market"}, "both name"),
+        (pl.concat([panel(), panel()]), {}, "several rows"),
+        (panel(waves=[8]), {}, "nothing to follow"),
+    ],
+)
+def test_refusals(table, options, words):
+    with pytest.raises(CoveyError, match=words):
+        covey.track(table, **OPTIONS | options)
