@@ -57,7 +57,10 @@ def test_a_run_gives_what_the_library_gives(client, table, shops, tmp_path):
     (tmp_path / "shops.csv").write_bytes(shops)
     expected = covey.cluster(tmp_path / "shops.csv", k=3, method="kmeans", ignore=["side"], seed=4)
     run = finish(client, table, {**QUICK, "ignore": ["side"], "seed": "4", "min_size": ""})
-    assert client.get(f"{run}/files/summary.json").json() == expected.summary()
+    command = "covey cluster shops.csv --ignore side -k 3 --method kmeans --seed 4"
+    assert client.get(f"{run}/files/summary.json").json() == expected.summary() | {
+        "command": command
+    }
     labels = pl.read_csv(client.get(f"{run}/files/labels.csv").content)
     assert labels["cluster"].to_list() == expected.labels.tolist()
 

@@ -72,7 +72,7 @@ def test_the_example_by_keyboard_alone(page):
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#table-size")).to_have_text("400 rows, 11 columns")
-    for key in ("Tab", "4", "Enter"):
+    for key in ("Tab", "Tab", "4", "Enter"):
         page.keyboard.press(key)
     frame = report(page)
     assert frame.locator("[data-chart] svg").count() == frame.locator("[data-chart]").count() > 0
@@ -207,3 +207,25 @@ def test_a_second_job_gets_a_menu_and_its_own_options(page, monkeypatch):
     expect(page.get_by_label("Number of groups")).to_have_count(0)
     page.get_by_role("button", name="Split in two").click()
     expect(page.locator("#name-list textarea")).to_have_count(2, timeout=PATIENCE)
+
+
+def test_a_long_panel_is_pivoted_and_followed(page):
+    lines = ["shop,year,item,price"] + [
+        f"S{shop},{year},{item},{10 + 9 * (shop % 2 == at) + (7 * shop + year + at) % 5 / 9}"
+        for shop in range(20)
+        for year in (2020, 2021, 2022)
+        for at, item in enumerate(["tea", "jam"])
+    ]
+    choose(page, "\n".join(lines).encode())
+    expect(page.locator("#screen-table")).to_contain_text("This table looks long")
+    page.locator("#reading-options summary").click()
+    for label, columns in {"rows": "shop,year", "items": "item", "values": "price"}.items():
+        page.get_by_label(f"Long table: {label}").fill(columns)
+        page.keyboard.press("Tab")
+    expect(page.locator("#table-size")).to_have_text("60 rows, 4 columns")
+    page.get_by_label("What to do").select_option("track")
+    page.get_by_label("Name of each row").select_option("shop")
+    page.get_by_label("Time of each row").select_option("year")
+    page.get_by_label("Remove each period's level").check()
+    page.locator("#run").click()
+    expect(report(page).locator("#time")).to_contain_text("0 of the 20 in “shop” moved")

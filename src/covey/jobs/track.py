@@ -113,6 +113,8 @@ def _changes(result: Result, paths: Paths) -> list[str]:
         "; ".join(
             f"{name}: {cell_text(cells[name][at])} → {cell_text(cells[name][at + 1])}"
             for name in names
+            if cells[name].slice(at, 2).count()
         )
+        or "which cells are blank"
         for at, names in zip(paths.moves.tolist(), reasons, strict=True)
     ]

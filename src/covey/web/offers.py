@@ -69,9 +69,6 @@ _COMBINE = {name: name.capitalize() for name in COMBINE}
 _ABSENT = {"zero": "Zero", "unknown": "Unknown"}
 
 OFFERS = {
-    "id": Offer("Name of each row", "main", "column"),
-    "time": Offer("Time of each row", "main", "column"),
-    "relative": Offer("Remove each period's level", "main"),
     "k": Offer("Number of groups", "main"),
     "method": Offer("Method", "main", _METHODS),
     "by": Offer("Compare by", "main", _LIKENESS),
@@ -79,6 +76,9 @@ OFFERS = {
     "levels": Offer("Levels", "main"),
     "branches": Offer("Branches", "main"),
     "components": Offer("Components", "main"),
+    "id": Offer("Name of each row", "main", "column"),
+    "time": Offer("Time of each row", "main", "column"),
+    "relative": Offer("Remove each period's level", "main"),
     "power": Offer("Exponent", "more"),
     "fitness": Offer("Fitness", "more", _FITNESSES),
     "all_columns": Offer("Keep all columns", "more"),
