@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from covey.api import read as read
     from covey.api import sql as sql
     from covey.api import track as track
+    from covey.api import update as update
     from covey.errors import CoveyError as CoveyError
     from covey.estimators.auto import AutoCluster as AutoCluster
     from covey.estimators.buddy import BuddyClustering as BuddyClustering
@@ -38,6 +39,7 @@ _HOMES = {
     "read": "api",
     "sql": "api",
     "track": "api",
+    "update": "api",
     "CoveyError": "errors",
     "Model": "model.model",
     "Result": "jobs.result",

@@ -15,6 +15,7 @@ from covey.jobs.options import (
     Options,
     PredictOptions,
     TrackOptions,
+    UpdateOptions,
     build,
 )
 from covey.table.options import Columns, ReadOptions
@@ -34,6 +35,7 @@ __all__ = [
     "Options",
     "PredictOptions",
     "TrackOptions",
+    "UpdateOptions",
     "cluster",
     "compare",
     "inspect",
@@ -42,6 +44,7 @@ __all__ = [
     "read",
     "sql",
     "track",
+    "update",
 ]
 
 
@@ -116,6 +119,16 @@ def predict(model: str | Path | Model, source: Any, **options: Any) -> Predictio
     from covey.jobs.predict import predict
 
     return predict(model, source, build(PredictOptions, options))
+
+
+def update(model: str | Path | Model, source: Any, **options: Any) -> Model:
+    """A new model, whose centres have taken in the rows of `source`. Numbers and names stay.
+
+    Every option of `covey update` is a keyword. Nothing is written without `out`.
+    """
+    from covey.jobs.update import update
+
+    return update(model, source, build(UpdateOptions, options))
 
 
 def sql(model: str | Path | Model, dialect: str = "postgres", table: str = "data") -> str:

@@ -96,6 +96,20 @@ def predict(model: ModelFile, sources: Sources, as_json: AsJson = False, **optio
 
 
 @app.command()
+@flags_from(api.UpdateOptions)
+def update(model: ModelFile, sources: Sources, **options: Any) -> None:
+    """Fold new rows into a saved model's centres, and write a new model."""
+    from covey.cli.waiting import waiting
+
+    out = options.setdefault("out", model.parent / f"{model.stem}-updated.covey")
+    with waiting():
+        updated = api.update(model, _one_source(sources), **options)
+    for number, (name, share) in enumerate(zip(updated.names, updated.shares, strict=True)):
+        print(f"{number}  {share:4.0%}  {name}")
+    print(f"The new model is {out}", file=sys.stderr)
+
+
+@app.command()
 @flags_from(api.InspectOptions)
 def inspect(sources: Sources, as_json: AsJson = False, **options: Any) -> None:
     """Show how a table is read, and each column's role."""
@@ -155,7 +169,7 @@ def main() -> None:
     except CoveyError as error:
         _fail(str(error))
     except MemoryError:
-        _fail("The table does not fit in memory. Use fewer rows or columns.")
+        _fail("The table does not fit in memory. Add --engine disk, or use fewer columns.")
 
 
 def _fail(message: str) -> None:

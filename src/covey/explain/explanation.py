@@ -1,8 +1,8 @@
 """From labelled rows to what a reader needs: names, profiles, members and rules."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 import polars as pl
@@ -68,9 +68,21 @@ class Explanation:
 def explain(grouped: Grouped) -> Explanation:
     """Describe the groups."""
     groups = split_by_group(grouped.labels, grouped.k)
-    sample = draw_sample(grouped, groups)
+    summed = partial(tally_blocks, grouped.frame, grouped.labels, grouped.weights, len(groups))
+    return explain_with(
+        grouped, draw_sample(grouped, groups), summed, find_members(grouped, groups)
+    )
+
+
+def explain_with(
+    grouped: Grouped,
+    sample: Sample,
+    summed: Callable[[dict[str, list[Measure]]], Tally],
+    members: list[Members],
+) -> Explanation:
+    """The same, given all that takes a look at every row. `summed` tallies the measures."""
     measures = _measures(grouped, sample)
-    sums = _tally_blocks(grouped, measures, sample.k)
+    sums = summed(measures)
     readings = [read_column(sample.frame[column], measures[column]) for column in measures]
     values = np.vstack([np.empty((0, len(sample.labels))), *readings])
     profiles = build_profiles([m for each in measures.values() for m in each], sums, sample, values)
@@ -92,7 +104,7 @@ def explain(grouped: Grouped) -> Explanation:
         described=of(set(grouped.described) - set(grouped.used)),
         values=of(set(grouped.value)),
         strengths=column_strengths(used),
-        members=find_members(grouped, groups),
+        members=members,
         rules=rules,
         caveats=[
             *blank_caveats(used, values, sample, word, grouped.seed),
@@ -115,12 +127,18 @@ def _measures(grouped: Grouped, sample: Sample) -> dict[str, list[Measure]]:
     return {column: readings for column, readings in measures.items() if readings}
 
 
-def _tally_blocks(grouped: Grouped, measures: dict[str, list[Measure]], k: int) -> Tally:
+def tally_blocks(
+    frame: pl.DataFrame,
+    labels: Ints,
+    weights: Floats | None,
+    k: int,
+    measures: dict[str, list[Measure]],
+) -> Tally:
     """Blocks stay in the processor's cache, and merge in order whatever the thread count."""
 
     def one(start: int) -> Tally:
         block = slice(start, start + BLOCK_ROWS)
-        weights = None if grouped.weights is None else grouped.weights[block]
-        return tally(grouped.frame[block], measures, grouped.labels[block], weights, k)
+        own = None if weights is None else weights[block]
+        return tally(frame[block], measures, labels[block], own, k)
 
-    return reduce(Tally.merge, parallel_map(one, range(0, len(grouped.labels), BLOCK_ROWS)))
+    return reduce(Tally.merge, parallel_map(one, range(0, len(labels), BLOCK_ROWS)))

@@ -65,17 +65,28 @@ def split_by_group(labels: Ints, k: int) -> list[Ints]:
 
 def draw_sample(grouped: Grouped, groups: list[Ints]) -> Sample:
     """All rows of a small table; of a large one, a sample in which no small group is lost."""
-    generator = np.random.default_rng(grouped.seed)
-    fraction = SAMPLE_ROWS / len(grouped.labels)
-    least = min(SAMPLE_ROWS_PER_GROUP, 5 * SAMPLE_ROWS // len(groups) + 1)
-    picks, stand_for = [], []
-    for rows in groups:
-        count = max(round(fraction * len(rows)), least)
-        picked = rows if count >= len(rows) else generator.choice(rows, count, replace=False)
-        picks.append(picked)
-        stand_for.append(np.full(len(picked), len(rows) / max(len(picked), 1)))
-    chosen, weights = np.concatenate(picks), np.concatenate(stand_for)
+    sizes = np.array([len(rows) for rows in groups])
+    drawn = zip(groups, draw_ranks(sizes, grouped.seed), strict=True)
+    return weighted_sample(grouped, [rows[ranks] for rows, ranks in drawn], sizes)
+
+
+def draw_ranks(sizes: Ints, seed: int) -> list[Ints]:
+    """Which rows of each group are in the sample, counted within the group."""
+    generator = np.random.default_rng(seed)
+    fraction = SAMPLE_ROWS / sizes.sum()
+    least = min(SAMPLE_ROWS_PER_GROUP, 5 * SAMPLE_ROWS // len(sizes) + 1)
+    counts = (max(round(fraction * size), least) for size in sizes)
+    return [
+        np.arange(size) if count >= size else generator.choice(size, count, replace=False)
+        for size, count in zip(sizes, counts, strict=True)
+    ]
+
+
+def weighted_sample(grouped: Grouped, picks: list[Ints], sizes: Ints) -> Sample:
+    """The rows picked from each group, standing for groups of these sizes."""
+    counts = np.array([len(picked) for picked in picks])
+    chosen, weights = np.concatenate(picks), np.repeat(sizes / np.maximum(counts, 1), counts)
     if grouped.weights is not None:
         weights = weights * grouped.weights[chosen]
     labels = grouped.labels[chosen].astype(np.intp)
-    return Sample(grouped.frame[chosen], labels, weights, len(groups))
+    return Sample(grouped.frame[chosen], labels, weights, len(picks))

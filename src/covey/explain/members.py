@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey.arrays import Floats, Ints
+from covey.arrays import Bools, Floats, Ints
 from covey.explain.grouped import Grouped
 
 NAMES_IN_ALL = 2000
@@ -30,8 +30,26 @@ class Members:
 
 def find_members(grouped: Grouped, groups: list[Ints]) -> list[Members]:
     """The members of each group. `groups` holds the positions of each one's rows."""
-    most_names = max(NAMES_IN_ALL // len(groups), 20) if _has_names(grouped) else 0
-    return [_members(grouped, rows, most_names) for rows in groups]
+    names = most_names(len(groups)) if _has_names(grouped) else 0
+    return [_members(grouped, rows, names) for rows in groups]
+
+
+def most_names(k: int) -> int:
+    """How many members of each of `k` groups are named."""
+    return max(NAMES_IN_ALL // k, 20)
+
+
+def notable_rows(
+    rows: Ints, confidence: Floats, distance: Floats, outlier: Bools, names: int
+) -> tuple[Ints, Ints, Ints]:
+    """Of one group's rows: the most central, the most doubtful, and the farthest outliers."""
+    flagged = outlier[rows]
+    ordinary, outliers = rows[~flagged], rows[flagged]
+    return (
+        _lowest(rows, distance[rows], max(names, EXAMPLES)),
+        _lowest(ordinary, confidence[ordinary], EXAMPLES),
+        _lowest(outliers, -distance[outliers], EXAMPLES),
+    )
 
 
 def _has_names(grouped: Grouped) -> bool:
@@ -44,14 +62,13 @@ def _has_names(grouped: Grouped) -> bool:
     return first.str.contains(r"\d").sum() < len(first) / 2
 
 
-def _members(grouped: Grouped, rows: Ints, most_names: int) -> Members:
-    flagged = grouped.outlier[rows]
-    ordinary, outliers = rows[~flagged], rows[flagged]
-    central = _lowest(rows, grouped.distance[rows], max(most_names, EXAMPLES))
+def _members(grouped: Grouped, rows: Ints, most: int) -> Members:
+    central, doubtful, outlying = notable_rows(
+        rows, grouped.confidence, grouped.distance, grouped.outlier, most
+    )
     typical = central[~grouped.outlier[central]][:EXAMPLES]
-    doubtful = _lowest(ordinary, grouped.confidence[ordinary], EXAMPLES)
     names = []
-    if grouped.name_column and most_names:
+    if grouped.name_column and most:
         cells = grouped.frame[grouped.name_column].gather(central).drop_nulls()
         names = [str(name) for name in cells]
     weights = np.ones(len(rows)) if grouped.weights is None else grouped.weights[rows]
@@ -59,8 +76,8 @@ def _members(grouped: Grouped, rows: Ints, most_names: int) -> Members:
         names,
         grouped.rows[typical].tolist(),
         grouped.rows[doubtful[~np.isin(doubtful, typical)]].tolist(),
-        grouped.rows[_lowest(outliers, -grouped.distance[outliers], EXAMPLES)].tolist(),
-        len(outliers),
+        grouped.rows[outlying].tolist(),
+        int(grouped.outlier[rows].sum()),
         float((grouped.confidence[rows] * weights).sum() / (weights.sum() or 1.0)),
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ from covey.errors import CoveyError
 from covey.jobs.conclusion import Settled, assemble, describe
 from covey.jobs.evidence import score_rows
 from covey.jobs.options import Options
-from covey.jobs.preparation import Prepared, usable_rows
+from covey.jobs.preparation import Prepared, Whole, usable_rows
 from covey.jobs.result import Result
 from covey.methods.alphanumeric import add_weights, alphanumeric_weight
 from covey.methods.buddy import WeightRanges, buddy_split, leaf_stability
@@ -24,12 +24,13 @@ from covey.report.tree import range_names, render_tree_page, tree_charts, tree_n
 from covey.search.finding import Finding, Judgement
 from covey.space.space import Space
 from covey.space.weights import WeightStep
-from covey.table.formats import CellFormat, apply_formats
+from covey.table.formats import CellFormat, apply_format
 from covey.table.roles import Role, Roles, assign_roles
 from covey.table.roles.columns import Wishes
 from covey.table.table import Table
 
 _EVIDENCE_ROWS = 2000
+_VERBATIM = CellFormat("verbatim")
 _REASON = (
     "Buddy cuts the sorted weights into parts of equal size, wherever those cuts fall. It looks "
     "for no gaps, so its groups are slices."
@@ -55,12 +56,9 @@ class BuddyResult(Result):
 
     def added_columns(self) -> pl.DataFrame:
         """The usual columns, then each row's `text_weight`, and its groups from `level_1` on."""
-        weights = self.text_weights
-        more = {"text_weight": weights.astype(str) if weights.dtype == object else weights}
-        for level in range(1, self.tree.levels + 1):
-            more[f"level_{level}"] = self.tree.ancestors(self.labels, level).astype(np.int64)
-        placed = pl.when(pl.col("level_1") >= 0).then(pl.all())
-        return super().added_columns().hstack(pl.DataFrame(more).select(placed))
+        return (
+            super().added_columns().hstack(tree_columns(self.tree, self.text_weights, self.labels))
+        )
 
     def report(self) -> str:
         """The tree and its nested pie, as one page of HTML."""
@@ -73,21 +71,62 @@ class BuddyResult(Result):
         return save_charts(tree_charts(self, self.tree), folder, formats)
 
 
+class Division(NamedTuple):
+    """The tree, and where the clustered rows at hand fell in it."""
+
+    tree: WeightRanges
+    placed: Assignment
+    scored: Ints
+    """Which of those rows are scored."""
+    ties: int
+
+
 def divide_by_weight(table: Table, options: Options) -> BuddyResult:
     """Buddy clustering of every row. Nothing is sampled but the rows that are scored."""
-    table, roles = _texts_to_weigh(table, options)
+    table, roles = texts_to_weigh(table, options)
     progress.advance("Weighing the texts")
     names = [name for name, role in roles.columns.items() if role.use == "cluster"]
-    by_column = {name: alphanumeric_weight(table.data[name].fill_null("")) for name in names}
-    everyone = add_weights(by_column.values())
-    labels, tree = split(everyone[roles.kept], options)
-    tree = replace(tree, width=len(by_column))
+    by_column = weigh(table.data, names)
+    exact = add_weights(by_column.values())[roles.kept]
+    labels, tree = split(exact, options)
+    tree, weights = replace(tree, width=len(names)), exact.astype(np.float64)
+    placed = in_leaves(tree, weights, labels, np.sort(weights)[median_ranks(tree.sizes)])
+    scored, ties = scored_rows(len(labels), options.seed), count_ties(tree, weights, labels)
+    return describe_division(table, roles, by_column, Division(tree, placed, scored, ties), options)
 
+
+def weigh(frame: pl.DataFrame, names: list[str]) -> dict[str, Ints]:
+    """The weight of each text in these columns."""
+    return {name: alphanumeric_weight(frame[name].fill_null("")) for name in names}
+
+
+def scored_rows(count: int, seed: int) -> Ints:
+    """Rising numbers of the rows on which the slices are scored."""
+    return np.sort(np.random.default_rng(seed).choice(count, min(count, _EVIDENCE_ROWS), False))
+
+
+def tree_columns(tree: WeightRanges, weights: Ints, labels: Ints) -> pl.DataFrame:
+    """Each row's `text_weight`, and its groups from `level_1` on."""
+    more = {"text_weight": weights.astype(str) if weights.dtype == object else weights}
+    for level in range(1, tree.levels + 1):
+        more[f"level_{level}"] = tree.ancestors(labels, level).astype(np.int64)
+    return pl.DataFrame(more).select(pl.when(pl.col("level_1") >= 0).then(pl.all()))
+
+
+def describe_division(
+    table: Table,
+    roles: Roles,
+    by_column: dict[str, Ints],
+    division: Division,
+    options: Options,
+    whole: Whole | None = None,
+) -> BuddyResult:
+    """The result. Where `table` is an excerpt, `whole` speaks for all rows."""
     progress.advance("Describing the groups")
+    tree, placed, some, ties = division
+    everyone, labels = add_weights(by_column.values()), placed.labels
     weights = everyone[roles.kept].astype(np.float64)
-    prepared = _as_quantities(table, roles, by_column, weights)
-    placed = _placed(tree, weights, labels)
-    some = np.sort(np.random.default_rng(options.seed).permutation(len(labels))[:_EVIDENCE_ROWS])
+    prepared = _as_quantities(table, roles, by_column, weights)._replace(whole=whole)
     rows = np.flatnonzero(roles.kept)[some]
     evidence = score_rows(rows, prepared.points[some], labels[some], np.ones(len(some)))
     finding = Finding("buddy", tree, labels[some])
@@ -98,45 +137,53 @@ def divide_by_weight(table: Table, options: Options) -> BuddyResult:
     fences = Fences(np.zeros(tree.k), np.empty(0, np.intp), *np.empty((2, tree.k, 0)))
     settled = Settled(finding, judgement, fences, np.arange(tree.k), placed, explanation, evidence)
     result = assemble(prepared._replace(roles=roles), settled, options)
-    result = replace(result, caveats=[_CAVEAT, *_ties(tree, weights, labels), *result.caveats])
+    result = replace(result, caveats=[_CAVEAT, *_told_of_ties(ties), *result.caveats])
     return BuddyResult(**vars(result), tree=tree, text_weights=everyone)
 
 
-def _texts_to_weigh(table: Table, options: Options) -> tuple[Table, Roles]:
-    """The table with the weighed columns as they were written, and roles in which only they count.
-
-    They are those of --use or else the one column with the longest texts.
-    """
+def weighed_columns(table: Table, options: Options) -> list[str]:
+    """Those of --use, or else the one column with the longest texts."""
     wished = Wishes.of(options, table.data.columns).selected
-    roles = assign_roles(table, replace(options, use=None))
     barred = {*wished["ignore"], *wished["describe"], *wished["id"]}
     free = [name for name in wished["use"] or table.data.columns if name not in barred]
     if not free:
         raise CoveyError(f"No column of {table.name} is left to weigh. Name one with --use.")
-    verbatim = dict.fromkeys(free, CellFormat("verbatim"))
-    texts = apply_formats(table.original.select(table.original[name] for name in free), verbatim)
 
     def wordiness(name: str) -> tuple[bool, int]:
-        return table.data[name].dtype == pl.String, int(texts[name].str.len_bytes().cast(int).sum())
+        lengths = apply_format(table.original[name], _VERBATIM).str.len_bytes()
+        return table.data[name].dtype == pl.String, int(lengths.cast(int).sum())
 
-    weighed = free if wished["use"] else [max(free, key=wordiness)]
+    return free if wished["use"] else [max(free, key=wordiness)]
+
+
+def texts_to_weigh(table: Table, options: Options) -> tuple[Table, Roles]:
+    """The table with the weighed columns as written, and roles in which only they count."""
+    weighed = weighed_columns(table, options)
+    roles = assign_roles(table, replace(options, use=None))
     columns = {
         name: Role(role.kind, "describe", "not weighed") if role.use == "cluster" else role
         for name, role in roles.columns.items()
     }
     columns |= dict.fromkeys(weighed, Role("text", "cluster", "weighed"))
     chosen = "The column with the longest texts was weighed. --use chooses others."
-    notes = roles.notes if wished["use"] or len(free) == 1 else [*roles.notes, chosen]
+    notes = roles.notes if options.use or table.data.width == 1 else [*roles.notes, chosen]
     table = replace(
         table,
-        data=table.data.with_columns(texts[name] for name in weighed),
-        formats=table.formats | {name: verbatim[name] for name in weighed},
+        data=table.data.with_columns(
+            apply_format(table.original[name], _VERBATIM) for name in weighed
+        ),
+        formats=table.formats | dict.fromkeys(weighed, _VERBATIM),
     )
     return table, usable_rows(table, replace(roles, columns=columns, notes=notes))
 
 
 def split(weights: Ints, options: Options) -> tuple[Ints, WeightRanges]:
     """Buddy's leaves and tree, with as many levels as --levels or -k asks."""
+    return buddy_split(weights, levels_asked(options), options.branches or 2)
+
+
+def levels_asked(options: Options) -> int | None:
+    """The levels that --levels or -k asks for."""
     levels, branches = options.levels, options.branches or 2
     if ends := options.k_range():
         fitting = [n for n in range(1, 11) if ends[0] <= branches**n <= ends[1]]
@@ -146,7 +193,7 @@ def split(weights: Ints, options: Options) -> tuple[Ints, WeightRanges]:
                 "Give --levels and --branches without -k."
             )
         levels = levels or fitting[-1]
-    return buddy_split(weights, levels, branches)
+    return levels
 
 
 def _as_quantities(
@@ -162,17 +209,26 @@ def _as_quantities(
     return Prepared(table, roles, frame, None, space, weights[:, None])
 
 
-def _placed(tree: WeightRanges, weights: Floats, labels: Ints) -> Assignment:
+def median_ranks(sizes: Ints) -> Ints:
+    """Where each leaf's median stands among the sorted weights."""
+    return np.cumsum(sizes) - 1 - sizes // 2
+
+
+def in_leaves(tree: WeightRanges, weights: Floats, labels: Ints, medians: Floats) -> Assignment:
     """Distance is from the leaf's median weight, by which typical rows are chosen."""
-    medians = np.sort(weights)[np.cumsum(tree.sizes) - 1 - tree.sizes // 2]
     distance = np.abs(weights - medians[labels])
     return Assignment(
         labels, tree.confidence(weights, labels), distance, np.zeros(len(labels), bool)
     )
 
 
-def _ties(tree: WeightRanges, weights: Floats, labels: Ints) -> list[str]:
-    if not (count := np.count_nonzero((labels > 0) & (weights == tree.highest[labels - 1]))):
+def count_ties(tree: WeightRanges, weights: Floats, labels: Ints) -> int:
+    """How many rows weigh the same as a row of an earlier leaf."""
+    return int(np.count_nonzero((labels > 0) & (weights == tree.highest[labels - 1])))
+
+
+def _told_of_ties(count: int) -> list[str]:
+    if not count:
         return []
     return [
         f"Rows that weigh the same as a row of an earlier slice: {count:,}. Their order in the "

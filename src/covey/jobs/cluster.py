@@ -8,13 +8,15 @@ from covey import progress
 from covey.engines.choice import open_rows, using
 from covey.engines.threads import serial_blas, thread_limit
 from covey.jobs.conclusion import conclude
+from covey.jobs.engine import STREAMING, choose_engine, in_memory
 from covey.jobs.likeness import choose_likeness
 from covey.jobs.options import Options
 from covey.jobs.preparation import Prepared, prepare, recipe_of, usable_rows
 from covey.jobs.result import Result
+from covey.jobs.searching import search_rows
 from covey.model.model import Model
 from covey.search.finding import Finding
-from covey.search.grouping import Searched, find_groups, pose
+from covey.search.grouping import Searched
 from covey.search.verdict import judge
 from covey.table.long import warn_of_shape
 from covey.table.read import hide_password, read_table
@@ -33,15 +35,18 @@ def with_command(result: AnyResult, source: Any, options: Options) -> AnyResult:
     """The result, with a command that names its source as the user did."""
     given = source if isinstance(source, list | tuple) else [source]
     if all(isinstance(each, str | Path) for each in given):
-        return replace(
-            result, command=options.command([hide_password(str(each)) for each in given])
-        )
+        return result.repeated_by(options.command([hide_password(str(each)) for each in given]))
     return result
 
 
 def _run(source: Any, options: Options) -> Result:
     progress.advance("Reading the table")
-    table = read_table(source, options)
+    if (engine := choose_engine(source, options, options.pivots)) in STREAMING:
+        from covey.jobs.streaming.cluster import cluster_streamed
+
+        with thread_limit(options.threads), serial_blas:
+            return cluster_streamed(source, _older_model(options), replace(options, engine=engine))
+    table = read_table(in_memory(source), options)
     if options.method == "buddy":
         from covey.jobs.buddy import divide_by_weight
 
@@ -68,16 +73,7 @@ def cluster_table(table: Table, roles: Roles, options: Options) -> Result:
 def search(prepared: Prepared, options: Options) -> tuple[Searched, Finding]:
     """Pose the problem, and run the method on it."""
     rows, space = open_rows(prepared.points, prepared.weights, options.engine), prepared.space
-    searched = pose(
-        rows,
-        space.features,
-        options.seed,
-        blanks=lambda numbers: space.missing(prepared.frame[space.columns][numbers]),
-        k=options.k_range(),
-        min_share=options.min_share(rows.n_rows),
-        keep_columns=options.use is not None,
-    )
-    return searched, find_groups(rows, searched.problem, options.method, **options.for_method())
+    return search_rows(rows, space, lambda numbers: prepared.frame[space.columns][numbers], options)
 
 
 def _older_model(options: Options) -> Model | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from covey.arrays import Bools, Floats, Ints
 from covey.engines.choice import engine_notes
-from covey.explain.explanation import Explanation, Grouped
+from covey.explain.explanation import Explanation, Grouped, explain
 from covey.jobs.evidence import gather_evidence
 from covey.jobs.numbering import aligned, by_size, with_names
 from covey.jobs.options import Options
@@ -19,6 +19,7 @@ from covey.model.model import Assignment, Model, place
 from covey.model.outcome import Evidence
 from covey.search.finding import Finding, Judgement
 from covey.search.grouping import SEARCH_ROWS, Searched
+from covey.space.space import Space
 from covey.table.formats import CellFormat
 from covey.table.names import select_columns
 
@@ -45,16 +46,14 @@ def conclude(
     options: Options,
 ) -> Result:
     """The result of a search. With an `older` model, its numbers and names are kept."""
-    features, kept, k = prepared.space.features, prepared.roles.kept, finding.placer.k
-    points = searched.problem.points
-    formed = np.array([feature.source not in finding.left_out for feature in features])
-    quantities = np.flatnonzero(formed & [feature.kind == "quantity" for feature in features])
-    fences = fit_fences(points, finding.placer.place(points), quantities, k)
-
+    kept, k, points = prepared.roles.kept, finding.placer.k, searched.problem.points
+    formed, fences = _formed(prepared.space, finding), fences_for(prepared.space, searched, finding)
     placed = place(prepared.points, finding.placer, fences)
     if len(searched.numbers) == len(prepared.points):
         placed.labels[searched.numbers] = finding.labels  # Not all methods label by their rule.
-    numbers = by_size(np.bincount(placed.labels, prepared.weights, k), points, finding.labels)
+    whole = prepared.whole
+    sizes = np.bincount(placed.labels, prepared.weights, k) if whole is None else whole.sizes
+    numbers = by_size(sizes, points, finding.labels)
     older_names: dict[int, str] = {}
     if older is not None:
         before = older.predict(prepared.frame)
@@ -69,6 +68,20 @@ def conclude(
     finding = replace(finding, notes=[*_sample_note(prepared, searched), *finding.notes])
     settled = Settled(finding, judgement, fences, numbers, placed, explanation, evidence)
     return assemble(prepared, settled, options)
+
+
+def fences_for(space: Space, searched: Searched, finding: Finding) -> Fences:
+    """The fences around the groups of the rows that were searched."""
+    is_quantity = [feature.kind == "quantity" for feature in space.features]
+    quantities, points = (
+        np.flatnonzero(_formed(space, finding) & is_quantity),
+        searched.problem.points,
+    )
+    return fit_fences(points, finding.placer.place(points), quantities, finding.placer.k)
+
+
+def _formed(space: Space, finding: Finding) -> Bools:
+    return np.array([feature.source not in finding.left_out for feature in space.features])
 
 
 def assemble(prepared: Prepared, settled: Settled, options: Options) -> Result:
@@ -86,6 +99,8 @@ def assemble(prepared: Prepared, settled: Settled, options: Options) -> Result:
         numbers=numbers,
         names=explanation.names,
         shares=explanation.sizes / explanation.sizes.sum(),
+        weights=explanation.shares * _total_weight(prepared),
+        weight_column=roles.weight_column,
         columns=columns,
         verdict=judgement.verdict,
         keep_totals=options.keep_totals,
@@ -141,7 +156,8 @@ def describe(
         title=prepared.table.name,
         seed=options.seed,
     )
-    return explain_as_compared(grouped, prepared.space)
+    whole = prepared.whole
+    return explain_as_compared(grouped, prepared.space, explain if whole is None else whole.explain)
 
 
 def _formats(prepared: Prepared) -> dict[str, CellFormat]:
@@ -172,12 +188,19 @@ def _set_aside(prepared: Prepared, finding: Finding) -> dict[str, str]:
 
 
 def _sample_note(prepared: Prepared, searched: Searched) -> list[str]:
-    if len(prepared.points) <= SEARCH_ROWS:
+    rows = len(prepared.points) if prepared.whole is None else prepared.whole.rows
+    if rows <= SEARCH_ROWS:
         return []
     return [
         f"The groups were found and judged on a sample of {len(searched.numbers):,} rows, drawn so "
-        f"that small far groups are in it. All {len(prepared.points):,} rows were then placed."
+        f"that small far groups are in it. All {rows:,} rows were then placed."
     ]
+
+
+def _total_weight(prepared: Prepared) -> float:
+    if prepared.whole is not None:
+        return float(prepared.whole.sizes.sum())
+    return float(len(prepared.frame) if prepared.weights is None else prepared.weights.sum())
 
 
 def _for_all_rows(values: Floats | None, kept: Bools) -> Floats | None:

@@ -41,7 +41,6 @@ def deliver(result: Result, options: Options) -> None:
         if formats := [each for each in exports if each in _CHART_FORMATS]:
             result.save_charts(folder / "charts", formats)
     if options.labels is not None:
-        added = result.added_columns()
-        deliver_labels(result.table, added, options.labels, options.labels_table, options.overwrite)
+        deliver_labels(result, options.labels, options.labels_table, options.overwrite)
     if options.json:
         print(json.dumps(result.summary(), indent=2))

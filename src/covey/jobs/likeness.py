@@ -45,7 +45,7 @@ def choose_likeness(table: Table, roles: Roles, options: Options) -> tuple[Roles
         shapes += [(by, names) for names in series]
         parts = [name for names in series for name in names]
         roles = _only(roles, {*parts, *texts, *embedding}, options)
-        roles = _with_a_shape(table, roles, by, parts)
+        roles = with_a_shape(table, roles, by, parts)
     return roles, Likeness(shapes, kinds)
 
 
@@ -108,7 +108,7 @@ def _only(roles: Roles, compared: set[str], options: Options) -> Roles:
     return replace(roles, columns=columns)
 
 
-def _with_a_shape(table: Table, roles: Roles, by: By, parts: list[str]) -> Roles:
+def with_a_shape(table: Table, roles: Roles, by: By, parts: list[str]) -> Roles:
     """Set aside the rows that have no mix, or no trend."""
     frame = table.data[parts]
     if by == "mix":

@@ -18,7 +18,7 @@ from covey.table.options import Columns, ReadOptions, RoleOptions
 
 METHODS = ("auto", "kmeans", "minibatch", "crow", "ratio", "buddy", "mixture", "density", "medoids")
 COMPARED = (*METHODS, "sklearn-minibatch", "sklearn-dbscan", "sklearn-dbscan-tuned")
-ENGINES = ("auto", "memory", "gpu")
+ENGINES = ("auto", "memory", "disk", "dask", "gpu")
 MOST_GROUPS = 1000
 _BY_DISTANCE = tuple(name for name in METHODS if name != "buddy")
 
@@ -43,8 +43,43 @@ class SearchOptions:
         "Smallest group: a number of rows, or a share such as 5%."
     )
     seed: int = option("Seed of every random choice.", 0, least=0)
+
+
+@dataclass(frozen=True)
+class EngineOptions:
+    """Where the work is done."""
+
     engine: str = option(f"Where the rows live: one of {', '.join(ENGINES)}.", "auto")
+    memory: int | str | None = option(
+        "Budget for the whole process, such as 500MB or 4GB. On the disk engine, 1GB by default."
+    )
+    scheduler: str | None = option("Address of a Dask scheduler. Else the dask engine is local.")
     threads: int | None = option("Threads to use. All cores by default.", least=1)
+
+    def check_engine(self) -> None:
+        """Refuse what no engine, or not this one, can follow."""
+        require_one_of("engine", self.engine, ENGINES)
+        self.memory_bytes()
+        if self.threads is not None:
+            _whole("--threads", self.threads, 1)
+        if self.scheduler is not None and self.engine not in ("auto", "dask"):
+            raise CoveyError("--scheduler is for --engine dask. Choose that, or leave it out.")
+        if self.memory is not None and self.engine in ("memory", "gpu"):
+            raise CoveyError(
+                f"The {self.engine} engine holds the whole table, so it cannot keep to --memory. "
+                "Choose --engine disk, or leave one of them out."
+            )
+
+    def memory_bytes(self) -> int | None:
+        """The budget, if one was given."""
+        if self.memory is None:
+            return None
+        match = re.fullmatch(r"(\d*\.?\d+) *(?:([KMGT])(I?))?B?", str(self.memory).strip().upper())
+        power = "_KMGT".index(match[2] or "_") if match else 0
+        size = float(match[1]) * (1024 if match[3] else 1000) ** power if match else 0
+        if size < 10**6:
+            raise CoveyError(f"--memory cannot be {self.memory}. Give a size such as 500MB or 4GB.")
+        return int(size)
 
 
 @dataclass(frozen=True)
@@ -122,7 +157,13 @@ class OutputOptions:
 
 @dataclass(frozen=True)
 class Options(
-    OutputOptions, SearchOptions, LikenessOptions, MethodOptions, RoleOptions, ReadOptions
+    OutputOptions,
+    SearchOptions,
+    EngineOptions,
+    LikenessOptions,
+    MethodOptions,
+    RoleOptions,
+    ReadOptions,
 ):
     """Everything that `covey cluster` takes."""
 
@@ -131,7 +172,7 @@ class Options(
     def __post_init__(self) -> None:
         super().__post_init__()
         require_one_of("method", self.method, METHODS)
-        require_one_of("engine", self.engine, ENGINES)
+        self.check_engine()
         require_one_of("--by", self.by, ("amount", "mix", "trend"))
         self.k_range()
         self.min_share(1)
@@ -202,7 +243,8 @@ class Options(
     def command(self, sources: Sequence[str]) -> str:
         """The command line that finds the same groups again."""
         words = ["covey", self.job, *sources]
-        skipped = {"out", "json", "labels", "labels_table", "overwrite", "export", "threads"}
+        skipped = {"out", "json", "labels", "labels_table", "overwrite", "export"}
+        skipped |= {"threads", "scheduler"}
         for each in dataclasses.fields(self):
             value = getattr(self, each.name)
             if each.name in skipped or value is None or value == each.default:
@@ -232,6 +274,11 @@ class TrackOptions(Options):
             raise CoveyError(
                 "Tracking needs --id, the column that names each entity, and --time, the column "
                 "of periods. Give both."
+            )
+        if self.engine in ("disk", "dask") or self.memory or self.scheduler:
+            raise CoveyError(
+                "Tracking holds the whole panel in memory. Leave out --engine, --memory and "
+                "--scheduler."
             )
         if self.method == "buddy" or self.by == "trend":
             raise CoveyError(
@@ -267,13 +314,33 @@ class CompareOptions(RoleOptions, ReadOptions):
 
 
 @dataclass(frozen=True)
-class PredictOptions(ReadOptions):
+class NewRowOptions(EngineOptions, ReadOptions):
+    """How new rows reach a saved model."""
+
+    where: str | None = option("Take only the rows that meet a condition, such as year = 2007.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_engine()
+        if self.engine == "gpu":
+            raise CoveyError("New rows are placed on the CPU. Leave --engine gpu out.")
+
+
+@dataclass(frozen=True)
+class UpdateOptions(NewRowOptions):
+    """Everything that `covey update` takes."""
+
+    out: str | Path | None = option("File for the new model. By default MODEL-updated.covey.")
+    overwrite: bool = option("Replace a file that Covey did not write.", False)
+
+
+@dataclass(frozen=True)
+class PredictOptions(NewRowOptions):
     """Everything that `covey predict` takes."""
 
     out: str | Path | None = option("File, or database URL, for the rows and their groups.")
     labels_table: str | None = option("Database table for the labels.")
     overwrite: bool = option("Replace a file or table that Covey did not write.", False)
-    where: str | None = option("Place only the rows that meet a condition, such as year = 2007.")
 
 
 def build(kind: type[AnyOptions], given: Mapping[str, Any]) -> AnyOptions:

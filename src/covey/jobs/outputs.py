@@ -4,6 +4,7 @@ import json
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,6 @@ from covey.arrays import Bools, Floats, Ints
 from covey.errors import CoveyError
 from covey.table.sources.database import is_url
 from covey.table.table import Table
-from covey.table.write import write_labels
 
 FOLDER_FILES = ("labels.csv", "report.html", "model.covey", "summary.json")
 
@@ -32,13 +32,22 @@ def added_columns(
     return added.select(pl.when(pl.col("cluster") >= 0).then(pl.all()))
 
 
-def deliver_labels(
-    table: Table, added: pl.DataFrame, target: str | Path, name: str | None, overwrite: bool
-) -> None:
+class Labels(Protocol):
+    """Rows with their groups."""
+
+    @property
+    def table(self) -> Table: ...
+
+    def write_labels(
+        self, target: str | Path, database_table: str | None, overwrite: bool
+    ) -> None: ...
+
+
+def deliver_labels(labels: Labels, target: str | Path, name: str | None, overwrite: bool) -> None:
     """Write the rows and their groups to a file, or to the table `name` of a database."""
     if not is_url(target):
-        require_replaceable([Path(target).expanduser()], table.paths, overwrite)
-    write_labels(table, added, target, name, replace=overwrite)
+        require_replaceable([Path(target).expanduser()], labels.table.paths, overwrite)
+    labels.write_labels(target, name, overwrite)
 
 
 def require_replaceable(targets: Iterable[Path], inputs: Iterable[Path], overwrite: bool) -> None:

@@ -8,10 +8,13 @@ import numpy as np
 import polars as pl
 
 from covey.arrays import Bools, Floats, Ints
+from covey.engines.threads import thread_limit
+from covey.jobs.engine import STREAMING, choose_engine, in_memory
 from covey.jobs.options import PredictOptions
 from covey.jobs.outputs import added_columns, deliver_labels, require_replaceable
 from covey.model.model import Model
 from covey.table.table import Table
+from covey.table.write import write_labels
 
 # The population stability index from which a shift is usually held to matter.
 _NOTABLE_DRIFT = 0.1
@@ -32,16 +35,27 @@ class Prediction:
         """Each row's `cluster`, `cluster_name`, `confidence` and `outlier`."""
         return added_columns(self.labels, self.model.names, self.confidence, self.outlier)
 
+    def write_labels(
+        self, target: str | Path, database_table: str | None = None, overwrite: bool = False
+    ) -> None:
+        """Write the rows with their groups to a file, or to a table of a database."""
+        write_labels(self.table, self.added_columns(), target, database_table, overwrite)
+
+    def counts(self) -> tuple[int, Ints, int]:
+        """How many rows there are: in all, in each group, and flagged as outliers."""
+        sizes = np.bincount(self.labels[self.labels >= 0], minlength=self.model.k)
+        return len(self.labels), sizes, int(self.outlier.sum())
+
     def summary(self) -> dict[str, Any]:
         """The groups' sizes, beside their shares when the model was fitted."""
-        sizes = np.bincount(self.labels[self.labels >= 0], minlength=self.model.k)
+        rows, sizes, outliers = self.counts()
         placed = int(sizes.sum())
         drift, drifted = _drift(sizes, self.model.shares)
         groups = zip(self.model.names, sizes.tolist(), self.model.shares.tolist(), strict=True)
         return {
-            "rows": len(self.labels),
-            "rows_set_aside": len(self.labels) - placed,
-            "outliers": int(self.outlier.sum()),
+            "rows": rows,
+            "rows_set_aside": rows - placed,
+            "outliers": outliers,
             "drift": drift,
             "drifted": drifted,
             "clusters": [
@@ -64,12 +78,19 @@ def predict(model: str | Path | Model, source: Any, options: PredictOptions) -> 
         if options.out is not None:
             require_replaceable([Path(options.out)], [Path(model)], overwrite=True)
         model = Model.load(model)
-    table = model.read(source, options)
-    labels, confidence, _, outlier = model.assign(table, options.where)
-    prediction = Prediction(table, model, labels, confidence, outlier)
+    with thread_limit(options.threads):
+        if (
+            engine := choose_engine(source, options, options.pivots or model.reshapes)
+        ) in STREAMING:
+            from covey.jobs.streaming.predict import predict_streamed
+
+            prediction = predict_streamed(model, source, engine, options)
+        else:
+            table = model.read(in_memory(source), options)
+            labels, confidence, _, outlier = model.assign(table, options.where)
+            prediction = Prediction(table, model, labels, confidence, outlier)
     if options.out is not None:
-        added = prediction.added_columns()
-        deliver_labels(table, added, options.out, options.labels_table, options.overwrite)
+        deliver_labels(prediction, options.out, options.labels_table, options.overwrite)
     return prediction
 
 

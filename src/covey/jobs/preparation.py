@@ -1,14 +1,16 @@
 """From a table to the points that a search takes."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
 
-from covey.arrays import Floats
+from covey.arrays import Floats, Ints
 from covey.errors import CoveyError
+from covey.explain.explanation import Explanation, Grouped
 from covey.jobs.options import Options
+from covey.methods.sampling import row_uniforms
 from covey.model.model import has_values
 from covey.space.fit import Recipe
 from covey.space.likeness import Likeness, fit_likeness
@@ -17,6 +19,19 @@ from covey.table.roles import Roles
 from covey.table.table import Table
 
 _PREPARATION_ROWS = 50_000
+
+
+class Whole(Protocol):
+    """Speaks for all the clustered rows of a table of which only an excerpt is at hand."""
+
+    @property
+    def rows(self) -> int: ...
+
+    @property
+    def sizes(self) -> Floats:
+        """The weight of each of the placer's groups."""
+
+    def explain(self, grouped: Grouped) -> Explanation: ...
 
 
 class Prepared(NamedTuple):
@@ -29,12 +44,18 @@ class Prepared(NamedTuple):
     weights: Floats | None
     space: Space
     points: Floats
+    whole: Whole | None = None
+
+
+def require_rows(table: Table, count: int) -> None:
+    """Refuse a table with too few rows to cluster."""
+    if count < 2:
+        raise CoveyError(f"{table.name} has fewer than two rows to cluster. Give more rows.")
 
 
 def usable_rows(table: Table, roles: Roles) -> Roles:
     """The roles, with rows set aside that are blank in every column to cluster."""
-    if roles.kept.sum() < 2:
-        raise CoveyError(f"{table.name} has fewer than two rows to cluster. Give more rows.")
+    require_rows(table, int(roles.kept.sum()))
     if not (columns := list(_kinds(roles))):
         raise CoveyError(
             f"No column of {table.name} can form groups. `covey inspect` gives the reason for "
@@ -50,18 +71,30 @@ def prepare(
 ) -> Prepared:
     """Fit the space, and encode every row to cluster."""
     frame = table.data if roles.kept.all() else table.data.filter(roles.kept)
-    weights = None
-    if roles.weight_column is not None:
-        weights = frame[roles.weight_column].cast(pl.Float64).fill_null(0.0).to_numpy()
-    sample: Any = slice(None)
-    if len(frame) > _PREPARATION_ROWS:
-        chances = np.random.default_rng(seed).random(len(frame))
-        sample = np.flatnonzero(chances < _PREPARATION_ROWS / len(frame))
-    sample_weights = None if weights is None else weights[sample]
-    space = fit_likeness(
-        frame[sample], _kinds(roles), sample_weights, recipe, likeness or Likeness()
-    )
+    rows = len(frame)
+    sample = frame[preparation_rows(0, rows, rows, seed)] if rows > _PREPARATION_ROWS else frame
+    space = fit_preparation(sample, roles, recipe, likeness or Likeness())
+    weights = weights_of(frame, roles.weight_column)
     return Prepared(table, roles, frame, weights, space, space.encode(frame))
+
+
+def preparation_rows(start: int, count: int, total: int, seed: int) -> Ints:
+    """Which of `count` rows from number `start` on are in the sample that fits the space."""
+    return np.flatnonzero(row_uniforms(seed, start, count) < _PREPARATION_ROWS / total) + start
+
+
+def fit_preparation(
+    sample: pl.DataFrame, roles: Roles, recipe: Recipe, likeness: Likeness
+) -> Space:
+    """The space, from that sample."""
+    return fit_likeness(
+        sample, _kinds(roles), weights_of(sample, roles.weight_column), recipe, likeness
+    )
+
+
+def weights_of(frame: pl.DataFrame, column: str | None) -> Floats | None:
+    """How much each row counts, if they differ."""
+    return None if column is None else frame[column].cast(pl.Float64).fill_null(0.0).to_numpy()
 
 
 def recipe_of(options: Options) -> Recipe:

@@ -46,6 +46,16 @@ class Result(Outcome):
         """Each row's `cluster`, `cluster_name`, `confidence` and `outlier`."""
         return added_columns(self.labels, self.names, self.confidence, self.outlier)
 
+    def write_labels(
+        self, target: str | Path, database_table: str | None = None, overwrite: bool = False
+    ) -> None:
+        """Write the rows with their groups to a file, or to a table of a database."""
+        write_labels(self.table, self.added_columns(), target, database_table, overwrite)
+
+    def repeated_by(self, command: str) -> Self:
+        """The same result, with this as the command line that repeats it."""
+        return replace(self, command=command)
+
     def predict(self, source: Any, **options: Any) -> Ints:
         """The group of each new row."""
         return self.model.predict(source, **options)
@@ -86,7 +96,7 @@ class Result(Outcome):
         require_replaceable(targets, self.table.paths, overwrite)
         with ExitStack() as stack:
             labels, report, model, facts = (stack.enter_context(atomic_path(t)) for t in targets)
-            write_labels(self.table, self.added_columns(), labels)
+            self.write_labels(labels)
             report.write_text(self.report(), encoding="utf-8")
             model.write_bytes(pack(self.model))
             facts.write_text(json.dumps(self.summary(), indent=2) + "\n", encoding="utf-8")

@@ -1,6 +1,7 @@
 """Describe groups in the terms that formed them: shares, shapes, adjusted values and words."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from covey.arrays import Floats, Ints
-from covey.explain.explanation import Explanation, Grouped, explain
+from covey.explain.explanation import Explanation, Grouped
 from covey.explain.members import EXAMPLES
 from covey.explain.topics import Topics, find_topics
 from covey.explain.trends import trend_name
@@ -22,6 +23,8 @@ from covey.table.names import unique_names
 
 _MOST_SERIES_NAMED = 2
 
+Explainer = Callable[[Grouped], Explanation]
+
 
 class Derived(NamedTuple):
     """A column that is shown in place of its source."""
@@ -30,7 +33,7 @@ class Derived(NamedTuple):
     cells: pl.Series
 
 
-def explain_as_compared(grouped: Grouped, space: Space) -> Explanation:
+def explain_as_compared(grouped: Grouped, space: Space, explain: Explainer) -> Explanation:
     """As `explain`, but high rice in a mix is a high share of rice, and a text is its words."""
     hidden = {name for shape in space.shapes if shape.by == "embedding" for name in shape.columns}
     texts = [step.column for step in space.texts]
@@ -46,14 +49,16 @@ def explain_as_compared(grouped: Grouped, space: Space) -> Explanation:
         return explain(grouped)
     replaced = {*(each.source for each in derived), *texts, *(hidden if texts else ())}
     plain = [name for name in grouped.used if name not in replaced]
-    found = _explain_derived(grouped, derived, plain)
+    found = _explain_derived(grouped, derived, plain, explain)
     if texts:
         found = _quoting(found, grouped, texts[0], topics[texts[0]], plain)
     openings = _trend_names(grouped, space) + [topic.names for topic in topics.values()]
     return found.renamed(_names(found, openings, plain)) if openings else found
 
 
-def _explain_derived(grouped: Grouped, derived: list[Derived], plain: list[str]) -> Explanation:
+def _explain_derived(
+    grouped: Grouped, derived: list[Derived], plain: list[str], explain: Explainer
+) -> Explanation:
     taken = grouped.frame.columns
     names = unique_names([*taken, *(each.cells.name for each in derived)])[len(taken) :]
     cells = [each.cells.alias(name) for each, name in zip(derived, names, strict=True)]

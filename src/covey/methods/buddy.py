@@ -90,15 +90,21 @@ def buddy_split(
     weights: Ints, levels: int | None = None, branches: int = 2
 ) -> tuple[Ints, WeightRanges]:
     """Each row's leaf, and the tree. Rows of equal weight keep their order."""
-    levels = _checked_levels(len(weights), levels, branches)
-    sizes = np.array([len(weights)])
-    for _ in range(levels):  # The smaller parts come first: of two, the floor and the ceiling.
-        sizes = ((sizes[:, None] + np.arange(branches)) // branches).ravel()
+    sizes, levels = leaf_sizes(len(weights), levels, branches)
     order, ends = _stable_order(weights), np.cumsum(sizes)
     labels = np.empty(len(weights), np.int32)
     labels[order] = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
     lowest, highest = (weights[order[at]].astype(np.float64) for at in (ends - sizes, ends - 1))
-    return labels, WeightRanges(sizes, lowest, highest, int(branches), int(levels))
+    return labels, WeightRanges(sizes, lowest, highest, int(branches), levels)
+
+
+def leaf_sizes(rows: int, levels: int | None, branches: int) -> tuple[Ints, int]:
+    """How many of the rows each leaf takes, and the number of levels."""
+    levels = _checked_levels(rows, levels, branches)
+    sizes = np.array([rows])
+    for _ in range(levels):  # The smaller parts come first: of two, the floor and the ceiling.
+        sizes = ((sizes[:, None] + np.arange(branches)) // branches).ravel()
+    return sizes, int(levels)
 
 
 def leaf_stability(sizes: Ints, seed: int) -> Floats:

@@ -10,6 +10,7 @@ from covey.engines.centres import Centres, prepare
 from covey.engines.rows import Rows
 from covey.methods.seeding import kmeans_plusplus
 
+_STREAM = 1_000_003
 _LANDMARKS = 16
 _ORDINARY = 3.0  # Rows within this many times the mean squared distance all have the same chance.
 
@@ -43,6 +44,16 @@ def covering_sample(rows: Rows, size: int, seed: int) -> Sample:
     return _joined(rows.map(_draw, seed, size / rows.total_weight, prepare(landmarks), reach))
 
 
+def row_uniforms(seed: int, start: int, count: int) -> Floats:
+    """A number from 0 to 1 for each of `count` rows from number `start` on.
+
+    The stream is not the seed's usual one. A table generated from that may have its groups chosen
+    by the very same numbers, and a sample would then hold one group only.
+    """
+    stream = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(_STREAM,)))
+    return np.random.Generator(stream.advance(start)).random(count)
+
+
 def _joined(parts: list[Sample]) -> Sample:
     return Sample(*(np.concatenate(field) for field in zip(*parts, strict=True)))
 
@@ -56,6 +67,5 @@ def _draw(block: Block, seed: int, rate: float, landmarks: Centres | None, reach
     if landmarks is not None:
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             chance *= np.fmax(1.0, block.nearest(landmarks).squared / reach)
-    uniforms = np.random.Generator(np.random.PCG64(seed).advance(block.start)).random(len(block))
-    kept = np.flatnonzero(uniforms < chance)
+    kept = np.flatnonzero(row_uniforms(seed, block.start, len(block)) < chance)
     return Sample(kept + block.start, weights[kept] / np.minimum(chance[kept], 1.0))

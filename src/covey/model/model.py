@@ -35,6 +35,11 @@ class Assignment(NamedTuple):
     distance: Floats
     outlier: Bools
 
+    @classmethod
+    def joined(cls, parts: list["Assignment"]) -> "Assignment":
+        """That of consecutive blocks of rows."""
+        return cls(*(np.concatenate(field) for field in zip(*parts, strict=True)))
+
     def spread(self, kept: Bools) -> "Assignment":
         """Given for the `kept` rows, the same for all rows. The others are in group -1."""
         if kept.all():
@@ -79,6 +84,9 @@ class Model:
     """How a long table becomes rows."""
     levels: PeriodLevels | None = None
     """What is common to each period, where that was removed."""
+    weights: Floats | None = None
+    """How much weight each group stands for, against which `update` sets that of new rows."""
+    weight_column: str | None = None
 
     def __post_init__(self) -> None:
         k, width = self.placer.k, len(self.space.features)
@@ -86,6 +94,8 @@ class Model:
             raise ValueError("The groups' numbers are not those from 0 to k - 1.")
         if not (len(self.names),) == self.shares.shape == self.fences.distance.shape == (k,):
             raise ValueError("Each group needs a name, a share and a fence.")
+        if self.weights is not None and (self.weights.shape != (k,) or (self.weights < 0).any()):
+            raise ValueError("Each group needs a weight.")
         if self.placer.n_features != width or not set(self.fences.features) <= set(range(width)):
             raise ValueError("The preparation and the groups differ in their features.")
 
@@ -116,6 +126,16 @@ class Model:
         """Read new rows, parsing their cells as those of the fitted table were."""
         formats = self.formats | (self.pivot.formats if self.pivot else {})
         table = read_table(source, options, formats, self.pivot)
+        self.require_columns(table)
+        return table if self.levels is None else self.levels.apply(table)
+
+    @property
+    def reshapes(self) -> bool:
+        """Whether new rows are pivoted or levelled, for which they must all be at hand."""
+        return self.pivot is not None or self.levels is not None
+
+    def require_columns(self, table: Table) -> None:
+        """Refuse a table that lacks a column which formed the groups."""
         needed = [*self.columns, *self.space.adjusters]
         if absent := [name for name in needed if name not in table.data.columns]:
             absent = self.pivot.items if self.pivot and not table.pivot else absent
@@ -125,21 +145,40 @@ class Model:
                 f"{table.name} lacks {listed}{more}, which the model needs. "
                 "Add or rename the column; its cells may be blank."
             )
-        return table if self.levels is None else self.levels.apply(table)
 
     def assign(self, table: Table, where: str | None = None) -> Assignment:
         """Place the rows of a table that `read` returned."""
-        spare = [name for name in self.space.columns if name not in table.data.columns]
-        frame = table.data.with_columns(pl.lit(None).alias(name) for name in spare)
+        kept = self.placeable(table, where)
+        return self.assign_rows(table.data.filter(kept)).spread(kept)
+
+    def placeable(self, table: Table, where: str | None) -> Bools:
+        """The rows that meet the condition, are no totals, and have a value to go by."""
         roles = assign_roles(table, RoleOptions(where=where, keep_totals=self.keep_totals))
-        kept = roles.kept & has_values(frame, [step.column for step in self.space.steps])
+        return roles.kept & self.has_values(table.data)
+
+    def has_values(self, frame: pl.DataFrame) -> Bools:
+        """Which typed rows have anything to be placed by."""
+        frame = self._completed(frame)
+        filled = has_values(frame, [step.column for step in self.space.steps])
         if self.space.shapes:
-            kept &= np.any([shape.exists(frame) for shape in self.space.shapes], axis=0)
-        frame = frame[self.space.columns].filter(kept)
+            return filled & np.any([shape.exists(frame) for shape in self.space.shapes], axis=0)
+        return filled
+
+    def encode(self, frame: pl.DataFrame) -> Floats:
+        """Typed rows as points."""
+        return self.space.encode(self._completed(frame))
+
+    def _completed(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """A column that did not form the groups may be absent."""
+        spare = set(self.space.columns) - set(frame.columns)
+        return frame.with_columns(pl.lit(None).alias(name) for name in spare)
+
+    def assign_rows(self, frame: pl.DataFrame) -> Assignment:
+        """Place typed rows, each regardless of the others."""
         with serial_blas:
-            placed = place(self.space.encode(frame), self.placer, self.fences)
+            placed = place(self.encode(frame), self.placer, self.fences)
         outlier = placed.outlier | self._has_unseen_value(frame)
-        return placed._replace(labels=self.numbers[placed.labels], outlier=outlier).spread(kept)
+        return placed._replace(labels=self.numbers[placed.labels], outlier=outlier)
 
     def _has_unseen_value(self, frame: pl.DataFrame) -> Bools:
         """Rows with a category that the fitted table never had. It counts as a blank."""
@@ -160,5 +199,4 @@ def place(points: Floats, placer: Placer, fences: Fences) -> Assignment:
 
     if not len(points):
         return Assignment(np.empty(0, np.int32), np.empty(0), np.empty(0), np.empty(0, bool))
-    parts = parallel_map(one, block_bounds(*points.shape))
-    return Assignment(*(np.concatenate(field) for field in zip(*parts, strict=True)))
+    return Assignment.joined(parallel_map(one, block_bounds(*points.shape)))

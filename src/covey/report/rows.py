@@ -13,7 +13,7 @@ def cell_texts(outcome: Outcome, column: str, rows: Ints | list[int]) -> list[st
 
 def row_titles(outcome: Outcome, rows: Ints | list[int]) -> list[str]:
     """Each row's name; or, if it has none, its number among the data rows, from 1."""
-    numbers = [f"Row {row + 1:,}" for row in rows]
+    numbers = [f"Row {outcome.table.ordinal(row):,}" for row in rows]
     column = outcome.roles.name_column
     if column is None:
         return numbers

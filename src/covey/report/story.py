@@ -42,7 +42,7 @@ def headline(outcome: Outcome) -> str:
 def what_a_row_is(outcome: Outcome) -> str:
     """What was grouped, and how much of the table that is."""
     roles, text = outcome.roles, _identity(outcome)
-    clustered, rows = int(outcome.explanation.sizes.sum()), len(outcome.labels)
+    clustered, rows = int(outcome.explanation.sizes.sum()), outcome.table.height
     if clustered < rows:
         text += f" {rows - clustered:,} of the {rows:,} rows were set aside."
     if roles.weight_column:

@@ -24,7 +24,7 @@ def summary(outcome: Outcome) -> dict[str, Any]:
     return _strict(
         {
             "source": outcome.table.name,
-            "rows": len(outcome.labels),
+            "rows": outcome.table.height,
             "rows_clustered": explanation.sizes.sum(),
             "k": len(explanation.names),
             "verdict": outcome.judgement.verdict,
@@ -48,7 +48,9 @@ def summary(outcome: Outcome) -> dict[str, Any]:
             },
             "rules": _rules(outcome),
             "runners_up": _runners_up(outcome),
-            "rows_set_aside": [{"row": row + 1, "reason": reason} for row, reason in set_aside],
+            "rows_set_aside": [
+                {"row": outcome.table.ordinal(row), "reason": reason} for row, reason in set_aside
+            ],
             "preparation": outcome.preparation,
             "caveats": story.caveats(outcome),
             "notes": [in_terms_of(outcome.judgement.verdict, note) for note in outcome.notes],
@@ -84,9 +86,9 @@ def _cluster(outcome: Outcome, group: int, silhouette: float) -> dict[str, Any]:
         },
         "traits": [_trait(profile, group) for profile in explanation.traits[group]],
         "members": members.names,
-        "typical_rows": [row + 1 for row in members.typical],
-        "borderline_rows": [row + 1 for row in members.borderline],
-        "outlying_rows": [row + 1 for row in members.outlying],
+        "typical_rows": [outcome.table.ordinal(row) for row in members.typical],
+        "borderline_rows": [outcome.table.ordinal(row) for row in members.borderline],
+        "outlying_rows": [outcome.table.ordinal(row) for row in members.outlying],
     }
 
 

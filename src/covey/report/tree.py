@@ -59,7 +59,7 @@ def render_tree_page(outcome: Outcome, tree: WeightRanges) -> str:
         tree=tree,
         depth=depth,
         branches=_listed(outcome, tree, depth),
-        **appendix(outcome) | {"sampled_rows": len(outcome.labels)},  # Nothing here is sampled.
+        **appendix(outcome) | {"sampled_rows": len(outcome.labels)},  # Every row at hand.
     )
 
 
@@ -130,7 +130,7 @@ def _mean_lengths(outcome: Outcome, tree: WeightRanges, level: int) -> Floats:
     counts = (outcome.table.data[name].str.len_chars() for name in outcome.columns)
     lengths = pl.DataFrame(counts).sum_horizontal().to_numpy()[outcome.roles.kept]
     groups = tree.ancestors(outcome.labels[outcome.roles.kept], level)
-    return np.bincount(groups, lengths) / tree.level(level).sizes
+    return np.bincount(groups, lengths) / np.bincount(groups)
 
 
 def _span(lowest: float, highest: float) -> str:

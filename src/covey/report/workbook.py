@@ -70,7 +70,7 @@ def _sheets(outcome: Outcome) -> list[Sheet]:
         Sheet(
             "Rows set aside",
             [("Row", ANY), ("Reason", TEXT)],
-            [[row + 1, why] for row, why in set_aside],
+            [[outcome.table.ordinal(row), why] for row, why in set_aside],
         ),
     ]
 
@@ -115,7 +115,7 @@ def _effects(profiles: list[Profile], headings: list[str]) -> Sheet:
 def _members(outcome: Outcome) -> list[list[Any]]:
     """Every named row, if a sheet can hold them. The labels file always does."""
     column, names = outcome.roles.name_column, outcome.explanation.names
-    if column is None or len(outcome.labels) > MOST_ROWS:
+    if column is None or outcome.table.excerpt or len(outcome.labels) > MOST_ROWS:
         return []
     cells = outcome.table.data[column].cast(str).to_list()
     rows = [

@@ -50,6 +50,11 @@ class ReadOptions:
         if self.date_order not in (None, "dmy", "mdy", "ymd"):
             raise CoveyError('--date-order must be "dmy", "mdy" or "ymd".')
 
+    @property
+    def pivots(self) -> bool:
+        """Whether any option for a long table was given."""
+        return any((self.rows, self.items, self.values, self.combine, self.absent, self.lines))
+
 
 @dataclass(frozen=True)
 class RoleOptions:

@@ -42,8 +42,7 @@ class _Keys:
 def pivot_table(table: Table, options: ReadOptions, saved: Pivot | None = None) -> Table:
     """The table pivoted as a model's was, or as the options ask. Else the table as it is."""
     is_long = saved is not None and set(saved.items) <= set(table.data.columns)
-    asked = options.rows, options.items, options.values, options.combine, options.absent
-    if not (is_long or any(asked) or options.lines):
+    if not (is_long or options.pivots):
         return table
     table = _chosen_lines(table, options.lines)
     pivot = saved if saved is not None and is_long else _plan(table, options)

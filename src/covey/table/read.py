@@ -15,7 +15,7 @@ from covey.table.options import ReadOptions
 from covey.table.pivot import pivot_table
 from covey.table.pivoting import Pivot
 from covey.table.sources.database import hide_password, is_url, read_database
-from covey.table.sources.files import read_bytes, read_files
+from covey.table.sources.files import find_files, read_bytes, read_files
 from covey.table.sources.frames import read_object
 from covey.table.table import Table
 from covey.table.wording import all_quoted
@@ -36,10 +36,16 @@ def read_table(
     A long table is pivoted as `pivot` or the options say.
     """
     options = options or ReadOptions()
-    cells = _read_cells(source, options)
+    table = type_cells(read_cells(source, options), options, formats or {})
+    report_losses(table)
+    return pivot_table(table, options, pivot)
+
+
+def type_cells(cells: Cells, options: ReadOptions, saved: dict[str, CellFormat]) -> Table:
+    """Decide the format of each column that has none `saved`, and apply them all."""
     if cells.frame.is_empty():
         raise CoveyError(f"There are no rows in {cells.name}. Give a table that has some.")
-    readings = decide_formats(cells, options, formats or {})
+    readings = decide_formats(cells, options, saved)
     formats = {name: reading.format for name, reading in readings.items()}
     columns_by_note = defaultdict(list)
     for name, reading in readings.items():
@@ -47,7 +53,7 @@ def read_table(
         for note in reading.notes:
             columns_by_note[note].append(name)
     cells.notes += [f"In {all_quoted(names)}: {note}." for note, names in columns_by_note.items()]
-    table = Table(
+    return Table(
         apply_formats(cells.frame, formats),
         cells.frame,
         cells.name,
@@ -59,11 +65,17 @@ def read_table(
         cells.declared,
         cells.row_numbers,
     )
-    report_losses(table)
-    return pivot_table(table, options, pivot)
 
 
-def _read_cells(source: Any, options: ReadOptions) -> Cells:
+def source_files(source: Any) -> list[Path]:
+    """The files that a source names. None, if it is of another kind."""
+    given = source if isinstance(source, list | tuple) else [source]
+    is_files = all(_is_path(each) and each != "-" and not is_url(each) for each in given)
+    return find_files(given) if is_files else []
+
+
+def read_cells(source: Any, options: ReadOptions) -> Cells:
+    """The cells of a source, not yet typed."""
     if is_url(source):
         if source.strip().lower().startswith(("http", "ftp", "s3:", "gs:")):
             raise CoveyError("Covey does not download files. Download it, and give its path.")
@@ -73,7 +85,7 @@ def _read_cells(source: Any, options: ReadOptions) -> Cells:
     if isinstance(source, str | os.PathLike):
         return read_files([Path(source)], options)
     if isinstance(source, list | tuple) and source and all(map(_is_path, source)):
-        return _read_cells(source[0], options) if len(source) == 1 else _read_paths(source, options)
+        return read_cells(source[0], options) if len(source) == 1 else _read_paths(source, options)
     if hasattr(source, "read") and not hasattr(source, "shape"):
         data, name = source.read(), Path(str(getattr(source, "name", "table"))).name
         return read_bytes(data.encode() if isinstance(data, str) else data, name, options)

@@ -1,7 +1,9 @@
 """Write the user's rows with their groups, as CSV, Excel, Parquet or a database table."""
 
 import sys
-from collections.abc import Set
+from collections.abc import Iterator, Set
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -35,12 +37,35 @@ def write_labels(
     database URL. There, an existing `database_table` is kept unless `replace` is true.
     """
     check_target(table, target, database_table)
+    if separator := separator_of(target):
+        with opened(target) as file:
+            write_text(table, added, file, separator)
+    else:
+        write_typed(iter([typed_rows(table, added)]), target, database_table, replace)
+
+
+def separator_of(target: str | Path) -> str | None:
+    """What parts the cells of a target that is text. None for one that holds typed values."""
     suffix = Path(target).suffix.lower()
-    is_typed = is_url(target) or suffix in (".xlsx", ".parquet")
-    frame = _beside(_typed_original(table) if is_typed else table.original, added)
-    if is_url(target):
-        write_database(frame, str(target), database_table or "", replace)
+    if is_url(target) or suffix in (".xlsx", ".parquet"):
+        return None
+    return "\t" if suffix == ".tsv" else ","
+
+
+@contextmanager
+def opened(target: str | Path) -> Iterator[IO[bytes]]:
+    """Standard output for "-", or else a file that appears only when it is complete."""
+    if target == "-":
+        yield sys.stdout.buffer
         return
+    with atomic_path(target) as temporary, temporary.open("wb") as file:
+        yield file
+
+
+def write_text(
+    table: Table, added: pl.DataFrame, file: IO[bytes], separator: str, header: bool = True
+) -> None:
+    """Write the cells as they came, followed by the `added` columns."""
     # A signed number is no formula, and most columns that have one hold nothing else.
     harmless = {
         typed.name
@@ -48,17 +73,42 @@ def write_labels(
         if table.formats.get(typed.name) and typed.dtype.is_numeric()
         if not table.formats[typed.name].units and typed.null_count() == cells.null_count()
     }
-    if target == "-":
-        write_csv(frame, sys.stdout.buffer, ",", harmless)
+    write_csv(_beside(table.original, added), file, separator, harmless, header)
+
+
+def typed_rows(table: Table, added: pl.DataFrame) -> pl.DataFrame:
+    """What `write_typed` takes."""
+    return _beside(_typed_original(table), added)
+
+
+def write_typed(
+    frames: Iterator[pl.DataFrame], target: str | Path, database_table: str | None, replace: bool
+) -> None:
+    """Write frames of one schema to a database, a workbook or Parquet."""
+    if is_url(target):
+        write_database(next(frames), str(target), database_table or "", replace, frames)
         return
-    separator = "\t" if suffix == ".tsv" else ","
-    with atomic_path(target) as temporary, temporary.open("wb") as file:
-        if suffix == ".xlsx":
-            _write_excel(frame, file)
-        elif suffix == ".parquet":
-            frame.write_parquet(file)
+    with opened(target) as file:
+        if Path(target).suffix.lower() == ".xlsx":
+            _write_excel(pl.concat(frames), file)
         else:
-            write_csv(frame, file, separator, harmless)
+            _write_parquet(next(frames), frames, file)
+
+
+def _write_parquet(first: pl.DataFrame, rest: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
+    if (second := next(rest, None)) is None:
+        first.write_parquet(file)
+        return
+    from polars.io.plugins import register_io_source
+
+    frames = chain([first, second], rest)
+    register_io_source(lambda *_: frames, schema=first.schema).sink_parquet(file)
+
+
+def check_height(target: str | Path, rows: int) -> None:
+    """Refuse more rows than the target's format holds."""
+    if rows > _EXCEL_ROWS and Path(target).suffix.lower() == ".xlsx":
+        raise CoveyError("The table has more rows than Excel holds. Write CSV or Parquet.")
 
 
 def check_target(table: Table, target: str | Path, database_table: str | None = None) -> None:
@@ -83,6 +133,7 @@ def write_csv(
     target: Path | IO[bytes],
     separator: str = ",",
     harmless: Set[str] = frozenset(),
+    header: bool = True,
 ) -> None:
     """Write CSV in which no text would run as a formula. `harmless` columns hold none."""
     names = unique_names(_as_text(pl.Series(frame.columns, dtype=pl.String)))
@@ -93,7 +144,7 @@ def write_csv(
         elif column.dtype in (pl.String, pl.Enum, pl.Categorical) and column.name not in harmless:
             column = _as_text(column.cast(pl.String))
         columns.append(column.alias(name))
-    pl.DataFrame(columns).write_csv(target, separator=separator)
+    pl.DataFrame(columns).write_csv(target, separator=separator, include_header=header)
 
 
 def _as_text(cells: pl.Series) -> pl.Series:

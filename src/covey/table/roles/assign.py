@@ -1,5 +1,6 @@
 """Give every column a role, and say which rows take part."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,7 +37,7 @@ def assign_roles(table: Table, options: RoleOptions | None = None) -> Roles:
     """Decide what each column is used for, and which rows are clustered."""
     options = options or RoleOptions()
     wishes = Wishes.of(options, table.data.columns)
-    kinds = find_kinds(table.data, table.declared)
+    kinds = find_kinds(table.data, table.declared, table.extents)
     weight = wishes.single("weight")
     kept, notes = _selected_rows(table, options.where)
     totals = find_totals(table, kinds)
@@ -52,7 +53,7 @@ def assign_roles(table: Table, options: RoleOptions | None = None) -> Roles:
     frame = table.data
     if not kept.all() and kept.any():
         frame = frame.filter(kept)
-        kinds = find_kinds(frame, table.declared)
+        kinds = find_kinds(frame, table.declared, table.extents)
     columns = settle_columns(frame, kinds, wishes)
     label = wishes.single("id") or _name_column(frame, kinds)
 
@@ -76,23 +77,40 @@ def _selected_rows(table: Table, where: str | None) -> tuple[Bools, list[str]]:
     if not where:
         return np.ones(len(table.data), bool), []
     kept = matching_rows(table.data, where).to_numpy().copy()
-    if not kept.any():
+    return kept, [meeting_note(where, int(kept.sum()), len(kept))]
+
+
+def meeting_note(where: str, meeting: int, rows: int) -> str:
+    """How many rows meet a condition. It is a fault if none does."""
+    if not meeting:
         raise CoveyError(f"--where: no row meets {quoted(where, 200)}. Loosen the condition.")
-    return kept, [f"{kept.sum():,} of {counted(len(kept), 'row')} meet {quoted(where, 200)}."]
+    return f"{meeting:,} of {counted(rows, 'row')} meet {quoted(where, 200)}."
+
+
+def weighted_rows(column: pl.Series, kept: Bools, number: Callable[[int], int]) -> Bools:
+    """Which rows have a positive weight. A negative one is refused, by the row's `number`."""
+    name = quoted(column.name)
+    if not column.dtype.is_numeric():
+        raise CoveyError(f"--weight: {name} holds no numbers. Choose a numeric column.")
+    weights = as_floats(column)
+    if negative := np.flatnonzero(kept & (weights < 0)).tolist():
+        raise CoveyError(
+            f"--weight: {name} is negative in {row_list(list(map(number, negative)))}. "
+            "Correct those weights, or leave the rows out with --where."
+        )
+    return weights > 0
+
+
+def no_weight(name: str) -> CoveyError:
+    """The fault of a weight column that leaves no row."""
+    return CoveyError(f"--weight: no row has a positive {quoted(name)}. Choose another column.")
 
 
 def _weightless_rows(table: Table, name: str, kept: Bools) -> list[int]:
-    if not table.data[name].dtype.is_numeric():
-        raise CoveyError(f"--weight: {quoted(name)} holds no numbers. Choose a numeric column.")
-    weights = as_floats(table.data[name])
-    if negative := np.flatnonzero(kept & (weights < 0)).tolist():
-        raise CoveyError(
-            f"--weight: {quoted(name)} is negative in {_rows(table, negative, None)}. "
-            "Correct those weights, or leave the rows out with --where."
-        )
-    if not (kept & (weights > 0)).any():
-        raise CoveyError(f"--weight: no row has a positive {quoted(name)}. Choose another column.")
-    return np.flatnonzero(kept & ~(weights > 0)).tolist()
+    positive = weighted_rows(table.data[name], kept, table.row_number)
+    if not (kept & positive).any():
+        raise no_weight(name)
+    return np.flatnonzero(kept & ~positive).tolist()
 
 
 def _name_column(frame: pl.DataFrame, kinds: dict[str, Role]) -> str | None:

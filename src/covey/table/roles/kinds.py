@@ -8,6 +8,7 @@ import polars as pl
 
 from covey.arrays import Floats
 from covey.table import hints
+from covey.table.table import Extent
 from covey.table.wording import counted
 
 SAMPLE = 5_000
@@ -60,14 +61,17 @@ def as_floats(column: pl.Series) -> Floats:
     return column.to_numpy().astype(float, copy=False)
 
 
-def find_kinds(frame: pl.DataFrame, declared: dict[str, str]) -> dict[str, Role]:
-    """The role that each column would have on its own."""
+def find_kinds(
+    frame: pl.DataFrame, declared: dict[str, str], extents: dict[str, Extent] | None = None
+) -> dict[str, Role]:
+    """The role that each column would have on its own. Of a sample, give the whole's `extents`."""
     sample = sample_rows(frame)
     numbers = {
         column.name: _summarise(column, sample[column.name])
         for column in frame
         if column.dtype.is_numeric() and column.count()
     }
+    numbers |= {n: _scaled_up(numbers[n], e) for n, e in (extents or {}).items() if n in numbers}
     ranges = Counter((n.low, n.high) for n in numbers.values() if n.is_whole)
     roles = {}
     for position, column in enumerate(frame):
@@ -111,6 +115,17 @@ def _summarise(column: pl.Series, sample: pl.Series) -> _Numbers:
     elif is_whole and levels == len(values):
         levels = column.drop_nulls().n_unique()
     return _Numbers(column.count(), levels, low, high, is_whole, levels == column.count())
+
+
+def _scaled_up(seen: _Numbers, whole: Extent) -> _Numbers:
+    """What never repeats in a large sample counts as unique, if its range has room for that."""
+    count, low, high = whole
+    is_unique = (
+        seen.is_unique and seen.levels > 1 and (not seen.is_whole or high - low + 1 >= count)
+    )
+    levels = count if is_unique else seen.levels + (low < seen.low) + (high > seen.high)
+    is_whole = seen.is_whole and low.is_integer() and high.is_integer()
+    return _Numbers(count, levels, low, high, is_whole, is_unique)
 
 
 def _label_kind(name: str, numbers: _Numbers, place: int | None, is_item: bool) -> Role | None:

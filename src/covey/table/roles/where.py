@@ -23,8 +23,11 @@ _OPERATOR = r"\s*(<=|>=|!=|<>|==|=|<|>)\s*|\s+(not in|in|is not|is|not contains|
 _QUOTED = r'"[^"]*"|\'[^\']*\'|`[^`]*`'
 
 
-def matching_rows(frame: pl.DataFrame, condition: str) -> pl.Series:
-    """Which rows meet a condition. "and" binds more tightly than "or"."""
+def matching_rows(frame: pl.DataFrame, condition: str, whole: bool = True) -> pl.Series:
+    """Which rows meet a condition. "and" binds more tightly than "or".
+
+    A word that no row has is taken for a typing error, if these rows are the `whole` table.
+    """
     present = [name for name in frame.columns if name.lower() in condition.lower()]
     known = [re.escape(name) for name in sorted(present, key=len, reverse=True)]
     column = "|".join([*known, _QUOTED, r"\w+(?=\s*[<>=!])"])
@@ -35,13 +38,15 @@ def matching_rows(frame: pl.DataFrame, condition: str) -> pl.Series:
         return re.split(rf"(?i)\s+{word}\s+(?={next_test})", text.strip())
 
     alternatives = [
-        reduce(operator.and_, (_test(frame, test, known) for test in split(alternative, "and")))
+        reduce(
+            operator.and_, (_test(frame, test, known, whole) for test in split(alternative, "and"))
+        )
         for alternative in split(condition, "or")
     ]
     return reduce(operator.or_, alternatives)
 
 
-def _test(frame: pl.DataFrame, test: str, known: Sequence[str]) -> pl.Series:
+def _test(frame: pl.DataFrame, test: str, known: Sequence[str], whole: bool) -> pl.Series:
     column = "|".join([*known, _QUOTED, ".+?"])
     match = re.fullmatch(rf"(?is)({column})(?:{_OPERATOR})(.+)", test)
     if not match:
@@ -61,7 +66,7 @@ def _test(frame: pl.DataFrame, test: str, known: Sequence[str]) -> pl.Series:
         found = words.str.contains(_unquoted(text).lower(), literal=True)
     else:
         items = _items(text) if sign.endswith("in") else [text]
-        found = reduce(operator.or_, (_equals(cells, _unquoted(item)) for item in items))
+        found = reduce(operator.or_, (_equals(cells, _unquoted(item), whole) for item in items))
     # A blank is not equal to anything, so "!=" keeps it.
     return found.fill_null(False) ^ (sign in ("!=", "<>") or "not" in sign)
 
@@ -76,13 +81,13 @@ def _unquoted(text: str) -> str:
     return text[1:-1] if re.fullmatch(_QUOTED, text) else text
 
 
-def _equals(cells: pl.Series, text: str) -> pl.Series:
+def _equals(cells: pl.Series, text: str, whole: bool) -> pl.Series:
     if cells.dtype != pl.String:
         values, wanted = _comparable(cells, text)
         return values == wanted
     found = cells == text
     found = found if found.any() else cells.str.to_lowercase() == text.lower()
-    if not found.any():
+    if whole and not found.any():
         raise _unknown(cells, text, cells.drop_nulls().unique().sort().head(5_000).to_list())
     return found
 

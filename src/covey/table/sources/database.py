@@ -1,8 +1,9 @@
 """Databases, through SQLAlchemy. Nothing here lets a password out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -41,25 +42,43 @@ def table_name(url: str, table: str) -> str:
 
 def read_database(url: str, options: ReadOptions) -> Cells:
     """Read a table or the result of a query, in a transaction that cannot write."""
+    (cells,) = read_batches(url, options, None)
+    return cells
+
+
+def read_batches(url: str, options: ReadOptions, most_cells: int | None) -> Iterator[Cells]:
+    """The same in batches, for which the database keeps the rest waiting. There is at least one."""
     if options.table and options.query:
         raise CoveyError("Give either --table or --query, not both.")
     with _connection(url, writing=False) as (sql, connection):
+        fetching = {"stream_results": most_cells is not None}
         if options.query:
             name = "a query"
             # Without this option, drivers take a percent sign in the query for a parameter.
             plain = connection.execution_options(no_parameters=True)
-            result = plain.exec_driver_sql(options.query)
+            result = plain.exec_driver_sql(options.query, execution_options=fetching)
         else:
             name, select = _select_table(sql, connection, options.table)
-            result = connection.execute(select)
-        names, rows = unique_names(result.keys()), result.fetchall()
-        file = _sqlite_file(connection.engine.url)
-    columns = [series_of(name, [row[j] for row in rows]) for j, name in enumerate(names)]
-    return Cells(pl.DataFrame(columns), table_name(url, name), paths=(file,) if file else ())
+            result = connection.execute(select, execution_options=fetching)
+        names, file = unique_names(result.keys()), _sqlite_file(connection.engine.url)
+        batches = (
+            iter([result.fetchall()])
+            if most_cells is None
+            else result.partitions(max(most_cells // len(names), 1))
+        )
+        first: list[Any] = next(batches, [])
+        for rows in chain([first], batches):
+            columns = [series_of(name, [row[j] for row in rows]) for j, name in enumerate(names)]
+            yield Cells(pl.DataFrame(columns), table_name(url, name), paths=(file,) if file else ())
 
 
-def write_database(frame: pl.DataFrame, url: str, name: str, replace: bool) -> None:
-    """Write a new table in one transaction: it appears whole, or nothing changes."""
+def write_database(
+    frame: pl.DataFrame, url: str, name: str, replace: bool, more: Iterable[pl.DataFrame] = ()
+) -> None:
+    """Write a new table in one transaction: it appears whole, or nothing changes.
+
+    `more` gives further rows, with the same columns.
+    """
     with _connection(url, writing=True) as (sql, connection):
         schema, _, bare = name.rpartition(".")
         names = _column_names(frame.columns, connection.dialect.name)
@@ -76,7 +95,8 @@ def write_database(frame: pl.DataFrame, url: str, name: str, replace: bool) -> N
             table.drop(connection)
         table.create(connection)
         as_text = pl.col(pl.Duration).dt.to_string()
-        for batch in frame.with_columns(as_text).iter_slices(_BATCH):
+        parts = (part.with_columns(as_text) for part in chain([frame], more))
+        for batch in (batch for part in parts for batch in part.iter_slices(_BATCH)):
             rows = [dict(zip(keys, row, strict=True)) for row in batch.iter_rows()]
             connection.execute(table.insert(), rows)
         connection.commit()

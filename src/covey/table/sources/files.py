@@ -8,8 +8,10 @@ import lzma
 import re
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -31,15 +33,38 @@ _TABLE_FILE = re.compile(
     r"(?i)(?![._~]).*\.(?:csv|tsv|tab|txt|dat|data|json|jsonl|ndjson|parquet|pq|arrow|feather|xlsx"
     r"|xlsm|xlsb|xls|ods|sav|zsav|dta)(?:\.(?:gz|bz2|xz))?"
 )
-_UNPACKERS = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
+UNPACKERS = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
+SQLITE = b"SQLite format 3\0"
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 
 
 def read_files(patterns: Sequence[str | Path], options: ReadOptions) -> Cells:
     """Read files, folders and globs as one table."""
-    paths = list(dict.fromkeys(path for pattern in patterns for path in _expand(pattern)))
-    parts = [_read_file(path, options) for path in paths]
-    return parts[0] if len(parts) == 1 else _stacked(parts)
+    parts = [_read_file(path, options) for path in find_files(patterns)]
+    return parts[0] if len(parts) == 1 else stacked(parts, [len(part.frame) for part in parts])
+
+
+def find_files(patterns: Sequence[str | Path]) -> list[Path]:
+    """The files that paths, folders and globs name, each once."""
+    return list(dict.fromkeys(path for pattern in patterns for path in _expand(pattern)))
+
+
+@contextmanager
+def damage_reported(name: str | None = None) -> Iterator[None]:
+    """Turn what libraries raise on a broken file into one message."""
+    prefix = f"{name}: " if name else ""
+    try:
+        yield
+    except (FileNotFoundError, PermissionError) as error:
+        raise CoveyError(
+            f"{prefix}The file cannot be opened ({first_line(error)}). Check that it is there and "
+            "readable; on a cluster, at the same path for every worker."
+        ) from error
+    except (*_DAMAGE, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise CoveyError(
+            f"{prefix}The file is damaged or cut off ({first_line(error)}). "
+            "Export or download it again."
+        ) from error
 
 
 def read_bytes(data: bytes, name: str, options: ReadOptions) -> Cells:
@@ -78,7 +103,7 @@ def _read_file(path: Path, options: ReadOptions) -> Cells:
     try:
         with path.open("rb", buffering=0) as file:
             # A pipe can be read only once, and a database is better opened than loaded.
-            is_database = path.is_file() and file.read(16) == b"SQLite format 3\0"
+            is_database = path.is_file() and file.read(16) == SQLITE
             if file.seekable():
                 file.seek(0)
             data = b"" if is_database else file.readall()
@@ -93,18 +118,14 @@ def _read_file(path: Path, options: ReadOptions) -> Cells:
 
 def _read_unpacked(data: bytes, name: str, options: ReadOptions) -> Cells:
     notes: list[str] = []
-    try:
-        if opener := next((o for magic, o in _UNPACKERS.items() if re.match(magic, data)), None):
+    with damage_reported():
+        if opener := next((o for magic, o in UNPACKERS.items() if re.match(magic, data)), None):
             with opener(io.BytesIO(data)) as packed:  # type: ignore[operator]
                 data = _read_within_limit(packed, len(data))
             name = re.sub(r"(?i)\.(?:gz|bz2|xz)$", "", name)
         if data.startswith(b"PK\3\4"):
             data, name, notes = _from_zip(data, name)
         cells = _read_by_contents(data, PurePosixPath(name).suffix.lower(), options)
-    except (*_DAMAGE, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise CoveyError(
-            f"The file is damaged or cut off ({first_line(error)}). Export or download it again."
-        ) from error
     cells.notes[:0] = notes
     return cells
 
@@ -171,8 +192,8 @@ def _read_npy(data: bytes) -> Cells:
     return read_object(array)
 
 
-def _stacked(parts: list[Cells]) -> Cells:
-    """Put the rows of several files below each other, matching their columns by name."""
+def stacked(parts: list[Cells], heights: list[int]) -> Cells:
+    """Put the rows of files of these heights below each other, matching their columns by name."""
     first = parts[0]
     names = list(dict.fromkeys(name for part in parts for name in part.frame.columns))
     for part in parts:
@@ -189,7 +210,7 @@ def _stacked(parts: list[Cells]) -> Cells:
     frames = [
         part.frame.cast({n: pl.String for n in clashing if n in part.frame}) for part in parts
     ]
-    sizes = (f"{part.name} ({counted(len(part.frame), 'row')})" for part in parts)
+    sizes = (f"{part.name} ({counted(n, 'row')})" for part, n in zip(parts, heights, strict=True))
     cells = Cells(
         pl.concat(frames, how="diagonal_relaxed"),
         f"{first.name} and {counted(len(parts) - 1, 'more file')}",
@@ -207,6 +228,22 @@ def _stacked(parts: list[Cells]) -> Cells:
                 f"{part.name} lacks {all_quoted(lacking)}, left empty in its rows."
             )
     return cells
+
+
+def common_schema(schemas: Iterable[Mapping[str, pl.DataType]]) -> pl.Schema:
+    """For each column, a type that holds its values in every part: text, if they clash."""
+    types: dict[str, set[pl.DataType]] = {}
+    for schema in schemas:
+        for name, dtype in schema.items():
+            types.setdefault(name, set()).add(dtype)
+
+    def common(own: set[pl.DataType]) -> Any:
+        if len(set(map(_family, own))) > 1:
+            return pl.String
+        empties = [pl.DataFrame(schema={"": dtype}) for dtype in own]
+        return pl.concat(empties, how="vertical_relaxed").dtypes[0]
+
+    return pl.Schema({name: common(own) for name, own in types.items()})
 
 
 def _family(dtype: pl.DataType) -> object:
