@@ -23,7 +23,7 @@ PEER_NAMES = {"spherical": "spherical", "diagonal": "diag", "tied": "tied", "ful
 
 def our_mixture(points, k, shape):
     with serial_blas:
-        start = kmeans(points, k, effort="quick").labels
+        start = kmeans(points, k).labels
         fitter = MixtureFitter(points, np.ones(len(points)), shape, 1e-6 * np.eye(points.shape[1]))
         return fitter.fit(start, ITERATIONS, tolerance=0.0).log_likelihood / len(points)
 

@@ -20,7 +20,7 @@ from covey.methods.placer import Placement, Placer
 
 Shape = Literal["spherical", "diagonal", "tied", "full"]
 
-_BLOCK_ROWS = 4096
+_BLOCK_ROWS = 2560
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,17 @@ def _expectation(terms: Floats, weights: Floats) -> Callable[[Floats], tuple[Flo
         from covey.engines.gpu.steps import hold, mixture_sums
 
         return partial(mixture_sums, hold(terms.T, weights))
-    return partial(_mixture_sums, terms, weights)
+    # A block's terms are still in the cache for the second product.
+    spans = [slice(at, at + _BLOCK_ROWS) for at in range(0, len(weights), _BLOCK_ROWS)]
+
+    def expect(coefficients: Floats) -> tuple[Floats, float, float]:
+        parts = parallel_map(
+            lambda span: _mixture_sums(terms[:, span], weights[span], coefficients), spans
+        )
+        sums, best, doubt = zip(*parts, strict=True)
+        return np.sum(sums, axis=0), sum(best), sum(doubt)
+
+    return expect
 
 
 def _mixture_sums(

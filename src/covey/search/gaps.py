@@ -59,9 +59,9 @@ class Gaps:
 
     @property
     def sure_dips(self) -> bool:
-        """The same, and half or more of the valleys are beyond chance."""
+        """The same, and most of the valleys are beyond chance."""
         sure = self.certainty[self.isolation <= 1] > _SURE
-        return self.dips and 2 * int(sure.sum()) >= len(sure)
+        return self.dips and bool(sure.all() or sure.mean() > 0.5)
 
 
 def find_gaps(stage: Stage, labels: Ints) -> Gaps:
