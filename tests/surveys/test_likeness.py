@@ -96,6 +96,17 @@ def test_embeddings_go_by_direction_and_borrow_the_texts_words(draw, recovered):
     assert result.names[result.labels[1]].lower().split(", ")[0] in TOPICS[1]
 
 
+def test_an_embedding_may_be_one_column_of_lists(draw, recovered):
+    vectors = draw.normal(size=(3, 12))[TRUTH] + draw.normal(0, 0.2, (150, 12))
+    result = recovered(pl.DataFrame({"vector": vectors.tolist()}), embedding="vector")
+    with pytest.raises(CoveyError, match="12 numbers"):
+        result.predict(pl.DataFrame({"vector": vectors[:, :5].tolist()}))
+
+
+def test_a_table_of_text_alone_needs_no_option(draw, recovered):
+    assert recovered(pl.DataFrame({"note": texts(draw)})).columns == ["note"]
+
+
 def test_text_without_shared_words_is_refused():
     with pytest.raises(CoveyError, match="too few words"):
         covey.cluster(pl.DataFrame({"note": ["red hat", "old map", "big sea"]}), free_text="note")

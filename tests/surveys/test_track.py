@@ -45,9 +45,14 @@ def test_relative_removes_inflation_in_known_and_new_periods(tmp_path):
     assert len(covey.track(panel(2.0), **OPTIONS).movers()) > 10
     result = covey.track(panel(2.0), relative=True, **OPTIONS)
     assert result.movers()["entity"].to_list() == ["=m0"]
+    assert result.table.data["rice"].equals(panel(2.0)["rice"])
+    assert "percent of what is typical" in result.report()
     result.save(tmp_path / "m.covey")
     model = covey.load(tmp_path / "m.covey")
     assert model.predict(panel(2.0)[:4]).tolist() == result.labels[:4].tolist()
+    panel(2.0).write_csv(tmp_path / "new.csv")
+    covey.predict(model, tmp_path / "new.csv", out=tmp_path / "placed.parquet")
+    assert pl.read_parquet(tmp_path / "placed.parquet")["rice"].equals(panel(2.0)["rice"])
     assert model.predict(panel(2.0, [15])).tolist() == result.paths()["wave 11"].to_list()
 
 

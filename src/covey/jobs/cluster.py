@@ -45,7 +45,7 @@ def _run(source: Any, options: Options) -> Result:
         from covey.jobs.streaming.cluster import cluster_streamed
 
         with thread_limit(options.threads), serial_blas:
-            return cluster_streamed(source, _older_model(options), replace(options, engine=engine))
+            return cluster_streamed(source, older_model(options), replace(options, engine=engine))
     table = read_table(in_memory(source), options)
     if options.method == "buddy":
         from covey.jobs.buddy import divide_by_weight
@@ -58,7 +58,7 @@ def _run(source: Any, options: Options) -> Result:
 def cluster_table(table: Table, roles: Roles, options: Options) -> Result:
     """Find the groups in a table whose columns have their roles."""
     with using(options.engine), thread_limit(options.threads), serial_blas:
-        older = _older_model(options)
+        older = older_model(options)
         roles, likeness = choose_likeness(table, roles, options)
         roles = usable_rows(table, roles)
         prepared = prepare(table, roles, recipe_of(options), options.seed, likeness)
@@ -76,7 +76,7 @@ def search(prepared: Prepared, options: Options) -> tuple[Searched, Finding]:
     return search_rows(rows, space, lambda numbers: prepared.frame[space.columns][numbers], options)
 
 
-def _older_model(options: Options) -> Model | None:
+def older_model(options: Options) -> Model | None:
     if options.align is None or isinstance(options.align, Model):
         return options.align
     return options.align.model if isinstance(options.align, Result) else Model.load(options.align)

@@ -28,7 +28,13 @@ def choose_likeness(table: Table, roles: Roles, options: Options) -> tuple[Roles
         select_columns(getattr(options, name), table.data.columns, "--" + name.replace("_", "-"))
         for name in ("adjust_for", "free_text", "embedding")
     )
+    vectors = [name for name in embedding if not table.data[name].dtype.is_numeric()]
+    embedding = [name for name in embedding if name not in vectors]
     columns = dict(roles.columns)
+    if not (texts or embedding or vectors or any(r.use == "cluster" for r in columns.values())):
+        alone = [name for name, role in columns.items() if role.reason == "is free text"]
+        columns |= dict.fromkeys(alone, Role("text", "cluster", "is all there is to go by"))
+    columns |= dict.fromkeys(vectors, Role("text", "cluster", "named by --embedding"))
     columns |= dict.fromkeys(texts, Role("text", "cluster", "named by --free-text"))
     columns |= dict.fromkeys(embedding, Role("quantity", "cluster", "named by --embedding"))
     kinds = {name: _adjuster_kind(table.data[name], columns[name]) for name in adjusters}
@@ -36,17 +42,15 @@ def choose_likeness(table: Table, roles: Roles, options: Options) -> tuple[Roles
         name: Role(kind, "describe", "named by --adjust-for") for name, kind in kinds.items()
     }
     roles = replace(roles, columns=columns)
-    if words := [name for name in embedding if not table.data[name].dtype.is_numeric()]:
-        raise CoveyError(f"--embedding: {quoted(words[0])} holds no numbers. Give number columns.")
     shapes: list[tuple[By, list[str]]] = [("embedding", embedding)] if embedding else []
     if options.by != "amount":
         by: By = "mix" if options.by == "mix" else "trend"
         series = _series(table, roles, by, options, embedding)
         shapes += [(by, names) for names in series]
         parts = [name for names in series for name in names]
-        roles = _only(roles, {*parts, *texts, *embedding}, options)
+        roles = _only(roles, {*parts, *texts, *embedding, *vectors}, options)
         roles = with_a_shape(table, roles, by, parts)
-    return roles, Likeness(shapes, kinds)
+    return roles, Likeness(shapes, kinds, vectors)
 
 
 def _adjuster_kind(column: pl.Series, role: Role) -> str:

@@ -18,6 +18,7 @@ from covey.space.adjustment import design, fit_slopes
 from covey.space.shapes import Shape
 from covey.space.space import Space
 from covey.space.steps import numbers
+from covey.space.text import TextStep
 from covey.space.words import common_terms, find_terms
 from covey.table.names import unique_names
 
@@ -36,9 +37,12 @@ class Derived(NamedTuple):
 def explain_as_compared(grouped: Grouped, space: Space, explain: Explainer) -> Explanation:
     """As `explain`, but high rice in a mix is a high share of rice, and a text is its words."""
     hidden = {name for shape in space.shapes if shape.by == "embedding" for name in shape.columns}
-    texts = [step.column for step in space.texts]
+    texts = [step.column for step in space.texts if isinstance(step, TextStep)]
+    hidden |= {step.column for step in space.texts} - set(texts)
     if hidden and not texts:
-        texts = [name for name, kind in grouped.kinds.items() if kind == "text"][:1]
+        texts = [
+            name for name, kind in grouped.kinds.items() if kind == "text" and name not in hidden
+        ][:1]
     topics = {name: _topics(grouped.frame[name], grouped.labels) for name in texts}
     derived = _numbers(grouped, space) + [
         Derived(name, pl.Series(f"“{word}”", has))

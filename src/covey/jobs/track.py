@@ -10,10 +10,11 @@ from covey import progress
 from covey.errors import CoveyError
 from covey.explain.paths import Paths, find_paths, find_reasons
 from covey.explain.wording import cell_text
-from covey.jobs.cluster import cluster_table, with_command
+from covey.jobs.cluster import cluster_table, older_model, with_command
 from covey.jobs.options import TrackOptions
 from covey.jobs.result import Result
 from covey.jobs.tracking import Tracking
+from covey.model.model import Model
 from covey.table.names import find_column, select_columns
 from covey.table.periods import PeriodLevels, fit_levels
 from covey.table.read import read_table
@@ -29,6 +30,8 @@ _REPEATED = (
 
 def track(source: Any, options: TrackOptions) -> Tracking:
     """Cluster the rows of all periods together, so that a group means the same in each."""
+    if options.relative and options.by == "mix":
+        raise CoveyError("A mix has no level for --relative to remove. Leave one of them out.")
     progress.advance("Reading the table")
     rows = options.rows or ([str(options.id), str(options.time)] if options.items else None)
     table = read_table(source, replace(options, rows=rows))
@@ -36,7 +39,8 @@ def track(source: Any, options: TrackOptions) -> Tracking:
     time = find_column(str(options.time), table.data.columns, "--time")
     roles = _panel_roles(table, assign_roles(table, options), entity, time, options)
     levels = _levels(table, roles, entity, time) if options.relative else None
-    result = cluster_table(levels.apply(table) if levels else table, roles, options)
+    compared = levels.apply(table) if levels else table
+    result = cluster_table(compared, roles, replace(options, align=_older(options)))
 
     progress.advance("Following each entity")
     paths = find_paths(
@@ -47,16 +51,24 @@ def track(source: Any, options: TrackOptions) -> Tracking:
             f"No {quoted(entity)} is seen in two periods, so there is nothing to follow. "
             "Check --id and --time, or use `covey cluster`."
         )
+    changes = _changes(result, paths)
     members = [replace(m, names=list(dict.fromkeys(m.names))) for m in result.explanation.members]
     result = replace(
         result,
+        table=table,
         model=replace(result.model, levels=levels),
         explanation=replace(result.explanation, members=members),
         caveats=[*result.caveats, _REPEATED],
     )
     own = {each.name: getattr(result, each.name) for each in fields(result)}
-    tracking = Tracking(**own, followed=paths, changes=_changes(result, paths))
+    tracking = Tracking(**own, followed=paths, changes=changes)
     return with_command(tracking, source, options)
+
+
+def _older(options: TrackOptions) -> Model | None:
+    """The model to align with, which is shown rows whose levels are already removed."""
+    older = older_model(options)
+    return replace(older, levels=None) if older and options.relative else older
 
 
 def _panel_roles(

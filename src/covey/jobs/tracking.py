@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -115,6 +115,10 @@ class Tracking(Result):
             for target, frame in zip(targets, frames, strict=True):
                 write_csv(frame, stack.enter_context(atomic_path(target)))
             super().write(folder, overwrite=overwrite)
+
+    def _as_shown(self) -> Self:
+        shown, levels = super()._as_shown(), self.model.levels
+        return shown if levels is None else replace(shown, table=levels.apply(shown.table))
 
     def _named(self, groups: Ints) -> pl.Series:
         return pl.Series(self.names).gather(groups)

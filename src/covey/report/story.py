@@ -85,7 +85,7 @@ def _how(outcome: Outcome) -> str:
     space, levels = outcome.model.space, outcome.model.levels
     said = [_SHAPES[by] for by in dict.fromkeys(shape.by for shape in space.shapes)]
     if space.texts:
-        said.append("Texts were compared by their words.")
+        said.append("Texts were compared by topic.")
     if levels is not None:
         said.append(f"Amounts are in percent of what is typical in each “{levels.time}”.")
     if space.adjusters:

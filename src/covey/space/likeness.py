@@ -14,7 +14,8 @@ from covey.space.fit import Recipe, fit_space
 from covey.space.shapes import By, Shape, fit_shape
 from covey.space.space import Space
 from covey.space.steps import NumberStep
-from covey.space.text import TextStep, fit_text
+from covey.space.text import fit_text
+from covey.space.vectors import fit_vectors
 
 # What is left of a column that the known ones all but fix is rounding, and is not magnified.
 _MOST_GAIN = 10.0
@@ -27,6 +28,8 @@ class Likeness:
     shapes: list[tuple[By, list[str]]] = field(default_factory=list)
     adjusters: dict[str, str] = field(default_factory=dict)
     """The kind of each column whose effect is removed."""
+    vectors: list[str] = field(default_factory=list)
+    """The columns of text whose cells are lists of numbers."""
 
 
 def fit_likeness(
@@ -48,7 +51,12 @@ def fit_likeness(
     # A text counts for as much as all the plain columns together.
     variance = float(max(len(space.steps), 2))
     parts = [step for shape in shapes for step in _steps(shape, frame, weights, variance, recipe)]
-    fitted = {name: fit_text(frame[name], weights, variance) for name in texts}
+    fitted = {
+        name: (fit_vectors if name in likeness.vectors else fit_text)(
+            frame[name], weights, variance
+        )
+        for name in texts
+    }
     reasons = {name: step for name, step in fitted.items() if isinstance(step, str)}
     space = replace(
         space,
@@ -56,7 +64,7 @@ def fit_likeness(
         donors=None,
         set_aside=space.set_aside | reasons,
         shapes=shapes,
-        texts=[step for step in fitted.values() if isinstance(step, TextStep)],
+        texts=[step for step in fitted.values() if not isinstance(step, str)],
     )
     if not space.steps:
         name, reason = next(iter(reasons.items()))

@@ -14,6 +14,7 @@ from covey.space.blanks import Donors
 from covey.space.shapes import DESCRIPTIONS, Shape
 from covey.space.steps import CategoryStep, NumberStep
 from covey.space.text import TextStep
+from covey.space.vectors import SphereStep
 from covey.space.weights import WeightStep
 
 # Rows are encoded column by column and then transposed, in blocks that stay in the cache.
@@ -31,7 +32,8 @@ class Space:
     set_aside: dict[str, str] = field(default_factory=dict)
     """Columns that gave no feature, each with the reason."""
     weighed: list[WeightStep] = field(default_factory=list)
-    texts: list[TextStep] = field(default_factory=list)
+    texts: list[TextStep | SphereStep] = field(default_factory=list)
+    """Free text, and embeddings that are held in one column."""
     shapes: list[Shape] = field(default_factory=list)
     """They replace their columns before any step reads them."""
     adjustment: Adjustment | None = None
@@ -44,7 +46,7 @@ class Space:
             raise ValueError("The adjustment does not match the features.")
 
     @property
-    def steps(self) -> list[NumberStep | CategoryStep | WeightStep | TextStep]:
+    def steps(self) -> list[NumberStep | CategoryStep | WeightStep | SphereStep]:
         return [*self.numbers, *self.categories, *self.weighed, *self.texts]
 
     @property

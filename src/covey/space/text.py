@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from covey.arrays import Floats, Ints
-from covey.search.problem import Feature
+from covey.space.vectors import SphereStep, fit_sphere
 from covey.space.words import FEWEST_TEXTS, Terms, common_terms, find_terms
 
 _DIMENSIONS = 32
@@ -18,38 +18,26 @@ _CLEAR_FALL = 2.0
 
 
 @dataclass(frozen=True)
-class TextStep:
-    """A column of free text, which gives a point on a sphere. No known word counts as blank."""
+class TextStep(SphereStep):
+    """A column of free text. One without a known word counts as blank."""
 
-    column: str
     stems: list[str]
     axes: Floats
     """Stems by features, with each stem's rarity folded in."""
-    centre: Floats
-    scale: float
 
     def __post_init__(self) -> None:
-        if self.axes.shape != (len(self.stems), *self.centre.shape) or not self.scale > 0:
+        super().__post_init__()
+        if self.axes.shape != (len(self.stems), len(self.centre)):
             raise ValueError(f"The words of {self.column} do not match their axes.")
-
-    @property
-    def features(self) -> list[Feature]:
-        return [Feature(self.column, "text")] * len(self.centre)
-
-    @property
-    def blanks(self) -> list[float]:
-        return [0.0] * len(self.centre)
 
     @property
     def description(self) -> str:
         return f"TF-IDF of {len(self.stems):,} words, reduced to {len(self.centre)} dimensions"
 
-    def encode(self, column: pl.Series, out: Floats) -> None:
-        """Write each feature into its row of `out`, with NaN for blanks."""
+    def vectors(self, column: pl.Series) -> Floats:
         terms, count = find_terms(column), len(self.stems)
         places = terms.stems.cast(pl.Enum(self.stems), strict=False).to_physical().cast(pl.Int64)
-        present = _presence(terms, places.fill_null(-1).to_numpy(), (len(column), count))
-        out[:] = ((_directions(present @ self.axes) - self.centre) / self.scale).T
+        return _presence(terms, places.fill_null(-1).to_numpy(), (len(column), count)) @ self.axes
 
 
 def fit_text(column: pl.Series, weights: Floats, variance: float) -> TextStep | str:
@@ -65,13 +53,9 @@ def fit_text(column: pl.Series, weights: Floats, variance: float) -> TextStep | 
     lengths = np.sqrt(present @ rarity**2).clip(1.0)
     scores = present.multiply(rarity).multiply((np.sqrt(weights) / lengths)[:, None]).tocsr()
     axes = _leading_axes(scores) * rarity[:, None]
-    points = _directions(present @ axes)
-    known = ~np.isnan(points[:, 0])
-    centre = np.average(points[known], axis=0, weights=weights[known])
-    if (spread := 1 - centre @ centre) < 1e-9:
+    if (fitted := fit_sphere(present @ axes, weights, variance)) is None:
         return "has the same words in every row"
-    stems = terms.stems.gather(common).to_list()
-    return TextStep(column.name, stems, axes, centre, float(np.sqrt(spread / variance)))
+    return TextStep(column.name, *fitted, terms.stems.gather(common).to_list(), axes)
 
 
 def _presence(terms: Terms, places: Ints, shape: tuple[int, int]) -> Any:
@@ -101,8 +85,3 @@ def _worth_keeping(variances: Floats) -> int:
     if len(falls) and falls.max() > _CLEAR_FALL:
         return int(falls.argmax()) + 2
     return min(len(variances), _DIMENSIONS)
-
-
-def _directions(points: Floats) -> Floats:
-    lengths = np.linalg.norm(points, axis=1, keepdims=True)
-    return points / np.where(lengths > 1e-9, lengths, np.nan)

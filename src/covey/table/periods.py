@@ -52,7 +52,10 @@ class PeriodLevels:
             f"Figures are relative to each {quoted(self.time)}: amounts as percent of its typical "
             "value, and columns with negative values as differences from it."
         )
-        return replace(table, data=table.data.with_columns(relative), notes=[*table.notes, note])
+        # A typed labels file takes numbers from `data` wherever `original` holds them as text.
+        original = table.original.with_columns(table.data[each.name] for each in relative)
+        data = table.data.with_columns(relative)
+        return replace(table, data=data, original=original, notes=[*table.notes, note])
 
 
 def fit_levels(
