@@ -82,6 +82,7 @@ def divide(step: Callable[..., Any], arguments: Sequence[Any]) -> tuple[Passing,
 
 def reported(task: str, parts: Iterable[Part], total: int) -> Iterator[Part]:
     """The same parts, with the progress told as each arrives."""
+    progress.advance(task, 0, total)
     for done, part in enumerate(parts, 1):
         progress.advance(task, done, total)
         yield part
