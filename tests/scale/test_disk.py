@@ -81,6 +81,16 @@ def test_odd_values_in_the_last_block(large, tmp_path):
     assert written["cluster"].fill_null(-1).to_list() == theirs.labels.tolist()
 
 
+def test_a_grand_total_is_set_aside(tmp_path):
+    frame = customers(60_000)
+    total = frame.sum().with_columns(first=None, region=pl.lit("Total"), member=None)
+    pl.concat([frame, total], how="vertical_relaxed").write_parquet(tmp_path / "table.parquet")
+    ours, theirs = both(tmp_path / "table.parquet")
+    assert ours.labels[-1] == -1
+    assert_same(ours, theirs)
+    assert covey.predict(ours.model, tmp_path / "table.parquet", **DISK).labels[-1] == -1
+
+
 def test_columns_that_change_late(tmp_path):
     late = pl.col("first") > 59_990
     frame = customers(60_000).with_columns(

@@ -55,6 +55,8 @@ class Assignment(NamedTuple):
 
 def has_values(frame: pl.DataFrame, columns: list[str]) -> Bools:
     """Which rows have anything to be placed by."""
+    if not all(frame[name].has_nulls() for name in columns):
+        return np.ones(len(frame), bool)
     return (
         frame.select(pl.any_horizontal(c.is_not_null() for c in frame[columns]))
         .to_series()

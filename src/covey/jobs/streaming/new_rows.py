@@ -15,6 +15,7 @@ from covey.jobs.streaming.labels import Labelled
 from covey.jobs.streaming.opening import hold_pieces
 from covey.jobs.streaming.reading import read_streamed
 from covey.jobs.streaming.selection import Selection, Sieve
+from covey.jobs.streaming.totals import grand_totals
 from covey.model.model import Assignment, Model
 from covey.table.roles.assign import meeting_note
 
@@ -26,7 +27,8 @@ def select_new_rows(pool: Pool, model: Model, source: Any, options: NewRowOption
     model.require_columns(table.survey)
     if table.is_small:
         return Selection.of(table, model.placeable(table.survey, options.where))
-    selection, parts = Sieve(options.where, None, partial(_has_values, model)).select(table)
+    totals = [] if model.keep_totals else list(grand_totals(table))
+    selection, parts = Sieve(totals, options.where, None, partial(_has_values, model)).select(table)
     if options.where:
         meeting_note(options.where, sum(part.meeting for part in parts), table.height)
     return selection

@@ -14,7 +14,7 @@ from covey.table.pieces import ObjectPiece, Piece, cut
 DEFAULT_MEMORY = 10**9
 _LARGEST_PIECE = 16 * 2**20
 _SMALLEST_PIECE = 2**14
-_COPIES = 14  # Of a piece of text, at the worst moment of parsing and typing it.
+_COPIES = 12  # Of a piece of text, at the worst moment of parsing and typing it.
 _PIECES_IN_BUDGET = 64
 
 

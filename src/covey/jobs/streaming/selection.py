@@ -1,6 +1,6 @@
 """Which rows of a streamed table take part, and what each of its columns is for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from covey.jobs.options import Options
 from covey.jobs.preparation import require_rows
 from covey.jobs.streaming.frames import Typed
 from covey.jobs.streaming.reading import StreamedTable, by_block, survey_size
+from covey.jobs.streaming.totals import grand_totals
 from covey.model.model import has_values
 from covey.space.likeness import Likeness
 from covey.table.names import find_column
@@ -82,6 +83,8 @@ class _Sieved(NamedTuple):
 class Sieve(NamedTuple):
     """What a row must have to take part. Nothing in it looks at another row."""
 
+    totals: Sequence[int] = ()
+    """Positions to leave out."""
     where: str | None = None
     weight: str | None = None
     usable: Usable | None = None
@@ -97,6 +100,7 @@ class Sieve(NamedTuple):
         if self.where:
             kept &= matching_rows(frame, self.where, whole=False).to_numpy()
         meeting, tests = int(kept.sum()), {}
+        kept[[row - start for row in self.totals if 0 <= row - start < len(kept)]] = False
         if self.weight:
             tests[NO_WEIGHT] = weighted_rows(frame[self.weight], kept, lambda row: start + row + 1)
         if self.usable:
@@ -135,7 +139,8 @@ def select_rows(
         return decided, Selection.of(table, decided.roles.kept)
     where = options.where
     weight = options.weight and find_column(options.weight, table.survey.data.columns, "--weight")
-    eligible, parts = Sieve(where, weight).select(table)
+    totals = {} if options.keep_totals else grand_totals(table)
+    eligible, parts = Sieve(list(totals), where, weight).select(table)
     meeting = sum(part.meeting for part in parts)
     notes = [meeting_note(where, meeting, table.height)] if where else []
     if weight and not eligible.height:
@@ -147,17 +152,17 @@ def select_rows(
     survey, roles, likeness = decide(sample, True)
 
     usable = partial(_usable, roles, likeness)
-    selection, parts = Sieve(where, weight, usable).select(table)
+    selection, parts = Sieve(list(totals), where, weight, usable).select(table)
     listed = (
         (int(row), why) for part in parts for why, rows in part.set_aside.items() for row in rows
     )
     notes += [
-        f"The columns were given their roles from a sample of {size:,} rows. Totals and duplicates "
-        "among the rows were not looked for."
+        f"The columns were given their roles from a sample of {size:,} rows. Subtotals and "
+        "duplicates among the rows were not looked for."
     ]
     if lost := meeting - selection.height:
-        notes.append(f"Set aside, with no weight or no value to go by: {counted(lost, 'row')}.")
-    set_aside = dict(sorted(listed)[:_MOST_LISTED])
+        notes.append(f"Set aside, as a total or with no weight or value: {counted(lost, 'row')}.")
+    set_aside = dict(sorted(listed)[:_MOST_LISTED]) | totals
     roles = replace(roles, rows_set_aside=set_aside, notes=notes, caveats=[])
     require_rows(survey, selection.height)
     return Decided(survey, roles, likeness), selection
