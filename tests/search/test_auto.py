@@ -169,6 +169,14 @@ def test_noise_columns_are_left_out_unless_the_user_chose_them():
     assert idle_columns(posed(points, keep_columns=True)) == {}
 
 
+def test_row_order_and_columns_left_out_change_no_label():
+    random = np.random.default_rng(0)
+    points = random.lognormal(size=(300, 1)) + random.normal(size=(300, 5))
+    order = random.permutation(300)
+    noisy = np.c_[points, random.normal(size=(300, 3))][order]
+    assert (auto.search(posed(noisy)).labels == auto.search(posed(points)).labels[order]).all()
+
+
 def test_a_column_with_a_gap_stays_though_it_is_unrelated():
     points = np.random.default_rng(0).normal(size=(400, 6))
     points[:200, 2] += 6

@@ -40,8 +40,8 @@ def idle_columns(problem: Problem) -> dict[str, str]:
     heads = [problem.features[block[0]] for block in blocks]
     numeric = np.array([head.kind not in ("category", "yes/no") for head in heads])
     some = problem.points[:: -(-len(problem.points) // _MOST_ROWS)]
-    shared, related = _relations(some, blocks)
-    noise = ~related.any(axis=1) & ~_widely_related(shared, len(some))
+    trend, shared, related = _relations(some, blocks)
+    noise = ~related.any(axis=1) & ~_widely_related(trend, len(some))
     noise &= [head.kind != "text" for head in heads]
     if numeric.sum() <= _FEW_QUANTITIES:
         noise &= ~numeric
@@ -59,8 +59,8 @@ def idle_columns(problem: Problem) -> dict[str, str]:
     return {source: reason for source, reason in reasons.items() if source not in needed}
 
 
-def _relations(points: Floats, blocks: list[list[int]]) -> tuple[Floats, Bools]:
-    """For each two columns, the variance that they share and whether they depend on each other.
+def _relations(points: Floats, blocks: list[list[int]]) -> tuple[Floats, Floats, Bools]:
+    """For each two columns: their squared trend, their shared variance, and if they are related.
 
     Under independence the correlations between their orthonormal terms are normal with variance
     1/n. The first terms test for a trend, and all together for any smooth pattern, as in Kallenberg
@@ -78,22 +78,17 @@ def _relations(points: Floats, blocks: list[list[int]]) -> tuple[Floats, Bools]:
     related = _normal_score(whole * len(points), np.outer(counts, counts)) > bar
     related |= _normal_score(trend * len(points), np.ones(1, int)) > bar
     np.fill_diagonal(related, False)
-    by_level = np.array([len(block) > 1 for block in blocks])
-    chance = (np.outer(counts, counts) - 1) / len(points)
-    shared = np.where(
-        by_level | by_level[:, None] | (counts == 1) | (counts == 1)[:, None], whole - chance, trend
-    )
-    np.fill_diagonal(shared, 0.0)
-    return shared, related
+    np.fill_diagonal(trend, 0.0)
+    return trend, whole - np.outer(counts, counts) / len(points), related
 
 
-def _widely_related(shared: Floats, n_rows: int) -> Bools:
+def _widely_related(trend: Floats, n_rows: int) -> Bools:
     """Columns with many relations, each too faint to count by itself."""
-    others = np.array([len(shared) - 1])
+    others = np.array([len(trend) - 1])
     # Related columns err together, which widens the sum's spread (Satterthwaite, 1946).
-    spread = 1 + np.maximum(shared.sum() / len(shared) - others / n_rows, 0)
-    total = np.maximum(shared.sum(axis=1) * n_rows, 0)
-    return _normal_score(total / spread, others / spread) > _normal_quantile(_RISK / len(shared))
+    spread = 1 + np.maximum(trend.sum() / len(trend) - others / n_rows, 0)
+    total = np.maximum(trend.sum(axis=1) * n_rows, 0)
+    return _normal_score(total / spread, others / spread) > _normal_quantile(_RISK / len(trend))
 
 
 def _terms(values: Floats, orders: int) -> Floats:

@@ -120,6 +120,10 @@ def set_stage(problem: Problem, left_out: dict[str, str], rotate: bool = True) -
         problem.points[np.ix_(weights > 0, used)],
         weights[weights > 0] / weights.max(),
     )
+    # An order that looks random but follows from these columns alone, so that one which was left
+    # out cannot sway the answer.
+    order = np.argsort(np.round((points * (points + 1)).sum(axis=1) * 1e3 % 1.0, 6), kind="stable")
+    points, weights = points[order], weights[order]
     few = slice(None, None, -(-len(points) // _TIES_JUDGED_ON))
     if rotate or points.shape[1] > _MOST_COMPONENTS:
         inner = _components(points, weights)
