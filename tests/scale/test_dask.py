@@ -58,13 +58,13 @@ def test_a_frame_with_an_empty_partition(engine, scratch):
     assert_same(result, covey.cluster(rows[rows["first"] > 300], **KMEANS))
     del result
     gc.collect()
-    assert not list(scratch.glob("covey-*"))
+    assert not any(scratch.iterdir())
 
 
 def test_the_local_cluster_listens_on_loopback_only():
     import psutil
 
-    result = covey.cluster(customers(300), engine="dask", **KMEANS)
+    result = covey.cluster(customers(300), engine="dask", memory="50MB", **KMEANS)
     listening = [c.laddr.ip for c in psutil.Process().net_connections() if c.status == "LISTEN"]
     assert result.engine == "dask"
     assert set(listening) == {"127.0.0.1"}

@@ -4,7 +4,8 @@ import logging
 import warnings
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from operator import itemgetter
 from typing import Any
@@ -62,18 +63,25 @@ class DaskPool(Pool):
         """One worker inside this process: steps release the GIL, and no script is run twice."""
         scratch = Scratch()
         stack.callback(lambda: scratch.remove())  # The closure keeps the folder alive.
-        cluster = self._dask.LocalCluster(
-            n_workers=1,
-            threads_per_worker=threads,
-            processes=False,
-            host=_LOOPBACK,
-            protocol="tcp://",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
-            memory_limit=memory or "auto",
-            local_directory=str(scratch.folder),
-            silence_logs=logging.CRITICAL,
-        )
+        import dask
+
+        # A paused worker would wait for ever on memory that the rest of this process holds.
+        settings = {
+            "temporary-directory": str(scratch.folder),
+            "distributed.worker.memory.pause": False,
+        }
+        with dask.config.set(settings):
+            cluster = self._dask.LocalCluster(
+                n_workers=1,
+                threads_per_worker=threads,
+                processes=False,
+                host=_LOOPBACK,
+                protocol="tcp://",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
+                memory_limit=memory or "auto",
+                silence_logs=logging.CRITICAL,
+            )
         stack.enter_context(cluster)
         return stack.enter_context(self._dask.Client(cluster, set_as_default=False))
 
@@ -87,7 +95,7 @@ class DaskPool(Pool):
         with _quietly():
             return Kept(self._client.compute([delayed(_beside_none)(task) for task in tasks]))
 
-    def map(self, step: Callable[..., Part], *arguments: Any) -> Iterator[Part]:
+    def map(self, step: Callable[..., Part], *arguments: Any) -> Generator[Part, None, None]:
         return self._results(self._submit(step, arguments))
 
     def keep(
@@ -111,9 +119,7 @@ class DaskPool(Pool):
             name = getattr(step, "__name__", "step").strip("_")
             return self._client.map(_run, [shared] * count, *columns, key=name, pure=False)
 
-    def _results(self, futures: list[Any]) -> Iterator[Any]:
-        from concurrent.futures import CancelledError
-
+    def _results(self, futures: list[Any]) -> Generator[Any, None, None]:
         waiting = deque(futures)
         futures.clear()
         try:

@@ -1,7 +1,7 @@
 """The engine for a table larger than memory: blocks in scratch files, a few in memory at once."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -23,7 +23,7 @@ class DiskPool(Pool):
     def hold(self, items: Iterable[Item]) -> Kept[Item]:
         return Kept([self._scratch.store(item) for item in items])
 
-    def map(self, step: Callable[..., Part], *arguments: Any) -> Iterator[Part]:
+    def map(self, step: Callable[..., Part], *arguments: Any) -> Generator[Part, None, None]:
         passing, own, count = divide(step, arguments)
 
         def run(at: int) -> Part:

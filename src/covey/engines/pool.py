@@ -1,7 +1,7 @@
 """Where the blocks of a table that is never whole are kept, and worked on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -58,7 +58,7 @@ class Pool(ABC):
         """Take in one item for each block."""
 
     @abstractmethod
-    def map(self, step: Callable[..., Part], *arguments: Any) -> Iterator[Part]:
+    def map(self, step: Callable[..., Part], *arguments: Any) -> Generator[Part, None, None]:
         """What the step returns, in block order."""
 
     @abstractmethod

@@ -1,6 +1,5 @@
 """Cut a source into pieces that can each be read alone, in any process and more than once."""
 
-import codecs
 import io
 import re
 import sys
@@ -24,6 +23,8 @@ from covey.table.sources.records import LOOKS_LIKE_JSON
 _LEAD_BYTES = 160_000
 """More than the part of a text from which its dialect and header are found."""
 _BYTES_PER_OBJECT = 32
+_UTF_16 = re.compile(rb"\xfe\xff|\xff\xfe(?!\0\0)")
+_COLUMNAR = (b"PAR1\x15", b"ARROW1\0")
 _SCANS = {b"PAR1": pl.scan_parquet, b"ARRO": pl.scan_ipc}
 
 
@@ -124,7 +125,8 @@ def cut(source: Any, options: ReadOptions, size: int) -> Iterator[Piece]:
     if is_url(source) and not source.strip().lower().startswith(("http", "ftp", "s3:", "gs:")):
         yield from map(HeldPiece, read_batches(source, options, size // _BYTES_PER_OBJECT))
     elif isinstance(source, str) and source == "-":
-        yield from _cut_stream(sys.stdin.buffer, None, "standard input", options, size)
+        with damage_reported(name := "standard input"):
+            yield from _cut_stream(sys.stdin.buffer, None, name, options, size)
     elif paths := source_files(source):
         for path in paths:
             yield from _cut_file(path, options, size)
@@ -136,7 +138,7 @@ def unpacked_size(path: Path) -> int:
     """About how many bytes a file's cells take, as text or as numbers."""
     with damage_reported(path.name), path.open("rb") as file:
         start = file.read(16)
-        if start[:4] in _SCANS and start.startswith((b"PAR1\x15", b"ARROW1\0")):
+        if start.startswith(_COLUMNAR):
             rows, row_bytes = _shape(path, start[:4])
             return rows * row_bytes
     is_packed = _unpacker(start) or start.startswith(b"PK\3\4")
@@ -149,7 +151,7 @@ def _cut_file(path: Path, options: ReadOptions, size: int) -> Iterator[Piece]:
         is_file, whole = path.is_file(), path.resolve()
         if is_file and start == SQLITE:
             yield from cut(f"sqlite:///{whole.as_posix()}", options, size)
-        elif is_file and start.startswith((b"PAR1\x15", b"ARROW1\0")):
+        elif is_file and start.startswith(_COLUMNAR):
             rows, row_bytes = _shape(path, start[:4])
             step = max(size // row_bytes, 1)
             yield from (ColumnarPiece(whole, start[:4], at, step) for at in range(0, rows, step))
@@ -162,7 +164,7 @@ def _cut_stream(
 ) -> Iterator[Piece]:
     """Lines of a plain file are only pointed at. Those that had to be unpacked are held."""
     stream = unpack(file) if (unpack := _unpacker(file.peek(16)[:16])) else file
-    if stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if _UTF_16.match(stream.peek(4)):
         stream, options = _Recoded(stream), replace(options, encoding=None)
     in_place = stream is file and path is not None and path.is_file()
     start = stream.read(min(size, _LEAD_BYTES))

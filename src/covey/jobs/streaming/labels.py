@@ -4,11 +4,11 @@ import io
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -41,7 +41,7 @@ class _Writing(NamedTuple):
     names: list[str]
     more: MoreColumns | None
     separator: str | None = None
-    """None for Parquet."""
+    """None for typed values, which are passed on as Arrow."""
     folder: Path | None = None
 
 
@@ -86,13 +86,12 @@ class Labelled:
             how = self._writing(names)._replace(separator=separator, folder=shared)
             blocks = table.pieces, table.blocks, self.selection.masks, self.placed
             made = table.pool.map(_part, *blocks, Each(range(len(table.blocks))), how)
-            parts = reported("Writing the labels", made, len(table.blocks))
-            if separator is None:
-                write.write_typed(_frames(parts, folder), target, database_table, overwrite)
-                return
-            with write.opened(target) as file:
-                for part in parts:
-                    _append(part, file)
+            with closing(made):  # No part may still be in the making when the folder goes.
+                parts = reported("Writing the labels", made, len(table.blocks))
+                if separator is None:
+                    write.write_typed(_frames(parts, folder), target, database_table, overwrite)
+                else:
+                    _join(parts, target)
 
     def _writing(self, names: list[str]) -> _Writing:
         survey = self.selection.table.survey
@@ -168,7 +167,7 @@ def _part(
     rows = replace(how.outline, data=block.frame, original=cells)
     added, content = _added(block, mask, placed, how), io.BytesIO()
     if how.separator is None:
-        write.typed_rows(rows, added).write_parquet(content, compression="lz4")
+        write.typed_rows(rows, added).write_ipc(content, compression="lz4")
     else:
         write.write_text(rows, added, content, how.separator, header=at == 0)
     if how.folder is None or not how.folder.is_dir():
@@ -178,13 +177,15 @@ def _part(
     return path
 
 
-def _append(part: Path | bytes, file: IO[bytes]) -> None:
-    if isinstance(part, bytes):
-        file.write(part)
-        return
-    with part.open("rb") as content:
-        shutil.copyfileobj(content, file, 2**22)
-    part.unlink()
+def _join(parts: Iterator[Path | bytes], target: str | Path) -> None:
+    with write.opened(target) as file:
+        for part in parts:
+            if isinstance(part, bytes):
+                file.write(part)
+                continue
+            with part.open("rb") as content:
+                shutil.copyfileobj(content, file, 2**22)
+            part.unlink()
 
 
 def _frames(parts: Iterator[Path | bytes], folder: Path) -> Iterator[pl.DataFrame]:
@@ -194,9 +195,9 @@ def _frames(parts: Iterator[Path | bytes], folder: Path) -> Iterator[pl.DataFram
         paths.append(folder / str(at))
         if isinstance(part, bytes):
             paths[-1].write_bytes(part)
-    schema = common_schema([pl.read_parquet_schema(path) for path in paths])
+    schema = common_schema([pl.read_ipc_schema(path) for path in paths])
     for path in paths:
-        yield conformed(pl.read_parquet(path.read_bytes()), schema)
+        yield conformed(pl.read_ipc(path.read_bytes()), schema)
         path.unlink()
 
 

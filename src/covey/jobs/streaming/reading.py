@@ -4,6 +4,7 @@ Numbers are typed at once, by the formats of the first piece, so text is parsed 
 formats are then decided again from rows of every piece, and only a change makes a second reading.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,7 +16,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from covey import progress
 from covey.arrays import Ints
 from covey.engines.pool import Each, Kept, Pool
 from covey.errors import CoveyError
@@ -33,6 +33,7 @@ from covey.table.table import Table
 Formats = dict[str, CellFormat]
 _FORMAT_ROWS = 20_000
 _MOST_REMARKS = 10
+_ROW = re.compile(r"\brows? \d")
 
 
 def survey_size(width: int) -> int:
@@ -131,10 +132,9 @@ def read_streamed(
     as_written = dict.fromkeys(verbatim(survey) if verbatim else (), CellFormat("verbatim"))
     formats = survey.formats | as_written
     if any(_is_number(format) and formats[name] != format for name, format in guess.items()):
-        progress.notice("Later rows changed how a column is written, so the table is read again.")
         del blocks
         guess = formats
-        blocks, seen = pool.keep("Reading the table", _read, pieces, guess, 1)
+        blocks, seen = pool.keep("Reading again, with other formats", _read, pieces, guess, 1)
 
     losses = [each.losses for each in seen]
     rest = {name: f for name, f in formats.items() if not _is_number(guess.get(name))}
@@ -176,8 +176,7 @@ def _read(piece: Piece, formats: Formats, quota: int) -> tuple[Typed, _Seen]:
     some = np.sort(np.random.default_rng(0).choice(len(frame), min(quota, len(frame)), False))
     sample = pl.DataFrame([_detached(column) for column in frame[some]])
     schema = pl.Schema({column.name: column.dtype for column in frame if column.count()})
-    has_lines = cells.row_numbers is not None and len(frame)
-    lines = int(cells.row_numbers[-1]) if has_lines else len(frame)  # type: ignore[index]
+    lines = len(frame) if cells.row_numbers is None else int(cells.row_numbers.max(initial=0))
     lead = piece.lead.lines if isinstance(piece, TextPiece) and piece.lead else 0
     sampled = replace(cells, frame=sample, row_numbers=None)
     return Typed(typed), _Seen(len(frame), sampled, schema, typed.schema, rare, losses, lines, lead)
@@ -226,8 +225,10 @@ def _one_file(parts: list[Cells], seen: list[_Seen]) -> Cells:
     schema = pl.Schema({name: types.get(name, dtype) for name, dtype in blank.items()})
     whole = replace(parts[0], frame=pl.concat(conformed(part.frame, schema) for part in parts))
     before = np.cumsum([0, *(each.lines for each in seen)])
-    if whole.row_numbers is not None:
-        whole.row_numbers = np.concatenate([p.row_numbers + n for p, n in zip(parts, before)])  # type: ignore[operator]  # noqa: B905
+    numbers = [
+        p.row_numbers + before[at] for at, p in enumerate(parts) if p.row_numbers is not None
+    ]
+    whole.row_numbers = np.concatenate(numbers) if len(numbers) == len(parts) else None
     offsets = [int(lines) - each.lead for lines, each in zip(before, seen, strict=False)]
     whole.notes = _remarks([part.notes for part in parts], offsets)
     whole.caveats = _remarks([part.caveats for part in parts], offsets)
@@ -236,12 +237,13 @@ def _one_file(parts: list[Cells], seen: list[_Seen]) -> Cells:
 
 def _remarks(said: list[list[str]], offsets: list[int]) -> list[str]:
     """A later piece knows only its own row numbers."""
-    later = [
-        f"{remark} (Add {offset:,} to these row numbers.)" if offset else remark
+    found = (
+        f"{remark} (Add {offset:,} to these row numbers.)" if _ROW.search(remark) else remark
         for remarks, offset in zip(said[1:], offsets[1:], strict=True)
         for remark in remarks
         if remark not in said[0]
-    ]
+    )
+    later = list(dict.fromkeys(found))
     if len(later) > _MOST_REMARKS:
         later[_MOST_REMARKS:] = [f"{len(later) - _MOST_REMARKS:,} more remarks like these follow."]
     return [*said[0], *later]

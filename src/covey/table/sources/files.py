@@ -35,7 +35,15 @@ _TABLE_FILE = re.compile(
 )
 UNPACKERS = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
 SQLITE = b"SQLite format 3\0"
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+_DAMAGE = (
+    EOFError,
+    OSError,
+    UnicodeError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    RuntimeError,
+)
 
 
 def read_files(patterns: Sequence[str | Path], options: ReadOptions) -> Cells:
