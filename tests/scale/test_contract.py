@@ -32,13 +32,14 @@ def in_memory(table, method):
 @pytest.mark.parametrize("method", METHODS)
 def test_same_answer(table, method, engine, request):
     where = {"scheduler": request.getfixturevalue("cluster").address} if engine == "dask" else {}
-    result = covey.cluster(table, engine=engine, memory="192MB", **where, **options_of(method))
+    result = covey.cluster(table, engine=engine, memory="64MB", **where, **options_of(method))
     assert_same(result, in_memory(table, method))
     assert (
         result.added_columns()
         .drop("confidence")
         .equals(in_memory(table, method).added_columns().drop("confidence"))
     )
+    assert len(result._rows.placed) > 1
     assert result.summary()["engine"] == engine
     if method != "buddy":
         assert any("on a sample of" in note for note in result.summary()["notes"])

@@ -87,7 +87,7 @@ def read_numbers(cells: pl.Series) -> Floats:
         cells = cells.dt.date()
     if cells.dtype in (pl.Date, pl.Enum):
         cells = cells.to_physical()
-    values = cells.cast(pl.Float64).to_numpy()
+    values = (cells if cells.dtype == pl.Float64 else cells.cast(pl.Float64)).to_numpy()
     infinite = np.isinf(values)
     return np.where(infinite, np.nan, values) if infinite.any() else values
 

@@ -57,31 +57,49 @@ def tally(
     labels = labels.astype(np.intp, copy=False)
     group_weights = np.bincount(labels, weights, k).astype(float)
     parts = [np.empty((3, 0, k))]
+    runs = _Runs(labels, k)
+    in_order = None if weights is None else weights[runs.order]
     for column, readings in measures.items():
         if readings[0].kind == "level":
             codes = read_levels(frame[column], readings)
             parts.append(_level_sums(codes, len(readings), labels, weights, k))
         else:
-            values = read_numbers(frame[column]) / readings[0].unit
-            parts.append(_number_sums(values, labels, weights, group_weights))
+            values = read_numbers(frame[column]).take(runs.order)
+            values /= readings[0].unit
+            parts.append(_number_sums(values, runs, in_order, group_weights))
     return Tally(np.bincount(labels, minlength=k), group_weights, *np.concatenate(parts, axis=1))
 
 
-def _number_sums(values: Floats, labels: Ints, weights: Floats | None, filled: Floats) -> Floats:
-    k = len(filled)
+class _Runs:
+    """The rows group by group. Sums over runs are several times as fast as scattered ones."""
+
+    def __init__(self, labels: Ints, k: int) -> None:
+        self.order = np.argsort(labels.astype(np.min_scalar_type(k)), kind="stable")
+        self.sizes = np.bincount(labels, minlength=k)
+        self._filled = np.flatnonzero(self.sizes)
+        self._starts = (np.cumsum(self.sizes) - self.sizes)[self._filled]
+
+    def sum(self, terms: Floats) -> Floats:
+        sums = np.zeros(len(self.sizes))
+        sums[self._filled] = np.add.reduceat(terms, self._starts)
+        return sums
+
+
+def _number_sums(values: Floats, runs: _Runs, weights: Floats | None, filled: Floats) -> Floats:
+    """`values` and `weights` are in the order of the runs. The values are overwritten."""
     blank = np.isnan(values)
     if blank.any():
-        values = np.where(blank, 0.0, values)
+        values[blank] = 0.0
         weights = ~blank * (1.0 if weights is None else weights)
-        filled = np.bincount(labels, weights, k).astype(float)
+        filled = runs.sum(weights)
 
     def summed(terms: Floats) -> Floats:
-        return np.asarray(np.bincount(labels, terms if weights is None else terms * weights, k))
+        return runs.sum(terms if weights is None else terms * weights)
 
     with np.errstate(over="ignore", invalid="ignore"):
         totals = summed(values)
-        deviations = values - share_of(totals, filled)[labels]
-        squares = summed(np.square(deviations, out=deviations))
+        values -= np.repeat(share_of(totals, filled), runs.sizes)
+        squares = summed(np.square(values, out=values))
     return np.stack([filled, totals, squares])[:, None, :]
 
 

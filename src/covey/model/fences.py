@@ -34,8 +34,11 @@ class Fences:
     def outside(self, points: Floats, placed: Placement) -> Bools:
         """Whether each row is an outlier."""
         values = points if len(self.features) == points.shape[1] else points[:, self.features]
-        wild = (values < self.low[placed.labels]) | (values > self.high[placed.labels])
-        return wild.any(axis=1) | (placed.distance > self.distance[placed.labels])
+        wild = values < self.low.take(placed.labels, axis=0)
+        wild |= values > self.high.take(placed.labels, axis=0)
+        outside = placed.distance > self.distance.take(placed.labels)
+        outside[np.flatnonzero(wild) // wild.shape[1]] = True  # Quicker than `any` on short rows.
+        return outside
 
 
 def fit_fences(points: Floats, placed: Placement, features: Ints, k: int) -> Fences:

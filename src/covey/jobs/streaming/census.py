@@ -105,8 +105,8 @@ class Census:
                 return _from_excerpt(grouped, sample, measures, counts)
             blocks = self.profiled, selection.masks, self.placed.blocks
             parts = selection.table.pool.map(_tally, *blocks, numbers, measures, self.weight_column)
-            parts = reported("Describing the groups", parts, len(self.profiled))
-            return reduce(Tally.merge, filter(None, parts))
+            told = reported("Describing the groups", parts, len(self.profiled))
+            return reduce(Tally.merge, filter(None, told))
 
         found = find_members(grouped, split_by_group(grouped.labels, len(order)))
         means = share_of(counts.confidence, counts.weights)

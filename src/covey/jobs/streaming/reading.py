@@ -68,7 +68,9 @@ class StreamedTable:
 
     def take(self, positions: Ints) -> pl.DataFrame:
         """The typed rows at these rising positions."""
-        parts = self.pool.map(_take, self.blocks, by_block(positions, self.counts))
+        own = by_block(positions, self.counts).items
+        holding = [at for at, rows in enumerate(own) if len(rows)] or [0]
+        parts = self.pool.map(_take, self.blocks.only(holding), Each([own[at] for at in holding]))
         return pl.concat(list(parts), how="vertical_relaxed", rechunk=True)
 
 
@@ -172,9 +174,10 @@ def _read(piece: Piece, formats: Formats, quota: int) -> tuple[Typed, _Seen]:
     for column in frame:
         is_word = column.dtype == pl.String and column.name not in numbers
         if is_word and column.head(2 * MAX_LEVELS).n_unique() <= MAX_LEVELS:
-            rare[column.name] = _detached(column.drop_nulls().unique().sort().head(MAX_LEVELS + 1))
+            words = column.drop_nulls().unique().sort().head(MAX_LEVELS + 1)
+            rare[column.name] = _detached(words.to_frame()).to_series()
     some = np.sort(np.random.default_rng(0).choice(len(frame), min(quota, len(frame)), False))
-    sample = pl.DataFrame([_detached(column) for column in frame[some]])
+    sample = _detached(frame[some])
     schema = pl.Schema({column.name: column.dtype for column in frame if column.count()})
     lines = len(frame) if cells.row_numbers is None else int(cells.row_numbers.max(initial=0))
     lead = piece.lead.lines if isinstance(piece, TextPiece) and piece.lead else 0
@@ -199,13 +202,16 @@ def _typed(frame: pl.DataFrame, formats: Formats) -> tuple[pl.DataFrame, Losses]
 
 
 def _take(block: Typed, rows: Ints) -> pl.DataFrame:
-    return pl.DataFrame([_detached(column) for column in block.frame[rows]])
+    return _detached(block.frame[rows])
 
 
-def _detached(column: pl.Series) -> pl.Series:
+def _detached(rows: pl.DataFrame) -> pl.DataFrame:
     """A few texts would otherwise keep the buffers of their whole block alive."""
+    names = [name for name, dtype in rows.schema.items() if dtype == pl.String]
     return (
-        pl.Series(column.name, column.to_list(), pl.String) if column.dtype == pl.String else column
+        rows.with_columns(pl.Series(n, rows[n].to_list(), pl.String) for n in names)
+        if names
+        else rows
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from covey.errors import CoveyError
 from covey.table.wording import quoted
@@ -32,6 +33,7 @@ def find_dialect(head: str, given: str | None) -> Dialect:
     return _sniff(head)
 
 
+@lru_cache(maxsize=1)  # Every piece of a streamed text comes with the same head.
 def _sniff(head: str) -> Dialect:
     from clevercsv import Detector
 
