@@ -14,8 +14,8 @@ from covey.search.remote import SMALL_SHARE
 from covey.search.stage import Stage
 
 # The weights of agreement, fit with one shared covariance, fit with one each, and balance. They
-# were fitted to tables with known classes; docs/default.md says how little their values matter.
-_WEIGHTS = np.array([0.25, 0.14, 0.11, 0.5])
+# were fitted to tables with known classes; docs/default.md says how.
+_WEIGHTS = np.array([0.16, 0.4, 0.28, 0.16])
 _AGREEMENT_ROWS = 1000
 _FEWEST_ROWS = 5
 # A gain in log-likelihood per row that is too slight to count for much.
