@@ -54,13 +54,14 @@ def test_no_single_move_improves_the_result(seed):
     assert naive.best_single_move(points, found.labels) >= found.inertia
 
 
-def test_a_sample_keeps_a_small_far_group_at_its_true_weight():
-    points = np.random.default_rng(0).normal(size=(200_000, 3))
+@pytest.mark.parametrize("seed", range(12))
+def test_a_sample_keeps_a_small_far_group_at_its_true_weight(seed):
+    points = np.random.default_rng(0).normal(size=(12_000, 3))
     points[-12:] += 60
-    numbers, weights = covering_sample(MemoryRows(points), 2000, seed=0)
+    numbers, weights = covering_sample(MemoryRows(points), 2000, seed)
     assert len(numbers) < 3000
-    assert weights[numbers >= 200_000 - 12].sum() == pytest.approx(12)
-    assert weights.sum() == pytest.approx(200_000, rel=0.1)
+    assert weights[numbers >= 12_000 - 12].sum() == pytest.approx(12)
+    assert weights.sum() == pytest.approx(12_000, rel=0.1)
 
 
 def test_online_update_matches_its_naive_twin():

@@ -12,6 +12,7 @@ from covey.methods.seeding import kmeans_plusplus
 
 _STREAM = 1_000_003
 _LANDMARKS = 16
+_FEWEST_AT_A_LANDMARK = 8
 _ORDINARY = 3.0  # Rows within this many times the mean squared distance all have the same chance.
 
 
@@ -39,7 +40,11 @@ def covering_sample(rows: Rows, size: int, seed: int) -> Sample:
     first = plain_sample(rows, min(size, 1024), seed)
     random = np.random.default_rng(seed)
     landmarks = kmeans_plusplus(rows.offsets(first.numbers), _LANDMARKS, first.weights, random)
-    squared = rows.subset(first.numbers).nearest(landmarks).squared
+    seen = rows.subset(first.numbers)
+    # A landmark on the one row of a far group that happened to be drawn would hide the rest.
+    counts = np.bincount(seen.labels(landmarks), minlength=_LANDMARKS)
+    landmarks = landmarks[counts >= min(_FEWEST_AT_A_LANDMARK, counts.max())]
+    squared = seen.nearest(landmarks).squared
     reach = _ORDINARY * float(np.average(squared, weights=first.weights))
     return _joined(rows.map(_draw, seed, size / rows.total_weight, prepare(landmarks), reach))
 
