@@ -1,6 +1,7 @@
 """A sweep over k: fit each, and keep the one that scores highest."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from covey.errors import CoveyError
 from covey.methods.placer import Placer
 from covey.metrics import inertia, sampled_silhouette
 from covey.search.finding import Alternative, Curve, Finding
+from covey.search.ladder import with_ladder
 from covey.search.problem import Problem
 
 _USUAL_MOST = 10
@@ -89,22 +91,13 @@ def elbow(values: Sequence[int], inertias: Sequence[float]) -> int:
 
 
 def _finding(method: str, trials: dict[int, Trial], best: int, score_name: str) -> Finding:
-    values = list(trials)
-    scores = [trial.score for trial in trials.values()]
-    inertias = [trial.inertia for trial in trials.values()]
-    marks = {"chosen": best}
-    bend = {"elbow": elbow(values, inertias)} if len(values) > 2 else {}
-    curves = [
-        Curve(f"{score_name} by k", "Groups (k)", score_name, values, scores, marks),
-        Curve("Inertia by k", "Groups (k)", "Inertia", values, inertias, marks | bend),
-    ]
     options = [Alternative(method, k, trial.score, trial.labels) for k, trial in trials.items()]
-    sides = [one for one in options if one.k < best], [one for one in options if one.k > best]
-    return Finding(
-        method,
-        trials[best].placer,
-        trials[best].labels,
-        curves=curves if len(values) > 1 else [],
-        ladder=[one for one in options if abs(one.k - best) <= 3],
-        runners_up=[max(side, key=lambda one: one.score) for side in sides if side],
+    finding = with_ladder(
+        Finding(method, trials[best].placer, trials[best].labels), options, score_name
     )
+    if len(trials) == 1:
+        return finding
+    values, inertias = list(trials), [trial.inertia for trial in trials.values()]
+    marks = {"chosen": best} | ({"elbow": elbow(values, inertias)} if len(values) > 2 else {})
+    curve = Curve("Inertia by k", "Groups (k)", "Inertia", values, inertias, marks)
+    return replace(finding, curves=[*finding.curves, curve])
