@@ -3,7 +3,6 @@ import gzip
 import json
 import os
 import signal
-import sqlite3
 import subprocess
 import sys
 import time
@@ -15,6 +14,7 @@ from large_tables import assert_same, customers
 
 import covey
 from covey import progress
+from covey.table.sources.database import write_database
 
 KMEANS = {"k": 3, "method": "kmeans", "ignore": "w"}
 DISK = {"engine": "disk", "memory": "32MB"}
@@ -103,9 +103,9 @@ def test_columns_that_change_late(tmp_path):
     assert ours.table.formats["remark"].type == theirs.table.formats["remark"].type == "text"
 
 
-@pytest.mark.parametrize("kind", ["gzip", "utf-16", "notes", "lines", "folder", "database"])
+@pytest.mark.parametrize("kind", ["gzip", "utf-16", "notes", "lines", "folder"])
 def test_sources(kind, tmp_path):
-    frame, source, options = customers(1500), tmp_path / "table", {}
+    frame, source = customers(1500), tmp_path / "table"
     if kind == "gzip":
         source.write_bytes(gzip.compress(frame.write_csv().encode()))
     elif kind == "utf-16":
@@ -115,23 +115,30 @@ def test_sources(kind, tmp_path):
         source.write_text(f"Customers\n\n{frame.write_csv()}\nSource: the shop\n")
     elif kind == "lines":
         frame.write_ndjson(source := tmp_path / "table.jsonl")
-    elif kind == "folder":
+    else:
         source.mkdir()
         frame[:700].write_parquet(source / "a.parquet")
         frame[700:].drop("member").write_csv(source / "b.csv")
-    else:
-        with sqlite3.connect(source) as database:
-            database.execute(f"create table t ({', '.join(frame.columns)})")
-            database.executemany("insert into t values (?, ?, ?, ?, ?, ?, ?)", frame.rows())
-        database.close()
-        source, options = f"sqlite:///{source.as_posix()}", {"query": "select * from t"}
-    ours = covey.cluster(source, engine="disk", memory="1MB", **KMEANS, **options)
-    theirs = covey.cluster(source, **KMEANS, **options)
+    ours = covey.cluster(source, engine="disk", memory="1MB", **KMEANS)
+    theirs = covey.cluster(source, **KMEANS)
     assert len(ours._rows.placed) > 1
     assert_same(ours, theirs)
     for name, result in (("ours.csv", ours), ("theirs.csv", theirs)):
         result.write_labels(tmp_path / name)
     assert (tmp_path / "ours.csv").read_bytes() == (tmp_path / "theirs.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "asked", [{"table": "t"}, {"query": "select * from t where region like '%th'"}]
+)
+def test_a_database_is_read_and_written_in_batches(database_url, asked):
+    write_database(customers(1500), database_url, "t", replace=False)
+    out = {"labels": database_url, "labels_table": "labels"}
+    ours = covey.cluster(database_url, engine="disk", memory="1MB", **KMEANS, **asked, **out)
+    assert len(ours._rows.placed) > 1
+    assert_same(ours, covey.cluster(database_url, **KMEANS, **asked))
+    written = covey.read(database_url, table="labels").sort("first")
+    assert written["cluster"].to_list() == ours.labels.tolist()
 
 
 def test_buddy_breaks_ties_across_blocks(large):

@@ -37,7 +37,7 @@ class DiskPool(Pool):
             with serial_blas:
                 for at in range(count):
                     running.append(self._executor.submit(run, at))
-                    if len(running) > 2 * self._threads:  # Results must not pile up either.
+                    if len(running) > self._threads:  # Results must not pile up either.
                         yield running.popleft().result()
                 while running:
                     yield running.popleft().result()
