@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import polars as pl
 import pytest
+from households import households
 
 import covey
 from covey.metrics import adjusted_rand_score
-from households import households
 
 TABLE, TRUTH = households()
 

@@ -2,9 +2,9 @@ import json
 
 import polars as pl
 import pytest
+from households import households
 
 import covey
-from households import households
 
 TABLE, TRUTH = households()
 
@@ -23,7 +23,7 @@ def test_the_folder_holds_four_files_and_a_rerun_replaces_them(tmp_path):
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert (summary["rows"], summary["k"], summary["engine"]) == (240, 3, "memory")
     assert [group["size"] for group in summary["clusters"]] == [
-        (TRUTH == g).sum() for g in range(3)
+        (g == TRUTH).sum() for g in range(3)
     ]
 
 

@@ -8,13 +8,13 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from households import households
 
 import covey
 import covey.methods
 from covey.methods.placer import Placer
 from covey.model.codec import PLACERS
 from covey.model.file import pack
-from households import households
 
 TABLE, _ = households(120)
 METHODS = ["auto", "kmeans", "minibatch", "crow", "mixture", "density", "medoids"]

@@ -1,9 +1,9 @@
 import numpy as np
 import polars as pl
 import pytest
+from households import households
 
 import covey
-from households import households
 
 TABLE, TRUTH = households()
 NEW, NEW_TRUTH = households(300, seed=1)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import covey
 from covey.engines.threads import thread_limit
 from covey.errors import CoveyError
 from covey.metrics import adjusted_rand_score
@@ -188,3 +189,22 @@ def test_among_quantities_only_a_related_category_forms_groups():
     coin = np.random.default_rng(1).integers(2, size=300)
     problem = posed(np.c_[points, coin, truth == 0], ["quantity"] * 3 + ["yes/no"] * 2)
     assert list(idle_columns(problem)) == ["x3"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_overlapping_gaussian_groups_are_not_merged(seed):
+    random = np.random.default_rng(seed)
+    truth = random.integers(5, size=1500)
+    directions = np.linalg.qr(random.normal(size=(12, 12)))[0][:5]
+    points = directions[truth] * 2.6 + random.normal(size=(1500, 12))
+    assert covey.cluster(points).k == 5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_classes_of_yes_no_answers_are_not_split_by_one_answer(seed):
+    random = np.random.default_rng(seed)
+    truth = random.integers(3, size=600)
+    chances = np.where(np.arange(12) % 3 == np.arange(3)[:, None], 0.9, 0.1)
+    result = covey.cluster((random.random((600, 12)) < chances[truth]).astype(int))
+    assert result.k == 3
+    assert covey.metrics.adjusted_rand_score(truth, result.labels) > 0.95

@@ -11,7 +11,13 @@ import typer
 from covey.jobs.options import flag
 from covey.table.options import Columns
 
-_PARSED_AS = {bool: bool, int: int, int | None: int, float | None: float, Columns: list[str]}
+_PARSED_AS: dict[Any, Any] = {
+    bool: bool,
+    int: int,
+    int | None: int,
+    float | None: float,
+    Columns: list[str],
+}
 
 Command = Callable[..., None]
 

@@ -1,5 +1,6 @@
 """The `covey` command."""
 
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -164,12 +165,16 @@ def main() -> None:
     """Run the command. A fault that the user can mend is one line, and status 2."""
     for stream in (sys.stdout, sys.stderr):  # A name must not crash a console that lacks a letter.
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # Most objects here belong to libraries and never die, so searching them for cycles is wasted.
+    gc.set_threshold(200_000)
     try:
         app(prog_name="covey")
     except CoveyError as error:
         _fail(str(error))
     except MemoryError:
         _fail("The table does not fit in memory. Add --engine disk, or use fewer columns.")
+    finally:
+        gc.freeze()
 
 
 def _fail(message: str) -> None:

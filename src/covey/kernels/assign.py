@@ -59,7 +59,7 @@ def _fill_tile(points: Floats, origin: Floats, rows: Ints, tile: Floats) -> None
 
 @inline
 def _rank(
-    score: Vector, centre: int, ranking: tuple[Vector, Vector, Vector]
+    score: Vector, centre: np.uintp, ranking: tuple[Vector, Vector, Vector]
 ) -> tuple[Vector, Vector, Vector]:
     """The best score, the second best and the best's centre, after one more centre."""
     best, second, label = ranking

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from covey import progress
 
@@ -38,7 +39,12 @@ class _Cache(FunctionCache):
         return (*super()._index_key(sig, codegen), _source_digest(file))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        compiled = super().load_overload(sig, target_context)
+        # Numba would first load its whole compiler, which takes longer than a small job.
+        # Code that is compiled already needs only the runtime.
+        rtsys.initialize(target_context)
+        compiled = None
+        with self._guard_against_spurious_io_errors():
+            compiled = self._load_overload(sig, target_context)
         if compiled is None:
             progress.notice("Compiling for this machine. This happens once.")
         return compiled
@@ -49,9 +55,8 @@ class _Cache(FunctionCache):
 
 
 def _jit(function: Callable[..., Any], **options: Any) -> Any:
-    return numba.njit(
-        nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True, **options
-    )(function)
+    options["no_cfunc_wrapper"] = True  # Nothing calls a kernel from C, and it compiles sooner.
+    return numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options)(function)
 
 
 def kernel(function: Function) -> Function:

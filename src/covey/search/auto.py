@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from covey import progress
-from covey.engines.threads import parallel_map, serial_blas
+from covey.engines.threads import parallel_map, serial_blas, thread_limit
 from covey.search.candidate import Candidate, Scored, nominate
 from covey.search.choice import rank
 from covey.search.columns import idle_columns
@@ -23,11 +23,13 @@ from covey.search.widening import values_of_k
 
 _ROWS_TO_MAP, _ROWS_TO_SCORE = 4000, 2000
 _ROWS_PER_GROUP = 4
+# On a smaller table the steps are so short that threads would only queue for the interpreter.
+_THREADED_CELLS = 25_000
 
 
 def search(problem: Problem) -> Finding:
     """Choose the columns, the method and k. docs/default.md describes each step."""
-    with serial_blas:
+    with serial_blas, thread_limit(1 if problem.points.size < _THREADED_CELLS else None):
         progress.advance("Choosing columns")
         left_out = idle_columns(problem)
         whole = set_stage(problem, left_out)
@@ -50,7 +52,7 @@ def _contests(
     if problem.k and remote.count:
         # Where k leaves no room for both, large real groups come before tiny ones.
         large = contest(Remote(no_islands, remote.mainland))
-        if any(c.gaps.sure_dips and c.k + remote.count > limits.most for c, _ in large.ranked[:1]):
+        if any(c.gaps.sure_dips and c.k + remote.count > limits.most for c, *_ in large.ranked[:1]):
             yield large
     if not remote.mainland.all():
         yield contest(remote)
@@ -110,7 +112,7 @@ class _Contest:
         nearest = kept.nearest_rows(self.problem.points)
         return [
             Alternative(candidate.family, k, score, self.remote.rejoin(candidate.labels)[nearest])
-            for k, (candidate, score) in sorted(best.items())
+            for k, (candidate, score, _) in sorted(best.items())
         ]
 
     def _note(self, ranked: list[Scored]) -> str:

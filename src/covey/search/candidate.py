@@ -9,13 +9,13 @@ import numpy as np
 from covey.arrays import Floats, Ints
 from covey.methods.consensus import agreements
 from covey.search.gaps import Gaps, find_gaps
-from covey.search.pool import VOTERS, Families
+from covey.search.pool import VOTERS, Families, Fit
 from covey.search.remote import SMALL_SHARE
 from covey.search.stage import Stage
 
 # The weights of agreement, fit with one shared covariance, fit with one each, and balance. They
 # were fitted to tables with known classes; docs/default.md says how.
-_WEIGHTS = np.array([0.16, 0.4, 0.28, 0.16])
+_WEIGHTS = np.array([0.1, 0.38, 0.33, 0.19])
 _AGREEMENT_ROWS = 1000
 _FEWEST_ROWS = 5
 # A gain in log-likelihood per row that is too slight to count for much.
@@ -30,8 +30,12 @@ class Candidate:
     labels: Ints
     stage: Stage
     gaps: Gaps
-    gains: Floats
-    """How much better than one Gaussian it fits, as a tied mixture and as a full one."""
+    fit: Fit
+
+    @property
+    def gains(self) -> Floats:
+        """How much better than one Gaussian it fits, as a tied mixture and as a full one."""
+        return self.fit.icl_per_row
 
     @cached_property
     def shares(self) -> Floats:
@@ -60,17 +64,20 @@ class Scored(NamedTuple):
 
     candidate: Candidate
     score: float
+    agreement: float = 0.0
+    """How nearly the other families find the same groups."""
 
 
 def nominate(families: Families, family: str, labels: Ints) -> Candidate:
     """The candidate for one partition."""
     stage = families.stage
-    return Candidate(family, labels, stage, find_gaps(stage, labels), families.gains(labels))
+    return Candidate(family, labels, stage, find_gaps(stage, labels), families.fit(labels))
 
 
 def by_score(pool: list[Candidate]) -> list[Scored]:
     """The sound candidates from the best down, and then the others."""
-    scored = map(Scored, pool, (merits(pool) @ _WEIGHTS).tolist())
+    parts = merits(pool)
+    scored = map(Scored, pool, (parts @ _WEIGHTS).tolist(), parts[:, 0].tolist())
     return sorted(scored, key=lambda one: (not one.candidate.sound, -one.score))
 
 

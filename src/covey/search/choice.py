@@ -3,9 +3,11 @@
 import numpy as np
 
 from covey.search.candidate import Candidate, Scored, by_score
+from covey.search.plain import plain_classes, plain_mixture
 
 # Groups that all stand apart may score this much less than the best, and still win.
 _NEARLY = 0.08
+_DISPUTED, _UNDISPUTED = 0.65, 0.93
 _LARGE_SHARE = 0.1
 _WITHIN = 0.9
 _CLOSE_NEIGHBOURS = 5
@@ -19,6 +21,10 @@ def rank(pool: list[Candidate]) -> list[Scored]:
         chosen = _where_density_thins([one.candidate for one in sound])
     else:
         chosen = _best_or_clearer(sound)
+    if pool[0].stage.answers.size:
+        chosen = plain_classes([one.candidate for one in sound]) or chosen
+    elif not chosen.gaps.banded and (plain := plain_mixture(pool)) and plain.k > chosen.k:
+        chosen = plain
     return sorted(ranked, key=lambda one: one.candidate is not chosen)
 
 
@@ -66,21 +72,23 @@ def _refines(fine: Candidate, coarse: Candidate) -> bool:
 
 
 def _best_or_clearer(ranked: list[Scored]) -> Candidate:
-    """The best score, or groups that all stand apart: more of them, or fewer that fit as well.
+    """The best score, or groups that all stand apart: more of them, or fewer that do as well.
 
     The score likes even sizes, so by itself it would halve a large group or swallow a small one.
     """
-    best, top = ranked[0]
+    best, top, agreement = ranked[0]
     clear = [one for one in ranked if one.candidate.gaps.apart.all()]
     finer = [
         c
-        for c, score in clear
+        for c, score, _ in clear
         if c.k > best.k and (c.gaps.voids or (score > top - _NEARLY and _fits_better(c, best)))
     ]
     if finer:
         return max(finer, key=lambda c: c.k)
-    finest = max((one.candidate for one in clear), key=lambda c: c.k, default=best)
-    return finest if finest.k < best.k and finest.gain >= best.gain else best
+    finest, _, support = max(clear, key=lambda one: one.candidate.k, default=ranked[0])
+    # Pieces of a skewed group fit better than the whole, but each family cuts them its own way.
+    arbitrary = agreement < _DISPUTED and support > _UNDISPUTED
+    return finest if finest.k < best.k and (finest.gain >= best.gain or arbitrary) else best
 
 
 def _fits_better(fine: Candidate, best: Candidate) -> bool:

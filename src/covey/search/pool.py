@@ -1,5 +1,7 @@
 """Candidate partitions, from families of methods that fail in different ways."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from covey.arrays import Floats, Ints
@@ -17,6 +19,15 @@ _CELLS, _MODES, _GRAPH_NEIGHBOURS = 200, 64, 10
 _ITERATIONS = 25
 
 
+class Fit(NamedTuple):
+    """Rises over a single Gaussian, each as a tied mixture and then as a full one."""
+
+    likelihood: Floats
+    parameters: Floats
+    bic: Floats
+    icl_per_row: Floats
+
+
 class Families:
     """What the families share from one k to the next."""
 
@@ -24,7 +35,7 @@ class Families:
         self.stage = stage
         mixed = stage.leading(stage.mixed_width)
         self._tied, self._full = mixed.fitter("tied"), mixed.fitter("full")
-        self._uncut = self._completed_likelihoods(np.zeros(len(stage.points), np.intp))
+        self._uncut = self._criteria(np.zeros(len(stage.points), np.intp))
         # With every direction given the same spread, groups that differ in proportions show
         # through a dominant difference in overall size.
         spread = mixed.points.var(axis=0) + mixed.floor.diagonal()
@@ -55,12 +66,15 @@ class Families:
         fits = self._lloyd(self.stage.points, self._ward.cut(k)), self._fresh(self.stage.points, k)
         return _renumbered(min(fits, key=lambda fit: fit.inertia).labels)
 
-    def gains(self, labels: Ints) -> Floats:
-        """The rise in ICL per row over a single Gaussian, as a tied mixture and as a full one."""
-        return self._completed_likelihoods(labels) - self._uncut
+    def fit(self, labels: Ints) -> Fit:
+        """How much better than a single Gaussian these groups fit."""
+        likelihood, bic, icl = self._criteria(labels) - self._uncut
+        count = self._tied.count
+        return Fit(likelihood, 2 * (likelihood - bic) / np.log(max(count, 2.0)), bic, icl / count)
 
-    def _completed_likelihoods(self, labels: Ints) -> Floats:
-        return np.array([one.fit(labels, 1).icl / one.count for one in (self._tied, self._full)])
+    def _criteria(self, labels: Ints) -> Floats:
+        fits = (one.fit(labels, 1) for one in (self._tied, self._full))
+        return np.transpose([(fit.log_likelihood, fit.bic, fit.icl) for fit in fits])
 
     def _spectral(self, k: int) -> Ints:
         modes = self._modes[:, :k]

@@ -1,5 +1,6 @@
 """The rows on which candidates are formed: few enough, in few enough dimensions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -43,9 +44,13 @@ class Stage:
     floor: Floats
     """What a mixture adds to each of its covariances."""
     seed: int
+    answers: Floats
+    """An indicator for each level of each column, if none is numeric. Else it has no columns."""
 
     def take(self, rows: Ints | Bools) -> "Stage":
-        return replace(self, points=self.points[rows], weights=self.weights[rows])
+        return replace(
+            self, points=self.points[rows], weights=self.weights[rows], answers=self.answers[rows]
+        )
 
     def sample(self, size: int) -> "Stage":
         """About `size` rows drawn by weight, and every row that lies far from the bulk.
@@ -60,7 +65,7 @@ class Stage:
         distance = NearestCentre(cells.centres[populous]).place(self.points).distance
         far = distance > max(2 * np.quantile(distance, 0.9), np.sort(distance)[-size // 8])
         chosen = np.where(far, self.weights, np.bincount(rows, weights, len(far)))
-        return replace(self, points=self.points[chosen > 0], weights=chosen[chosen > 0])
+        return replace(self, weights=chosen).take(chosen > 0)
 
     def leading(self, count: int) -> "Stage":
         """The same rows in their first `count` coordinates."""
@@ -138,7 +143,17 @@ def set_stage(problem: Problem, left_out: dict[str, str], rotate: bool = True) -
     grain = (inner.matrix.T * own_grain) @ inner.matrix + 1e-9 * np.eye(matrix.shape[1])
     fine = variances @ (coarseness < _FINE) / max(variances.sum(), 1e-300)
     floor = grain * np.interp(fine, (0, 1), _FLOOR_IN_GRAINS)
-    return Stage(inner.apply(points), weights, Projection(mean, matrix), grain, floor, problem.seed)
+    answers = _answers(points, [f.kind for f in problem.features if f.source not in left_out])
+    projection = Projection(mean, matrix)
+    return Stage(inner.apply(points), weights, projection, grain, floor, problem.seed, answers)
+
+
+def _answers(points: Floats, kinds: Sequence[str]) -> Floats:
+    """Indicators from 0 to 1, with a second one for each "no". A blank lies in between."""
+    if not set(kinds) <= {"category", "yes/no"}:
+        return np.empty((len(points), 0))
+    ones = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-300)
+    return np.hstack([ones, 1.0 - ones[:, np.equal(kinds, "yes/no")]])
 
 
 def _components(points: Floats, weights: Floats) -> Projection:

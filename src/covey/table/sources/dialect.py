@@ -35,8 +35,6 @@ def find_dialect(head: str, given: str | None) -> Dialect:
 
 @lru_cache(maxsize=1)  # Every piece of a streamed text comes with the same head.
 def _sniff(head: str) -> Dialect:
-    from clevercsv import Detector
-
     lines = [line for line in re.split(r"\r\n?|\n", head.replace("\0", "")) if line.strip()]
     lines = [line for line in lines if not line.startswith(("# ", "##", "```"))] or lines
     candidates = _candidates(lines)
@@ -49,6 +47,11 @@ def _sniff(head: str) -> Dialect:
     )
     count = min(50, max(10, 4_000 * len(lines) // len(head)))
     sample = "\n".join(lines[first : first + count])[:60_000]
+    if len(candidates) == 1 and candidates[0] in lines[first] and not re.search(r"['\\]", sample):
+        return Dialect(candidates[0])  # There is nothing to choose, and the sniffer loads slowly.
+
+    from clevercsv import Detector
+
     found = Detector().detect(sample, delimiters=candidates)
     if found is None and len(candidates) > 1:
         raise CoveyError("It is not clear what separates its cells. Name it with --delimiter.")

@@ -1,0 +1,151 @@
+"""The whole default job, through each way in, beside the usual scikit-learn script.
+
+Usage: python benchmarks/job.py [python] [doors] [start] [memory]
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from fastapi.testclient import TestClient
+from sklearn.cluster import KMeans
+from sklearn.metrics import silhouette_score
+from sklearn.preprocessing import StandardScaler
+from timing import fastest, header, row
+
+import covey
+from covey.web.app import create_app
+
+
+def table(rows, columns, spread, *, mixed=False, dtype=np.float64):
+    """Five groups whose centres lie about `spread` standard deviations apart, and their labels."""
+    random = np.random.default_rng([rows, columns, 2027])
+    truth = random.integers(5, size=rows)
+    centres = random.normal(size=(5, columns)) * spread / np.sqrt(2 * columns)
+    points = random.standard_normal((rows, columns), dtype) + centres.astype(dtype)[truth]
+    frame = pl.DataFrame(points)
+    if mixed:
+        levels = np.where(random.random(rows) < 0.8, truth, random.integers(5, size=rows))
+        frame = frame.with_columns(
+            region=pl.Series(list("abcde")).gather(levels), member=levels > 2
+        )
+    return frame, truth
+
+
+def script(frame):
+    """Scale, run KMeans for k from 2 to 10, and keep the best silhouette."""
+    words = frame.select(pl.col(pl.String)).columns
+    points = StandardScaler().fit_transform(
+        (frame.to_dummies(words) if words else frame).to_numpy()
+    )
+    sample = 10_000 if len(points) > 20_000 else None
+    fits = [KMeans(k, random_state=0).fit_predict(points) for k in range(2, 11)]
+    return max(
+        fits,
+        key=lambda labels: silhouette_score(points, labels, sample_size=sample, random_state=0),
+    )
+
+
+def command(*arguments, environment=None):
+    run = [sys.executable, "-m", "covey", *map(str, arguments)]
+    subprocess.run(run, check=True, capture_output=True, env=os.environ | (environment or {}))
+
+
+def python():
+    """`covey.cluster()`, verdict and names included."""
+    header("table", "Covey s", "script s", "ratio", "adjusted Rand: Covey", "script")
+    for name, (frame, truth) in {
+        "200 x 8, clear": table(200, 8, 9),
+        "20,000 x 20, clear": table(20_000, 20, 9),
+        "20,000 x 8, poor, mixed": table(20_000, 8, 4, mixed=True),
+        "2,000 x 2,000, clear, float32": table(2_000, 2_000, 20, dtype=np.float32),
+        "1,000,000 x 20, poor": table(1_000_000, 20, 4),
+    }.items():
+        ours, result = fastest(partial(covey.cluster, frame), enough=3)
+        theirs, labels = fastest(partial(script, frame))
+        scores = (
+            covey.metrics.adjusted_rand_score(truth, each) for each in (result.labels, labels)
+        )
+        row(
+            name,
+            f"{ours:.2f}",
+            f"{theirs:.2f}",
+            f"{theirs / ours:.1f}x",
+            *(f"{s:.3f}" for s in scores),
+        )
+
+
+def doors():
+    """Seconds for the same table through each way in. The last two read a CSV and make the report."""
+    header("rows x 10", "AutoCluster", "covey.cluster()", "command", "web page")
+    for rows in (200, 20_000, 2_000_000):
+        frame = table(rows, 10, 7, dtype=np.float32)[0]
+        with tempfile.TemporaryDirectory() as folder:
+            frame.write_csv(file := Path(folder, "table.csv"), float_precision=3)
+            calls = (
+                partial(covey.AutoCluster().fit, frame.to_numpy()),
+                partial(covey.cluster, frame),
+                partial(command, "cluster", file, "--out", folder),
+                partial(through_the_page, file),
+            )
+            row(f"{rows:,}", *(f"{fastest(call, enough=3)[0]:.2f}" for call in calls))
+
+
+def through_the_page(file):
+    """Upload, run and fetch the report, with the requests that the page makes."""
+    with TestClient(create_app(max_upload=1000), base_url="http://127.0.0.1") as client:
+        upload = client.post("/api/tables", params={"name": file.name}, content=file.read_bytes())
+        runs = f"/api/tables/{upload.json()['key']}/runs"
+        run = f"{runs}/{client.post(runs, json={}).json()['key']}"
+        while client.get(run).json()["state"] == "running":
+            time.sleep(0.05)
+        client.get(f"{run}/files/report.html").raise_for_status()
+
+
+def start():
+    """Seconds from the shell's prompt. The first run ever compiles the kernels and the chart script."""
+    header("covey --help", "200 rows, first ever", "200 rows, warm")
+    with tempfile.TemporaryDirectory() as folder:
+        table(200, 8, 7, mixed=True)[0].write_csv(file := Path(folder, "table.csv"))
+        caches = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME"], str(Path(folder, "cache")))
+        job = partial(command, "cluster", file, "--out", folder, environment=caches)
+        times = fastest(partial(command, "--help")), fastest(job, 1), fastest(job, enough=9)
+        row(*(f"{seconds:.2f}" for seconds, _ in times))
+
+
+PEAK = """
+import json, resource, numpy as np, covey
+peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+points = np.random.default_rng(0).standard_normal((30_000, {columns}), np.{dtype})
+covey.cluster(points[:2000])
+before = peak()
+points = np.random.default_rng(0).standard_normal(({rows}, {columns}), np.{dtype})
+points[::3] += 2
+covey.cluster(points, engine="memory")
+print(json.dumps([before, peak(), points.nbytes]))
+"""
+
+
+def memory():
+    """Peak resident memory of `covey.cluster()` on an array, the array included. For Linux."""
+    header("array", "data MB", "start-up MB", "peak MB", "(peak - start-up) / data")
+    for rows, columns, dtype in ((2_000_000, 20, "float64"), (2_000_000, 20, "float32")):
+        code = PEAK.format(rows=rows, columns=columns, dtype=dtype)
+        before, peak, data = json.loads(subprocess.check_output([sys.executable, "-c", code]))
+        sizes = (size // 10**6 for size in (data, before, peak))
+        row(f"{rows:,} x {columns}, {dtype}", *sizes, f"{(peak - before) / data:.1f}")
+
+
+if __name__ == "__main__":
+    covey.cluster(table(3000, 4, 7)[0])  # Compile first.
+    for part in (python, doors, start, memory):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            print(f"\n{part.__doc__}")
+            part()
