@@ -83,7 +83,7 @@ def python():
 
 
 def doors():
-    """Seconds for the same table through each way in. The last two read a CSV and make the report."""
+    """Seconds for one table through each way in. The last two read a CSV and make the report."""
     header("rows x 10", "AutoCluster", "covey.cluster()", "command", "web page")
     for rows in (200, 20_000, 2_000_000):
         frame = table(rows, 10, 7, dtype=np.float32)[0]
@@ -110,7 +110,7 @@ def through_the_page(file):
 
 
 def start():
-    """Seconds from the shell's prompt. The first run ever compiles the kernels and the chart script."""
+    """Seconds from the shell's prompt. The first run ever also compiles."""
     header("covey --help", "200 rows, first ever", "200 rows, warm")
     with tempfile.TemporaryDirectory() as folder:
         table(200, 8, 7, mixed=True)[0].write_csv(file := Path(folder, "table.csv"))

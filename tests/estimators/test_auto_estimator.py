@@ -9,7 +9,7 @@ import covey
 @parametrize_with_checks(
     [covey.AutoCluster()],
     expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": "KMeans fails it too; weights are not repeats"
+        "check_sample_weight_equivalence_on_dense_data": "KMeans fails it too"
     },
 )
 @pytest.mark.filterwarnings("ignore")

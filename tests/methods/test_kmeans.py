@@ -75,6 +75,15 @@ def test_online_update_matches_its_naive_twin():
     assert np.array_equal(online.counts, counts)
 
 
+def test_leading_components_of_a_large_table_are_the_exact_ones():
+    random = np.random.default_rng(0)
+    points = random.normal(size=(600, 3)) * [3, 2, 1] @ random.normal(size=(3, 520))
+    points += random.normal(size=points.shape)
+    (leading, some), (exact, every) = (principal_components(points, count=c) for c in (3, None))
+    np.testing.assert_allclose(leading.matrix, exact.matrix[:, :3], atol=1e-8)
+    np.testing.assert_allclose([*some[:3], some.sum()], [*every[:3], every.sum()])
+
+
 @pytest.mark.parametrize("shape", [(100, 6), (8, 30)])
 def test_principal_components_match_scikit_learn(shape):
     from sklearn.decomposition import PCA

@@ -38,6 +38,20 @@ def test_drift_is_reported_only_when_shares_really_move(model):
     assert covey.predict(model, NEW.filter(NEW_TRUTH > 0)).summary()["drifted"]
 
 
+def test_aggregates_that_were_skipped_stay_set_aside():
+    table = (
+        TABLE[:60]
+        .drop("year", "zone")
+        .with_columns(
+            id=pl.Series([f"Land {chr(65 + row // 8)}{chr(97 + row % 8)}" for row in range(60)])
+        )
+    )
+    table[3, "id"], table[7, "id"] = "Euro area", "High income"
+    result = covey.cluster(table, skip_aggregates=True)
+    assert np.flatnonzero(result.labels < 0).tolist() == [3, 7]
+    assert np.array_equal(result.predict(table), result.labels)
+
+
 def test_a_total_stays_set_aside():
     table = TABLE[:60].drop("year", "zone")
     table = pl.concat([table, table.sum().with_columns(id=pl.lit("Total"))])

@@ -12,6 +12,8 @@ from covey.kernels.bounds import queue_unsettled
 from covey.kernels.simd import LANES
 
 _UNWEIGHTED = np.empty(0)
+# Up to this many, reading rows in order saves more than skipping far centres would.
+_FEW_CENTRES = 16
 
 
 class Nearest(NamedTuple):
@@ -37,36 +39,39 @@ class _Assignment:
     def __init__(self, points: Floats, origin: Floats, centres: Centres) -> None:
         rows, k = len(points), len(centres.exact)
         self.centres = centres.exact
-        self.labels = np.full(rows, -1, np.int32)
-        self.bounds = np.empty((rows, 2), np.float32)
+        self._padded = np.zeros(-(-rows // LANES) * LANES, np.int32)
+        self.labels = self._padded[:rows]
+        self.labels[:] = -1
+        self.bounds = np.empty((2, len(self._padded)), np.float32)
+        self.bounds[:, rows:] = 0.0
         self._origin = origin
         self._queue = np.arange(rows, dtype=np.int32)
         self._moves = np.empty((rows, 2), np.int32)
         self._starts = np.full(k + 2, rows)
         self._starts[0] = 0
-        self._drift = np.empty((k, 4), np.float32)
+        self._drift = np.empty((4, k), np.float32)
         self._scratch = np.empty((points.shape[1] + 3, LANES), np.float32)
         self._lanes = np.empty(LANES, np.int32)
-        # With no label to start from, every row tries every centre.
-        unranked = centres._replace(order=centres.order[:1], gaps=np.zeros_like(centres.gaps[:1]))
-        self._assign(points, unranked)
+        self._assign(points, centres.unranked())
 
     def follow(self, points: Floats, centres: Centres) -> None:
         """Relabel for new positions of the same centres."""
+        by_home = len(centres.order) > _FEW_CENTRES
         queue_unsettled(
             centres.exact,
             self.centres,
             centres.order,
             centres.gaps,
-            self.labels,
+            self._padded,
             self.bounds,
             self._queue,
             self._starts,
             self._moves.ravel(),
             self._drift,
+            by_home,
         )
         self.centres = centres.exact
-        self._assign(points, centres)
+        self._assign(points, centres if by_home else centres.unranked())
 
     def _assign(self, points: Floats, centres: Centres) -> None:
         moved = assign(
@@ -128,7 +133,7 @@ class Block:
         found = _Assignment(self.points, self.origin, centres)
         squared = np.empty(len(self))
         own_distances(self.points, self.origin, centres.exact, found.labels, squared)
-        return Nearest(found.labels, squared, found.bounds[:, 1])
+        return Nearest(found.labels, squared, found.bounds[1, : len(self)])
 
     def take(self, rows: Ints) -> Floats:
         """The given rows, counted from the start of the block."""

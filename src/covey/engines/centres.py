@@ -21,6 +21,12 @@ class Centres(NamedTuple):
     gaps: Floats
     """Lower bounds on the distances to the centres in `order`."""
 
+    def unranked(self) -> "Centres":
+        """The same centres, for rows that must each try all of them."""
+        if len(self.order) == 1:
+            return self
+        return Centres(self.exact, self.scaled, self.order[:1], np.zeros_like(self.gaps[:1]))
+
 
 def prepare(centres: Floats, *, ranked: bool = False) -> Centres:
     """Lay out `centres`. Ranking their neighbours costs k squared, and lets a pass skip most."""

@@ -16,9 +16,8 @@ Part = TypeVar("Part")
 
 def block_bounds(n_rows: int, n_columns: int) -> list[tuple[int, int]]:
     """Where each block starts and stops. The shape alone decides, never the thread count."""
-    fewest = max(
-        256, min(8192, 2**17 // n_columns)
-    )  # Under this a thread costs more than it saves.
+    # On fewer rows than this, a thread costs more than it saves.
+    fewest = max(256, min(8192, 2**17 // n_columns))
     most = max(256, min(65536, 2**22 // n_columns))
     count = max(-(-n_rows // most), min(8, n_rows // fewest), 1)
     count += count > 1 and count % 2

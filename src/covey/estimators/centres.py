@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.sparse import issparse
@@ -28,6 +28,8 @@ from covey.methods.seeding import Seeder, kmeans_plusplus, random_rows
 
 ENGINE_CONSTRAINT = {"engine": [StrOptions(set(ARRAY_ENGINES))]}
 
+Outcome = TypeVar("Outcome")
+
 
 def draw_seed(random_state: Any) -> int:
     """A seed from anything that scikit-learn takes as `random_state`."""
@@ -49,8 +51,11 @@ class CentreEstimator(
 
     def predict(self, X: Any) -> Ints:
         """The number of each row's nearest centre."""
-        rows, centres = self._rows_and_centres(X)
-        return rows.labels(centres)
+        check_is_fitted(self)
+        # The memory engine's kernel meets every value anyway, and refuses a bad one.
+        X = self._validate(X, reset=False, finite=issparse(X) or self.engine == "gpu")
+        origin, centres = self._centres_in(X.dtype, at_zero=issparse(X))
+        return self._finitely(X, lambda: self._rows(X, None, origin).labels(centres))
 
     def transform(self, X: Any) -> Floats:
         """The distance from each row to each centre."""
@@ -110,17 +115,17 @@ class CentreEstimator(
         return open_rows(X, sample_weight, self.engine, origin)
 
     def _training_rows(self, X: Any, sample_weight: Any, *, finite: bool) -> tuple[Any, MemoryRows]:
-        """Where `finite` is not checked here, `_fit_finite` finds a bad value without a pass."""
+        """Where `finite` is not checked here, `_finitely` finds a bad value without a pass."""
         X = self._validate(X, reset=True, finite=finite)
         if X.shape[0] < self.n_clusters:
             raise ValueError(f"n_samples={X.shape[0]} should be >= n_clusters={self.n_clusters}.")
         return X, self._rows(X, sample_weight)
 
-    def _fit_finite(self, X: Any, fit: Callable[[], Solution]) -> Solution:
-        """Run `fit`. Should it meet NaN or infinity, say so in scikit-learn's words."""
+    def _finitely(self, X: Any, work: Callable[[], Outcome]) -> Outcome:
+        """Do `work`. Should it meet NaN or infinity, say so in scikit-learn's words."""
         try:
             with using(self.engine), np.errstate(invalid="ignore", over="ignore"):
-                return fit()
+                return work()
         except ValueError:
             if issparse(X) or isinstance(X, np.ndarray):
                 assert_all_finite(X, estimator_name=type(self).__name__, input_name="X")

@@ -57,7 +57,7 @@ class KMeans(CentreEstimator):
         self._validate_params()
         X, rows = self._training_rows(X, sample_weight, finite=False)
         starts = self._starts(self.n_init, if_random=10)
-        best = self._fit_finite(X, lambda: self._best_run(rows, starts))
+        best = self._finitely(X, lambda: self._best_run(rows, starts))
         self._warn_if_short(best)
         self._keep_centres(rows, best.centres, X.dtype)
         self.labels_ = rows.labels(best.centres)

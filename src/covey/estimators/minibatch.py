@@ -63,7 +63,7 @@ class MiniBatchKMeans(CentreEstimator):
             self._online = minibatch_kmeans(rows, self.n_clusters, self._random, schedule, seeder)
             return self._measure(rows)
 
-        self._keep(rows, self._fit_finite(X, run), X.dtype)
+        self._keep(rows, self._finitely(X, run), X.dtype)
         self.n_iter_ = math.ceil(self.n_steps_ * min(self.batch_size, rows.n_rows) / rows.n_rows)
         return self
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from covey import progress
-from covey.engines.choice import open_rows, using
+from covey.engines.choice import open_rows, require, using
 from covey.engines.threads import serial_blas, thread_limit
 from covey.jobs.conclusion import conclude
 from covey.jobs.engine import STREAMING, choose_engine, in_memory
@@ -46,6 +46,7 @@ def _run(source: Any, options: Options) -> Result:
 
         with thread_limit(options.threads), serial_blas:
             return cluster_streamed(source, older_model(options), replace(options, engine=engine))
+    require(options.engine)
     table = read_table(in_memory(source), options)
     if options.method == "buddy":
         from covey.jobs.buddy import divide_by_weight

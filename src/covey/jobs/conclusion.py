@@ -104,6 +104,7 @@ def assemble(prepared: Prepared, settled: Settled, options: Options) -> Result:
         columns=columns,
         verdict=judgement.verdict,
         keep_totals=options.keep_totals,
+        skip_aggregates=options.skip_aggregates,
         pivot=table.pivot,
     )
     preparation = space.preparation

@@ -12,6 +12,7 @@ import math
 import numpy as np
 
 from covey.arrays import Floats, Ints
+from covey.errors import CoveyError
 from covey.kernels.compile import inline, kernel
 from covey.kernels.simd import (
     LANES,
@@ -28,6 +29,8 @@ from covey.kernels.simd import (
     transpose_square,
     where_less,
 )
+
+NOT_FINITE = "Input contains NaN, infinity or a value too large to square."
 
 _FAR = 1e30  # Squared lengths past this could overflow float32.
 _TINY = 1e-30  # Squared lengths under this could have underflowed.
@@ -175,9 +178,11 @@ def assign(
                             nearest, label = squared, np.int32(c)
                     upper = np.float32(math.sqrt(nearest + _TINY) * (1.0 + 2e-7))
                     lower = np.float32(math.sqrt(min(second, _FAR)) * (1.0 - 2e-7))
+                    if not nearest < np.inf:
+                        raise CoveyError(NOT_FINITE)
                 moves[np.uintp(moved), 0], moves[np.uintp(moved), 1] = i, labels[i]
                 moved += label != labels[i]
-                labels[i], bounds[i, 0], bounds[i, 1] = label, upper, lower
+                labels[i], bounds[0, i], bounds[1, i] = label, upper, lower
     return moved
 
 

@@ -82,6 +82,24 @@ def splat(_: Any, like: Any, number: Any) -> Any:
 
 
 @intrinsic
+def gather(_: Any, table: Any, start: Any, indices: Any, offset: Any) -> Any:
+    """The elements of `table`, counted from `start`, at the 16 `indices` from `offset`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = builder.gep(context.make_array(table)(context, builder, args[0]).data, [args[1]])
+        places = builder.gep(context.make_array(indices)(context, builder, args[2]).data, [args[3]])
+        vector = context.get_value_type(signature.return_type)(ir.Undefined)
+        for lane in map(_INT, range(LANES)):
+            place = builder.load(builder.gep(places, [lane]))
+            vector = builder.insert_element(
+                vector, builder.load(builder.gep(values, [place])), lane
+            )
+        return vector
+
+    return Vector(table.dtype)(table, types.intp, indices, types.intp), emit
+
+
+@intrinsic
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Start fetching the cache line that holds `offset`."""
 

@@ -9,6 +9,7 @@ from covey.engines.block import Block
 from covey.engines.centres import Centres, prepare
 from covey.engines.rows import Rows
 from covey.kernels.accumulate import move_centres
+from covey.kernels.assign import NOT_FINITE
 
 
 class Solution(NamedTuple):
@@ -72,7 +73,7 @@ def mean_variance(sums: Floats) -> float:
 def _require_finite(sums: Floats) -> None:
     """Every value is in some sum, so this checks the whole table without a pass of its own."""
     if not np.isfinite(sums).all():
-        raise ValueError("Input contains NaN, infinity or a value too large to square.")
+        raise ValueError(NOT_FINITE)
 
 
 def _fill_empty(rows: Rows, centres: Floats, sums: Floats) -> tuple[Floats, Floats]:

@@ -7,6 +7,9 @@ import numpy as np
 from covey.arrays import Floats
 from covey.methods.placer import Placement, Placer
 
+_MOST_EXACT = 500
+_ITERATIONS = 5
+
 
 @dataclass(frozen=True)
 class Projection:
@@ -31,13 +34,16 @@ def principal_components(
 ) -> tuple[Projection, Floats]:
     """The projection on the first `count` components, and the variances of all, largest first.
 
-    Each component's largest loading is positive.
+    Each component's largest loading is positive. Where rows and columns both number over 500, only
+    the leading components are sought, and the others share what variance is left evenly.
     """
     shares = np.ones(len(points)) if weights is None else weights
     shares = shares / shares.sum()
     mean = shares @ points
     scaled = (points - mean) * np.sqrt(shares)[:, None]
-    if len(points) < points.shape[1]:
+    if count is not None and min(points.shape) > max(_MOST_EXACT, 4 * count):
+        variances, matrix = _leading(scaled, count)
+    elif len(points) < points.shape[1]:
         _, singular, axes = np.linalg.svd(scaled, full_matrices=False)
         variances, matrix = singular**2, axes.T
     else:
@@ -46,6 +52,17 @@ def principal_components(
     matrix = matrix[:, :count]
     signs = np.sign(matrix[np.abs(matrix).argmax(axis=0), np.arange(matrix.shape[1])])
     return Projection(mean, np.ascontiguousarray(matrix * signs)), variances
+
+
+def _leading(scaled: Floats, count: int) -> tuple[Floats, Floats]:
+    """Subspace iteration (Halko, Martinsson and Tropp, "Finding structure with randomness", 2011)."""
+    basis = np.random.default_rng(0).standard_normal((scaled.shape[1], count + 10))
+    for _ in range(_ITERATIONS):
+        basis = np.linalg.qr(scaled.T @ (scaled @ basis))[0]
+    _, singular, axes = np.linalg.svd(scaled @ basis, full_matrices=False)
+    found, others = singular[:count] ** 2, min(scaled.shape) - count
+    left = max(np.vdot(scaled, scaled) - found.sum(), 0.0)
+    return np.r_[found, np.full(others, left / others)], basis @ axes.T
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,7 @@ class Model:
     """The source columns that formed the groups. New rows must have them."""
     verdict: Verdict
     keep_totals: bool = False
+    skip_aggregates: bool = False
     pivot: Pivot | None = None
     """How a long table becomes rows."""
     levels: PeriodLevels | None = None
@@ -155,8 +156,10 @@ class Model:
 
     def placeable(self, table: Table, where: str | None) -> Bools:
         """The rows that meet the condition, are no totals, and have a value to go by."""
-        roles = assign_roles(table, RoleOptions(where=where, keep_totals=self.keep_totals))
-        return roles.kept & self.has_values(table.data)
+        options = RoleOptions(
+            where=where, keep_totals=self.keep_totals, skip_aggregates=self.skip_aggregates
+        )
+        return assign_roles(table, options).kept & self.has_values(table.data)
 
     def has_values(self, frame: pl.DataFrame) -> Bools:
         """Which typed rows have anything to be placed by."""

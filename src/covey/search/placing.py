@@ -35,7 +35,7 @@ class Winner:
     def placers(self) -> Iterator[Projected]:
         """Rules that reproduce the labels, the most desirable first.
 
-        Centres and mixtures are small and can be exported as SQL. Prototypes follow any shape.
+        Centres and mixtures are small. Prototypes follow any shape.
         """
         bar = _FAITHFUL_TO_BANDS if self.banded else _FAITHFUL
         if not self.banded:
