@@ -121,8 +121,8 @@ def start():
 
 
 PEAK = """
-import json, resource, numpy as np, covey
-peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+import json, re, numpy as np, covey
+peak = lambda: int(re.search(r"VmHWM:(.*)kB", open("/proc/self/status").read())[1]) * 1024
 points = np.random.default_rng(0).standard_normal((30_000, {columns}), np.{dtype})
 covey.cluster(points[:2000])
 before = peak()

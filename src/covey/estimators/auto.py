@@ -14,6 +14,7 @@ from covey.engines.threads import serial_blas
 from covey.estimators.centres import draw_seed
 from covey.jobs.numbering import by_size
 from covey.jobs.options import Options
+from covey.jobs.preparation import preparation_sample
 from covey.search.grouping import find_groups, pose
 from covey.search.verdict import judge
 from covey.space.fit import fit_space
@@ -49,15 +50,18 @@ class AutoCluster(ClusterMixin, BaseEstimator):
             sample_weight = _check_sample_weight(sample_weight, frame, ensure_non_negative=True)
         single = isinstance(self.n_clusters, int) and self.n_clusters == 1
         options = Options(k=None if single else self.n_clusters, min_size=self.min_size)
-        kinds = {c.name: "yes/no" if c.drop_nulls().n_unique() == 2 else "quantity" for c in frame}
+        seed = draw_seed(self.random_state)
+        some = preparation_sample(len(frame), seed)
+        sample, weights = frame[some], None if sample_weight is None else sample_weight[some]
+        kinds = {c.name: "yes/no" if c.drop_nulls().n_unique() == 2 else "quantity" for c in sample}
         with serial_blas:
-            self._space = fit_space(frame, kinds, sample_weight)
+            self._space = fit_space(sample, kinds, weights)
             points = self._space.encode(frame)
             rows = MemoryRows(points, sample_weight)
             problem = pose(
                 rows,
                 self._space.features,
-                draw_seed(self.random_state),
+                seed,
                 blanks=lambda numbers: self._space.missing(frame[numbers]),
                 k=(1, 1) if single else options.k_range(),
                 min_share=options.min_share(len(frame)),

@@ -71,11 +71,15 @@ def prepare(
 ) -> Prepared:
     """Fit the space, and encode every row to cluster."""
     frame = table.data if roles.kept.all() else table.data.filter(roles.kept)
-    rows = len(frame)
-    sample = frame[preparation_rows(0, rows, rows, seed)] if rows > _PREPARATION_ROWS else frame
+    sample = frame[preparation_sample(len(frame), seed)]
     space = fit_preparation(sample, roles, recipe, likeness or Likeness())
     weights = weights_of(frame, roles.weight_column)
     return Prepared(table, roles, frame, weights, space, space.encode(frame))
+
+
+def preparation_sample(rows: int, seed: int) -> Ints | slice:
+    """The rows of a table in memory that fit the space."""
+    return preparation_rows(0, rows, rows, seed) if rows > _PREPARATION_ROWS else slice(None)
 
 
 def preparation_rows(start: int, count: int, total: int, seed: int) -> Ints:

@@ -1,4 +1,4 @@
-"""Latent classes (Lazarsfeld, 1950): within a group, each answer is drawn regardless of the rest."""
+"""Latent classes (Lazarsfeld, 1950): within a group, the answers are unrelated."""
 
 from typing import NamedTuple
 

@@ -55,7 +55,7 @@ def principal_components(
 
 
 def _leading(scaled: Floats, count: int) -> tuple[Floats, Floats]:
-    """Subspace iteration (Halko, Martinsson and Tropp, "Finding structure with randomness", 2011)."""
+    """Subspace iteration (Halko, Martinsson and Tropp, 2011)."""
     basis = np.random.default_rng(0).standard_normal((scaled.shape[1], count + 10))
     for _ in range(_ITERATIONS):
         basis = np.linalg.qr(scaled.T @ (scaled @ basis))[0]
