@@ -39,6 +39,15 @@ def test_silhouettes_of_tiny_groups_far_from_the_rest():
     )
 
 
+def test_silhouettes_of_wide_rows_with_copies_and_near_copies():
+    points, labels = blobs(0, 60, 40, 3)
+    points = np.vstack([points, points, points + 1e-3, points + 0.5])
+    labels = np.r_[labels, labels, labels, (labels + 1) % 3]
+    np.testing.assert_allclose(
+        metrics.silhouette_samples(points, labels), silhouettes(points, labels), atol=1e-6
+    )
+
+
 def test_silhouettes_do_not_depend_on_threads():
     points, labels = blobs(0, 4000)
     runs = []

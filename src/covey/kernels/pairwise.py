@@ -3,14 +3,48 @@
 import numpy as np
 
 from covey.arrays import Floats, Ints
-from covey.kernels.compile import kernel
-from covey.kernels.simd import LANES, load, splat, sqrt, store, total
-from covey.kernels.tiles import squared_distances
+from covey.kernels.compile import inline, kernel
+from covey.kernels.simd import LANES, Vector, largest, load, minimum, splat, sqrt, store, total
+from covey.kernels.tiles import dot_products, squared_distances
+
+WIDE = 20
+"""From this many columns, dot products save more than checking them costs."""
+
+_TOO_CLOSE = 0.05  # Under this share of a squared length, a dot product has cancelled too far.
+
+
+@inline
+def _to_four(
+    strip: Floats, lengths: Floats, tile: int, four: Floats, four_lengths: Floats
+) -> tuple[Vector, Vector, Vector, Vector]:
+    """Squared distances from a tile to four rows, given the squared lengths of both."""
+    a, b, c, d = dot_products(strip, tile, four)
+    length, two = load(lengths, tile * LANES), splat(strip, 2.0)
+    a = length + splat(strip, four_lengths[0]) - two * a
+    b = length + splat(strip, four_lengths[1]) - two * b
+    c = length + splat(strip, four_lengths[2]) - two * c
+    d = length + splat(strip, four_lengths[3]) - two * d
+    if largest(length * splat(strip, _TOO_CLOSE) - minimum(minimum(a, b), minimum(c, d))) < 0.0:
+        return a, b, c, d
+    return squared_distances(strip, tile, four, 0)
+
+
+@inline
+def _take_four(others: Floats, first: int, middle: Floats, four: Floats, lengths: Floats) -> None:
+    for row in range(4):
+        length = four.dtype.type(0.0)
+        for j in range(four.shape[1]):
+            value = others[np.uintp(first + row), j] - middle[j]
+            four[row, j] = value
+            length += value * value
+        lengths[row] = length
 
 
 @kernel
 def sum_distances(
     strip: Floats,
+    middle: Floats,
+    lengths: Floats,
     strip_weights: Floats,
     others: Floats,
     other_weights: Floats,
@@ -21,16 +55,19 @@ def sum_distances(
     across: Floats,
     running: Floats,
     recent: Floats,
+    four: Floats,
+    four_lengths: Floats,
 ) -> None:
     """Weighted distances between a strip of tiles from one cluster and all the rows from it on.
 
+    A `WIDE` strip is relative to `middle`, and `lengths` are the squared lengths of its rows.
     `others` is sorted by cluster, each padded to a multiple of 4 with rows of no weight; `ends`
     and `sizes` give where each stops and what it weighs, the strip's own cluster first. For each
     row of the strip, `own` receives its sum to that cluster and `nearest` its least mean to a
     later one. For each row of `others`, `across` receives its sum to the strip. `running`
-    (float64) and `recent` are scratch.
+    (float64) and the rest are scratch.
     """
-    zero = splat(strip, 0.0)
+    zero, wide = splat(strip, 0.0), strip.shape[1] >= WIDE
     start = 0
     for cluster in range(ends.shape[0]):
         for i in range(own.shape[0]):
@@ -40,13 +77,18 @@ def sum_distances(
             for i in range(own.shape[0]):
                 recent[i] = 0.0
             for first in range(piece, min(piece + 512, ends[cluster]), 4):
+                if wide:
+                    _take_four(others, first, middle, four, four_lengths)
                 weight_a = splat(strip, other_weights[first])
                 weight_b = splat(strip, other_weights[first + 1])
                 weight_c = splat(strip, other_weights[first + 2])
                 weight_d = splat(strip, other_weights[first + 3])
                 sum_a = sum_b = sum_c = sum_d = zero
                 for tile in range(strip.shape[0]):
-                    a, b, c, d = squared_distances(strip, tile, others, first)
+                    if wide:
+                        a, b, c, d = _to_four(strip, lengths, tile, four, four_lengths)
+                    else:
+                        a, b, c, d = squared_distances(strip, tile, others, first)
                     a, b, c, d = sqrt(a), sqrt(b), sqrt(c), sqrt(d)
                     at = tile * LANES
                     to_four = a * weight_a + b * weight_b + c * weight_c + d * weight_d

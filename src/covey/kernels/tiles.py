@@ -23,6 +23,18 @@ def in_unit_range(points: Floats) -> Floats:
 
 
 @inline
+def dot_products(tiles: Floats, tile: int, others: Floats) -> tuple[Vector, Vector, Vector, Vector]:
+    """Of each row of a tile with each of the four rows of `others`."""
+    width = tiles.shape[1]
+    a = b = c = d = splat(tiles, 0.0)
+    for j in range(width):
+        column = load(tiles, (tile * width + j) * LANES)
+        a, b = a + column * splat(tiles, others[0, j]), b + column * splat(tiles, others[1, j])
+        c, d = c + column * splat(tiles, others[2, j]), d + column * splat(tiles, others[3, j])
+    return a, b, c, d
+
+
+@inline
 def squared_distances(
     tiles: Floats, tile: int, others: Floats, first: int
 ) -> tuple[Vector, Vector, Vector, Vector]:

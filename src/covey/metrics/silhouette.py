@@ -8,12 +8,12 @@ from covey.arrays import Floats, Ints
 from covey.engines.choice import on_gpu, to_host, using
 from covey.engines.rows import choose_origin, origin_rows
 from covey.engines.threads import parallel_map
-from covey.kernels.pairwise import sum_distances
+from covey.kernels.pairwise import WIDE, sum_distances
 from covey.kernels.simd import LANES
-from covey.kernels.tiles import in_unit_range
+from covey.kernels.tiles import as_tiles, in_unit_range
 from covey.metrics.partition import Partition, as_partition
 
-_STRIP_BYTES = 24_000  # A strip stays in the fastest cache while every other row streams past it.
+_STRIP_BYTES = 100_000  # A strip stays in the cache while every other row streams past it.
 _CELLS_IN_FLIGHT = 2**22
 _THREADED_FROM = 2**23  # Pairs times columns.
 
@@ -156,11 +156,14 @@ class _SortedRows:
 
     def _sum(self, strip: tuple[int, int, int]) -> tuple[Floats, Floats, Floats]:
         group, first, stop = strip
-        tiles = self.points[first:stop].reshape(-1, LANES, self.points.shape[1]).transpose(0, 2, 1)
+        middle = self.points[first:stop].mean(axis=0) * (self.points.shape[1] >= WIDE)
+        centred = self.points[first:stop] - middle
         own, nearest, running = np.empty((3, stop - first))
         across = np.empty(len(self.points) - first, self.points.dtype)
         sum_distances(
-            np.ascontiguousarray(tiles),
+            as_tiles(centred, centred.dtype.type),
+            middle,
+            np.einsum("ij,ij->i", centred, centred),
             self.weights[first:stop],
             self.points[first:],
             self.weights[first:],
@@ -170,6 +173,8 @@ class _SortedRows:
             nearest,
             across,
             running,
-            np.empty(stop - first, self.points.dtype),
+            np.empty(stop - first, centred.dtype),
+            np.empty((4, len(middle)), centred.dtype),
+            np.empty(4, centred.dtype),
         )
         return own, nearest, across
