@@ -43,12 +43,14 @@ def test_aggregates_that_were_skipped_stay_set_aside():
         TABLE[:60]
         .drop("year", "zone")
         .with_columns(
-            id=pl.Series([f"Land {chr(65 + row // 8)}{chr(97 + row % 8)}" for row in range(60)])
+            country=pl.Series(
+                [f"Land {chr(65 + row // 8)}{chr(97 + row % 8)}" for row in range(60)]
+            )
         )
     )
-    table[3, "id"], table[7, "id"], table[9, "id"] = "Euro area", "High income", "Low income"
+    table[3, "country"], table[7, "country"] = "Euro area", "High income"
     result = covey.cluster(table, skip_aggregates=True)
-    assert np.flatnonzero(result.labels < 0).tolist() == [3, 7, 9]
+    assert np.flatnonzero(result.labels < 0).tolist() == [3, 7]
     assert np.array_equal(result.predict(table), result.labels)
 
 

@@ -19,7 +19,7 @@ from covey.table.values.words import AVERAGE, TOTAL
 from covey.table.wording import counted
 
 _REGION = (
-    r"(?i)\b(?:(?:high|low|middle) income|euro ?(?:area|zone)|european union|oecd|eu[- ]?2\d|world"
+    r"(?i)\b(?:(?:high|low|middle) income|euro ?(?:area|zone)|european union|oecd|eu[- ]?2\d"
     r"|countries|economies|small states|sub-saharan)\b"
     r"|^(?:(?:north|south|east|west|central|latin)\w* )?(?:america|asia|europe|oceania)\b"
     r"|^middle east\b|^africa\b"
@@ -273,10 +273,10 @@ def _prove_averages(
 def _suspects(
     named: Bools, labels: list[pl.Series], roles: dict[str, Role], proven: dict[int, str]
 ) -> list[int]:
-    """Rows named like totals, and several named like regions of the world among many that are not."""
+    """Rows named like totals, and those named like regions of the world among many others."""
     for cells in labels:
         if roles[cells.name].kind in ("name", "category") and cells.n_unique() > 20:
             regions = _rows_that_say([cells], _REGION, len(cells))
-            is_minority = regions.mean() < 0.3 and cells.filter(regions).n_unique() >= 3
+            is_minority = regions.mean() < 0.3
             named = named | (regions & is_minority)
     return [row for row in np.flatnonzero(named).tolist() if row not in proven]
