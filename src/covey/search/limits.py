@@ -33,7 +33,8 @@ class Limits:
                 f"Found no {self.fewest} or more groups that each hold {self.least_share:.1%} of "
                 "the rows. Lower --min-size, or ask for fewer groups."
             )
-        return CoveyError(f"The rows do not fall into {self.fewest} groups. Ask for fewer.")
+        remedy = "Ask for fewer" if self.fewest > 2 else "Try --method kmeans"
+        return CoveyError(f"The rows do not fall into {self.fewest} groups. {remedy}.")
 
 
 def limits_of(problem: Problem, stage: Stage) -> Limits:

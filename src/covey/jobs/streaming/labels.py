@@ -57,7 +57,8 @@ class Labelled:
     def column(self, field: str) -> Any:
         """A field of `Assignment` for every row."""
         pool, masks = self.selection.table.pool, self.selection.masks
-        return self._mapped(pool.map(_field, masks, self.placed, self.numbers, field))
+        numbers = self.numbers.astype(np.int32)  # Half the pages for whoever reads every label.
+        return self._mapped(pool.map(_field, masks, self.placed, numbers, field))
 
     def weights(self, column: str) -> Any:
         """The weight of every row; 0 for one set aside."""
