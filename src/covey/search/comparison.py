@@ -5,11 +5,13 @@ comparison data of Ruscio and Kaczetow, "Simulating multivariate nonnormal data 
 algorithm" (2008). Rows and clouds are searched alike, so the search cannot favour the rows.
 """
 
+from functools import partial
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from covey.arrays import Floats
+from covey.engines.threads import parallel_map
 from covey.methods.kmeans import kmeans
 from covey.methods.pca import principal_components
 
@@ -49,10 +51,11 @@ def excess_structure(scores: Floats, rng: np.random.Generator) -> Excess | None:
     observed = _spreads(scores, sizes, splits)
     gains = dict.fromkeys(splits, 1.0)
     margin = _MARGIN + _NOISE / len(scores) ** 0.5
-    for shape in _SHAPES:
-        cloud = comparison_cloud(scores, shape, rng)
-        for k, spread in _spreads(cloud, sizes, list(gains)).items():
-            gains[k] = min(gains[k], 1 - observed[k] / spread)
+    # Most tables lose to one of the first clouds, so only the later ones are fitted together.
+    for shapes in (_SHAPES[:1], _SHAPES[1:4], _SHAPES[4:]):
+        clouds = [comparison_cloud(scores, shape, rng) for shape in shapes]
+        for spreads in parallel_map(partial(_spreads, sizes=sizes, splits=list(gains)), clouds):
+            gains = {k: min(gain, 1 - observed[k] / spreads[k]) for k, gain in gains.items()}
         gains = {k: gain for k, gain in gains.items() if gain > margin}
         if not gains:
             return None
