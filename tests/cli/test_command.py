@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ from households import EXAMPLE
 
 def python(*arguments, **options):
     return subprocess.run(
-        [sys.executable, *map(str, arguments)], capture_output=True, text=True, **options
+        [sys.executable, *map(str, arguments)], capture_output=True, encoding="utf-8", **options
     )
 
 
@@ -55,6 +56,16 @@ def test_a_fault_is_one_line_and_status_2(arguments, cause):
     done = covey(*arguments)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert cause in done.stderr
+
+
+def test_piped_output_is_utf8_and_holds_only_what_was_asked_for(tmp_path):
+    (tmp_path / "names.txt").write_text("Zoë\n米\nc\nd\n", encoding="utf-8")
+    plain = {"env": os.environ | {"PYTHONIOENCODING": "ascii"}}
+    naming = "--names", tmp_path / "names.txt"
+    fitted = covey("cluster", EXAMPLE, *naming, "--out", tmp_path, "--labels", "-", **plain)
+    placed = covey("predict", tmp_path / "model.covey", EXAMPLE, "--out", "-", **plain)
+    assert fitted.stdout == placed.stdout == (tmp_path / "labels.csv").read_text(encoding="utf-8")
+    assert "'米'" in covey("sql", tmp_path / "model.covey", **plain).stdout
 
 
 def test_help_loads_no_numeric_library():

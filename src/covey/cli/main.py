@@ -3,6 +3,7 @@
 import gc
 import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -79,7 +80,7 @@ def _find_groups(
     as_json = options.pop("json", False)
     with waiting():
         result = job(_one_source(sources), **options)
-    (_print_json if as_json else show)(result.summary())
+    _print_summary(_print_json if as_json else show, result.summary(), options.get("labels"))
     if "out" in options:
         print(f"The report is {Path(options['out'], 'report.html')}", file=sys.stderr)
 
@@ -93,7 +94,7 @@ def predict(model: ModelFile, sources: Sources, as_json: AsJson = False, **optio
 
     with waiting():
         prediction = api.predict(model, _one_source(sources), **options)
-    (_print_json if as_json else show)(prediction.summary())
+    _print_summary(_print_json if as_json else show, prediction.summary(), options.get("out"))
 
 
 @app.command()
@@ -155,6 +156,12 @@ def serve(
     serve(port, max_upload, open_browser)
 
 
+def _print_summary(show: Callable[[Any], None], summary: Any, labels: str | None) -> None:
+    """Where the labels went to standard output, the summary must not end up among their rows."""
+    with redirect_stdout(sys.stderr if labels == "-" else sys.stdout):
+        show(summary)
+
+
 def _print_json(result: Any) -> None:
     import json
 
@@ -163,8 +170,10 @@ def _print_json(result: Any) -> None:
 
 def main() -> None:
     """Run the command. A fault that the user can mend is one line, and status 2."""
-    for stream in (sys.stdout, sys.stderr):  # A name must not crash a console that lacks a letter.
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # A console may lack a letter, but a query or a name sent to a file or a pipe must keep it.
+    for stream in (sys.stdout, sys.stderr):
+        encoding = None if stream.isatty() else "utf-8"
+        stream.reconfigure(encoding=encoding, errors="replace")  # type: ignore[union-attr]
     # Most objects here belong to libraries and never die, so searching them for cycles is wasted.
     gc.set_threshold(200_000)
     try:

@@ -25,7 +25,8 @@ def level_caveats(profiles: list[Profile], shares: Floats, word: str) -> list[st
         return []
     return [
         f"The {word}s differ in overall level, not in pattern: the {len(profiles)} columns rise "
-        "and fall together, so one ranking from low to high says nearly as much."
+        "and fall together, so one ranking from low to high says nearly as much. To compare "
+        "proportions instead, use --by mix."
     ]
 
 
