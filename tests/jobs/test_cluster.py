@@ -86,6 +86,18 @@ def test_a_large_table_is_searched_on_a_sample_that_keeps_a_small_far_group():
     assert any("sample" in note for note in result.notes)
 
 
+def test_centres_found_on_a_sample_end_as_the_means_of_all_rows():
+    random = np.random.default_rng(0)
+    truth = random.integers(3, size=50_000)
+    points = random.normal(size=(3, 6))[truth] * 9 + random.normal(size=(50_000, 6))
+    table = pl.DataFrame(points).with_columns(noise=random.normal(size=50_000))
+    result = covey.cluster(table)
+    placer, encoded = result.model.placer, result.model.encode(table)
+    assert (result.finding.method, list(result.columns_set_aside)) == ("kmeans", ["noise"])
+    means = [encoded[result.labels == number].mean(axis=0) for number in result.model.numbers]
+    np.testing.assert_allclose(placer.inner.centres, placer.projection.apply(np.array(means)))
+
+
 def test_a_wild_value_is_flagged_and_a_blank_row_is_set_aside():
     table = TABLE.drop("zone")
     table[5, "rice"] = 900.0

@@ -14,6 +14,8 @@ from covey.engines.rows import Rows
 from covey.errors import CoveyError
 from covey.methods.centres import NearestCentre
 from covey.methods.lloyd import lloyd
+from covey.methods.pca import Projected
+from covey.methods.placer import Placer
 from covey.methods.sampling import covering_sample
 from covey.search.finding import Finding
 from covey.search.problem import Feature, Problem
@@ -61,15 +63,28 @@ def pose(
 def find_groups(rows: Rows, problem: Problem, method: str, **options: Any) -> Finding:
     """Run a method's search. Centres that k-means found on a sample then settle on all rows."""
     finding = importlib.import_module(f"covey.search.{method}").search(problem, **options)
-    sampled = rows.n_rows > SEARCH_ROWS
-    if sampled and finding.method == "kmeans" and isinstance(finding.placer, NearestCentre):
+    if rows.n_rows > SEARCH_ROWS and finding.method == "kmeans":
         progress.advance("Refining on all rows")
-        settled = lloyd(rows, finding.placer.centres - rows.origin, tolerance=1e-4)
-        placer = NearestCentre(settled.centres + rows.origin)
+        placer = _settled(rows, finding.placer)
         labels = placer.place(problem.points).labels
         if len(np.unique(labels)) == placer.k:
             return replace(finding, placer=placer, labels=labels)
     return finding
+
+
+def _settled(rows: Rows, placer: Placer) -> Placer:
+    """Centres moved to the means of all their rows. Any other rule stays as it is."""
+    if isinstance(placer, NearestCentre):
+        settled = lloyd(rows, placer.centres - rows.origin, tolerance=1e-4)
+        return NearestCentre(settled.centres + rows.origin)
+    if not (isinstance(placer, Projected) and isinstance(placer.inner, NearestCentre)):
+        return placer
+    # Centres that lie in the components' span are as near to a row as to its projection, but for
+    # a constant. After a step they have left the span, so one step is all that can be taken.
+    projection = placer.projection
+    lifted = projection.mean + placer.inner.centres @ projection.matrix.T
+    moved = lloyd(rows, lifted - rows.origin, max_iterations=1).centres + rows.origin
+    return Projected(projection, NearestCentre(projection.apply(moved)))
 
 
 def _directions(features: list[Feature]) -> Floats:
