@@ -1,13 +1,20 @@
-"""Names for the kinds of array that pass between the layers.
+"""The kinds of array that pass between the layers, and how blocks of them join.
 
 Each carries its NumPy dtype kinds, by which a model file's arrays are checked. To the type checker
 they are all arrays, because NumPy's stubs misjudge too many dtypes, such as a weighted bincount's.
 """
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Floats = Annotated[NDArray[Any], "f"]
 Ints = Annotated[NDArray[Any], "iu"]
 Bools = Annotated[NDArray[Any], "b"]
+
+
+def join_fields(parts: Iterable[Iterable[NDArray[Any]]]) -> list[NDArray[Any]]:
+    """From a record of arrays for each block, one array for each field, in block order."""
+    return [np.concatenate(field) for field in zip(*parts, strict=True)]

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from covey.arrays import Floats, Ints
+from covey.arrays import Floats, Ints, join_fields
 from covey.engines.block import Block, Nearest
 from covey.engines.centres import Centres, prepare
 
@@ -78,7 +78,7 @@ class Rows(ABC):
     def nearest(self, centres: Floats) -> Nearest:
         """Each row's nearest centre, and how near it and the next one are."""
         parts = self.map(_nearest, prepare(centres))
-        return Nearest(*(np.concatenate(field) for field in zip(*parts, strict=True)))
+        return Nearest(*join_fields(parts))
 
 
 def _take(block: Block, numbers: Ints) -> Floats:

@@ -51,11 +51,9 @@ class CentreEstimator(
 
     def predict(self, X: Any) -> Ints:
         """The number of each row's nearest centre."""
-        check_is_fitted(self)
         # The memory engine's kernel meets every value anyway, and refuses a bad one.
-        X = self._validate(X, reset=False, finite=issparse(X) or self.engine == "gpu")
-        origin, centres = self._centres_in(X.dtype, at_zero=issparse(X))
-        return self._finitely(X, lambda: self._rows(X, None, origin).labels(centres))
+        rows, centres = self._rows_and_centres(X, finite=issparse(X) or self.engine == "gpu")
+        return self._finitely(rows.points, lambda: rows.labels(centres))
 
     def transform(self, X: Any) -> Floats:
         """The distance from each row to each centre."""
@@ -200,8 +198,10 @@ class CentreEstimator(
         new_origin = np.zeros_like(origin, dtype) if at_zero else origin.astype(dtype)
         return new_origin, offsets + np.subtract(origin, new_origin, dtype=np.float64)
 
-    def _rows_and_centres(self, X: Any, sample_weight: Any = None) -> tuple[MemoryRows, Floats]:
+    def _rows_and_centres(
+        self, X: Any, sample_weight: Any = None, *, finite: bool = True
+    ) -> tuple[MemoryRows, Floats]:
         check_is_fitted(self)
-        X = self._validate(X, reset=False)
+        X = self._validate(X, reset=False, finite=finite)
         origin, centres = self._centres_in(X.dtype, at_zero=issparse(X))
         return self._rows(X, sample_weight, origin), centres

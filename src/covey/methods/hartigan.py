@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covey.arrays import Floats, Ints
+from covey.arrays import Floats, Ints, join_fields
 from covey.engines.block import Block, read_only
 from covey.engines.centres import Centres, prepare
 from covey.engines.rows import Rows
@@ -23,7 +23,7 @@ def polish(rows: Rows, solution: Solution) -> Solution:
         if solution.sizes.min() <= 0.0:
             break
         parts = rows.map(_borderline, prepare(solution.centres), solution.sizes)
-        numbers, labels, weights = (np.concatenate(field) for field in zip(*parts, strict=True))
+        numbers, labels, weights = join_fields(parts)
         points = read_only(rows.offsets(numbers))
         centres, sizes = solution.centres.copy(), solution.sizes.copy()
         sweeps = 0

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.arrays import Floats, Ints
+from covey.arrays import Floats, Ints, join_fields
 from covey.engines.block import Block
 from covey.engines.centres import Centres, prepare
 from covey.engines.rows import Rows
@@ -83,7 +83,7 @@ def _fill_empty(rows: Rows, centres: Floats, sums: Floats) -> tuple[Floats, Floa
         if not len(empty):
             break
         parts = rows.map(_farthest, prepare(centres), len(empty))
-        squared, numbers = (np.concatenate(field) for field in zip(*parts, strict=True))
+        squared, numbers = join_fields(parts)
         if not len(numbers):
             break
         farthest = np.sort(numbers[_largest_distinct(squared, len(empty))])

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from covey.arrays import Floats, Ints
+from covey.arrays import Floats, Ints, join_fields
 from covey.engines.choice import on_gpu
 from covey.engines.threads import parallel_map
 from covey.methods.placer import Placement, Placer
@@ -55,7 +55,7 @@ class Mixture(Placer):
     def place(self, points: Floats) -> Placement:
         starts = range(0, max(len(points), 1), _BLOCK_ROWS)
         parts = parallel_map(lambda at: self._place(points[at : at + _BLOCK_ROWS]), starts)
-        return Placement(*(np.concatenate(field) for field in zip(*parts, strict=True)))
+        return Placement(*join_fields(parts))
 
     def _place(self, points: Floats) -> Placement:
         columns = np.ascontiguousarray(points.T)

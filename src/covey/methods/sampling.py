@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.arrays import Floats, Ints
+from covey.arrays import Floats, Ints, join_fields
 from covey.engines.block import Block
 from covey.engines.centres import Centres, prepare
 from covey.engines.rows import Rows
@@ -60,7 +60,7 @@ def row_uniforms(seed: int, start: int, count: int) -> Floats:
 
 
 def _joined(parts: list[Sample]) -> Sample:
-    return Sample(*(np.concatenate(field) for field in zip(*parts, strict=True)))
+    return Sample(*join_fields(parts))
 
 
 def _draw(block: Block, seed: int, rate: float, landmarks: Centres | None, reach: float) -> Sample:

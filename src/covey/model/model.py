@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from covey.arrays import Bools, Floats, Ints
+from covey.arrays import Bools, Floats, Ints, join_fields
 from covey.engines.rows import block_bounds
 from covey.engines.threads import parallel_map, serial_blas
 from covey.errors import CoveyError
@@ -38,7 +38,7 @@ class Assignment(NamedTuple):
     @classmethod
     def joined(cls, parts: list["Assignment"]) -> "Assignment":
         """That of consecutive blocks of rows."""
-        return cls(*(np.concatenate(field) for field in zip(*parts, strict=True)))
+        return cls(*join_fields(parts))
 
     def spread(self, kept: Bools) -> "Assignment":
         """Given for the `kept` rows, the same for all rows. The others are in group -1."""

@@ -41,8 +41,23 @@ def survey_size(width: int) -> int:
     return min(max(2_000_000 // width, 5_000), 50_000)
 
 
+class Counted:
+    """Rows in blocks, with `counts` of them in each."""
+
+    counts: Ints
+
+    @property
+    def height(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def starts(self) -> Each[int]:
+        """How many of the rows come before each block."""
+        return Each((np.cumsum(self.counts) - self.counts).tolist())
+
+
 @dataclass(frozen=True)
-class StreamedTable:
+class StreamedTable(Counted):
     """A table whose typed blocks a pool keeps. None of them is empty."""
 
     pool: Pool
@@ -51,15 +66,6 @@ class StreamedTable:
     counts: Ints
     survey: Table
     """Some of the rows, with all that is known of the whole: formats, notes, caveats."""
-
-    @property
-    def height(self) -> int:
-        return int(self.counts.sum())
-
-    @property
-    def starts(self) -> Each[int]:
-        """The position of each block's first row."""
-        return Each((np.cumsum(self.counts) - self.counts).tolist())
 
     @property
     def is_small(self) -> bool:

@@ -14,7 +14,7 @@ from covey.jobs.likeness import with_a_shape
 from covey.jobs.options import Options
 from covey.jobs.preparation import require_rows
 from covey.jobs.streaming.frames import Typed
-from covey.jobs.streaming.reading import StreamedTable, by_block, survey_size
+from covey.jobs.streaming.reading import Counted, StreamedTable, by_block, survey_size
 from covey.jobs.streaming.totals import grand_totals
 from covey.model.model import has_values
 from covey.space.likeness import Likeness
@@ -33,21 +33,12 @@ Usable = Callable[[pl.DataFrame, Bools], Bools]
 
 
 @dataclass(frozen=True)
-class Selection:
+class Selection(Counted):
     """Some rows of a table. Their numbers count only them; their positions count all rows."""
 
     table: StreamedTable
     masks: Kept[Bools] | Each[Bools]
     counts: Ints
-
-    @property
-    def height(self) -> int:
-        return int(self.counts.sum())
-
-    @property
-    def starts(self) -> Each[int]:
-        """The number of each block's first selected row."""
-        return Each((np.cumsum(self.counts) - self.counts).tolist())
 
     def within(self, numbers: Ints) -> Each[Ints]:
         """Rising numbers, as numbers among each block's selected rows."""
