@@ -37,6 +37,17 @@ def test_someone_elses_file_is_kept_unless_asked(name, tmp_path):
     assert contents(tmp_path)[name] != b"mine"
 
 
+@pytest.mark.parametrize("name", ["mine.csv", "mine.parquet"])
+@pytest.mark.parametrize("column", ["cluster_name", "k8s_cluster_name"])
+def test_a_table_that_shares_one_column_name_is_not_taken_for_coveys(name, column, tmp_path):
+    mine = pl.DataFrame({"host": ["a"], column: ["prod"]})
+    (mine.write_csv if name.endswith("csv") else mine.write_parquet)(tmp_path / name)
+    before = contents(tmp_path)
+    with pytest.raises(covey.CoveyError, match="Covey did not write it"):
+        covey.cluster(TABLE, method="kmeans", labels=tmp_path / name)
+    assert contents(tmp_path) == before
+
+
 def test_an_input_is_never_replaced(tmp_path):
     covey.cluster(TABLE, out=tmp_path)
     before, labels, model = contents(tmp_path), tmp_path / "labels.csv", tmp_path / "model.covey"

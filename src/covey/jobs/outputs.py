@@ -1,6 +1,7 @@
 """Where results may be written: never over an input, nor over a file that Covey did not write."""
 
 import json
+import re
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,6 +16,13 @@ from covey.table.sources.database import is_url
 from covey.table.table import Table
 
 FOLDER_FILES = ("labels.csv", "report.html", "model.covey", "summary.json")
+# The columns by which Covey knows its tables: labels, and tracking's paths, shares and moves.
+_OWN_COLUMNS = (
+    {"cluster", "cluster_name", "confidence", "outlier"},
+    {"moves", "last_cluster_name"},
+    {"period", "cluster", "cluster_name", "size", "share"},
+    {"from_cluster", "from_cluster_name", "to_cluster", "to_cluster_name"},
+)
 
 
 def added_columns(
@@ -63,6 +71,10 @@ def require_replaceable(targets: Iterable[Path], inputs: Iterable[Path], overwri
             )
 
 
+def _is_own_table(columns: set[str]) -> bool:
+    return any(own <= columns for own in _OWN_COLUMNS)
+
+
 def _written_by_covey(path: Path) -> bool:
     try:
         if path.stat().st_size == 0:
@@ -75,10 +87,10 @@ def _written_by_covey(path: Path) -> bool:
         if path.suffix == ".json":
             return {"verdict", "clusters", "engine"} <= set(json.loads(path.read_bytes()))
         if path.suffix == ".parquet":
-            return "cluster_name" in pl.read_parquet_schema(path)
+            return _is_own_table(set(pl.read_parquet_schema(path)))
         with path.open("rb") as file:
             if path.suffix == ".html":
                 return b'name="generator" content="Covey' in file.read(4096)
-            return b"cluster_name" in file.readline(2**22)
+            return _is_own_table(set(re.split(r"[,\t\r\n]", file.readline(2**22).decode())))
     except (KeyError, OSError, TypeError, ValueError, pl.exceptions.PolarsError):
         return False
