@@ -16,7 +16,7 @@ from timing import header, row
 
 import covey
 from covey import metrics
-from covey.engines.block import read_only
+from covey.arrays import read_only
 from covey.kernels.hartigan import move_single_rows
 from covey.methods.centres import NearestCentre
 from covey.methods.crow import Flight

@@ -13,8 +13,17 @@ from numpy.typing import NDArray
 Floats = Annotated[NDArray[Any], "f"]
 Ints = Annotated[NDArray[Any], "iu"]
 Bools = Annotated[NDArray[Any], "b"]
+Packed = Annotated[NDArray[Any], "fi"]
+"""Numbers laid out for a kernel, as float32 or as pairs of 16-bit integers."""
 
 
 def join_fields(parts: Iterable[Iterable[NDArray[Any]]]) -> list[NDArray[Any]]:
     """From a record of arrays for each block, one array for each field, in block order."""
     return [np.concatenate(field) for field in zip(*parts, strict=True)]
+
+
+def read_only(points: Floats) -> Floats:
+    """A view that cannot be written to. Numba would compile again for each kind of view."""
+    view = points.view()
+    view.flags.writeable = False
+    return view

@@ -25,24 +25,6 @@ def test_nearest_matches_a_plain_search(dtype, width, k):
         np.testing.assert_allclose(found.second**2, squared[:, 1], rtol=1e-4, atol=1e-4)
 
 
-@pytest.mark.parametrize("scale", [1e-100, 1e-22, 1e-15, 1.0, 1e15, 1e19, 1e100])
-def test_pruned_passes_are_exact_at_any_scale_and_with_ties(scale):
-    scale = 2.0 ** np.round(np.log2(scale))
-    random = np.random.default_rng(0)
-    points = random.integers(0, 12, size=(3000, 3)) * scale
-    centres = random.integers(0, 12, size=(21, 3)) * scale
-    rows = MemoryRows(points)
-    for _ in range(12):
-        centres = (
-            centres
-            + random.integers(-1, 2, centres.shape) * (random.random((21, 1)) < 0.3) * scale / 2
-        )
-        sums = rows.sum_clusters(centres - rows.origin)
-        expected = naive.nearest(points, centres)
-        assert np.array_equal(rows.labels(centres - rows.origin), expected)
-        assert np.array_equal(sums[:, -2], np.bincount(expected, minlength=21))
-
-
 def test_groups_too_close_for_float32_are_told_apart():
     points = np.random.default_rng(0).normal(size=(2000, 9)) * 1e-6
     points[:900] += 1e3

@@ -46,4 +46,6 @@ def _on_block(
 ) -> Part:
     # Kernels are compiled for weights that can be written to.
     weights = None if rows.weights is None else rows.weights.copy()
-    return step(Block(rows.points, origin, weights, start), *arguments)
+    block = Block(rows.points, origin, weights, start)
+    block.lasting = False
+    return step(block, *arguments)

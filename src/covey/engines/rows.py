@@ -9,7 +9,7 @@ import numpy as np
 
 from covey.arrays import Floats, Ints, join_fields
 from covey.engines.block import Block, Nearest
-from covey.engines.centres import Centres, prepare
+from covey.engines.centres import Centres
 
 Part = TypeVar("Part")
 
@@ -64,8 +64,7 @@ class Rows(ABC):
 
     def sum_clusters(self, centres: Floats) -> Floats:
         """For the rows nearest to each centre: their sum, their weight, their summed squares."""
-        ranked = self.n_rows >= 64 * len(centres) and self.n_rows >= 1024
-        first, *rest = self.map(_sum_clusters, prepare(centres, ranked=ranked))
+        first, *rest = self.map(_sum_clusters, Centres(centres))
         sums = first.copy()
         for part in rest:
             sums += part
@@ -73,11 +72,11 @@ class Rows(ABC):
 
     def labels(self, centres: Floats) -> Ints:
         """The number of each row's nearest centre."""
-        return np.concatenate(self.map(_labels, prepare(centres)))
+        return np.concatenate(self.map(_labels, Centres(centres)))
 
     def nearest(self, centres: Floats) -> Nearest:
         """Each row's nearest centre, and how near it and the next one are."""
-        parts = self.map(_nearest, prepare(centres))
+        parts = self.map(_nearest, Centres(centres))
         return Nearest(*join_fields(parts))
 
 

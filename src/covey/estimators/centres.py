@@ -38,6 +38,11 @@ def draw_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
+def _is_ready(X: Any) -> bool:
+    is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.size > 0
+    return is_matrix and X.dtype in (np.float64, np.float32) and X.flags.c_contiguous
+
+
 class CentreEstimator(
     ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator
 ):
@@ -83,6 +88,8 @@ class CentreEstimator(
             raise CoveyError(
                 'The gpu engine takes dense arrays. Use engine="auto", or X.toarray().'
             )
+        if not finite and _is_ready(X):  # Checking would take longer than a small table does.
+            return validate_data(self, X, reset=reset, skip_check_array=True)
         return validate_data(
             self,
             X,

@@ -7,46 +7,50 @@ sum of squared lengths, all relative to `origin`. Empty `weights` mean that ever
 import numpy as np
 
 from covey.arrays import Floats, Ints
-from covey.kernels.compile import inline, kernel
+from covey.kernels.compile import kernel
+from covey.kernels.simd import prefetch
 
-
-@inline
-def _add_row(points: Floats, i: int, origin: Floats, weight: float, sums: Floats, c: int) -> None:
-    width = points.shape[1]
-    squared = 0.0
-    for j in range(width):
-        value = np.float64(points[np.uintp(i), j]) - np.float64(origin[j])
-        sums[np.uintp(c), j] += weight * value
-        squared += value * value
-    sums[np.uintp(c), np.uintp(width)] += weight
-    sums[np.uintp(c), np.uintp(width + 1)] += weight * squared
+_AHEAD = 16
 
 
 @kernel
-def accumulate(
-    points: Floats, origin: Floats, weights: Floats, labels: Ints, moves: Ints, sums: Floats
-) -> None:
-    """Bring `sums` up to date with `labels`, given each changed row and its former label.
+def accumulate(points: Floats, origin: Floats, weights: Floats, labels: Ints, sums: Floats) -> None:
+    """Add every row to its cluster's sums."""
+    width = np.uintp(points.shape[1])
+    for i in range(points.shape[0]):
+        weight, own, squared = weights[i] if len(weights) else 1.0, sums[np.uintp(labels[i])], 0.0
+        for j in range(points.shape[1]):
+            value = np.float64(points[i, j]) - np.float64(origin[j])
+            own[j] += weight * value
+            squared += value * value
+        own[width] += weight
+        own[width + np.uintp(1)] += weight * squared
 
-    The sums start afresh where that is less work, or where taking a row out cancelled so much of a
-    sum that the rest would be mostly rounding error.
+
+@kernel
+def transfer(points: Floats, origin: Floats, weights: Floats, moves: Ints, sums: Floats) -> bool:
+    """Move each row of `moves` from its former cluster's sums to its new one's.
+
+    False if that cancelled so much of a sum that the rest is mostly rounding error.
     """
-    width, weighted = points.shape[1], weights.shape[0] > 0
-    afresh = 2 * moves.shape[0] > points.shape[0]
-    for move in range(0 if afresh else moves.shape[0]):
-        i, former = moves[move, 0], moves[move, 1]
-        weight = weights[i] if weighted else 1.0
-        weight_before, squares_before = sums[former, width], sums[former, width + 1]
-        _add_row(points, i, origin, -weight, sums, former)
-        _add_row(points, i, origin, weight, sums, labels[i])
-        afresh |= sums[former, width] < 1e-4 * weight_before
-        afresh |= sums[former, width + 1] < 1e-4 * squares_before
-    if afresh:
-        for c in range(sums.shape[0]):
-            for j in range(sums.shape[1]):
-                sums[c, j] = 0.0
-        for row in range(points.shape[0]):
-            _add_row(points, row, origin, weights[row] if weighted else 1.0, sums, labels[row])
+    width, line, sound = points.shape[1], 64 // points.itemsize, True
+    for move in range(len(moves)):
+        ahead = moves[np.uintp(min(move + _AHEAD, len(moves) - 1)), 0] * width
+        for j in range(0, min(width + line - 1, 16 * line), line):
+            prefetch(points, ahead + j)
+        i, squared = np.uintp(moves[move, 0]), 0.0
+        former, own = sums[np.uintp(moves[move, 1])], sums[np.uintp(moves[move, 2])]
+        weight = weights[i] if len(weights) else 1.0
+        for j in range(width):
+            value = np.float64(points[i, j]) - np.float64(origin[j])
+            former[j] -= weight * value
+            own[j] += weight * value
+            squared += value * value
+        for at, amount in ((np.uintp(width), weight), (np.uintp(width + 1), weight * squared)):
+            sound &= amount <= (1.0 - 1e-4) * former[at]
+            former[at] -= amount
+            own[at] += amount
+    return sound
 
 
 @kernel

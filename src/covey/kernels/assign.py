@@ -1,39 +1,40 @@
 """Find each row's nearest centre.
 
-Distances are first worked out in float32, with a bound on their rounding error. A row whose two
-nearest centres lie within that error of each other is settled in float64, so labels are those of
-a plain float64 search, ties going to the lower number, whatever was pruned.
+Distances are first worked out roughly, with a bound on their error. A row whose nearest centres
+lie within that error of each other is settled in float64, so labels are those of a plain float64
+search, ties going to the lower number, whatever was pruned.
 
-Centres are given relative to `origin`, which has the dtype of the points.
+A tile of 16 rows is skipped while the centres have not moved enough to change any of its labels,
+after Hamerly, "Making k-means even faster" (2010). Centres are relative to `origin`, which has the
+dtype of the points.
 """
 
 import math
 
 import numpy as np
 
-from covey.arrays import Floats, Ints
+from covey.arrays import Floats, Ints, Packed
 from covey.errors import CoveyError
 from covey.kernels.compile import inline, kernel
+from covey.kernels.packing import pack_centres, pack_tile
+from covey.kernels.scoring import FAR, search_tile
 from covey.kernels.simd import (
     LANES,
-    SQUARE,
-    Vector,
-    largest,
+    first_lane,
+    lane_numbers,
+    lane_zero,
     load,
-    maximum,
     minimum,
+    not_less,
     prefetch,
+    smallest,
     splat,
-    sqrt,
     store,
-    transpose_square,
-    where_less,
 )
 
 NOT_FINITE = "Input contains NaN, infinity or a value too large to square."
-
-_FAR = 1e30  # Squared lengths past this could overflow float32.
-_TINY = 1e-30  # Squared lengths under this could have underflowed.
+BATCH = 4
+"""Tiles that are packed together, so that the waits of one overlap the work of the next."""
 
 
 @inline
@@ -48,142 +49,169 @@ def squared_distance(points: Floats, i: int, origin: Floats, centres: Floats, c:
 
 
 @inline
-def _fill_tile(points: Floats, origin: Floats, rows: Ints, tile: Floats) -> None:
-    width = points.shape[1]
-    if width < SQUARE:
-        for j in range(width):
-            for lane in range(LANES):
-                tile[j, lane] = points[np.uintp(rows[lane]), j] - origin[j]
-        return
-    for lane in range(0, LANES, SQUARE):
-        for j in range(0, width, SQUARE):  # The last square may overlap the one before.
-            transpose_square(points, origin, rows, lane, min(j, width - SQUARE), tile)
+def _drift(centres: Floats, previous: Floats) -> float:
+    """The most by which one centre can have gained on another."""
+    first = second = 0.0
+    for c in range(centres.shape[0]):
+        squared = 0.0
+        for j in range(centres.shape[1]):
+            squared += (centres[c, j] - previous[c, j]) * (centres[c, j] - previous[c, j])
+        first, second = max(first, squared), max(second, min(first, squared))
+    return (math.sqrt(first) + math.sqrt(second)) * (1.0 + 1e-6)
 
 
 @inline
-def _rank(
-    score: Vector, centre: np.uintp, ranking: tuple[Vector, Vector, Vector]
-) -> tuple[Vector, Vector, Vector]:
-    """The best score, the second best and the best's centre, after one more centre."""
-    best, second, label = ranking
-    return (
-        minimum(score, best),
-        minimum(maximum(best, score), second),
-        where_less(score, best, splat(label, np.int32(centre)), label),
-    )
-
-
-@inline
-def _search_tile(
-    tile: Floats, scaled: Floats, order: Ints, gaps: Floats, home: int, found: Floats
-) -> None:
-    """Fill `found` with each lane's label, upper bound and lower bound.
-
-    Centres are tried four at a time, nearest to `home` first, until the triangle inequality rules
-    out the rest. A score is the squared distance less the row's own squared length.
+def _settle(
+    points: Floats,
+    i: int,
+    origin: Floats,
+    centres: Floats,
+    order: Ints,
+    scores: Floats,
+    lane: int,
+    worst: float,
+) -> tuple[int, float]:
+    """Of the centres in `order` that score no more than `worst`: the nearest to row `i`, and the
+    distance to the next.
     """
-    width = tile.shape[0]
-    zero, far = splat(tile, 0.0), splat(tile, _FAR)
-    length = zero
-    for j in range(width):
-        column = load(tile, j * LANES)
-        length = length + column * column
-    # Rounding error grows with (|row| + |centre|)^2, which is under 8 |row|^2 + 2 distance^2.
-    unit = 6e-8 * (4.0 + math.sqrt(width))
-    error = length * splat(tile, 8.0 * unit) + splat(tile, _TINY)
-    over, under = splat(tile, 1.0 + 2.0 * unit), splat(tile, 1.0 - 2.0 * unit)
+    label, nearest, second = 0, np.inf, np.inf
+    for position in range(len(order)):
+        c = order[position]
+        if not scores[position, np.uintp(lane)] > worst and c < centres.shape[0]:
+            squared = squared_distance(points, i, origin, centres, c)
+            second = min(second, max(nearest, squared))
+            if squared < nearest or (squared == nearest and c < label):
+                nearest, label = squared, c
+    if not nearest < np.inf:
+        raise CoveyError(NOT_FINITE)
+    return label, math.sqrt(min(second, FAR)) * (1.0 - 2e-7)
 
-    ranking = far, far, zero
-    to_home, reach, position = zero, np.float32(np.inf), 0
-    while position < order.shape[1] and not gaps[np.uintp(home), np.uintp(position)] > reach:
-        a = np.uintp(order[np.uintp(home), np.uintp(position)])
-        b = np.uintp(order[np.uintp(home), np.uintp(position + 1)])
-        c = np.uintp(order[np.uintp(home), np.uintp(position + 2)])
-        d = np.uintp(order[np.uintp(home), np.uintp(position + 3)])
-        last = np.uintp(width)
-        score_a, score_b = splat(tile, scaled[a, last]), splat(tile, scaled[b, last])
-        score_c, score_d = splat(tile, scaled[c, last]), splat(tile, scaled[d, last])
-        for j in range(width):
-            column = load(tile, j * LANES)
-            score_a = score_a + column * splat(tile, scaled[a, j])
-            score_b = score_b + column * splat(tile, scaled[b, j])
-            score_c = score_c + column * splat(tile, scaled[c, j])
-            score_d = score_d + column * splat(tile, scaled[d, j])
-        ranking = _rank(score_b, b, _rank(score_a, a, ranking))
-        ranking = _rank(score_d, d, _rank(score_c, c, ranking))
-        if position == 0:
-            to_home = sqrt(minimum((score_a + length) * over + error, splat(tile, np.inf)))
-            reach = np.float32(2.0) * largest(to_home)
-        position += 4
 
-    best, second, label = ranking
-    upper = where_less(length, far, sqrt((best + length) * over + error), splat(tile, np.inf))
-    lower = sqrt(maximum((second + length) * under - error, zero))
-    if position < order.shape[1]:
-        lower = minimum(splat(tile, gaps[np.uintp(home), np.uintp(position)]) - to_home, lower)
-    store(found, 0, label)
-    store(found, LANES, upper)
-    store(found, 2 * LANES, lower)
+@inline
+def _list_rows(rows: Ints, at: int, count: int, lanes: Ints) -> None:
+    """The rows at the 32 places from `at`."""
+    if len(rows):
+        store(lanes, 0, load(rows, at))
+        store(lanes, LANES, load(rows, min(at + LANES, len(rows) - LANES)))
+    else:
+        numbers, last = splat(lanes, at) + lane_numbers(), splat(lanes, count - 1)
+        store(lanes, 0, minimum(numbers, last))
+        store(lanes, LANES, minimum(numbers + splat(lanes, LANES), last))
 
 
 @kernel
 def assign(
     points: Floats,
     origin: Floats,
+    rows: Ints,
+    tiles: Packed,
+    lengths: Floats,
+    pack: bool,
     centres: Floats,
-    scaled: Floats,
+    previous: Floats,
+    factors: Packed,
+    terms: Floats,
     order: Ints,
     gaps: Floats,
-    queue: Ints,
-    starts: Ints,
     labels: Ints,
+    slacks: Floats,
+    glimpse: Floats,
     bounds: Floats,
-    moves: Ints,
+    queue: Ints,
     scratch: Floats,
     lanes: Ints,
-) -> int:
-    """Label the rows in `queue`, and return how many changed label.
+) -> tuple[int, int, int, float]:
+    """Bring `labels` up to date, for centres that have moved from `previous`.
 
-    The rows from `starts[c]` to `starts[c + 1]` try the centres in `order[c]`. `bounds` receives
-    for each row an upper bound on the distance to its centre and a lower bound on the distance to
-    any other; `moves` receives each changed row with its former label. `scratch` has 3 more rows
-    than `points` has columns; it and `lanes` are 16 wide.
+    `rows` lists the row at each place in the tiles; if it is empty, they are in order. With
+    `pack`, `tiles` and `lengths` are filled on the way; they may have room for a `BATCH` only.
+    `slacks` holds, for each tile, how much nearer another centre may yet come. `order` and `gaps`
+    have a row for each centre, or else one row of all centres and no gaps.
+
+    `queue` receives the tiles that were looked at. Unless it is empty, `bounds` receives for their
+    places an upper bound on the distance to the nearest centre, and a lower bound on that to any
+    other; `glimpse` always receives these for each one's first place.
+    `scratch` has a row for each centre and column, and eight more. `lanes` has room for
+    three tiles' rows, and `origin` at least 8 numbers.
+
+    Returns the length of the queue, how many centres its tiles tried, how many rows were settled
+    in float64, and the drift.
     """
-    width = points.shape[1]
-    tile, found = scratch[:width], scratch[width:]
-    line = 64 // points.itemsize
-    queued, moved = starts[order.shape[0]], 0
-    for home in range(order.shape[0]):
-        stop = starts[home + 1]
-        for first in range(starts[home], stop, LANES):
-            for lane in range(LANES):
-                lanes[lane] = queue[np.uintp(min(first + lane, stop - 1))]
-            _fill_tile(points, origin, lanes, tile)
-            after = min(first + LANES, stop)
-            if width >= SQUARE:
-                for ahead in range(after, min(after + LANES, queued)):
-                    for j in range(0, min(width, 8 * line), line):
-                        prefetch(points, queue[np.uintp(ahead)] * width + j)
-            _search_tile(tile, scaled, order, gaps, home, found)
-            for lane in range(after - first):
-                i = np.uintp(lanes[lane])
-                label, upper, lower = np.int32(found[0, lane]), found[1, lane], found[2, lane]
-                if not upper < lower:
-                    nearest = second = np.inf
-                    label = np.int32(0)
-                    for c in range(centres.shape[0]):
-                        squared = squared_distance(points, lanes[lane], origin, centres, c)
-                        second = min(second, max(nearest, squared))
-                        if squared < nearest:
-                            nearest, label = squared, np.int32(c)
-                    upper = np.float32(math.sqrt(nearest + _TINY) * (1.0 + 2e-7))
-                    lower = np.float32(math.sqrt(min(second, _FAR)) * (1.0 - 2e-7))
-                    if not nearest < np.inf:
-                        raise CoveyError(NOT_FINITE)
-                moves[np.uintp(moved), 0], moves[np.uintp(moved), 1] = i, labels[i]
-                moved += label != labels[i]
-                labels[i], bounds[0, i], bounds[1, i] = label, upper, lower
-    return moved
+    count, width = points.shape
+    scores, limits, turned = (
+        scratch[: len(factors)],
+        scratch[len(factors)],
+        scratch[len(factors) + 1 :],
+    )
+    pack_centres(centres, factors, terms)
+    drift = _drift(centres, previous)
+    queued = work = doubts = 0
+    for number in range(len(slacks)):
+        slacks[number] -= drift
+        queue[np.uintp(queued)] = number
+        queued += not slacks[number] > 0.0
+    stride = LANES * points.strides[0] if pack else tiles.strides[0]
+    is_known = stride > 256 and not (len(gaps[0]) or (pack and len(rows)))
+    share = 64 * (stride // (16 * len(factors))) if is_known else 0
+    for turn in range(queued):
+        number = queue[turn]
+        at, slot = number * LANES, np.uintp(number if len(tiles) > BATCH else number % BATCH)
+        if pack and turn % BATCH == 0:
+            for step in range(min(BATCH, queued - turn)):
+                _list_rows(rows, at + step * LANES, count, lanes)
+                into = slot + np.uintp(step)
+                pack_tile(points, origin, lanes, turned, tiles[into], lengths[into])
+        if pack:
+            coming = np.int64(points.ctypes.data) + (number + BATCH) * stride, share
+        else:
+            ahead = queue[np.uintp(min(turn + 2, queued - 1))]
+            prefetch(lengths, ahead * LANES)
+            prefetch(labels, ahead * LANES)
+            coming = np.int64(tiles.ctypes.data) + ahead * stride, share
+        home = np.uintp(labels[np.uintp(at)] if len(order) > 1 else 0)
+        length = load(lengths[slot], 0)
+        label, upper, lower, worst, tried = search_tile(
+            tiles[slot],
+            length,
+            width,
+            factors,
+            terms,
+            order[home],
+            gaps[home],
+            scores,
+            len(centres),
+            coming,
+        )
+        store(labels, at, label)
+        slacks[np.uintp(number)] = smallest(lower - upper) * np.float32(1.0 - 1e-6)
+        glimpse[np.uintp(number), 0], glimpse[np.uintp(number), 1] = (
+            lane_zero(upper),
+            lane_zero(lower),
+        )
+        work += tried
+        if bounds.size:
+            store(bounds, at, upper)
+            store(bounds, len(labels) + at, lower)
+        doubtful = not_less(upper, lower)
+        if doubtful:
+            slacks[np.uintp(number)] = 0.0
+            _list_rows(rows, at, count, lanes)
+            store(limits, 0, worst)
+            while doubtful:
+                lane, doubtful, doubts = first_lane(doubtful), doubtful & (doubtful - 1), doubts + 1
+                labels[at + lane], second = _settle(
+                    points,
+                    lanes[lane],
+                    origin,
+                    centres,
+                    order[home, :tried],
+                    scores,
+                    lane,
+                    limits[lane],
+                )
+                if bounds.size:
+                    bounds[1, at + lane] = second
+    return queued, work, doubts, drift
 
 
 @kernel

@@ -56,6 +56,8 @@ class _Cache(FunctionCache):
 
 def _jit(function: Callable[..., Any], **options: Any) -> Any:
     options["no_cfunc_wrapper"] = True  # Nothing calls a kernel from C, and it compiles sooner.
+    # Counting references to arrays costs an atomic operation for each view, in the inner loops too.
+    options["_nrt"] = bool({"empty", "zeros"} & set(function.__code__.co_names))
     return numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options)(function)
 
 

@@ -7,7 +7,7 @@ whatever registers the processor has. Offsets count elements from the start of a
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
 from numba import extending, types
@@ -15,8 +15,6 @@ from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 LANES = 16
-SQUARE = 8
-"""The side of the square that `transpose_square` turns."""
 
 _INT = ir.IntType(32)
 
@@ -25,11 +23,17 @@ intrinsic: Callable[..., Any] = extending.intrinsic
 
 
 class Vector(types.Type):
-    """The Numba type of 16 floats. It supports +, - and *."""
+    """The Numba type of 16 floats, which support +, - and *, or of 16 int32, which support +."""
 
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         super().__init__(f"Vector({dtype})")
+
+    if TYPE_CHECKING:  # Kernels get these from the overloads below.
+
+        def __add__(self, other: "Vector") -> "Vector": ...
+        def __sub__(self, other: "Vector") -> "Vector": ...
+        def __mul__(self, other: "Vector") -> "Vector": ...
 
 
 @register_model(Vector)
@@ -39,14 +43,23 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, LANES))
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, width: int) -> Any:
+def address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, width: int) -> Any:
+    """A pointer to `width` elements of an array, from `offset`."""
     first = builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
     vector = ir.VectorType(context.get_value_type(kind.dtype), width)
     return builder.bitcast(first, vector.as_pointer())
 
 
-def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+def shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    """The given lanes of two vectors that are laid end to end."""
     return builder.shuffle_vector(first, second, ir.VectorType(_INT, len(lanes))(lanes))
+
+
+def fetch(builder: Any, pointer: Any) -> None:
+    """Emit a prefetch."""
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [builder.bitcast(pointer, cgutils.voidptr_t), *map(_INT, (0, 3, 1))])
 
 
 @intrinsic
@@ -54,7 +67,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
     """The 16 elements from `offset`."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, args[0], args[1], LANES), align=4)
+        return builder.load(address(context, builder, array, args[0], args[1], LANES), align=4)
 
     return Vector(array.dtype)(array, types.intp), emit
 
@@ -64,7 +77,7 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     """Write the 16 elements from `offset`."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, args[0], args[1], LANES), align=4)
+        builder.store(args[2], address(context, builder, array, args[0], args[1], LANES), align=4)
 
     return types.void(array, types.intp, Vector(array.dtype)), emit
 
@@ -76,27 +89,38 @@ def splat(_: Any, like: Any, number: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         empty = context.get_value_type(signature.return_type)(ir.Undefined)
         value = context.cast(builder, args[1], number, like.dtype)
-        return _shuffle(builder, builder.insert_element(empty, value, _INT(0)), empty, [0] * LANES)
+        return shuffle(builder, builder.insert_element(empty, value, _INT(0)), empty, [0] * LANES)
 
     return Vector(like.dtype)(like, number), emit
 
 
 @intrinsic
-def gather(_: Any, table: Any, start: Any, indices: Any, offset: Any) -> Any:
-    """The elements of `table`, counted from `start`, at the 16 `indices` from `offset`."""
+def lane_numbers(_: Any) -> Any:
+    """0 to 15."""
+    return Vector(types.int32)(), lambda *_: ir.VectorType(_INT, LANES)(list(range(LANES)))
+
+
+@intrinsic
+def lane_zero(_: Any, vector: Any) -> Any:
+    """The first of the 16."""
+    return vector.dtype(vector), lambda _, builder, __, args: builder.extract_element(
+        *args, _INT(0)
+    )
+
+
+@intrinsic
+def gather(_: Any, table: Any, offsets: Any) -> Any:
+    """In each lane, the element of `table` at its offset."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = builder.gep(context.make_array(table)(context, builder, args[0]).data, [args[1]])
-        places = builder.gep(context.make_array(indices)(context, builder, args[2]).data, [args[3]])
+        first = context.make_array(table)(context, builder, args[0]).data
         vector = context.get_value_type(signature.return_type)(ir.Undefined)
         for lane in map(_INT, range(LANES)):
-            place = builder.load(builder.gep(places, [lane]))
-            vector = builder.insert_element(
-                vector, builder.load(builder.gep(values, [place])), lane
-            )
+            cell = builder.gep(first, [builder.extract_element(args[1], lane)])
+            vector = builder.insert_element(vector, builder.load(cell), lane)
         return vector
 
-    return Vector(table.dtype)(table, types.intp, indices, types.intp), emit
+    return Vector(table.dtype)(table, offsets), emit
 
 
 @intrinsic
@@ -104,16 +128,21 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Start fetching the cache line that holds `offset`."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
-        address = _address(context, builder, array, args[0], args[1], 1)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
-        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(fetch, [builder.bitcast(address, cgutils.voidptr_t), *map(_INT, (0, 3, 1))])
+        fetch(builder, address(context, builder, array, args[0], args[1], 1))
 
     return types.void(array, types.intp), emit
 
 
+@intrinsic
+def prefetch_address(_: Any, number: Any) -> Any:
+    """The same for any address, valid or not."""
+    return types.void(types.int64), lambda _, builder, __, args: fetch(
+        builder, builder.inttoptr(args[0], cgutils.voidptr_t)
+    )
+
+
 def _add(builder: Any, a: Any, b: Any) -> Any:
-    return builder.fadd(a, b, flags=["contract"])
+    return builder.add(a, b) if a.type.element == _INT else builder.fadd(a, b, flags=["contract"])
 
 
 def _subtract(builder: Any, a: Any, b: Any) -> Any:
@@ -125,7 +154,8 @@ def _multiply(builder: Any, a: Any, b: Any) -> Any:
 
 
 def _where_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+    compare = builder.icmp_signed if a.type.element == _INT else builder.fcmp_ordered
+    return builder.select(compare("<", a, b), then, otherwise)
 
 
 def _minimum(builder: Any, a: Any, b: Any) -> Any:
@@ -148,8 +178,8 @@ def _across_lanes(operation: Callable[..., Any]) -> Any:
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         vector = args[0]
         while (half := vector.type.count // 2) >= 1:
-            low = _shuffle(builder, vector, vector, list(range(half)))
-            high = _shuffle(builder, vector, vector, list(range(half, 2 * half)))
+            low = shuffle(builder, vector, vector, list(range(half)))
+            high = shuffle(builder, vector, vector, list(range(half, 2 * half)))
             vector = operation(builder, low, high)
         return builder.extract_element(vector, _INT(0))
 
@@ -177,13 +207,48 @@ minimum = _pairwise(_minimum)
 maximum = _pairwise(_maximum)
 
 total = _across_lanes(_add)
+smallest = _across_lanes(_minimum)
 largest = _across_lanes(_maximum)
 
 
 @intrinsic
 def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """In each lane, `then if a < b else otherwise`."""
-    return a(a, a, a, a), lambda _, builder, __, args: _where_less(builder, *args)
+    return then(a, a, then, then), lambda _, builder, __, args: _where_less(builder, *args)
+
+
+def _as_mask(builder: Any, lanes: Any) -> Any:
+    return builder.zext(builder.bitcast(lanes, ir.IntType(LANES)), ir.IntType(64))
+
+
+@intrinsic
+def not_less(_: Any, a: Any, b: Any) -> Any:
+    """A bit for each lane in which the float `a` is not less than `b`, or either is NaN."""
+    return types.int64(a, a), lambda _, builder, __, args: _as_mask(
+        builder, builder.fcmp_unordered(">=", *args)
+    )
+
+
+@intrinsic
+def unequal(_: Any, a: Any, b: Any) -> Any:
+    """A bit for each lane in which the integers differ."""
+    return types.int64(a, a), lambda _, builder, __, args: _as_mask(
+        builder, builder.icmp_signed("!=", *args)
+    )
+
+
+@intrinsic
+def first_lane(_: Any, bits: Any) -> Any:
+    """The lowest lane whose bit is set."""
+    return bits(bits), lambda _, builder, __, args: builder.cttz(args[0], cgutils.true_bit)
+
+
+@intrinsic
+def reciprocal(_: Any, vector: Any) -> Any:
+    """One over each lane."""
+    return vector(vector), lambda _, builder, __, args: builder.fdiv(
+        args[0].type([1.0] * LANES), args[0]
+    )
 
 
 @intrinsic
@@ -196,52 +261,3 @@ def sqrt(_: Any, vector: Any) -> Any:
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
     return vector(vector), emit
-
-
-def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
-    """Three rounds of swaps, each of which is one instruction a row on AVX."""
-    for distance, low, high in (
-        (1, [0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]),
-        (2, [0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]),
-        (4, [0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]),
-    ):
-        rows = [
-            _shuffle(
-                builder, rows[i & ~distance], rows[i | distance], high if i & distance else low
-            )
-            for i in range(SQUARE)
-        ]
-    return [rows[i] for i in (0, 2, 1, 3, 4, 6, 5, 7)]
-
-
-@intrinsic
-def transpose_square(
-    _: Any, points: Any, origin: Any, rows: Any, lane: Any, column: Any, tile: Any
-) -> Any:
-    """For 8 lanes and 8 columns, `tile[column, lane] = (points[rows[lane]] - origin)[column]`."""
-
-    def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
-        first_lane, first_column = args[3], args[4]
-        index = first_lane.type
-        width = builder.extract_value(
-            context.make_array(points)(context, builder, args[0]).shape, 1
-        )
-        numbers = context.make_array(rows)(context, builder, args[2]).data
-        shift = _address(context, builder, origin, args[1], first_column, SQUARE)
-        square = []
-        for step in range(SQUARE):
-            row = builder.load(builder.gep(numbers, [builder.add(first_lane, index(step))]))
-            offset = builder.add(builder.mul(builder.sext(row, index), width), first_column)
-            values = builder.load(
-                _address(context, builder, points, args[0], offset, SQUARE), align=4
-            )
-            values = builder.fsub(values, builder.load(shift, align=4))
-            square.append(builder.fptrunc(values, ir.VectorType(ir.FloatType(), SQUARE)))
-        for step, values in enumerate(_transposed(builder, square)):
-            offset = builder.mul(builder.add(first_column, index(step)), index(LANES))
-            target = _address(
-                context, builder, tile, args[5], builder.add(offset, first_lane), SQUARE
-            )
-            builder.store(values, target, align=4)
-
-    return types.void(points, origin, rows, types.intp, types.intp, tile), emit

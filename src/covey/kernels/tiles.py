@@ -1,5 +1,9 @@
 """Tiles: 16 rows stored column by column, so that one vector holds a column of all of them."""
 
+import ctypes
+import math
+from typing import Any
+
 import numpy as np
 
 from covey.arrays import Floats
@@ -7,11 +11,20 @@ from covey.kernels.compile import inline
 from covey.kernels.simd import LANES, Vector, load, splat
 
 
+def aligned(shape: tuple[int, ...], dtype: Any) -> Any:
+    """An empty array that starts on a cache line, so that no vector straddles two."""
+    room = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    return np.ndarray(
+        shape, dtype, room, -ctypes.addressof(ctypes.c_char.from_buffer(room.data)) % 64
+    )
+
+
 def as_tiles(points: Floats, dtype: type[np.floating] = np.float32) -> Floats:
     """`points` as an array of shape (tiles, columns, 16). The last tile is padded with zeros."""
     full, rest = divmod(len(points), LANES)
     width = points.shape[1]
-    tiles = np.zeros((full + (rest > 0), width, LANES), dtype)
+    tiles: Floats = aligned((full + (rest > 0), width, LANES), dtype)
+    tiles[full:] = 0.0
     tiles[:full] = points[: full * LANES].reshape(full, LANES, width).transpose(0, 2, 1)
     tiles[full:, :, :rest] = points[full * LANES :].T
     return tiles

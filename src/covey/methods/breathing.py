@@ -4,7 +4,7 @@ import numpy as np
 
 from covey.arrays import Floats
 from covey.engines.block import Block
-from covey.engines.centres import Centres, prepare
+from covey.engines.centres import Centres
 from covey.engines.rows import Rows
 from covey.methods.lloyd import Solution, lloyd
 
@@ -41,7 +41,7 @@ def _breathe_in(solution: Solution, depth: int, random: np.random.Generator) -> 
 
 def _breathe_out(rows: Rows, centres: Floats, depth: int) -> Floats:
     """Each of two close centres looks needless beside the other, so only one of them may go."""
-    utility = np.sum(rows.map(_utility, prepare(centres)), axis=0)
+    utility = np.sum(rows.map(_utility, Centres(centres)), axis=0)
     dropped: list[int] = []
     spared: set[int] = set()
     for centre in np.argsort(utility, kind="stable").tolist():

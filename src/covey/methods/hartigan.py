@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from covey.arrays import Floats, Ints, join_fields
-from covey.engines.block import Block, read_only
-from covey.engines.centres import Centres, prepare
+from covey.arrays import Floats, Ints, join_fields, read_only
+from covey.engines.block import Block
+from covey.engines.centres import Centres
 from covey.engines.rows import Rows
 from covey.kernels.hartigan import move_single_rows
 from covey.methods.lloyd import Solution, lloyd
@@ -22,7 +22,7 @@ def polish(rows: Rows, solution: Solution) -> Solution:
     for _ in range(_ROUNDS):
         if solution.sizes.min() <= 0.0:
             break
-        parts = rows.map(_borderline, prepare(solution.centres), solution.sizes)
+        parts = rows.map(_borderline, Centres(solution.centres), solution.sizes)
         numbers, labels, weights = join_fields(parts)
         points = read_only(rows.offsets(numbers))
         centres, sizes = solution.centres.copy(), solution.sizes.copy()

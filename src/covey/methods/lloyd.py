@@ -6,7 +6,7 @@ import numpy as np
 
 from covey.arrays import Floats, Ints, join_fields
 from covey.engines.block import Block
-from covey.engines.centres import Centres, prepare
+from covey.engines.centres import Centres
 from covey.engines.rows import Rows
 from covey.kernels.accumulate import move_centres
 from covey.kernels.assign import NOT_FINITE
@@ -59,7 +59,7 @@ def solution_from(rows: Rows, centres: Floats, sums: Floats, iterations: int) ->
     totals, sizes, squares = sums[:, :-2], sums[:, -2], sums[:, -1]
     errors = squares + (centres * (centres * sizes[:, None] - 2.0 * totals)).sum(axis=1)
     if not errors.sum() > 1e-6 * squares.sum():  # Too much cancelled: measure row by row.
-        errors = np.sum(rows.map(_errors, prepare(centres)), axis=0)
+        errors = np.sum(rows.map(_errors, Centres(centres)), axis=0)
     return Solution(centres, sizes, np.maximum(errors, 0.0), iterations)
 
 
@@ -82,7 +82,7 @@ def _fill_empty(rows: Rows, centres: Floats, sums: Floats) -> tuple[Floats, Floa
         empty = np.flatnonzero(sums[:, -2] <= 0.0)
         if not len(empty):
             break
-        parts = rows.map(_farthest, prepare(centres), len(empty))
+        parts = rows.map(_farthest, Centres(centres), len(empty))
         squared, numbers = join_fields(parts)
         if not len(numbers):
             break

@@ -6,7 +6,7 @@ import numpy as np
 
 from covey.arrays import Floats, Ints, join_fields
 from covey.engines.block import Block
-from covey.engines.centres import Centres, prepare
+from covey.engines.centres import Centres
 from covey.engines.rows import Rows
 from covey.methods.seeding import kmeans_plusplus
 
@@ -46,7 +46,7 @@ def covering_sample(rows: Rows, size: int, seed: int) -> Sample:
     landmarks = landmarks[counts >= min(_FEWEST_AT_A_LANDMARK, counts.max())]
     squared = seen.nearest(landmarks).squared
     reach = _ORDINARY * float(np.average(squared, weights=first.weights))
-    return _joined(rows.map(_draw, seed, size / rows.total_weight, prepare(landmarks), reach))
+    return _joined(rows.map(_draw, seed, size / rows.total_weight, Centres(landmarks), reach))
 
 
 def row_uniforms(seed: int, start: int, count: int) -> Floats:

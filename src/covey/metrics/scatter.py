@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from covey.arrays import Floats
-from covey.engines.block import read_only
+from covey.arrays import Floats, read_only
 from covey.engines.rows import choose_origin, origin_rows
 from covey.kernels.accumulate import accumulate
 from covey.kernels.assign import own_distances
@@ -61,10 +60,9 @@ def _scatter(partition: Partition) -> tuple[Floats, Floats]:
     """Each group's mean, less a common origin, and each row's squared distance to its own."""
     points, labels = read_only(partition.points), partition.codes.astype(np.int32)
     origin = choose_origin(points[origin_rows(len(points))])
-    sums = np.empty((len(partition.sizes), points.shape[1] + 2))
-    all_moved = np.empty((len(points), 2), np.int32)
+    sums = np.zeros((len(partition.sizes), points.shape[1] + 2))
     weights = np.require(partition.weights, requirements=("C", "W"))
-    accumulate(points, origin, weights, labels, all_moved, sums)
+    accumulate(points, origin, weights, labels, sums)
     means = sums[:, :-2] / np.where(partition.sizes > 0.0, partition.sizes, 1.0)[:, None]
     squared = np.empty(len(points))
     own_distances(points, origin, means, labels, squared)

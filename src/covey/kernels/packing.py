@@ -1,0 +1,104 @@
+"""Lay rows and centres out for `assign`: as float32, or as words.
+
+For words, each row and each centre is first scaled to the length `SPAN`. So its numbers fit in 16
+bits and its dot products in 32, however far from the others it lies.
+"""
+
+import math
+
+import numpy as np
+
+from covey.arrays import Floats, Ints, Packed
+from covey.kernels.compile import inline, kernel
+from covey.kernels.simd import (
+    LANES,
+    largest,
+    load,
+    reciprocal,
+    splat,
+    sqrt,
+    store,
+)
+from covey.kernels.turning import SQUARE, turn_square
+from covey.kernels.words import as_words, holds_words
+
+SPAN = 32_600.0
+TINY = 1e-30
+"""Squared lengths under this could have underflowed."""
+
+
+@inline
+def pack_tile(
+    points: Floats, origin: Floats, rows: Ints, turned: Floats, tile: Packed, length: Floats
+) -> None:
+    """Fill `tile` with 16 of `rows`, and `length` with their squared lengths.
+
+    `rows` goes on with the 16 to prefetch, and 8 spare. `turned` is scratch, with a row more than
+    there are columns. It and `origin` have room for at least 8 columns.
+    """
+    count, width = points.shape
+    last = max(width - SQUARE, 0)  # The last square overlaps the one before, or else the next rows.
+    if last or (largest(load(rows, 0)) + SQUARE < count):
+        for lane in range(0, LANES, SQUARE):
+            own, ahead = load(rows, lane), load(rows, LANES + lane)
+            for j in range(0, width, SQUARE):
+                turn_square(points, origin, own, ahead, min(j, last), turned, lane)
+    else:
+        for lane in range(LANES):
+            for j in range(width):
+                turned[j, lane] = points[np.uintp(rows[lane]), j] - origin[j]
+    even = odd = splat(turned, 0.0)
+    store(turned, width * LANES, even)
+    for j in range(0, width, 2):
+        low, high = load(turned, j * LANES), load(turned, (j + 1) * LANES)
+        even, odd = even + low * low, odd + high * high
+    store(length, 0, even + odd)
+    if holds_words(tile):
+        scale = splat(turned, SPAN) * reciprocal(sqrt(even + odd + splat(turned, TINY)))
+        for j in range(0, width, 2):
+            low, high = load(turned, j * LANES), load(turned, (j + 1) * LANES)
+            store(tile, j * (LANES // 2), as_words(tile, low * scale, high * scale))
+    else:
+        for j in range(width):
+            column = load(turned, j * LANES)
+            store(tile, j * LANES, as_words(tile, column, column))
+
+
+@inline
+def pack_centres(centres: Floats, factors: Packed, terms: Floats) -> None:
+    """For each centre c, fill `factors` with -2 c, or with its words; and `terms` with |c|^2 and
+    with what turns a dot product of words into -2 c . x / |x|.
+
+    What lies past the last centre is padding, which no row is near.
+    """
+    k, width = centres.shape
+    for c in range(len(factors)):
+        squared = 0.0
+        for j in range(width if c < k else 0):
+            squared += centres[c, j] * centres[c, j]
+        length = math.sqrt(squared + TINY)
+        terms[0, c], terms[1, c] = squared if c < k else np.inf, -2.0 * length / SPAN**2
+        for j in range(factors.shape[1]):
+            if c >= k:
+                factors[c, j] = 0
+            elif holds_words(factors):
+                low = np.int64(np.rint(centres[c, 2 * j] * (SPAN / length)))
+                high = centres[c, 2 * j + 1] if 2 * j + 1 < width else 0.0
+                factors[c, j] = low & 0xFFFF | np.int64(np.rint(high * (SPAN / length))) << 16
+            else:
+                factors[c, j] = -2.0 * centres[c, j]
+
+
+@kernel
+def measure_gaps(centres: Floats, gaps: Floats) -> None:
+    """Lower bounds on the distances between centres. Padding comes last, as if very far."""
+    k, width = centres.shape
+    for a in range(k):
+        for b in range(a):
+            squared = 0.0
+            for j in range(width):
+                squared += (centres[a, j] - centres[b, j]) * (centres[a, j] - centres[b, j])
+            gaps[a, b] = gaps[b, a] = max(min(math.sqrt(squared), 1e15) * (1.0 - 1e-6), 1e-30)
+        gaps[a, a] = 0.0
+        for b in range(k, gaps.shape[1]):
+            gaps[a, b] = 1e16

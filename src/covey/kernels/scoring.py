@@ -1,0 +1,141 @@
+"""Search one tile's nearest centres roughly, with a bound on the error."""
+
+import math
+
+import numpy as np
+
+from covey.arrays import Floats, Ints, Packed
+from covey.kernels.compile import inline
+from covey.kernels.packing import SPAN, TINY
+from covey.kernels.simd import (
+    LANES,
+    Vector,
+    gather,
+    largest,
+    load,
+    maximum,
+    minimum,
+    prefetch_address,
+    splat,
+    sqrt,
+    store,
+    where_less,
+)
+from covey.kernels.words import add_products, as_floats, holds_words
+
+FAR = 1e30
+"""Squared lengths past this could overflow float32."""
+
+
+@inline
+def _score_four(
+    tile: Packed,
+    size: Vector,
+    margin: float,
+    factors: Packed,
+    terms: Floats,
+    order: Ints,
+    first: int,
+    scores: Floats,
+) -> None:
+    """Score the four centres from `first` in `order`: the squared distance, less the row's own
+    squared length.
+    """
+    a, b = np.uintp(order[np.uintp(first)]), np.uintp(order[np.uintp(first + 1)])
+    c, d = np.uintp(order[np.uintp(first + 2)]), np.uintp(order[np.uintp(first + 3)])
+    if holds_words(tile):
+        to_a = to_b = to_c = to_d = splat(tile, margin)
+    else:
+        to_a, to_b = splat(tile, terms[0, a]), splat(tile, terms[0, b])
+        to_c, to_d = splat(tile, terms[0, c]), splat(tile, terms[0, d])
+    for j in range(max(tile.shape[0], 1)):
+        column = load(tile, j * LANES)
+        to_a = add_products(to_a, column, splat(tile, factors[a, j]))
+        to_b = add_products(to_b, column, splat(tile, factors[b, j]))
+        to_c = add_products(to_c, column, splat(tile, factors[c, j]))
+        to_d = add_products(to_d, column, splat(tile, factors[d, j]))
+    store(scores, first * LANES, _score(to_a, size, tile, terms, a))
+    store(scores, (first + 1) * LANES, _score(to_b, size, tile, terms, b))
+    store(scores, (first + 2) * LANES, _score(to_c, size, tile, terms, c))
+    store(scores, (first + 3) * LANES, _score(to_d, size, tile, terms, d))
+
+
+@inline
+def _score(total: Vector, size: Vector, tile: Packed, terms: Floats, c: np.uintp) -> Vector:
+    if holds_words(tile):
+        return as_floats(total) * (size * splat(terms, terms[1, c])) + splat(terms, terms[0, c])
+    return as_floats(total)
+
+
+@inline
+def _rank(scores: Floats, order: Ints, tried: int) -> tuple[Vector, Vector, Vector]:
+    """The position of the least of the scores, and the two least."""
+    position = at = splat(order, 0)
+    best = second = splat(scores, FAR)
+    for turn in range(tried):
+        score = load(scores, turn * LANES)
+        position, at = where_less(score, best, at, position), at + splat(order, 1)
+        best, second = minimum(score, best), minimum(maximum(best, score), second)
+    return position, best, second
+
+
+@inline
+def search_tile(
+    tile: Packed,
+    length: Vector,
+    width: int,
+    factors: Packed,
+    terms: Floats,
+    order: Ints,
+    gaps: Floats,
+    scores: Floats,
+    k: int,
+    coming: tuple[int, int],
+) -> tuple[Vector, Vector, Vector, Vector, int]:
+    """Each lane's label; bounds on its distance to that centre and to any other; the score past
+    which a centre is surely not its nearest; and how many centres were tried.
+
+    Centres are tried in `order`. Where `gaps` gives their distances from the first, the triangle
+    inequality soon rules out the rest. `coming` is an address, and how many bytes from there on to
+    prefetch with each four centres.
+    """
+    zero, far, unknown = splat(terms, 0.0), splat(terms, FAR), splat(terms, np.inf)
+    # Rounding error grows with (|row| + |centre|)^2, which is under 8 |row|^2 + 2 distance^2.
+    unit = 6e-8 * (4.0 + math.sqrt(width))
+    error = length * splat(terms, 8.0 * unit) + splat(terms, TINY)
+    over, under = splat(terms, 1 + 2 * unit), splat(terms, 1 - 2 * unit)
+    # A dot product of words is off by less than this margin. With it, no score is too high, and
+    # none too low by more than the allowance times its centre's second term.
+    margin = 1.01 * SPAN * math.sqrt(width)
+    size = sqrt(length + splat(terms, TINY))
+    allowance = size * splat(terms, -2.0 * margin)
+
+    to_first, tried, stop = zero, 0, 4 if len(gaps) else len(order)
+    while tried < stop:
+        for first in range(tried, stop, 4):
+            start = coming[0] + coming[1] * (first // 4)
+            for line in range(start, start + coming[1], 64):
+                prefetch_address(line)
+            _score_four(tile, size, margin, factors, terms, order, first, scores)
+        tried = stop
+        if tried == 4 and len(gaps):
+            to_first = load(scores, 0) + length
+            if holds_words(tile):
+                to_first = to_first + allowance * splat(terms, terms[1, order[0]])
+            to_first = sqrt(minimum(to_first * over + error, unknown))
+            reach = np.float32(2.0) * largest(to_first)
+            while stop < len(order) and not gaps[np.uintp(stop)] > reach:
+                stop += 4
+
+    label, best, second = _rank(scores, order, min(tried, k))
+    most, least = best + length, second + length
+    if len(gaps):
+        label = gather(order, label)
+    if holds_words(tile):
+        most = most + allowance * gather(terms[1], label)
+    most = where_less(length, far, most * over + error, unknown)
+    lower = sqrt(maximum(least * under - error, zero))
+    if tried < len(order):
+        lower = minimum(splat(terms, gaps[np.uintp(tried)]) - to_first, lower)
+    worst = where_less(most + most, far, (most + error) * over * over - length, unknown)
+    return label, sqrt(most), lower, worst, tried
