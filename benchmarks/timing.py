@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 
-def fastest(call: Callable[[], Any], repeats: int = 3, enough: float = 1.0) -> tuple[float, Any]:
+def fastest(call: Callable[[], Any], repeats: int = 5, enough: float = 1.0) -> tuple[float, Any]:
     """The shortest of a few runs, and the result. It stops early after `enough` seconds in all."""
-    time.sleep(0.05)  # The last library's idle threads spin for a moment.
+    time.sleep(0.25)  # The last library's idle threads spin for a moment.
     times: list[float] = []
     while len(times) < repeats and sum(times) < enough:
         start = time.perf_counter()

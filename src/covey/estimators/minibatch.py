@@ -10,12 +10,18 @@ import sklearn.cluster
 from covey.arrays import Floats
 from covey.engines.memory import MemoryRows
 from covey.estimators.centres import ENGINE_CONSTRAINT, CentreEstimator, draw_seed
-from covey.methods.lloyd import Solution, solution_from
+from covey.methods.kmeans import searched_start
+from covey.methods.lloyd import Solution, lloyd, solution_from
 from covey.methods.minibatch import Schedule, choose_start, minibatch_kmeans
+from covey.methods.seeding import kmeans_plusplus
 
 
 class MiniBatchKMeans(CentreEstimator):
-    """Mini-batch k-means, with the parameters and attributes of scikit-learn's."""
+    """Mini-batch k-means, with the parameters and attributes of scikit-learn's.
+
+    In `fit`, a k-means++ start is improved by a local search on its sample, and the centres end
+    with one step on all rows. So it needs fewer batches, for a lower inertia.
+    """
 
     _parameter_constraints = (
         sklearn.cluster.MiniBatchKMeans._parameter_constraints | ENGINE_CONSTRAINT
@@ -60,8 +66,12 @@ class MiniBatchKMeans(CentreEstimator):
 
         def run() -> Solution:
             seeder = self._seeder(rows)
+            seeder = searched_start if seeder is kmeans_plusplus else seeder
             self._online = minibatch_kmeans(rows, self.n_clusters, self._random, schedule, seeder)
-            return self._measure(rows)
+            # Labelling reads every row anyway, so the centres take one step on them all.
+            solution = lloyd(rows, self._online.centres, max_iterations=1)
+            self._online.centres = solution.centres
+            return solution._replace(iterations=self._online.steps)
 
         self._keep(rows, self._finitely(X, run), X.dtype)
         self.n_iter_ = math.ceil(self.n_steps_ * min(self.batch_size, rows.n_rows) / rows.n_rows)

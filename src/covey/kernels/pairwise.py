@@ -4,10 +4,10 @@ import numpy as np
 
 from covey.arrays import Floats, Ints
 from covey.kernels.compile import inline, kernel
-from covey.kernels.simd import LANES, Vector, largest, load, minimum, splat, sqrt, store, total
+from covey.kernels.simd import LANES, Vector, load, minimum, not_less, splat, sqrt, store, total
 from covey.kernels.tiles import dot_products, squared_distances
 
-WIDE = 20
+WIDE = 8
 """From this many columns, dot products save more than checking them costs."""
 
 _TOO_CLOSE = 0.05  # Under this share of a squared length, a dot product has cancelled too far.
@@ -18,13 +18,14 @@ def _to_four(
     strip: Floats, lengths: Floats, tile: int, four: Floats, four_lengths: Floats
 ) -> tuple[Vector, Vector, Vector, Vector]:
     """Squared distances from a tile to four rows, given the squared lengths of both."""
+    length = load(lengths, tile * LANES)
     a, b, c, d = dot_products(strip, tile, four)
-    length, two = load(lengths, tile * LANES), splat(strip, 2.0)
+    two = splat(strip, 2.0)
     a = length + splat(strip, four_lengths[0]) - two * a
     b = length + splat(strip, four_lengths[1]) - two * b
     c = length + splat(strip, four_lengths[2]) - two * c
     d = length + splat(strip, four_lengths[3]) - two * d
-    if largest(length * splat(strip, _TOO_CLOSE) - minimum(minimum(a, b), minimum(c, d))) < 0.0:
+    if not not_less(length * splat(strip, _TOO_CLOSE), minimum(minimum(a, b), minimum(c, d))):
         return a, b, c, d
     return squared_distances(strip, tile, four, 0)
 

@@ -32,7 +32,8 @@ def as_tiles(points: Floats, dtype: type[np.floating] = np.float32) -> Floats:
 
 def in_unit_range(points: Floats) -> Floats:
     """`points` scaled by a power of two, which is exact, so that float32 can square them."""
-    return np.ldexp(points, -np.frexp(max(points.max(), -points.min()))[1])
+    power = -math.frexp(max(points.max(), -points.min()))[1]
+    return points * 2.0**power if abs(power) < 100 else np.ldexp(points, power)  # Much slower.
 
 
 @inline

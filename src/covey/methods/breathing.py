@@ -13,22 +13,36 @@ _WORTHWHILE = 1e-4  # A smaller gain than this share of the inertia makes the ne
 _TOLERANCE = 1e-3
 
 
-def breathe(rows: Rows, best: Solution, random: np.random.Generator) -> Solution:
+def breathe(
+    rows: Rows, best: Solution, random: np.random.Generator, enough: float = 0.0
+) -> Solution:
     """Add centres where the error is largest, then drop as many where they are least missed.
 
-    Each breath that fails to help makes the next one shallower, down to none.
+    Each breath that fails to help makes the next one shallower, down to none. One that lowers the
+    inertia by less than the share `enough`, if that is given, is the last.
     """
     k = len(best.centres)
     depth = min(_DEEPEST, k, rows.n_rows - k) if k > 1 else 0
     current = best
-    while depth > 0 and best.inertia > 0.0:
+    while depth > 0 and best.inertia > 0.0 and not _stand_apart(best):
         wider = lloyd(rows, _breathe_in(current, depth, random), 10, _TOLERANCE)
         current = lloyd(rows, _breathe_out(rows, wider.centres, depth), 50, _TOLERANCE)
         if current.inertia > best.inertia * (1.0 - _WORTHWHILE):
             depth -= 1
+        if enough and current.inertia > best.inertia * (1.0 - enough):
+            depth = 0
         if current.inertia < best.inertia:
             best = current
     return best
+
+
+def _stand_apart(solution: Solution) -> bool:
+    """Whether merging any two clusters would cost well over what splitting one could save."""
+    centres, sizes = solution.centres, solution.sizes + 1e-300
+    products = centres @ centres.T
+    squared = products.diagonal()[:, None] + products.diagonal() - 2.0 * products
+    np.fill_diagonal(squared, np.inf)
+    return bool((squared / (1 / sizes[:, None] + 1 / sizes)).min() > 1.5 * solution.errors.max())
 
 
 def _breathe_in(solution: Solution, depth: int, random: np.random.Generator) -> Floats:

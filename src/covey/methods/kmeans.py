@@ -72,6 +72,15 @@ def search_centres(
     return polish(rows, lloyd(rows, found.centres, max_iterations))
 
 
+def searched_start(
+    points: Floats, k: int, weights: Floats | None, random: np.random.Generator
+) -> Floats:
+    """A `Seeder` that breathes among its few points, so that no group starts without a centre."""
+    rows = open_rows(points, weights, origin=np.zeros(points.shape[1]))
+    start = kmeans_plusplus(points, k, weights, random)
+    return breathe(rows, lloyd(rows, start, 10, 1e-3), random, enough=0.005).centres
+
+
 def seed_centres(rows: Rows, k: int, seeder: Seeder, random: np.random.Generator) -> Floats:
     """Starting centres, from all of the rows or as many as are cheap to hold densely."""
     size = max(4 * k, _SEEDING_CELLS // len(rows.origin))

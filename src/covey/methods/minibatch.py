@@ -119,7 +119,8 @@ def minibatch_kmeans(
         inertia = online.update(rows.subset(np.sort(numbers)), random)
         if step == 0:  # That was the inertia of the seeding.
             continue
-        smoothed = inertia if step == 1 else smoothed + smoothing * (inertia - smoothed)
+        # A plain mean at first, or one unlucky batch would keep the run going for a whole pass.
+        smoothed += max(smoothing, 1 / step) * (inertia - smoothed)
         waited = 0 if smoothed < lowest else waited + 1
         lowest = min(lowest, smoothed)
         if schedule.patience is not None and waited >= max(schedule.patience, 1):

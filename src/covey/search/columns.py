@@ -4,6 +4,8 @@ Groups show in a column in one of two ways: it has a valley of its own, or it de
 column. One that does neither only blurs the distances between rows.
 """
 
+import functools
+
 import numpy as np
 
 from covey.arrays import Bools, Floats, Ints
@@ -67,19 +69,30 @@ def _relations(points: Floats, blocks: list[list[int]]) -> tuple[Floats, Floats,
     and Ledwina, "Data-driven rank tests for independence" (1999).
     """
     orders = max(1, min(_ORDERS, _MOST_TERMS // len(blocks)))
-    terms = [_terms(points[:, block], orders) for block in blocks]
+    columns = np.ascontiguousarray(points.T)
+    terms = [_terms(columns[block], orders) for block in blocks]
     counts = np.array([len(term) for term in terms])
     starts = np.cumsum(counts) - counts
-    stacked = np.vstack(terms).astype(np.float32)
+    stacked = np.vstack(terms, dtype=np.float32)
     squares = np.square(stacked @ stacked.T)
-    whole = np.add.reduceat(np.add.reduceat(squares, starts, axis=0), starts, axis=1)
+    whole = _sum_runs(_sum_runs(squares, starts, counts).T.copy(), starts, counts)
     trend = squares[np.ix_(starts, starts)]
     bar = _normal_quantile(2 * _RISK / len(blocks) ** 2)
-    related = _normal_score(whole * len(points), np.outer(counts, counts)) > bar
-    related |= _normal_score(trend * len(points), np.ones(1, int)) > bar
+    freedom = np.outer(counts, counts)
+    related = whole > _chi_squared(bar, freedom) / len(points)
+    related |= trend > _chi_squared(bar, np.ones(1)) / len(points)
     np.fill_diagonal(related, False)
     np.fill_diagonal(trend, 0.0)
-    return trend, whole - np.outer(counts, counts) / len(points), related
+    return trend, whole - freedom / len(points), related
+
+
+def _sum_runs(rows: Floats, starts: Ints, counts: Ints) -> Floats:
+    """As `np.add.reduceat`, which is slow over many short runs."""
+    sums = rows[starts]
+    for step in range(1, counts.max()):
+        longer = np.flatnonzero(counts > step)
+        sums[longer] += rows[starts[longer] + step]
+    return sums
 
 
 def _widely_related(trend: Floats, n_rows: int) -> Bools:
@@ -88,24 +101,41 @@ def _widely_related(trend: Floats, n_rows: int) -> Bools:
     # Related columns err together, which widens the sum's spread (Satterthwaite, 1946).
     spread = 1 + np.maximum(trend.sum() / len(trend) - others / n_rows, 0)
     total = np.maximum(trend.sum(axis=1) * n_rows, 0)
-    return _normal_score(total / spread, others / spread) > _normal_quantile(_RISK / len(trend))
+    return total / spread > _chi_squared(_normal_quantile(_RISK / len(trend)), others / spread)
 
 
-def _terms(values: Floats, orders: int) -> Floats:
+def _terms(features: Floats, orders: int) -> Floats:
     """Orthonormal functions of a column, one to a row: polynomials in rank, or its indicators."""
-    if values.shape[1] == 1:
-        _, level, counts = np.unique(values[:, 0], return_inverse=True, return_counts=True)
-        middles = (2 * np.cumsum(counts) - counts) / len(values) - 1
-        values = np.vander(middles, min(orders, len(counts) - 1) + 1, increasing=True)[level, 1:]
+    if len(features) > 1:
+        return _orthonormal(features.T)
+    _, level, counts = np.unique(features[0], return_inverse=True, return_counts=True)
+    if len(counts) == len(level):
+        return _untied_terms(len(level), orders).take(level, axis=1)
+    return _orthonormal(_powers_of_rank(counts, orders)[level])
+
+
+@functools.lru_cache(maxsize=1)
+def _untied_terms(n_rows: int, orders: int) -> Floats:
+    """Columns without ties all have the same terms, in another order."""
+    return _orthonormal(_powers_of_rank(np.ones(n_rows, int), orders))
+
+
+def _powers_of_rank(counts: Ints, orders: int) -> Floats:
+    middles = (2 * np.cumsum(counts) - counts) / counts.sum() - 1
+    return np.vander(middles, min(orders, len(counts) - 1) + 1, increasing=True)[:, 1:]
+
+
+def _orthonormal(values: Floats) -> Floats:
     basis, triangle = np.linalg.qr(values - values.mean(axis=0))
     terms = basis.T[np.abs(triangle.diagonal()) > 1e-8]
     return terms if len(terms) else np.zeros((1, len(values)))
 
 
-def _normal_score(statistic: Floats, freedom: Floats | Ints) -> Floats:
-    """A chi-squared statistic as a normal one (Wilson and Hilferty, 1931)."""
+def _chi_squared(normal: float, freedom: Floats | Ints) -> Floats:
+    """The chi-squared statistic that is as rare as a normal one (Wilson and Hilferty, 1931)."""
     variance = 2 / (9 * freedom)
-    return (np.cbrt(statistic / freedom) - 1 + variance) / np.sqrt(variance)
+    root = 1 - variance + normal * np.sqrt(variance)
+    return freedom * root * root * root
 
 
 def _normal_quantile(tail: float) -> float:

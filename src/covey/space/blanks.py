@@ -47,17 +47,30 @@ class Donors:
 def fit_donors(features: Floats) -> Donors:
     """Find the donors among centred features (features by rows, NaN for a blank)."""
     features = features[:, :: -(-features.shape[1] // _MOST_ROWS)]
-    known = (~np.isnan(features)).astype(float)
-    values = np.nan_to_num(features)
+    known = ~np.isnan(features)
+    values = np.where(known, features, 0.0)
     products = values @ values.T
     # squares[i, j] sums feature j over the rows in which feature i is known too.
-    squares = np.maximum(known @ (values**2).T, 1e-12)
+    gappy = np.flatnonzero(~known.all(axis=1))
+    squares = np.tile(np.einsum("ij,ij->i", values, values), (len(values), 1))
+    squares[gappy] = known[gappy].astype(float) @ np.square(values).T
+    np.maximum(squares, 1e-12, out=squares)
+    rows = np.tile(known.sum(axis=1, dtype=np.float32), (len(values), 1))
+    rows[gappy] = known[gappy].astype(np.float32) @ known.T
     explained = np.minimum(products**2 / (squares * squares.T), 0.99)
-    explained[explained * (known @ known.T) < _EVIDENCE**2] = 0.0
+    explained *= explained * rows >= _EVIDENCE**2
     np.fill_diagonal(explained, 0.0)
+
     count = min(_MOST_DONORS, int(np.count_nonzero(explained, axis=1).max()))
-    index = np.argsort(-explained, axis=1, kind="stable")[:, :count]
+    index = _largest(explained, count)
     explained = np.take_along_axis(explained, index, axis=1)
-    slope = np.take_along_axis(products / squares, index, axis=1)
+    slope = np.take_along_axis(products, index, axis=1) / np.take_along_axis(squares, index, axis=1)
     # Squared, so that one close relative outweighs a crowd of distant ones.
     return Donors(index, slope, (explained / (1 - explained)) ** 2)
+
+
+def _largest(shares: Floats, count: int) -> Ints:
+    """Where each row's largest shares are, falling; of equals, the first."""
+    width = shares.shape[1]
+    keys = (shares * -(2.0**40)).astype(np.int64) * width + np.arange(width)
+    return np.sort(np.partition(keys, count, axis=1)[:, :count], axis=1) % width

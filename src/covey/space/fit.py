@@ -79,29 +79,31 @@ def _fit_number(
     if len(values) == 0 or values.min() == values.max():
         return "has the same value in every row" if len(values) else "is empty"
     step = NumberStep(column.name, kind, levels=levels)
-    centre, scale = _moments(values, weights)
-    if recipe == "raw":
-        return replace(step, blank=centre)
-    if recipe == "standard":
+    if recipe != "robust" or kind == "yes/no":
+        centre, scale = _moments(values, weights)
+        if recipe == "raw":
+            return replace(step, blank=centre)
+        scale = scale if recipe == "standard" else float(np.ptp(values)) * _YES_NO_SCALE
         return replace(step, centre=centre, scale=scale)
-    span = float(values.max() - values.min())
-    if kind == "yes/no":
-        return replace(step, centre=centre, scale=span * _YES_NO_SCALE)
+
     marks = percentiles(values, weights)
     bend = choose_bend(marks) if kind == "quantity" else None
     if bend is not None:
         values, marks = np.arcsinh(values / bend), np.arcsinh(marks / bend)
     centre, scale = _moments(np.clip(values, *fences(marks)), weights)
     # A column of few values, nearly always the same, must not turn one step into a chasm.
-    scale = max(scale, float(np.median(np.diff(np.unique(values)))) * _YES_NO_SCALE)
+    steps = np.diff(np.sort(values))
+    if steps.max() * _YES_NO_SCALE > scale:
+        scale = max(scale, float(np.median(steps[steps > 0])) * _YES_NO_SCALE)
     return replace(step, centre=centre, scale=scale, bend=bend, reach=_REACH)
 
 
 def _moments(values: Floats, weights: Floats) -> tuple[float, float]:
     """Mean and standard deviation, safe from overflow and underflow."""
-    size = np.abs(values).max()
-    mean = np.average(values / size, weights=weights)
-    variance = np.average((values / size - mean) ** 2, weights=weights)
+    size, total = np.abs(values).max(), weights.sum()
+    values = values / size
+    mean = (values * weights).sum() / total
+    variance = (np.square(values - mean) * weights).sum() / total
     return float(mean * size), float(np.sqrt(variance) * size)
 
 

@@ -14,9 +14,13 @@ _GAP = 4.0
 
 def percentiles(values: Floats, weights: Floats) -> Floats:
     """A hundred values that stand for the column, each for an equal share of its weight."""
-    order = np.argsort(values)
-    running = np.cumsum(weights[order])
-    return values[order[np.searchsorted(running, _PERCENTILES * running[-1])]]
+    if weights.min() < weights.max():
+        order = np.argsort(values)
+        values, weights = values[order], weights[order]
+    else:
+        values = np.sort(values)  # Several times as fast.
+    running = np.cumsum(weights)
+    return values[np.searchsorted(running, _PERCENTILES * running[-1])]
 
 
 def choose_bend(marks: Floats) -> float | None:
