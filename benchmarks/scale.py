@@ -100,7 +100,7 @@ def run_covey(folder: Path, labels: Path, **options) -> dict:
     def timed_pass(rows, centres):
         start = time.perf_counter()
         sums = plain(rows, centres)
-        passes.append((time.perf_counter() - start, sums.nbytes * len(rows._blocks)))
+        passes.append((time.perf_counter() - start, sums.nbytes * len(rows._starts.items)))
         return sums
 
     PooledRows.sum_clusters = timed_pass

@@ -32,7 +32,7 @@ def in_memory(table, method):
 @pytest.mark.parametrize("method", METHODS)
 def test_same_answer(table, method, engine, request):
     where = {"scheduler": request.getfixturevalue("cluster").address} if engine == "dask" else {}
-    result = covey.cluster(table, engine=engine, memory="64MB", **where, **options_of(method))
+    result = covey.cluster(table, engine=engine, memory="20MB", **where, **options_of(method))
     assert_same(result, in_memory(table, method))
     assert (
         result.added_columns()

@@ -193,7 +193,7 @@ def test_scratch_lives_as_long_as_the_result(scratch):
 def test_scratch_goes_on_failure(large, scratch):
     class Interrupting(progress.Listener):
         def advance(self, task, done, total):
-            if task == "Preparing the rows":
+            if task == "Placing the rows":
                 raise KeyboardInterrupt
 
     with progress.listening(Interrupting()), pytest.raises(KeyboardInterrupt) as held:

@@ -5,8 +5,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+import numpy as np
+
 from covey.arrays import Floats
 from covey.engines.memory import MemoryRows
+from covey.engines.rows import Rows
+from covey.engines.sourced import Source, SourcedRows
 from covey.errors import CoveyError, import_extra
 
 ARRAY_ENGINES = ("auto", "memory", "gpu")
@@ -34,6 +38,13 @@ def open_rows(
 
         return GpuRows(points, weights, origin)
     return MemoryRows(points, weights, origin)
+
+
+def open_source(source: Source, weights: Floats | None, engine: str) -> Rows:
+    """As `open_rows`, for rows that may not have been made yet. The GPU wants them all."""
+    if isinstance(source, np.ndarray) or engine == "gpu":
+        return open_rows(source[:], weights, engine)
+    return SourcedRows(source, weights)
 
 
 @contextmanager

@@ -6,46 +6,59 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey.arrays import Floats, Ints
-from covey.engines.block import Block
 from covey.engines.memory import MemoryRows
-from covey.engines.pool import Each, Kept, Pool
-from covey.engines.rows import Part, Rows, choose_origin, origin_rows
+from covey.engines.pool import Each, Pool
+from covey.engines.rows import Part, Rows, block_bounds, choose_origin, origin_rows
+from covey.engines.sourced import Source, SourcedBlock
 
 
 class Points(NamedTuple):
     """One block's rows. There may be none."""
 
-    points: Floats
+    points: Source
     weights: Floats | None
+
+
+class Blocks(NamedTuple):
+    """How to get each block's rows: `open(*arguments)`, as a step of the pool."""
+
+    open: Callable[..., Points]
+    arguments: tuple[Any, ...]
 
 
 class PooledRows(Rows):
     """A block is made afresh for every pass, so nothing that it remembers grows with the table."""
 
     def __init__(
-        self, pool: Pool, blocks: Kept[Points], counts: Sequence[int], total_weight: float
+        self, pool: Pool, blocks: Blocks, counts: Sequence[int], total_weight: float
     ) -> None:
-        filled = np.flatnonzero(counts)
-        self._pool = pool
-        self._blocks = blocks.only(filled)
-        self._starts = Each(np.r_[0, np.cumsum(counts)][filled].tolist())
+        self._pool, self._blocks = pool, blocks
+        self._starts = Each((np.cumsum(counts) - counts).tolist())
         self.n_rows, self.total_weight = int(sum(counts)), total_weight
         self.origin = np.empty(0)  # Taking rows needs none.
         self.origin = choose_origin(self.take(origin_rows(self.n_rows)))
 
     def map(self, step: Callable[..., Part], *arguments: Any) -> list[Part]:
-        parts = self._pool.map(_on_block, self._blocks, self._starts, self.origin, step, arguments)
-        return list(parts)
+        shared = step, arguments, self.origin, self._blocks.open
+        parts = self._pool.map(_on_block, *shared, self._starts, *self._blocks.arguments)
+        return [part for some in parts for part in some]
 
     def subset(self, numbers: Ints, weights: Floats | None = None) -> Rows:
         return MemoryRows(self.take(numbers), weights, self.origin)
 
 
 def _on_block(
-    rows: Points, start: int, origin: Floats, step: Callable[..., Part], arguments: tuple[Any, ...]
-) -> Part:
-    # Kernels are compiled for weights that can be written to.
-    weights = None if rows.weights is None else rows.weights.copy()
-    block = Block(rows.points, origin, weights, start)
-    block.lasting = False
-    return step(block, *arguments)
+    step: Callable[..., Any],
+    arguments: tuple[Any, ...],
+    origin: Floats,
+    open: Callable[..., Points],
+    start: int,
+    *own: Any,
+) -> list[Any]:
+    """It is worked on in parts, which stay in the processor's cache."""
+    points, weights = open(*own)
+    count, width = points.shape
+    return [
+        step(SourcedBlock(points, range(first, stop), origin, weights, start + first), *arguments)
+        for first, stop in (block_bounds(count, width, at_least=1) if count else ())
+    ]

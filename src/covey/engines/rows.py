@@ -14,12 +14,15 @@ from covey.engines.centres import Centres
 Part = TypeVar("Part")
 
 
-def block_bounds(n_rows: int, n_columns: int) -> list[tuple[int, int]]:
-    """Where each block starts and stops. The shape alone decides, never the thread count."""
+def block_bounds(n_rows: int, n_columns: int, at_least: int = 8) -> list[tuple[int, int]]:
+    """Where each block starts and stops. The shape alone decides, never the thread count.
+
+    There are `at_least` so many, for threads to share, if the rows are enough.
+    """
     # On fewer rows than this, a thread costs more than it saves.
     fewest = max(256, min(8192, 2**17 // n_columns))
     most = max(256, min(65536, 2**22 // n_columns))
-    count = max(-(-n_rows // most), min(8, n_rows // fewest), 1)
+    count = max(-(-n_rows // most), min(at_least, n_rows // fewest), 1)
     count += count > 1 and count % 2
     return list(pairwise(n_rows * block // count for block in range(count + 1)))
 

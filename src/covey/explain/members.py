@@ -44,10 +44,11 @@ def notable_rows(
 ) -> tuple[Ints, Ints, Ints]:
     """Of one group's rows: the most central, the most doubtful, and the farthest outliers."""
     flagged = outlier[rows]
-    ordinary, outliers = rows[~flagged], rows[flagged]
+    outliers, doubts = rows[flagged], confidence[rows]
+    doubts[flagged] = np.inf
     return (
         _lowest(rows, distance[rows], max(names, EXAMPLES)),
-        _lowest(ordinary, confidence[ordinary], EXAMPLES),
+        _lowest(rows, doubts, EXAMPLES)[: len(rows) - len(outliers)],
         _lowest(outliers, -distance[outliers], EXAMPLES),
     )
 
@@ -71,14 +72,15 @@ def _members(grouped: Grouped, rows: Ints, most: int) -> Members:
     if grouped.name_column and most:
         cells = grouped.frame[grouped.name_column].gather(central).drop_nulls()
         names = [str(name) for name in cells]
-    weights = np.ones(len(rows)) if grouped.weights is None else grouped.weights[rows]
+    weights = None if grouped.weights is None else grouped.weights[rows]
+    is_weighed = len(rows) > 0 and (weights is None or weights.any())
     return Members(
         names,
         grouped.rows[typical].tolist(),
         grouped.rows[doubtful[~np.isin(doubtful, typical)]].tolist(),
         grouped.rows[outlying].tolist(),
         int(grouped.outlier[rows].sum()),
-        float((grouped.confidence[rows] * weights).sum() / (weights.sum() or 1.0)),
+        float(np.average(grouped.confidence[rows], weights=weights)) if is_weighed else 0.0,
     )
 
 

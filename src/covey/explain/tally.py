@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from covey.arrays import Floats, Ints
+from covey.arrays import Floats, Ints, read_only
 from covey.explain.measures import Measure, read_levels, read_numbers
+from covey.kernels.groups import sum_runs
 
 
 @dataclass(frozen=True)
@@ -56,51 +57,22 @@ def tally(
     """Sum one block of rows. Measures keep their order, column after column."""
     labels = labels.astype(np.intp, copy=False)
     group_weights = np.bincount(labels, weights, k).astype(float)
-    parts = [np.empty((3, 0, k))]
-    runs = _Runs(labels, k)
-    in_order = None if weights is None else weights[runs.order]
+    sizes, parts = np.bincount(labels, minlength=k), [np.empty((3, 0, k))]
+    # Sums over runs of one group are several times as fast as scattered ones.
+    order, ends = np.argsort(labels.astype(np.min_scalar_type(k)), kind="stable"), np.cumsum(sizes)
+    in_order = np.ones(len(labels)) if weights is None else weights[order].astype(float)
+    taken = np.empty(len(labels))
     for column, readings in measures.items():
+        cells = frame.get_column(column)
         if readings[0].kind == "level":
-            codes = read_levels(frame[column], readings)
-            parts.append(_level_sums(codes, len(readings), labels, weights, k))
+            parts.append(
+                _level_sums(read_levels(cells, readings), len(readings), labels, weights, k)
+            )
         else:
-            values = read_numbers(frame[column]).take(runs.order)
-            values /= readings[0].unit
-            parts.append(_number_sums(values, runs, in_order, group_weights))
-    return Tally(np.bincount(labels, minlength=k), group_weights, *np.concatenate(parts, axis=1))
-
-
-class _Runs:
-    """The rows group by group. Sums over runs are several times as fast as scattered ones."""
-
-    def __init__(self, labels: Ints, k: int) -> None:
-        self.order = np.argsort(labels.astype(np.min_scalar_type(k)), kind="stable")
-        self.sizes = np.bincount(labels, minlength=k)
-        self._filled = np.flatnonzero(self.sizes)
-        self._starts = (np.cumsum(self.sizes) - self.sizes)[self._filled]
-
-    def sum(self, terms: Floats) -> Floats:
-        sums = np.zeros(len(self.sizes))
-        sums[self._filled] = np.add.reduceat(terms, self._starts)
-        return sums
-
-
-def _number_sums(values: Floats, runs: _Runs, weights: Floats | None, filled: Floats) -> Floats:
-    """`values` and `weights` are in the order of the runs. The values are overwritten."""
-    blank = np.isnan(values)
-    if blank.any():
-        values[blank] = 0.0
-        weights = ~blank * (1.0 if weights is None else weights)
-        filled = runs.sum(weights)
-
-    def summed(terms: Floats) -> Floats:
-        return runs.sum(terms if weights is None else terms * weights)
-
-    with np.errstate(over="ignore", invalid="ignore"):
-        totals = summed(values)
-        values -= np.repeat(share_of(totals, filled), runs.sizes)
-        squares = summed(np.square(values, out=values))
-    return np.stack([filled, totals, squares])[:, None, :]
+            values, sums = read_only(np.ascontiguousarray(read_numbers(cells))), np.empty((3, k))
+            sum_runs(values, readings[0].unit, order, ends, in_order, taken, sums)
+            parts.append(sums[:, None])
+    return Tally(sizes, group_weights, *np.concatenate(parts, axis=1))
 
 
 def _level_sums(codes: Ints, count: int, labels: Ints, weights: Floats | None, k: int) -> Floats:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from covey import progress
-from covey.engines.choice import open_rows, require, using
+from covey.engines.choice import open_source, require, using
 from covey.engines.threads import serial_blas, thread_limit
 from covey.jobs.conclusion import conclude
 from covey.jobs.engine import STREAMING, choose_engine, in_memory
@@ -73,8 +73,8 @@ def cluster_table(table: Table, roles: Roles, options: Options) -> Result:
 
 def search(prepared: Prepared, options: Options) -> tuple[Searched, Finding]:
     """Pose the problem, and run the method on it."""
-    rows, space = open_rows(prepared.points, prepared.weights, options.engine), prepared.space
-    return search_rows(rows, space, lambda numbers: prepared.frame[space.columns][numbers], options)
+    rows, space = open_source(prepared.points, prepared.weights, options.engine), prepared.space
+    return search_rows(rows, space, lambda numbers: prepared.frame[numbers], options)
 
 
 def older_model(options: Options) -> Model | None:

@@ -93,6 +93,7 @@ def compare(source: Any, options: CompareOptions) -> Comparison:
         common = prepare(
             table, _some_rows(whole, MOST_ROWS, options.seed), "standard", options.seed
         )
+        common = common._replace(points=common.points[:])
         entries = []
         for done, method in enumerate(methods):
             progress.advance(f"Running {method}", done, len(methods))
@@ -158,8 +159,10 @@ def _labels(method: str, table: Table, roles: Roles, options: CompareOptions) ->
         prepared = prepare(table, roles, "standard", options.seed)
         if method == "sklearn-minibatch":
             k = options.running("kmeans").k_range()
-            return baselines.minibatch(prepared.points, prepared.weights, k, options.seed)
-        return baselines.dbscan(prepared.points, prepared.weights, tuned=method.endswith("tuned"))
+            return baselines.minibatch(prepared.points[:], prepared.weights, k, options.seed)
+        return baselines.dbscan(
+            prepared.points[:], prepared.weights, tuned=method.endswith("tuned")
+        )
     own = options.running(method)
     searched, finding = search(prepare(table, roles, recipe_of(own), own.seed), own)
     return finding.labels[np.argsort(searched.numbers)]

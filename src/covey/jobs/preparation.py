@@ -12,6 +12,7 @@ from covey.explain.explanation import Explanation, Grouped
 from covey.jobs.options import Options
 from covey.methods.sampling import row_uniforms
 from covey.model.model import has_values
+from covey.space.encoding import Encoding, encoded
 from covey.space.fit import Recipe
 from covey.space.likeness import Likeness, fit_likeness
 from covey.space.space import Space
@@ -43,7 +44,7 @@ class Prepared(NamedTuple):
     """The rows that `roles` keeps."""
     weights: Floats | None
     space: Space
-    points: Floats
+    points: Floats | Encoding
     whole: Whole | None = None
 
 
@@ -69,12 +70,12 @@ def usable_rows(table: Table, roles: Roles) -> Roles:
 def prepare(
     table: Table, roles: Roles, recipe: Recipe, seed: int, likeness: Likeness | None = None
 ) -> Prepared:
-    """Fit the space, and encode every row to cluster."""
+    """Fit the space to the rows to cluster."""
     frame = table.data if roles.kept.all() else table.data.filter(roles.kept)
     sample = frame[preparation_sample(len(frame), seed)]
     space = fit_preparation(sample, roles, recipe, likeness or Likeness())
     weights = weights_of(frame, roles.weight_column)
-    return Prepared(table, roles, frame, weights, space, space.encode(frame))
+    return Prepared(table, roles, frame, weights, space, encoded(space, frame))
 
 
 def preparation_sample(rows: int, seed: int) -> Ints | slice:

@@ -27,11 +27,19 @@ class Solution(NamedTuple):
         return float(self.errors.sum())
 
 
-def lloyd(rows: Rows, start: Floats, max_iterations: int = 300, tolerance: float = 0.0) -> Solution:
+def lloyd(
+    rows: Rows,
+    start: Floats,
+    max_iterations: int = 300,
+    tolerance: float = 0.0,
+    *,
+    scored: bool = True,
+) -> Solution:
     """Move each centre to the mean of its nearest rows, until the centres rest.
 
     They rest when their summed squared shift is at most `tolerance` times the columns' mean
     variance. No cluster is left empty, unless there are fewer distinct rows than centres.
+    Unless `scored`, the last pass is saved, and the sizes and errors are those of the step before.
     """
     centres = np.array(start, np.float64, order="C")
     if centres.ndim != 2 or centres.shape[1] != len(rows.origin) or not len(centres):
@@ -48,6 +56,8 @@ def lloyd(rows: Rows, start: Floats, max_iterations: int = 300, tolerance: float
             next_shift, _ = move_centres(sums, centres, moved)
         if iterations == max_iterations or shift <= rest:
             return solution_from(rows, centres, sums, iterations)
+        if not scored and (iterations + 1 == max_iterations or next_shift <= rest):
+            return solution_from(rows, centres, sums, iterations + 1)._replace(centres=moved)
         iterations, shift, centres = iterations + 1, next_shift, moved
         if shift > 0.0:
             sums = rows.sum_clusters(centres)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey.arrays import Bools, Floats, Ints
+from covey.arrays import Bools, Floats, Ints, read_only
+from covey.kernels.groups import mark_wild
 from covey.methods.placer import Placement
 
 _FEWEST_ROWS = 20  # A smaller group says too little about its own spread.
@@ -33,11 +34,11 @@ class Fences:
 
     def outside(self, points: Floats, placed: Placement) -> Bools:
         """Whether each row is an outlier."""
-        values = points if len(self.features) == points.shape[1] else points[:, self.features]
-        wild = values < self.low.take(placed.labels, axis=0)
-        wild |= values > self.high.take(placed.labels, axis=0)
+        low, high = np.full((2, len(self.distance), points.shape[1]), [[[-np.inf]], [[np.inf]]])
+        low[:, self.features], high[:, self.features] = self.low, self.high
         outside = placed.distance > self.distance.take(placed.labels)
-        outside[np.flatnonzero(wild) // wild.shape[1]] = True  # Quicker than `any` on short rows.
+        labels = placed.labels.astype(np.int32)
+        mark_wild(read_only(np.ascontiguousarray(points, np.float64)), labels, low, high, outside)
         return outside
 
 

@@ -9,12 +9,14 @@ import polars as pl
 
 from covey.arrays import Bools, Floats, Ints, join_fields
 from covey.engines.rows import block_bounds
+from covey.engines.sourced import Source
 from covey.engines.threads import parallel_map, serial_blas
 from covey.errors import CoveyError
 from covey.methods.placer import Placer
 from covey.model.fences import Fences
 from covey.model.file import pack, unpack
 from covey.search.finding import Verdict
+from covey.space.encoding import encoded
 from covey.space.space import Space
 from covey.space.steps import words
 from covey.table.atomic import atomic_path
@@ -181,7 +183,7 @@ class Model:
     def assign_rows(self, frame: pl.DataFrame) -> Assignment:
         """Place typed rows, each regardless of the others."""
         with serial_blas:
-            placed = place(self.encode(frame), self.placer, self.fences)
+            placed = place(encoded(self.space, self._completed(frame)), self.placer, self.fences)
         outlier = placed.outlier | self._has_unseen_value(frame)
         return placed._replace(labels=self.numbers[placed.labels], outlier=outlier)
 
@@ -194,14 +196,18 @@ class Model:
         return unseen
 
 
-def place(points: Floats, placer: Placer, fences: Fences) -> Assignment:
+def place(points: Source, placer: Placer, fences: Fences) -> Assignment:
     """Place encoded rows, block by block, under the placer's own numbers."""
+    count = len(points)
+    whole = Assignment(
+        np.empty(count, np.int32), np.empty(count), np.empty(count), np.empty(count, bool)
+    )
 
-    def one(bounds: tuple[int, int]) -> Assignment:
+    def one(bounds: tuple[int, int]) -> None:
         block = points[slice(*bounds)]
         placed = placer.place(block)
-        return Assignment(*placed, fences.outside(block, placed))
+        for field, part in zip(whole, (*placed, fences.outside(block, placed)), strict=True):
+            field[slice(*bounds)] = part
 
-    if not len(points):
-        return Assignment(np.empty(0, np.int32), np.empty(0), np.empty(0), np.empty(0, bool))
-    return Assignment.joined(parallel_map(one, block_bounds(*points.shape)))
+    parallel_map(one, block_bounds(*points.shape) if count else [])
+    return whole

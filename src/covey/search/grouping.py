@@ -75,7 +75,7 @@ def find_groups(rows: Rows, problem: Problem, method: str, **options: Any) -> Fi
 def _settled(rows: Rows, placer: Placer) -> Placer:
     """Centres moved to the means of all their rows. Any other rule stays as it is."""
     if isinstance(placer, NearestCentre):
-        settled = lloyd(rows, placer.centres - rows.origin, tolerance=1e-4)
+        settled = lloyd(rows, placer.centres - rows.origin, tolerance=1e-4, scored=False)
         return NearestCentre(settled.centres + rows.origin)
     if not (isinstance(placer, Projected) and isinstance(placer.inner, NearestCentre)):
         return placer
@@ -83,7 +83,7 @@ def _settled(rows: Rows, placer: Placer) -> Placer:
     # a constant. After a step they have left the span, so one step is all that can be taken.
     projection = placer.projection
     lifted = projection.mean + placer.inner.centres @ projection.matrix.T
-    moved = lloyd(rows, lifted - rows.origin, max_iterations=1).centres + rows.origin
+    moved = lloyd(rows, lifted - rows.origin, max_iterations=1, scored=False).centres + rows.origin
     return Projected(projection, NearestCentre(projection.apply(moved)))
 
 

@@ -1,6 +1,7 @@
 """A fitted preparation, which turns rows of a table into points."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,7 @@ import polars as pl
 from covey.arrays import Bools, Floats
 from covey.engines.threads import parallel_map
 from covey.errors import CoveyError
+from covey.kernels.encoding import transpose
 from covey.search.problem import Feature
 from covey.space.adjustment import Adjustment
 from covey.space.blanks import Donors
@@ -18,7 +20,7 @@ from covey.space.vectors import SphereStep
 from covey.space.weights import WeightStep
 
 # Rows are encoded column by column and then transposed, in blocks that stay in the cache.
-_BLOCK_ROWS = 32_768
+_BLOCK_ROWS = 65_536
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Space:
         """The columns whose effect is removed. They give no feature."""
         return [] if self.adjustment is None else self.adjustment.columns
 
-    @property
+    @cached_property
     def features(self) -> list[Feature]:
         return [feature for step in self.steps for feature in step.features]
 
@@ -73,17 +75,17 @@ class Space:
 
     def encode(self, frame: pl.DataFrame) -> Floats:
         """Rows by features: finite, C-ordered float64. No row affects another."""
-        blanks = np.array([blank for step in self.steps for blank in step.blanks])
-        points = np.empty((frame.height, len(blanks)))
+        points = np.empty((frame.height, len(self.features)))
 
         def encode_block(start: int) -> None:
             features = self.encode_with_blanks(frame.slice(start, _BLOCK_ROWS))
-            blank = np.isnan(features)
-            if blank.any():
-                np.copyto(features, blanks[:, None], where=blank)
+            block = points[start : start + _BLOCK_ROWS]
+            if transpose(features, block):
+                blank, blanks = np.isnan(features), [b for step in self.steps for b in step.blanks]
+                np.copyto(features, np.array(blanks)[:, None], where=blank)
                 if self.donors is not None:
                     self.donors.fill(features, blank)
-            points[start : start + _BLOCK_ROWS] = features.T
+                transpose(features, block)
 
         parallel_map(encode_block, range(0, frame.height, _BLOCK_ROWS))
         return points
@@ -104,6 +106,6 @@ class Space:
         start = 0
         for step in self.steps:
             stop = start + len(step.features)
-            step.encode(frame[step.column], features[start:stop])
+            step.encode(frame.get_column(step.column), features[start:stop])
             start = stop
         return features if self.adjustment is None else self.adjustment.apply(frame, features)

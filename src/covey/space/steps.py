@@ -5,18 +5,25 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from covey.arrays import Floats
+from covey.arrays import Floats, read_only
+from covey.kernels.encoding import standardise
 from covey.search.problem import Feature, FeatureKind
 
 
 def numbers(column: pl.Series, levels: list[str]) -> Floats:
     """A column as floats, with NaN for blanks and infinities. Words count by place in `levels`."""
+    values = _floats(column, levels)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _floats(column: pl.Series, levels: list[str]) -> Floats:
     if levels:
         column = column.cast(pl.String).replace_strict(
             levels, range(len(levels)), default=None, return_dtype=pl.Float64
         )
-    values = column.cast(pl.Float64, strict=False).to_numpy()
-    return np.where(np.isfinite(values), values, np.nan)
+    return (
+        column if column.dtype == pl.Float64 else column.cast(pl.Float64, strict=False)
+    ).to_numpy()
 
 
 def words(column: pl.Series) -> pl.Series:
@@ -70,22 +77,9 @@ class NumberStep:
 
     def encode(self, column: pl.Series, out: Floats) -> None:
         """Write the feature into the one row of `out`, with NaN for blanks."""
-        values = numbers(column, self.levels)
-        with np.errstate(over="ignore"):
-            if self.bend is not None:
-                values = np.arcsinh(values / self.bend)
-            values -= self.centre
-            values /= self.scale
-        np.clip(values, -_LARGEST, _LARGEST, out=values)
-        if self.reach is not None:
-            far = np.flatnonzero(np.abs(values) > self.reach)
-            excess = np.abs(values[far]) - self.reach
-            values[far] = np.sign(values[far]) * (self.reach + np.log1p(excess))
-        out[0] = values
-
-
-# Squares of features, summed over any table, must stay finite.
-_LARGEST = 1e100
+        values = read_only(np.ascontiguousarray(_floats(column, self.levels)))
+        bend, reach = float(self.bend or 0.0), float(self.reach or np.inf)
+        standardise(values, bend, float(self.centre), float(self.scale), reach, out[0])
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,8 @@ from covey.table.sources.records import LOOKS_LIKE_JSON
 _LEAD_BYTES = 160_000
 """More than the part of a text from which its dialect and header are found."""
 _BYTES_PER_OBJECT = 32
+# Columns take less room to read than text, and a row group is decoded for each piece that it meets.
+_COLUMNAR_SIZES = 3
 _UTF_16 = re.compile(rb"\xfe\xff|\xff\xfe(?!\0\0)")
 _COLUMNAR = (b"PAR1\x15", b"ARROW1\0")
 _SCANS = {b"PAR1": pl.scan_parquet, b"ARRO": pl.scan_ipc}
@@ -153,7 +155,7 @@ def _cut_file(path: Path, options: ReadOptions, size: int) -> Iterator[Piece]:
             yield from cut(f"sqlite:///{whole.as_posix()}", options, size)
         elif is_file and start.startswith(_COLUMNAR):
             rows, row_bytes = _shape(path, start[:4])
-            step = max(size // row_bytes, 1)
+            step = -(-rows // (rows * row_bytes // (_COLUMNAR_SIZES * size) + 1)) or 1
             yield from (ColumnarPiece(whole, start[:4], at, step) for at in range(0, rows, step))
         else:
             yield from _cut_stream(file, whole, path.name, options, size)

@@ -1,5 +1,6 @@
 """The main job on a streamed table. Its samples are those of the memory engine, row for row."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,8 +9,8 @@ import numpy as np
 
 from covey import progress
 from covey.arrays import Bools, Ints
-from covey.engines.pool import Each, Kept
-from covey.engines.pooled import Points, PooledRows
+from covey.engines.pool import Each
+from covey.engines.pooled import Blocks, Points, PooledRows
 from covey.jobs.conclusion import conclude, fences_for
 from covey.jobs.likeness import choose_likeness
 from covey.jobs.numbering import by_size
@@ -36,6 +37,7 @@ from covey.model.model import Assignment, Model, place
 from covey.search.finding import Finding
 from covey.search.grouping import Searched
 from covey.search.verdict import judge
+from covey.space.encoding import Encoding
 from covey.space.space import Space
 from covey.table.long import warn_of_shape
 from covey.table.roles import assign_roles
@@ -61,16 +63,14 @@ def _cluster(
     survey, roles, _ = decided
     table, weight = selection.table, roles.weight_column
     space = _fit(selection, decided, options)
-    points, totals = table.pool.keep(
-        "Preparing the rows", _encode, table.blocks, selection.masks, space, weight
-    )
+    points, total = _points(selection, space, weight)
     progress.advance("Searching for groups")
-    rows = PooledRows(table.pool, points, selection.counts.tolist(), sum(totals))
+    rows = PooledRows(table.pool, points, selection.counts.tolist(), total)
     searched, finding = search_rows(rows, space, selection.take, options)
     progress.advance("Testing whether the groups are real")
     judgement = judge(searched.problem, finding)
     placed = _place_all(selection, points, space, searched, finding)
-    del rows, points  # Their scratch files go.
+    del rows, points  # Any scratch files of theirs go.
 
     sizes = Counts.summed(placed.counts).weights
     order = np.argsort(by_size(sizes, searched.problem.points, finding.labels))
@@ -104,15 +104,34 @@ def _fit(selection: Selection, decided: Decided, options: Options) -> Space:
     return fit_preparation(sample, decided.roles, recipe_of(options), decided.likeness)
 
 
-def _encode(block: Typed, mask: Bools, space: Space, weight: str | None) -> tuple[Points, float]:
+def _points(selection: Selection, space: Space, weight: str | None) -> tuple[Blocks, float]:
+    """The blocks as points, and their total weight.
+
+    Encoding them for each pass is quicker than writing them out, unless they hold text.
+    """
+    pool, typed = selection.table.pool, (selection.table.blocks, selection.masks, space, weight)
+    total = sum(pool.map(_total_weight, *typed)) if weight else float(selection.height)
+    if not space.texts:
+        return Blocks(_open, typed), total
+    return Blocks(Points._make, (pool.keep("Encoding the texts", _encode, *typed)[0],)), total
+
+
+def _open(block: Typed, mask: Bools, space: Space, weight: str | None) -> Points:
     frame = block.rows(mask)
-    weights = weights_of(frame, weight)
-    total = len(frame) if weights is None else weights.sum()
-    return Points(space.encode(frame), weights), float(total)
+    return Points(Encoding(space, frame), weights_of(frame, weight))
+
+
+def _encode(*typed: Any) -> tuple[Points, None]:
+    points, weights = _open(*typed)
+    return Points(points[:], weights), None
+
+
+def _total_weight(*typed: Any) -> float:
+    return float(np.sum(_open(*typed).weights))  # type: ignore[arg-type]
 
 
 def _place_all(
-    selection: Selection, points: Kept[Points], space: Space, searched: Searched, finding: Finding
+    selection: Selection, points: Blocks, space: Space, searched: Searched, finding: Finding
 ) -> Placed:
     labels: Each[Ints] | None = None
     if len(searched.numbers) == selection.height:  # Not all methods label by their rule.
@@ -120,13 +139,16 @@ def _place_all(
         labels = Each(np.split(in_order, np.cumsum(selection.counts)[:-1]))
     fences = fences_for(space, searched, finding)
     pool = selection.table.pool
-    blocks, counts = pool.keep("Placing the rows", _place, points, finding.placer, fences, labels)
+    blocks, counts = pool.keep(
+        "Placing the rows", _place, finding.placer, fences, labels, points.open, *points.arguments
+    )
     return Placed(selection, blocks, counts)
 
 
 def _place(
-    rows: Points, placer: Placer, fences: Fences, labels: Ints | None
+    placer: Placer, fences: Fences, labels: Ints | None, open: Callable[..., Points], *own: Any
 ) -> tuple[Assignment, Counts]:
+    rows = open(*own)
     placed = place(rows.points, placer, fences)
     if labels is not None:
         placed.labels[:] = labels

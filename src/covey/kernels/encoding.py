@@ -1,0 +1,62 @@
+"""From columns of numbers to rows of features."""
+
+import math
+
+import numpy as np
+
+from covey.arrays import Floats
+from covey.kernels.compile import kernel
+
+_LARGEST = 1e100  # Squares of features, summed over any table, must stay finite.
+_RUN = 128
+
+
+@kernel
+def standardise(
+    values: Floats, bend: float, centre: float, scale: float, reach: float, out: Floats
+) -> None:
+    """What `NumberStep` describes, with NaN for what is not finite. A `bend` of 0 is none."""
+    for start in range(0, len(values), _RUN):
+        given, made = values[start : start + _RUN], out[start : start + _RUN]
+        for i in range(len(given)):
+            made[i] = given[i] if abs(given[i]) < np.inf else np.nan
+        for i in range(len(given) if bend else 0):
+            size = abs(made[i] / bend)  # This is asinh, several times as fast as the library's.
+            size = size + math.sqrt(size * size + 1.0) if size < 1e150 else 2.0 * size
+            made[i] = math.copysign(math.log(size), made[i])
+        far = 0
+        for i in range(len(given)):
+            made[i] = (made[i] - centre) / scale
+            far += abs(made[i]) > min(reach, _LARGEST)
+        for i in range(len(given) if far else 0):
+            if abs(made[i]) > min(reach, _LARGEST):
+                size = min(abs(made[i]), _LARGEST)
+                size = reach + math.log1p(size - reach) if size > reach else size
+                made[i] = math.copysign(size, made[i])
+
+
+@kernel
+def transpose(features: Floats, points: Floats) -> bool:
+    """Fill `points` with the transpose of `features`, and say whether any of them is NaN."""
+    width, blanks = len(features), 0
+    for start in range(0, len(points), _RUN):
+        stop = min(start + _RUN, len(points))
+        for j in range(width):
+            run = features[j, start:stop]
+            for i in range(len(run)):
+                blanks += run[i] != run[i]
+        for first in range(0, width if width >= 4 else 0, 4):
+            at = np.uintp(min(first, width - 4))  # The last four may overlap those before.
+            for row in range(np.uintp(start), np.uintp(stop)):
+                four = (
+                    features[at, row],
+                    features[at + np.uintp(1), row],
+                    features[at + np.uintp(2), row],
+                    features[at + np.uintp(3), row],
+                )
+                for step in range(4):
+                    points[row, at + np.uintp(step)] = four[step]
+        for j in range(width if width < 4 else 0):
+            for i in range(start, stop):
+                points[i, j] = features[j, i]
+    return blanks > 0
