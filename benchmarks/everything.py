@@ -1,4 +1,4 @@
-"""Run every timed benchmark in turn, in about twelve minutes: python benchmarks/everything.py DATA
+"""Run every timed benchmark in turn, in about 25 minutes: python benchmarks/everything.py DATA
 
 DATA is a folder whose papers/ holds the tables that papers.py and surveys.py name.
 """
@@ -13,6 +13,7 @@ if __name__ == "__main__":
     data = Path(sys.argv[1])
     for script, *arguments in (
         ["job.py"],
+        ["doors.py"],
         ["kmeans.py"],
         ["silhouette.py"],
         ["families.py"],

@@ -1,6 +1,6 @@
-"""The whole default job, through each way in, beside the usual scikit-learn script.
+"""The whole default job beside the usual scikit-learn script; its start-up; its memory.
 
-Usage: python benchmarks/job.py [python] [doors] [start] [memory]
+Usage: python benchmarks/job.py [python] [start] [memory]
 """
 
 import json
@@ -8,20 +8,17 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from fastapi.testclient import TestClient
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 from sklearn.preprocessing import StandardScaler
 from timing import fastest, header, row
 
 import covey
-from covey.web.app import create_app
 
 
 def table(rows, columns, spread, *, mixed=False, dtype=np.float64):
@@ -82,33 +79,6 @@ def python():
         )
 
 
-def doors():
-    """Seconds for one table through each way in. The last two read a CSV and make the report."""
-    header("rows x 10", "AutoCluster", "covey.cluster()", "command", "web page")
-    for rows in (200, 20_000, 2_000_000):
-        frame = table(rows, 10, 7, dtype=np.float32)[0]
-        with tempfile.TemporaryDirectory() as folder:
-            frame.write_csv(file := Path(folder, "table.csv"), float_precision=3)
-            calls = (
-                partial(covey.AutoCluster().fit, frame.to_numpy()),
-                partial(covey.cluster, frame),
-                partial(command, "cluster", file, "--out", folder),
-                partial(through_the_page, file),
-            )
-            row(f"{rows:,}", *(f"{fastest(call, enough=3)[0]:.2f}" for call in calls))
-
-
-def through_the_page(file):
-    """Upload, run and fetch the report, with the requests that the page makes."""
-    with TestClient(create_app(max_upload=1000), base_url="http://127.0.0.1") as client:
-        upload = client.post("/api/tables", params={"name": file.name}, content=file.read_bytes())
-        runs = f"/api/tables/{upload.json()['key']}/runs"
-        run = f"{runs}/{client.post(runs, json={}).json()['key']}"
-        while client.get(run).json()["state"] == "running":
-            time.sleep(0.05)
-        client.get(f"{run}/files/report.html").raise_for_status()
-
-
 def start():
     """Seconds from the shell's prompt. The first run ever also compiles."""
     header("covey --help", "200 rows, first ever", "200 rows, warm")
@@ -145,7 +115,7 @@ def memory():
 
 if __name__ == "__main__":
     covey.cluster(table(3000, 4, 7)[0])  # Compile first.
-    for part in (python, doors, start, memory):
+    for part in (python, start, memory):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             print(f"\n{part.__doc__}")
             part()
