@@ -1,5 +1,8 @@
 """Find one set of groups for all periods of a panel, and follow each entity through them."""
 
+import functools
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import fields, replace
 from typing import Any
 
@@ -7,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from covey import progress
+from covey.arrays import Ints
 from covey.errors import CoveyError
 from covey.explain.paths import Paths, find_paths, find_reasons
 from covey.explain.wording import cell_text
@@ -120,13 +124,19 @@ def _changes(result: Result, paths: Paths) -> list[str]:
     sources = np.array([feature.source for feature in space.features])
     formed = np.isin(sources, result.columns)
     reasons = find_reasons(paths, space.encode(frame)[:, formed], sources[formed].tolist())
-    cells = {name: frame[name] for name in result.columns}
+    moves: dict[str, list[int]] = defaultdict(list)
+    for at, names in zip(paths.moves.tolist(), reasons, strict=True):
+        for name in names:
+            moves[name].append(at)
+    told = {name: _told(frame[name], np.array(rows)) for name, rows in moves.items()}
     return [
-        "; ".join(
-            f"{name}: {cell_text(cells[name][at])} → {cell_text(cells[name][at + 1])}"
-            for name in names
-            if cells[name].slice(at, 2).count()
-        )
-        or "which cells are blank"
-        for at, names in zip(paths.moves.tolist(), reasons, strict=True)
+        "; ".join(filter(None, [next(told[name]) for name in names])) or "which cells are blank"
+        for names in reasons
     ]
+
+
+def _told(cells: pl.Series, rows: Ints) -> Iterator[str]:
+    """How the cell in each of these rows changes in the next. Nothing, if both are blank."""
+    name, text = cells.name, functools.lru_cache(2**16)(cell_text)
+    for before, after in zip(cells.gather(rows), cells.gather(rows + 1), strict=True):
+        yield "" if before is after is None else f"{name}: {text(before)} → {text(after)}"

@@ -40,7 +40,8 @@ def principal_components(
     shares = np.ones(len(points)) if weights is None else weights
     shares = shares / shares.sum()
     mean = shares @ points
-    scaled = (points - mean) * np.sqrt(shares)[:, None]
+    scaled = points - mean
+    scaled *= np.sqrt(shares)[:, None]
     if count is not None and min(points.shape) > max(_MOST_EXACT, 4 * count):
         variances, matrix = _leading(scaled, count)
     elif len(points) < points.shape[1]:

@@ -63,9 +63,10 @@ def fit_fences(points: Floats, placed: Placement, features: Ints, k: int) -> Fen
 
 def _bulk(values: Floats) -> tuple[Floats, Floats]:
     """The range of each column without its outermost 1%, or at least a row, at either end."""
-    ordered = np.sort(values, axis=0)
+    ordered = values.T.copy()
+    ordered.sort()
     trim = min(len(values) // 100 + 1, (len(values) - 1) // 4)
-    return ordered[trim], ordered[-1 - trim]
+    return ordered[:, trim], ordered[:, -1 - trim]
 
 
 def _far(distances: Floats) -> float:

@@ -69,7 +69,7 @@ def smooth_scores(
     columns = np.array(spread_blanks(scores, blank, rng).T, order="C")
     blurs = np.full(len(columns), min(1.0, (_FEW_COLUMNS / len(columns)) ** 2)) * ordered
     pairs = zip(columns, blurs, strict=True)
-    return np.column_stack([_spread_ties(values, weights, blur, rng) for values, blur in pairs])
+    return np.array([_spread_ties(values, weights, blur, rng) for values, blur in pairs]).T.copy()
 
 
 def first_copies(scores: Floats) -> Ints:

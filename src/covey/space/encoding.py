@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from covey.arrays import Floats, Ints
+from covey.search.grouping import SEARCH_ROWS
 from covey.space.space import Space
 
 _WORTH_SAVING = 2**21
@@ -31,4 +32,5 @@ class Encoding:
 def encoded(space: Space, frame: pl.DataFrame) -> Floats | Encoding:
     """The points themselves if they are few, or if they hold text, which is slow to encode."""
     lazy = Encoding(space, frame[list(dict.fromkeys(space.columns))])
-    return lazy if not space.texts and len(lazy) * lazy.shape[1] > _WORTH_SAVING else lazy[:]
+    is_large = len(lazy) > SEARCH_ROWS and len(lazy) * lazy.shape[1] > _WORTH_SAVING
+    return lazy if is_large and not space.texts else lazy[:]

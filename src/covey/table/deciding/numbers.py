@@ -16,10 +16,16 @@ _PLAIN_INTEGERS = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,17})(?:\n|$))++")
 _PLAIN_FRACTIONS = {
     mark: (
         re.compile(rf"(?:-?[0-9]++(?:[{mark}][0-9]++)?(?:e-?[0-9]++)?(?:\n|$))++"),
-        re.compile(rf"[{mark}](?:[0-9]{{1,2}}|[0-9]{{4,}})\b"),
+        re.compile(rf"[{mark}](?:[0-9]{{1,2}}|[0-9]{{4,}})\b|(?:\b0|[0-9]{{4}})[{mark}]"),
     )
     for mark in ".,"
 }
+
+
+_WHOLE_OR_THOUSANDS = [
+    re.compile(rf"(?:-?(?:[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}|0|[1-9][0-9]{{0,17}})(?:\n|$))++")
+    for mark in ".,"
+]
 
 
 def plain_numbers(sample: pl.Series) -> Reading | None:
@@ -35,7 +41,7 @@ def plain_numbers(sample: pl.Series) -> Reading | None:
 
 def as_numbers(sample: pl.Series, forced: bool = False) -> Reading | None:
     """The reading as numbers, if all but a few stray cells are numbers."""
-    if reading := plain_numbers(sample):
+    if reading := plain_numbers(sample) or _plainly_in_doubt(sample):
         return reading
     plain = sample.cast(pl.Float64, strict=False)
     parts = split_numbers(sample)
@@ -52,6 +58,15 @@ def as_numbers(sample: pl.Series, forced: bool = False) -> Reading | None:
     reading.format = replace(reading.format, type="integer" if whole else "number", units=units)
     _remark_on_symbols(reading, parts.filter(read), sample.name)
     return reading
+
+
+def _plainly_in_doubt(sample: pl.Series) -> Reading | None:
+    """Bare digits with three after every mark, which may set off decimals or thousands."""
+    cells = sample.to_list()
+    if not any(pattern.fullmatch("\n".join(cells)) for pattern in _WHOLE_OR_THOUSANDS):
+        return None
+    marked = [cell for cell in cells if "." in cell or "," in cell]
+    return Reading(CellFormat("integer"), doubt=marked[0], mixed=len(marked) < len(cells))
 
 
 def _units(parts: pl.DataFrame) -> dict[str, float]:
