@@ -73,7 +73,7 @@ def test_a_failure_halfway_leaves_earlier_results_intact(failure, raised, tmp_pa
     def fail(_):
         raise failure
 
-    monkeypatch.setattr("covey.jobs.result.pack", fail)
+    monkeypatch.setattr("covey.model.model.pack", fail)
     with pytest.raises(raised):
         covey.cluster(TABLE, out=tmp_path)
     assert contents(tmp_path) == before
@@ -99,3 +99,43 @@ def test_a_database_table_is_kept_unless_asked(tmp_path):
         covey.cluster(TABLE, **target)
     covey.cluster(TABLE, overwrite=True, **target)
     assert covey.read(target["labels"])["cluster"].to_list() == TRUTH.tolist()
+
+
+@pytest.mark.parametrize("name", ["map.png", "map.svg"])
+def test_only_coveys_own_pictures_are_replaced(name, tmp_path):
+    options = {"method": "kmeans", "out": tmp_path, "export": name[-3:]}
+    for _ in range(2):
+        covey.cluster(TABLE, k=2, **options)
+    (tmp_path / "charts" / name).write_text("mine")
+    before = contents(tmp_path / "charts"), (tmp_path / "labels.csv").read_bytes()
+    with pytest.raises(covey.CoveyError, match="Covey did not write it"):
+        covey.cluster(TABLE, k=3, **options)
+    assert (contents(tmp_path / "charts"), (tmp_path / "labels.csv").read_bytes()) == before
+
+
+def test_a_failure_after_an_export_leaves_the_earlier_export(tmp_path, monkeypatch):
+    covey.cluster(TABLE, k=2, method="kmeans", out=tmp_path, export="xlsx")
+    before = contents(tmp_path)
+    monkeypatch.setattr(covey.Result, "report", lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        covey.cluster(TABLE, k=3, method="kmeans", out=tmp_path, export="xlsx")
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"labels": "groups.pdf"}, "End the name"),
+        ({"labels": "mine.csv"}, "did not write"),
+        ({"labels": "."}, "is a folder"),
+        ({"labels": "sqlite:///groups.db"}, "--labels-table"),
+        ({"out": "mine.csv/out"}, "is a file"),
+    ],
+)
+def test_a_bad_target_is_refused_before_the_work(options, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.csv").write_text("mine")
+    with pytest.raises(covey.CoveyError, match=cause):
+        covey.cluster("no such table.csv", **options)
+    with pytest.raises(covey.CoveyError, match=cause if "labels" in options else "model"):
+        covey.predict("no such model", "no such table.csv", out=options.get("labels"))

@@ -6,11 +6,11 @@ import pytest
 from results import AWKWARD, awkward, towns
 
 from covey.errors import CoveyError
-from covey.report.export import export_charts, write_workbook
+from covey.report.export import write_workbook
 
 
 def test_every_chart_is_saved_in_both_formats(tmp_path):
-    files = export_charts(towns(), tmp_path / "charts", ["png", "svg"])
+    files = towns().save_charts(tmp_path / "charts", ["png", "svg"])
     keys = {"profiles", "sizes", "columns", "map", "curve-1", "silhouettes", "stability", "splits"}
     assert {file.name for file in files} == {f"{k}.{end}" for k in keys for end in ("png", "svg")}
     assert all(file.read_bytes().startswith(b"\x89PNG") for file in files[::2])
@@ -18,14 +18,14 @@ def test_every_chart_is_saved_in_both_formats(tmp_path):
 
 
 def test_names_stay_text_in_svg(tmp_path):
-    export_charts(awkward(), tmp_path, ["svg"])
+    awkward().save_charts(tmp_path, ["svg"])
     texts = list(ElementTree.parse(tmp_path / "columns.svg").getroot().itertext())
     assert set(AWKWARD[:3]) <= set(texts)
 
 
 def test_an_unknown_format_is_refused(tmp_path):
     with pytest.raises(CoveyError, match="png or svg"):
-        export_charts(towns(), tmp_path, ["gif"])
+        towns().save_charts(tmp_path, ["gif"])
 
 
 def test_the_workbook_holds_the_tables_as_numbers(tmp_path):

@@ -1,8 +1,6 @@
 """The main job under `--method buddy`: weigh every row's text, sort, divide, describe."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +18,7 @@ from covey.methods.alphanumeric import add_weights, alphanumeric_weight
 from covey.methods.buddy import WeightRanges, buddy_split, leaf_stability
 from covey.model.fences import Fences
 from covey.model.model import Assignment
+from covey.report.charts.chart import Chart
 from covey.report.tree import range_names, render_tree_page, tree_charts, tree_nodes
 from covey.search.finding import Finding, Judgement
 from covey.space.space import Space
@@ -64,11 +63,8 @@ class BuddyResult(Result):
         """The tree and its nested pie, as one page of HTML."""
         return render_tree_page(self, self.tree)
 
-    def save_charts(self, folder: str | Path, formats: Iterable[str] = ("png",)) -> list[Path]:
-        """Write each chart of the report into `folder`, as "png" or "svg". Returns the files."""
-        from covey.report.export import save_charts
-
-        return save_charts(tree_charts(self, self.tree), folder, formats)
+    def charts(self) -> list[Chart]:
+        return tree_charts(self, self.tree)
 
 
 class Division(NamedTuple):

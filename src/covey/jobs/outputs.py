@@ -12,8 +12,10 @@ import polars as pl
 
 from covey.arrays import Bools, Floats, Ints
 from covey.errors import CoveyError
+from covey.table.atomic import SIGNATURES
 from covey.table.sources.database import is_url
 from covey.table.table import Table
+from covey.table.write import check_name
 
 FOLDER_FILES = ("labels.csv", "report.html", "model.covey", "summary.json")
 # The columns by which Covey knows its tables: labels, and tracking's paths, shares and moves.
@@ -49,6 +51,13 @@ class Labels(Protocol):
     def write_labels(
         self, target: str | Path, database_table: str | None, overwrite: bool
     ) -> None: ...
+
+
+def check_labels_target(target: str | Path, name: str | None, overwrite: bool) -> None:
+    """Refuse before the work what `deliver_labels` would refuse after it."""
+    check_name(target, name)
+    if not is_url(target):
+        require_replaceable([Path(target).expanduser()], [], overwrite)
 
 
 def deliver_labels(labels: Labels, target: str | Path, name: str | None, overwrite: bool) -> None:
@@ -89,8 +98,8 @@ def _written_by_covey(path: Path) -> bool:
         if path.suffix == ".parquet":
             return _is_own_table(set(pl.read_parquet_schema(path)))
         with path.open("rb") as file:
-            if path.suffix == ".html":
-                return b'name="generator" content="Covey' in file.read(4096)
+            if path.suffix in SIGNATURES:
+                return SIGNATURES[path.suffix] in file.read(4096)
             return _is_own_table(set(re.split(r"[,\t\r\n]", file.readline(2**22).decode())))
     except (KeyError, OSError, TypeError, ValueError, pl.exceptions.PolarsError):
         return False

@@ -11,7 +11,12 @@ from covey.arrays import Bools, Floats, Ints
 from covey.engines.threads import thread_limit
 from covey.jobs.engine import STREAMING, choose_engine, in_memory
 from covey.jobs.options import PredictOptions
-from covey.jobs.outputs import added_columns, deliver_labels, require_replaceable
+from covey.jobs.outputs import (
+    added_columns,
+    check_labels_target,
+    deliver_labels,
+    require_replaceable,
+)
 from covey.model.model import Model
 from covey.table.table import Table
 from covey.table.write import write_labels
@@ -74,10 +79,11 @@ class Prediction:
 
 def predict(model: str | Path | Model, source: Any, options: PredictOptions) -> Prediction:
     """Replay the model's preparation on `source`, and place its rows."""
-    if not isinstance(model, Model):
-        if options.out is not None:
-            require_replaceable([Path(options.out)], [Path(model)], overwrite=True)
-        model = Model.load(model)
+    if options.out is not None:
+        inputs = [] if isinstance(model, Model) else [Path(model)]
+        require_replaceable([Path(options.out)], inputs, overwrite=True)
+        check_labels_target(options.out, options.labels_table, options.overwrite)
+    model = model if isinstance(model, Model) else Model.load(model)
     with thread_limit(options.threads):
         if (
             engine := choose_engine(source, options, options.pivots or model.reshapes)

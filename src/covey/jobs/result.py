@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -12,11 +11,11 @@ import polars as pl
 from covey.arrays import Ints
 from covey.jobs.numbering import with_names
 from covey.jobs.outputs import FOLDER_FILES, added_columns, require_replaceable
-from covey.model.file import pack
 from covey.model.outcome import Outcome
+from covey.report.charts.chart import Chart
 from covey.report.summary import summary
 from covey.search.finding import Verdict
-from covey.table.atomic import atomic_path
+from covey.table.atomic import all_or_none, write_whole
 from covey.table.write import write_labels
 
 
@@ -77,11 +76,21 @@ class Result(Outcome):
 
         return render_page(self._as_shown())
 
-    def save_charts(self, folder: str | Path, formats: Iterable[str] = ("png",)) -> list[Path]:
-        """Write each chart of the report into `folder`, as "png" or "svg". Returns the files."""
-        from covey.report.export import export_charts
+    def charts(self) -> list[Chart]:
+        """The charts of the report."""
+        from covey.report.export import report_charts
 
-        return export_charts(self._as_shown(), folder, formats)
+        return report_charts(self._as_shown())
+
+    def save_charts(
+        self, folder: str | Path, formats: Iterable[str] = ("png",), *, overwrite: bool = False
+    ) -> list[Path]:
+        """Write each chart of the report into `folder`, as "png" or "svg". Returns the files."""
+        from covey.report.export import chart_files, save_charts
+
+        charts, formats = self.charts(), list(formats)
+        require_replaceable(chart_files(charts, folder, formats), self.table.paths, overwrite)
+        return save_charts(charts, folder, formats)
 
     def save_tables(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write the report's tables as one Excel workbook."""
@@ -94,12 +103,12 @@ class Result(Outcome):
         """Write the labels, report, model and summary. None is replaced until all are ready."""
         targets = [Path(folder).expanduser() / name for name in FOLDER_FILES]
         require_replaceable(targets, self.table.paths, overwrite)
-        with ExitStack() as stack:
-            labels, report, model, facts = (stack.enter_context(atomic_path(t)) for t in targets)
+        labels, report, model, facts = targets
+        with all_or_none():
             self.write_labels(labels)
-            report.write_text(self.report(), encoding="utf-8")
-            model.write_bytes(pack(self.model))
-            facts.write_text(json.dumps(self.summary(), indent=2) + "\n", encoding="utf-8")
+            write_whole(report, self.report().encode())
+            self.model.save(model)
+            write_whole(facts, (json.dumps(self.summary(), indent=2) + "\n").encode())
 
     def _as_shown(self) -> Self:
         """With the columns that only the explanation has, for a report to read cells from."""

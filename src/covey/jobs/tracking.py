@@ -1,7 +1,5 @@
 """What `covey.track` returns."""
 
-from collections.abc import Iterable
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -13,8 +11,9 @@ from covey.arrays import Ints
 from covey.explain.paths import Paths
 from covey.jobs.outputs import require_replaceable
 from covey.jobs.result import Result
+from covey.report.charts.chart import Chart
 from covey.report.tracking import movement, period_names, render_tracking, tracking_charts
-from covey.table.atomic import atomic_path
+from covey.table.atomic import all_or_none, atomic_path
 from covey.table.names import unique_names
 from covey.table.write import write_csv
 
@@ -99,21 +98,18 @@ class Tracking(Result):
         """The report, with the flow between groups."""
         return render_tracking(self._as_shown(), self.followed, self.movers())
 
-    def save_charts(self, folder: str | Path, formats: Iterable[str] = ("png",)) -> list[Path]:
-        """Write each chart of the report into `folder`, as "png" or "svg". Returns the files."""
-        from covey.report.export import save_charts
-
-        formats, charts = list(formats), tracking_charts(self._as_shown(), self.followed)
-        return super().save_charts(folder, formats) + save_charts(charts, folder, formats)
+    def charts(self) -> list[Chart]:
+        return super().charts() + tracking_charts(self._as_shown(), self.followed)
 
     def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write the usual four files, and the four tables as CSV."""
         targets = [Path(folder).expanduser() / name for name in TRACK_FILES]
         require_replaceable(targets, self.table.paths, overwrite)
         frames = self.paths(), self.moves(), self.shares(), self.movers()
-        with ExitStack() as stack:
+        with all_or_none():
             for target, frame in zip(targets, frames, strict=True):
-                write_csv(frame, stack.enter_context(atomic_path(target)))
+                with atomic_path(target) as temporary:
+                    write_csv(frame, temporary)
             super().write(folder, overwrite=overwrite)
 
     def _as_shown(self) -> Self:

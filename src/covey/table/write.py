@@ -11,7 +11,7 @@ import polars as pl
 
 from covey import progress
 from covey.errors import CoveyError
-from covey.table.atomic import atomic_path
+from covey.table.atomic import atomic_path, require_file
 from covey.table.losses import stray_cells
 from covey.table.names import unique_names
 from covey.table.sources.database import is_url, table_name, write_database
@@ -111,16 +111,26 @@ def check_height(target: str | Path, rows: int) -> None:
         raise CoveyError("The table has more rows than Excel holds. Write CSV or Parquet.")
 
 
-def check_target(table: Table, target: str | Path, database_table: str | None = None) -> None:
-    """Refuse a target that cannot be written, or that is the table's own source."""
+def check_name(target: str | Path, database_table: str | None) -> None:
+    """Refuse a target that cannot be written, whatever the table."""
     if is_url(target):
         if not database_table:
-            raise CoveyError("Name the database table to write the labels to.")
-        is_source = table_name(str(target), database_table) == table.name
+            raise CoveyError("Name the database table for the labels, with --labels-table.")
+        return
+    path = Path(target).expanduser()
+    if path.suffix.lower() not in _SUFFIXES:
+        raise CoveyError(f"Cannot write {path.name}. End the name in .csv, .xlsx or .parquet.")
+    if target != "-":
+        require_file(target)
+
+
+def check_target(table: Table, target: str | Path, database_table: str | None = None) -> None:
+    """Refuse a target that cannot be written, or that is the table's own source."""
+    check_name(target, database_table)
+    if is_url(target):
+        is_source = table_name(str(target), database_table or "") == table.name
     else:
         path = Path(target).expanduser()
-        if path.suffix.lower() not in _SUFFIXES:
-            raise CoveyError(f"Cannot write {path.name}. End the name in .csv, .xlsx or .parquet.")
         is_source = path.exists() and any(p.exists() and path.samefile(p) for p in table.paths)
     if is_source:
         raise CoveyError(

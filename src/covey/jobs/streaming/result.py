@@ -1,6 +1,5 @@
 """The result of a job on a streamed table."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, Self
 from covey.arrays import Floats
 from covey.jobs.result import Result
 from covey.jobs.streaming.labels import Labelled, LazyRows
+from covey.report.charts.chart import Chart
 
 _FOR_EACH_ROW = ("labels", "confidence", "outlier", "weights")
 
@@ -39,8 +39,8 @@ class StreamedResult(LazyRows, Result):  # type: ignore[misc]
     def report(self) -> str:
         return self.excerpt.report()
 
-    def save_charts(self, folder: str | Path, formats: Iterable[str] = ("png",)) -> list[Path]:
-        return self.excerpt.save_charts(folder, formats)
+    def charts(self) -> list[Chart]:
+        return self.excerpt.charts()
 
     def save_tables(self, path: str | Path, *, overwrite: bool = False) -> None:
         self.excerpt.save_tables(path, overwrite=overwrite)

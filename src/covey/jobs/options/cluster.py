@@ -1,36 +1,22 @@
-"""The options of a clustering run. Each is a keyword of `covey.cluster` and a command-line flag.
-
-This module loads no numeric library, because `covey --help` reads it.
-"""
+"""The options of a clustering run."""
 
 import dataclasses
-import difflib
 import numbers
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from covey.errors import CoveyError
+from covey.jobs.options.engine import EngineOptions
+from covey.jobs.options.fields import flag, option, require_one_of, require_whole
 from covey.table.options import Columns, ReadOptions, RoleOptions
 
 METHODS = ("auto", "kmeans", "minibatch", "crow", "ratio", "buddy", "mixture", "density", "medoids")
-COMPARED = (*METHODS, "sklearn-minibatch", "sklearn-dbscan", "sklearn-dbscan-tuned")
-ENGINES = ("auto", "memory", "disk", "dask", "gpu")
 MOST_GROUPS = 1000
 _BY_DISTANCE = tuple(name for name in METHODS if name != "buddy")
-
-AnyOptions = TypeVar("AnyOptions")
-
-
-def option(help: str, default: Any = None, **metadata: Any) -> Any:
-    """A field with its help text.
-
-    `methods` names the only methods that take it, and `least` makes it a whole number from there.
-    """
-    return field(default=default, metadata={"help": help, **metadata})
 
 
 @dataclass(frozen=True)
@@ -43,43 +29,6 @@ class SearchOptions:
         "Smallest group: a number of rows, or a share such as 5%."
     )
     seed: int = option("Seed of every random choice.", 0, least=0)
-
-
-@dataclass(frozen=True)
-class EngineOptions:
-    """Where the work is done."""
-
-    engine: str = option(f"Where the rows live: one of {', '.join(ENGINES)}.", "auto")
-    memory: int | str | None = option(
-        "Budget for the whole process, such as 500MB or 4GB. On the disk engine, 1GB by default."
-    )
-    scheduler: str | None = option("Address of a Dask scheduler. Else the dask engine is local.")
-    threads: int | None = option("Threads to use. All cores by default.", least=1)
-
-    def check_engine(self) -> None:
-        """Refuse what no engine, or not this one, can follow."""
-        require_one_of("engine", self.engine, ENGINES)
-        self.memory_bytes()
-        if self.threads is not None:
-            _whole("--threads", self.threads, 1)
-        if self.scheduler is not None and self.engine not in ("auto", "dask"):
-            raise CoveyError("--scheduler is for --engine dask. Choose that, or leave it out.")
-        if self.memory is not None and self.engine in ("memory", "gpu"):
-            raise CoveyError(
-                f"The {self.engine} engine holds the whole table, so it cannot keep to --memory. "
-                "Choose --engine disk, or leave one of them out."
-            )
-
-    def memory_bytes(self) -> int | None:
-        """The budget, if one was given."""
-        if self.memory is None:
-            return None
-        match = re.fullmatch(r"(\d*\.?\d+) *(?:([KMGT])(I?))?B?", str(self.memory).strip().upper())
-        power = "_KMGT".index(match[2] or "_") if match else 0
-        size = float(match[1]) * (1024 if match[3] else 1000) ** power if match else 0
-        if size < 10**6:
-            raise CoveyError(f"--memory cannot be {self.memory}. Give a size such as 500MB or 4GB.")
-        return int(size)
 
 
 @dataclass(frozen=True)
@@ -185,7 +134,7 @@ class Options(
                     f"Add --method {methods[0]}, or leave it out."
                 )
             if "least" in each.metadata:
-                _whole(flag(each.name), value, each.metadata["least"])
+                require_whole(flag(each.name), value, each.metadata["least"])
         self._check_method()
 
     def _check_method(self) -> None:
@@ -257,112 +206,3 @@ class Options(
                 value = ",".join(map(str, value))
             words += [flag(each.name)] if value is True else [flag(each.name), str(value)]
         return shlex.join(words)
-
-
-@dataclass(frozen=True)
-class TrackOptions(Options):
-    """Everything that `covey track` takes."""
-
-    job: ClassVar[str] = "track"
-
-    time: str | None = option("Column that says when each row was observed.")
-    relative: bool = option("Remove each period's common level, such as inflation.", False)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.id is None or self.time is None:
-            raise CoveyError(
-                "Tracking needs --id, the column that names each entity, and --time, the column "
-                "of periods. Give both."
-            )
-        if self.engine in ("disk", "dask") or self.memory or self.scheduler:
-            raise CoveyError(
-                "Tracking holds the whole panel in memory. Leave out --engine, --memory and "
-                "--scheduler."
-            )
-        if self.method == "buddy" or self.by == "trend":
-            raise CoveyError(
-                "Tracking groups each period's rows, which buddy and --by trend cannot. "
-                "Use `covey cluster` for those."
-            )
-
-
-@dataclass(frozen=True)
-class InspectOptions(RoleOptions, ReadOptions):
-    """Everything that `covey inspect` takes."""
-
-
-@dataclass(frozen=True)
-class CompareOptions(RoleOptions, ReadOptions):
-    """Everything that `covey compare` takes."""
-
-    truth: str | None = option("Column of known classes. No method sees it.")
-    k: int | str | Sequence[int] | None = option("Number of groups, or a range such as 3..6.")
-    methods: Columns = option(f"Run only these of {', '.join(COMPARED)}.")
-    seed: int = option("Seed of every random choice.", 0)
-    threads: int | None = option("Threads to use. All cores by default.")
-    out: str | Path | None = option("Folder for comparison.html, with the table and its charts.")
-    overwrite: bool = option("Replace a file that Covey did not write.", False)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.running("auto")
-
-    def running(self, method: str) -> Options:
-        """The options of one of Covey's methods."""
-        return Options(k=self.k, method=method, use=self.use, seed=self.seed, threads=self.threads)
-
-
-@dataclass(frozen=True)
-class NewRowOptions(EngineOptions, ReadOptions):
-    """How new rows reach a saved model."""
-
-    where: str | None = option("Take only the rows that meet a condition, such as year = 2007.")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.check_engine()
-        if self.engine == "gpu":
-            raise CoveyError("New rows are placed on the CPU. Leave --engine gpu out.")
-
-
-@dataclass(frozen=True)
-class UpdateOptions(NewRowOptions):
-    """Everything that `covey update` takes."""
-
-    out: str | Path | None = option("File for the new model. By default MODEL-updated.covey.")
-    overwrite: bool = option("Replace a file that Covey did not write.", False)
-
-
-@dataclass(frozen=True)
-class PredictOptions(NewRowOptions):
-    """Everything that `covey predict` takes."""
-
-    out: str | Path | None = option("File, or database URL, for the rows and their groups.")
-    labels_table: str | None = option("Database table for the labels.")
-    overwrite: bool = option("Replace a file or table that Covey did not write.", False)
-
-
-def build(kind: type[AnyOptions], given: Mapping[str, Any]) -> AnyOptions:
-    """Options from keywords, with the nearest match for a mistyped one."""
-    known = [each.name for each in dataclasses.fields(kind)]  # type: ignore[arg-type]
-    for name in given:
-        require_one_of("option", name, known)
-    return kind(**given)
-
-
-def flag(name: str) -> str:
-    """How an option is spelled on the command line."""
-    return "-k" if name == "k" else "--" + name.replace("_", "-")
-
-
-def require_one_of(what: str, value: Any, known: Sequence[str]) -> None:
-    if value not in known:
-        near = difflib.get_close_matches(str(value), known, n=1)
-        remedy = f"Did you mean {near[0]}?" if near else f"Choose from {', '.join(known)}."
-        raise CoveyError(f"There is no {what} {value!r}. {remedy}")
-
-
-def _whole(name: str, value: Any, least: int) -> None:
-    if not isinstance(value, numbers.Integral) or int(value) < least:
-        raise CoveyError(f"{name} cannot be {value!r}. Give a whole number from {least}.")
