@@ -136,3 +136,10 @@ def test_minibatch_comes_near_full_kmeans_by_fit_and_by_partial_fit():
         model = pickle.loads(pickle.dumps(model.partial_fit(batch)))
     assert model.n_steps_ == 40
     assert -model.score(points) < 1.02 * best
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_minibatch_gives_every_clear_group_a_centre(seed):
+    X, truth = make_blobs(20_000, 10, centers=25, center_box=(-6, 6), random_state=seed)
+    labels = covey.MiniBatchKMeans(25, random_state=seed).fit_predict(X)
+    assert covey.metrics.adjusted_rand_score(truth, labels) > 0.99

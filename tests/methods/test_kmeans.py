@@ -27,6 +27,15 @@ def test_lloyd_matches_its_naive_twin(seed):
     assert found.inertia == pytest.approx((errors * (1 if weights is None else weights)).sum())
 
 
+@pytest.mark.parametrize("limits", [(1, 0.0), (4, 0.0), (300, 1e-4), (300, 0.0)])
+def test_saving_the_last_pass_changes_no_centre(limits):
+    rows = MemoryRows(make_blobs(2000, 5, cluster_std=4, random_state=0)[0])
+    start = rows.offsets(np.arange(7))
+    quick, scored = (lloyd(rows, start, *limits, scored=each) for each in (False, True))
+    np.testing.assert_allclose(quick.centres, scored.centres, atol=1e-12)
+    assert quick.iterations == scored.iterations
+
+
 def test_inertia_of_tight_groups_far_apart_is_not_lost_to_rounding():
     points = np.array([[0.0], [0.002], [1e9], [1e9 + 0.002]])
     assert kmeans(points, 2).inertia == pytest.approx(4e-6, rel=1e-3)

@@ -11,6 +11,7 @@ from covey.methods.lloyd import Solution, lloyd
 _DEEPEST = 5
 _WORTHWHILE = 1e-4  # A smaller gain than this share of the inertia makes the next breath shallower.
 _TOLERANCE = 1e-3
+_MOST_COMPARED = 256
 
 
 def breathe(
@@ -39,6 +40,8 @@ def breathe(
 def _stand_apart(solution: Solution) -> bool:
     """Whether merging any two clusters would cost well over what splitting one could save."""
     centres, sizes = solution.centres, solution.sizes + 1e-300
+    if len(centres) > _MOST_COMPARED:
+        return False
     products = centres @ centres.T
     squared = products.diagonal()[:, None] + products.diagonal() - 2.0 * products
     np.fill_diagonal(squared, np.inf)
