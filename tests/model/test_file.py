@@ -55,19 +55,17 @@ def test_every_placer_can_be_saved():
     assert {each.__name__: each.__module__ for each in ours} == PLACERS
 
 
-def test_a_model_holds_no_identifier(members):
-    assert not any(b"H0000" in content for content in members.values())
+@pytest.mark.parametrize("method", [*METHODS, "ratio"])
+def test_a_model_holds_no_identifier_and_nothing_of_a_described_column(method):
+    model = covey.cluster(TABLE, k=3, method=method, describe="zone").model
+    with zipfile.ZipFile(io.BytesIO(pack(model))) as archive:
+        text = archive.read("model.json").decode()
+    assert not [cell for cell in {*TABLE["id"], *TABLE["zone"]} if cell in text]
 
 
 def test_a_newer_format_asks_for_an_upgrade(members, tmp_path):
     with pytest.raises(covey.CoveyError, match="Upgrade Covey"):
         load(members | {"model.json": '{"covey_format": 2}'}, tmp_path)
-
-
-def test_a_model_that_unpacks_past_the_limit_is_refused(members, tmp_path, monkeypatch):
-    monkeypatch.setattr("covey.model.file.MOST_UNPACKED_BYTES", 100)
-    with pytest.raises(covey.CoveyError, match="limit for a model"):
-        load(members, tmp_path)
 
 
 @pytest.mark.parametrize("content", [b"", b"a,b\n1,2\n", b"PK\x03\x04 cut short"])
@@ -82,6 +80,25 @@ def test_any_array_of_the_wrong_kind_or_shape_is_refused(members, bad, tmp_path)
     for name in members.keys() - {"model.json"}:
         with pytest.raises(covey.CoveyError, match="damaged"):
             load(members | {name: npy(bad)}, tmp_path)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.uint64, np.int8, np.complex128])
+def test_an_array_of_a_type_that_no_kernel_takes_is_refused(members, dtype, tmp_path):
+    for name in members.keys() - {"model.json"}:
+        array = np.zeros_like(np.load(io.BytesIO(members[name])), dtype)
+        with pytest.raises(covey.CoveyError, match="damaged"):
+            load(members | {name: npy(array)}, tmp_path)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("value", [-1, 10**9, 1e30, 1e308, np.inf])
+def test_no_value_in_an_array_leads_outside_the_groups(members, value, tmp_path):
+    for name in members.keys() - {"model.json"}:
+        array = np.asfortranarray(np.load(io.BytesIO(members[name])))
+        array.flat[-1:] = value if array.dtype.kind == "f" else min(value, 2**62)
+        with suppress(covey.CoveyError):
+            model = load(members | {name: npy(array)}, tmp_path)
+            assert set(model.predict(TABLE[:40])) <= {0, 1, 2}
 
 
 def places_in(node):

@@ -26,6 +26,8 @@ PLACERS = {
 }
 """The name under which each placer is saved, and the module that holds it. Add each new one."""
 
+_DTYPES = (np.float64, np.float32, np.int64, np.int32, np.bool_)
+
 
 def encode(value: Any, arrays: list[np.ndarray]) -> Any:
     """`value` as JSON. Its arrays are appended to `arrays`, and stand as their numbers there."""
@@ -48,10 +50,7 @@ def decode(data: Any, hint: Any, array: Callable[[int], np.ndarray]) -> Any:
     """Build a value of type `hint`. Raises ValueError or TypeError where `data` does not fit."""
     origin, parts = get_origin(hint), get_args(hint)
     if origin is Annotated:
-        values = array(_checked(_checked(data, dict).get("array"), int))
-        if values.dtype.kind not in parts[1] or np.isnan(values).any():
-            raise ValueError("An array holds the wrong kind of value.")
-        return values.astype(values.dtype.newbyteorder("="), copy=False)
+        return _checked_array(array(_checked(_checked(data, dict).get("array"), int)), parts[1])
     if origin in (Union, UnionType):
         return _decode_either(data, parts, array)
     if origin is Literal:
@@ -95,6 +94,13 @@ def _decode_record(data: dict[str, Any], hint: Any, array: Callable[[int], np.nd
 
 
 _hints = functools.cache(functools.partial(get_type_hints, include_extras=True))
+
+
+def _checked_array(values: np.ndarray, kinds: str) -> np.ndarray:
+    dtype = values.dtype.newbyteorder("=")
+    if dtype.kind not in kinds or dtype not in _DTYPES or np.isnan(values).any():
+        raise ValueError("An array holds the wrong kind of value.")
+    return values.astype(dtype, copy=False)
 
 
 def _checked(data: Any, kind: type) -> Any:

@@ -2,6 +2,8 @@
 
 import io
 import json
+import math
+import tokenize
 import zipfile
 import zlib
 from pathlib import Path
@@ -14,7 +16,12 @@ from covey.model.codec import decode, encode
 
 FORMAT = 1
 MOST_UNPACKED_BYTES = 2**30
+MOST_JSON_BYTES = 2**27
+MOST_JSON_VALUES = 5_000_000
+"""Parsed, a value takes up to 100 bytes, however few it takes in the file."""
 
+# Python unpacks the other kinds in one piece, whatever size the zip's directory states.
+_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _DAMAGE = (
     ArithmeticError,
     EOFError,
@@ -24,6 +31,7 @@ _DAMAGE = (
     SyntaxError,
     TypeError,
     ValueError,
+    tokenize.TokenError,
     zipfile.BadZipFile,
     zlib.error,
 )
@@ -62,10 +70,19 @@ def unpack(path: str | Path, hint: Any) -> Any:
         ) from error
 
 
+def too_large(path: str | Path, fault: str) -> CoveyError:
+    """The refusal of a file that is past one of the limits."""
+    return CoveyError(
+        f"{path} {fault}, the limit for a model. Fit it again, with fewer groups or columns."
+    )
+
+
 def _unpack(archive: zipfile.ZipFile, path: str | Path, hint: Any) -> Any:
     if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-        raise CoveyError(f"{path} unpacks to more than 1 GiB, the limit for a model. Fit it again.")
-    document = json.loads(archive.read("model.json"), parse_constant=_refuse)
+        raise too_large(path, "unpacks to more than 1 GiB")
+    if any(member.compress_type not in _COMPRESSIONS for member in archive.infolist()):
+        _refuse("compression")
+    document = _read_document(archive, path)
     if document["covey_format"] > FORMAT:
         raise CoveyError(
             f"{path} has model format {document['covey_format']}, and this Covey reads up to "
@@ -77,10 +94,31 @@ def _unpack(archive: zipfile.ZipFile, path: str | Path, hint: Any) -> Any:
 
     def array(number: int) -> np.ndarray:
         unread.remove(f"{number}.npy")  # Once each, or a small file could fill the memory.
-        with archive.open(f"{number}.npy") as member:
-            return np.lib.format.read_array(member, allow_pickle=False)
+        return _read_array(archive, f"{number}.npy")
 
     return decode(document["model"], hint, array)
+
+
+def _read_document(archive: zipfile.ZipFile, path: str | Path) -> Any:
+    if (size := archive.getinfo("model.json").file_size) > MOST_JSON_BYTES:
+        raise too_large(path, "holds more than 128 MiB of JSON")
+    with archive.open("model.json") as member:
+        text = member.read(size + 1)  # Without a size, it unpacks far past the stated one.
+    if sum(map(text.count, b",[{")) > MOST_JSON_VALUES:
+        raise too_large(path, f"holds more than {MOST_JSON_VALUES:,} values of JSON")
+    return json.loads(text, parse_constant=_refuse)
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    """NumPy allocates whatever a header asks for, so the header is checked first."""
+    with archive.open(name) as member:
+        if np.lib.format.read_magic(member) != (1, 0):  # Later ones allow a header of 4 GiB.
+            _refuse("version of array")
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        if math.prod(shape) * dtype.itemsize != archive.getinfo(name).file_size - member.tell():
+            _refuse("size of array")
+        member.seek(0)
+        return np.lib.format.read_array(member, allow_pickle=False)
 
 
 def _refuse(what: str) -> NoReturn:

@@ -14,7 +14,7 @@ from covey.engines.threads import parallel_map, serial_blas
 from covey.errors import CoveyError
 from covey.methods.placer import Placer
 from covey.model.fences import Fences
-from covey.model.file import pack, unpack
+from covey.model.file import pack, too_large, unpack
 from covey.search.finding import Verdict
 from covey.space.encoding import encoded
 from covey.space.space import Space
@@ -27,6 +27,11 @@ from covey.table.pivoting import Pivot
 from covey.table.read import read_table
 from covey.table.roles import assign_roles
 from covey.table.table import Table
+from covey.table.wording import all_quoted
+
+MOST_FEATURES = 1_000_000
+MOST_CELLS = 2**26
+"""Groups times features, of a model that is opened. Placing rows takes 16 bytes for each."""
 
 
 class Assignment(NamedTuple):
@@ -101,8 +106,13 @@ class Model:
             raise ValueError("Each group needs a name, a share and a fence.")
         if self.weights is not None and (self.weights.shape != (k,) or (self.weights < 0).any()):
             raise ValueError("Each group needs a weight.")
-        if self.placer.n_features != width or not set(self.fences.features) <= set(range(width)):
+        fenced = self.fences.features
+        if not 0 < width == self.placer.n_features or ((fenced < 0) | (fenced >= width)).any():
             raise ValueError("The preparation and the groups differ in their features.")
+        if self.space.adjustment is not None and self.space.adjustment.gains.ndim != 1:
+            raise ValueError("An adjustment needs one gain for each feature.")
+        if {name for shape in self.space.shapes for name in shape.columns} - {*self.space.columns}:
+            raise ValueError("A part of a shape has no step.")
 
     @property
     def k(self) -> int:
@@ -125,7 +135,12 @@ class Model:
     @staticmethod
     def load(path: str | Path) -> "Model":
         """Open a saved model."""
-        return unpack(path, Model)
+        model = unpack(path, Model)
+        if (width := model.placer.n_features) > MOST_FEATURES:
+            raise too_large(path, f"has more than {MOST_FEATURES:,} features")
+        if model.k * width > MOST_CELLS:
+            raise too_large(path, f"has more than {MOST_CELLS:,} groups times features")
+        return model
 
     def read(self, source: Any, options: ReadOptions) -> Table:
         """Read new rows, parsing their cells as those of the fitted table were."""
@@ -144,10 +159,8 @@ class Model:
         needed = [*self.columns, *self.space.adjusters]
         if absent := [name for name in needed if name not in table.data.columns]:
             absent = self.pivot.items if self.pivot and not table.pivot else absent
-            listed = ", ".join(f'"{name}"' for name in absent[:5])
-            more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
             raise CoveyError(
-                f"{table.name} lacks {listed}{more}, which the model needs. "
+                f"{table.name} lacks {all_quoted(absent)}, which the model needs. "
                 "Add or rename the column; its cells may be blank."
             )
 
