@@ -91,6 +91,11 @@ def test_every_dialect_gets_one_statement_with_the_names_as_text(dialect):
     assert set(NAMES) <= {literal.this for literal in statement.find_all(sqlglot.exp.Literal)}
 
 
+def test_sql_server_gets_unicode_strings():
+    query = model_query(fitted("kmeans")[0], "tsql")
+    assert "N'é; DROP'" in query and " VARCHAR" not in query
+
+
 def test_what_sql_cannot_express_is_refused():
     with pytest.raises(covey.CoveyError, match="centre and mixture"):
         model_query(fitted("medoids")[0])

@@ -49,7 +49,19 @@ def model_query(model: Model, dialect: str = "postgres", table: str = "data") ->
     )
     query = f"SELECT placed.*, {names} AS cluster_name FROM ({placed}) AS placed"
     tree = sqlglot.parse_one(query, read="postgres")
+    if dialect == "tsql":
+        _keep_unicode(tree, sqlglot.exp)
     return tree.sql(dialect, pretty=True, copy=False)
+
+
+def _keep_unicode(tree: Any, exp: Any) -> None:
+    """In SQL Server, a plain string turns letters outside the database's code page into "?"."""
+    for kind in list(tree.find_all(exp.DataType)):
+        if kind.is_type("text"):
+            kind.replace(exp.DataType.build("NVARCHAR(MAX)", dialect="tsql"))
+    for literal in list(tree.find_all(exp.Literal)):
+        if literal.is_string and not literal.this.isascii():
+            literal.replace(exp.National(this=literal.this))
 
 
 def _require_plain_preparation(model: Model) -> None:
