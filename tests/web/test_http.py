@@ -2,6 +2,7 @@
 
 import io
 import json
+import mimetypes
 import tempfile
 import time
 import zipfile
@@ -179,6 +180,15 @@ def test_bodies_are_capped_whether_or_not_they_state_their_length(client, table)
         reply = client.post("/api/tables", content=body)
         assert (reply.status_code, "--max-upload" in reply.text) == (413, True)
     assert client.post(f"{table}/runs", json={"where": "x" * 2**23}).status_code == 413
+
+
+def test_the_page_s_files_keep_their_types_whatever_the_system_registered():
+    types = {"main.js": "text/javascript", "base.css": "text/css", "icon.svg": "image/svg+xml"}
+    for suffix in (".js", ".css", ".svg", ".html"):
+        mimetypes.add_type("text/plain", suffix)
+    client = TestClient(create_app(max_upload=1), base_url=HOME)
+    for path, expected in [("/", "text/html"), *((f"/static/{n}", t) for n, t in types.items())]:
+        assert client.get(path).headers["Content-Type"].startswith(expected)
 
 
 def test_tables_and_their_runs_are_kept_apart(client, shops):

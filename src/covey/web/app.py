@@ -20,12 +20,19 @@ from covey.web.uploads import IDLE_SECONDS, Forgotten, Uploads
 
 _STATIC = Path(__file__).with_name("static")
 _SWEEP_SECONDS = 60
+# The Windows registry may hold other types for these, under which browsers refuse the files.
+_MEDIA_TYPES = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
 
 
 def create_app(max_upload: int) -> FastAPI:
     """An application that takes files of up to `max_upload` MB."""
-    # Windows may have registered scripts as plain text, which browsers refuse to run.
-    mimetypes.add_type("text/javascript", ".js")
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app = FastAPI(lifespan=_tidying, openapi_url=None)
     app.state.uploads, app.state.max_upload = Uploads(), max_upload
     app.include_router(router)

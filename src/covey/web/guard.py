@@ -47,17 +47,20 @@ class Guard:
             await JSONResponse({"detail": detail}, 403)(scope, receive, send_marked)
 
     def _capped(self, scope: Scope, receive: Receive) -> Receive:
-        """Count the bytes as they come, since a request need not state its length."""
+        """Go by the stated length, and count the bytes too, since a request need not state it."""
         is_upload = scope["path"] == self._upload_path
         megabytes = self._max_upload if is_upload else _MOST_OPTION_MEGABYTES
         refusal = too_large(megabytes) if is_upload else "The request is too long. Shorten it."
-        received = 0
+        stated = Headers(scope=scope).get("content-length", "")
+        most, received = megabytes * MEGABYTE, 0
 
         async def receive_capped() -> Message:
             nonlocal received
+            if stated.isdecimal() and float(stated) > most:
+                raise HTTPException(413, refusal)
             message = await receive()
             received += len(message.get("body", b""))
-            if received > megabytes * MEGABYTE:
+            if received > most:
                 raise HTTPException(413, refusal)
             return message
 
