@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -46,3 +48,22 @@ def test_no_text_becomes_a_formula(tmp_path):
     cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
     assert not [cell for cell in cells if cell.data_type == "f"]
     assert {"=1+1", "{=SUM(A1)}"} <= {cell.value for cell in cells}
+
+
+def test_text_that_looks_like_xml_or_overflows_a_cell_leaves_the_workbook_whole(tmp_path):
+    names = ["<r>a & b</r>", "<r><t>c</t></r>", "z" * 40_000]
+    write_workbook(towns().rename(names), tmp_path / "tables.xlsx")
+    _, *rows = openpyxl.load_workbook(tmp_path / "tables.xlsx")["Groups"].values
+    assert [row[1:3] for row in rows] == [(name[:32_767], 20) for name in names]
+
+
+def test_control_characters_do_not_abort_the_drawing(tmp_path):
+    script = r"""
+import sys
+from covey.report.charts.bars import Bar, bar_chart
+from covey.report.export import save_charts
+chart = bar_chart("bars", "a\x01", "", [Bar("b\x1b\uffff\udc80", 1.0, "c\x00")])
+save_charts([chart], sys.argv[1], ["png", "svg"])
+"""
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
+    assert "b\ufffd\ufffd\ufffd" in ElementTree.parse(tmp_path / "bars.svg").getroot().itertext()

@@ -13,6 +13,7 @@ from covey.table.atomic import atomic_path
 
 TEXT, COUNT, SHARE, SCORE, ANY = "@", "#,##0", "0.0%", "0.00", "General"
 MOST_ROWS = 1_048_575  # Excel's limit, below a header.
+MOST_CHARACTERS = 32_767  # Of a cell. XlsxWriter gives up the rest of a row after a longer one.
 
 
 class Sheet(NamedTuple):
@@ -28,8 +29,7 @@ def write_workbook(outcome: Outcome, path: str | Path) -> None:
     import xlsxwriter
 
     content = io.BytesIO()
-    options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-    with xlsxwriter.Workbook(content, options) as workbook:
+    with xlsxwriter.Workbook(content, {"in_memory": True, "nan_inf_to_errors": True}) as workbook:
         workbook.set_properties({"author": "Covey"})
         for sheet in _sheets(outcome):
             if sheet.rows:
@@ -139,15 +139,14 @@ def _columns(outcome: Outcome) -> Sheet:
 
 def _write_sheet(workbook: Any, sheet: Sheet) -> None:
     page = workbook.add_worksheet(sheet.name)
-    # XlsxWriter would take "{=...}" for an array formula whatever its options say.
-    page.add_write_handler(str, lambda page, *arguments: page.write_string(*arguments))
+    page.add_write_handler(str, _write_text)
     header = workbook.add_format({"bold": True, "bottom": 1, "text_wrap": True, "valign": "top"})
     for at, (heading, style) in enumerate(sheet.columns):
         longest = max(len(str(row[at])) for row in sheet.rows[:200]) if style == TEXT else 0
         width = min(max(longest + 2, min(len(heading) + 2, 22), 10), 100)
         look = {"align": "left"} if style == TEXT else {"num_format": style}
         page.set_column(at, at, width, workbook.add_format(look))
-        page.write_string(0, at, heading, header)
+        page.write(0, at, heading, header)
     for at, row in enumerate(sheet.rows, 1):
         page.write_row(at, 0, row)
     page.freeze_panes(1, 1)
@@ -158,3 +157,11 @@ def _write_sheet(workbook: Any, sheet: Sheet) -> None:
         ):
             scale |= {f"{end}_type": "num", f"{end}_value": value, f"{end}_color": colour}
         page.conditional_format(1, 1, len(sheet.rows), len(sheet.columns) - 1, scale)
+
+
+def _write_text(page: Any, row: int, column: int, text: str, look: Any = None) -> int:
+    """Whatever its options, XlsxWriter takes "{=...}" for a formula and "<r>...</r>" for XML."""
+    text = text[:MOST_CHARACTERS]
+    if text.startswith("<r>") and text.endswith("</r>"):
+        return page.write_rich_string(row, column, "<", "r", text[2:], *([look] if look else []))
+    return page.write_string(row, column, text, look)

@@ -4,6 +4,7 @@ Users' text goes into a specification only as a data value or a title. Vega-Lite
 from field names and tooltip titles, so those are always Covey's own.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,9 @@ MUTED = "#5b6775"
 ACCENT = "#2a6fb0"
 TOOLTIP = {"field": "tip"}
 OWN_COLOUR = {"field": "colour", "type": "nominal", "scale": None}
+
+# XML cannot hold these, and vl-convert aborts the whole process when it measures one.
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _CONFIG = {
     "aria": False,  # The figure carries the description.
@@ -58,7 +62,7 @@ def chart(key: str, title: str, caption: str, height: int, **body: Any) -> Chart
         "background": "white",
         "config": _CONFIG,
     }
-    return Chart(key, title, caption, frame | body)
+    return Chart(key, _drawable(title), caption, frame | _drawable(body))
 
 
 def quantity(field: str, title: str | None = None, **more: Any) -> Spec:
@@ -69,3 +73,11 @@ def quantity(field: str, title: str | None = None, **more: Any) -> Spec:
 def category(field: str, **more: Any) -> Spec:
     """The encoding of a label, in the order of the data."""
     return {"field": field, "type": "nominal", "title": None, "sort": None, **more}
+
+
+def _drawable(part: Any) -> Any:
+    if isinstance(part, str):
+        return _NOT_XML.sub("\ufffd", part)
+    if isinstance(part, dict):
+        return {key: _drawable(each) for key, each in part.items()}
+    return [_drawable(each) for each in part] if isinstance(part, list | tuple) else part
