@@ -23,10 +23,12 @@ def level_caveats(profiles: list[Profile], shares: Floats, word: str) -> list[st
     """Say so where the groups differ only in overall level."""
     if not only_level_differs(profiles, shares):
         return []
+    are_amounts = all(p.measure.kind == "quantity" and p.quantiles[-1, 0] >= 0 for p in profiles)
+    remedy = " If they are parts of a whole, compare proportions with --by mix."
     return [
         f"The {word}s differ in overall level, not in pattern: the {len(profiles)} columns rise "
-        "and fall together, so one ranking from low to high says nearly as much. To compare "
-        "proportions instead, use --by mix."
+        "and fall together, so one ranking from low to high says nearly as much."
+        + (remedy if are_amounts else "")
     ]
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from covey.search.finding import Verdict
+from covey.table.wording import counted as counted
 
 BLANK = "–"
 
@@ -70,9 +71,9 @@ def percent(share: float | None) -> str:
     return f"{share:.0%}"
 
 
-def counted(count: int, noun: str) -> str:
-    """A count with its noun, such as "1 row" or "2,240 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def printable(text: str) -> str:
+    """Text on one line, in which no character can steer a terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def listing(words: Sequence[str], limit: int = 4) -> str:

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from covey.explain.wording import counted, number, percent, score
+from covey.explain.wording import number, percent, printable, score
 from covey.report.charts.bars import Bar, bar_chart
 from covey.report.charts.chart import ACCENT, Chart
+from covey.table.wording import counted
 
 PAGE = "comparison.html"
 
@@ -50,7 +51,7 @@ def render_comparison(summary: dict[str, Any]) -> str:
 
     columns = _columns(summary)
     return render(
-        "comparison.html",
+        PAGE,
         [_chart(summary, column) for column in columns if column.best],
         summary=summary,
         scope=_scope(summary),
@@ -79,7 +80,7 @@ def print_comparison(summary: dict[str, Any]) -> None:
                 print(_title(entry).ljust(widths[0]), f"{score(value):>6}", bar)
     problems = [f"{_title(e)}: no valid groups. {e['problem']}" for e in entries if e["problem"]]
     for remark in ["", *problems, *summary["notes"]]:
-        print("".join(letter if letter.isprintable() else " " for letter in remark))
+        print(printable(remark))
 
 
 def _scope(summary: dict[str, Any]) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from covey.arrays import Floats, Ints
 from covey.explain.grouped import split_by_group
+from covey.explain.labels import briefly
 from covey.explain.wording import clip, group_word, in_terms_of, percent, score
 from covey.model.outcome import Outcome
 from covey.report.charts.bars import Bar, bar_chart
@@ -72,7 +73,11 @@ def _strengths(outcome: Outcome) -> Chart | None:
     strengths, word = outcome.explanation.strengths, group_word(outcome.judgement.verdict)
     if not strengths:
         return None
-    bars = [Bar(column, part, percent(part)) for column, part in strengths.items()]
+    labels = briefly(list(strengths), list(strengths))
+    bars = [
+        Bar(label, part, percent(part))
+        for label, part in zip(labels, strengths.values(), strict=True)
+    ]
     caption = f"The share of a column's variation that lies between the {word}s."
     caption += _first_only(len(bars), MOST_COLUMNS)
     return bar_chart("columns", "Each column's part", caption, bars[:MOST_COLUMNS], full=1)

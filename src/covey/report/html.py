@@ -1,17 +1,19 @@
 """Turn a template and some charts into one page that needs no other file."""
 
 import functools
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from covey.explain import wording
 from covey.report.cache import CompiledTemplates, vega_bundle
 from covey.report.charts.chart import Chart
 from covey.report.charts.palette import ink_on
+from covey.table.wording import counted
 
 _FOLDER = Path(__file__).parent
 
@@ -44,7 +46,7 @@ def _environment() -> Environment:
         number=wording.number,
         percent=wording.percent,
         score=wording.score,
-        counted=wording.counted,
+        counted=counted,
         listing=wording.listing,
         clip=wording.clip,
         grouped="{:,}".format,
@@ -55,8 +57,8 @@ def _environment() -> Environment:
 
 
 def _wrappable(text: str) -> Markup:
-    """Let a long name such as CASH_ADVANCE_FREQUENCY break between its words."""
-    return escape(text).replace("_", Markup("_<wbr>"))
+    """Let a long name such as CASH_ADVANCE or MeatProducts break between its words."""
+    return Markup("<wbr>").join(re.split(r"(?<=_)|(?<=[a-z]{2})(?=[A-Z][a-z])", text))
 
 
 def _static(name: str) -> Markup:

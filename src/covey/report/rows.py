@@ -8,7 +8,11 @@ from covey.model.outcome import Outcome
 def cell_texts(outcome: Outcome, column: str, rows: Ints | list[int]) -> list[str]:
     """The cells of one column at these positions."""
     length = 280 if column == outcome.explanation.quoted else 40
-    return [cell_text(cell, length) for cell in outcome.table.data[column].gather(rows).to_list()]
+    cells = outcome.table.data[column].gather(rows)
+    measures = (p.measure for p in outcome.explanation.profiles if p.measure.column == column)
+    if cells.dtype.is_integer() and any(m.kind == "quantity" and not m.years for m in measures):
+        cells = cells.cast(float)  # Amounts take a thousands separator, unlike codes and years.
+    return [cell_text(cell, length) for cell in cells.to_list()]
 
 
 def row_titles(outcome: Outcome, rows: Ints | list[int]) -> list[str]:

@@ -5,8 +5,9 @@ import re
 import numpy as np
 
 from covey.explain.labels import briefly
-from covey.explain.wording import cell_text, counted, group_word, listing
+from covey.explain.wording import cell_text, group_word, listing
 from covey.model.outcome import Outcome
+from covey.table.wording import counted
 
 UNSTEADY = 0.6
 """Below this stability a group is not to be trusted (Hennig, 2007)."""

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from covey.explain.labels import briefly
-from covey.explain.wording import clip, group_word, listing, percent
+from covey.explain.wording import clip, group_word, listing, percent, printable
 
 MOST_GROUPS = 20
 MOST_CAVEATS = 3
@@ -23,12 +23,14 @@ def print_summary(summary: dict[str, Any], console: Console | None = None) -> No
 
     word, clusters = group_word(summary["verdict"]), summary["clusters"]
     say(summary["headline"], VERDICT_STYLES[summary["verdict"]])
-    say(f"Verdict: {summary['verdict']}. {summary['verdict_reason']}\n")
+    say(f"Verdict: {summary['verdict']}. {summary['verdict_reason']}")
+    console.line()
     console.print(_groups(clusters[:MOST_GROUPS], word))
     if len(clusters) > MOST_GROUPS:
         say(f"and {len(clusters) - MOST_GROUPS} more, listed in the report and by --json", "dim")
     strongest = list(dict.fromkeys([*summary["column_strengths"], *summary["columns_used"]]))
-    say(f"\nFormed by: {_some(strongest)} ({summary['algorithm']})")
+    console.line()
+    say(f"Formed by: {_some(strongest)} ({summary['algorithm']})")
     if summary["columns_set_aside"]:
         say(f"Columns set aside: {_some(list(summary['columns_set_aside']))}", "dim")
     if left := summary["rows"] - summary["rows_clustered"]:
@@ -60,4 +62,4 @@ def _some(columns: list[str]) -> str:
 
 def _plain(text: str, style: str = "") -> Text:
     """Users' text holds no markup, and none of its characters may steer the terminal."""
-    return Text("".join(c if c.isprintable() or c == "\n" else " " for c in text), style)
+    return Text(printable(text), style)

@@ -6,13 +6,14 @@ import numpy as np
 import polars as pl
 
 from covey.explain.paths import Paths
-from covey.explain.wording import cell_text, counted, percent
+from covey.explain.wording import cell_text, percent, printable
 from covey.model.outcome import Outcome
 from covey.report.charts.chart import OWN_COLOUR, TOOLTIP, Chart, category, chart, quantity
 from covey.report.charts.flow import Stage, flow_chart
 from covey.report.figures import figures
 from covey.report.page import render_page
 from covey.report.terminal import print_summary
+from covey.table.wording import counted
 
 MOST_STAGES = 8
 MOST_PERIODS = 36
@@ -91,7 +92,7 @@ def print_tracking(summary: dict[str, Any]) -> None:
     if moves := [f"{one} to {other} ({counts[one, other]:,})" for one, other in pairs]:
         lines.append(f"Commonest moves: {', '.join(moves)}")
     for line in lines:
-        print("".join(letter if letter.isprintable() else " " for letter in line))
+        print(printable(line))
 
 
 def _evenly(count: int, most: int) -> list[int]:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.arrays import Floats, Ints
-from covey.explain.wording import counted
 from covey.report.charts.chart import INK, OWN_COLOUR, TOOLTIP, Chart, Spec, chart, quantity
+from covey.table.wording import counted
 
 GAPS = 0.22
 """The height between the parts of a stage, all together, where the rows take 1."""
