@@ -14,6 +14,7 @@ pytest.importorskip("numba_cuda")
 from numba import config, cuda, float32, float64, int64
 
 import covey.kernels.cuda
+from covey.kernels.cuda import compile as compiling
 
 if config.ENABLE_CUDASIM:
     pytest.skip("The simulator replaces the compiler.", allow_module_level=True)
@@ -53,7 +54,23 @@ def test_kernel_compiles_for_sm_90_and_keeps_to_its_registers(name, ptxas, tmp_p
         arrays = tuple(dtype[::1] for dtype in (points, weights, int64, float64, float64))
         ptx, _ = cuda.compile_ptx(KERNELS[name], arrays, cc=(9, 0))
         assert not re.search(r"\b(atom|red)\.\S*f(32|64)", ptx), "Its sums would vary between runs."
+        assert not re.search(r"cvt\.rn\.f64\.u", ptx), "A signed and an unsigned number were mixed."
+        if name == "to_clusters" and points == float32:
+            assert not re.search(r"(fma|sqrt)\.rn\.f64", ptx), "Its distances were promoted."
+        if name in ("find_nearest", "sum_clusters"):
+            assert "fma.rn.f32" in ptx and "ld.shared.v4.f32" in ptx
         (tmp_path / "kernel.ptx").write_text(ptx)
         command = [ptxas, "-v", "-arch=sm_90", "kernel.ptx", "-o", "kernel.cubin"]
         report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
         assert " 0 bytes stack frame, 0 bytes spill stores" in report.stderr
+
+
+def test_the_cache_misses_when_a_callee_changes(tmp_path, monkeypatch):
+    (tmp_path / "cuda").mkdir()
+    monkeypatch.setattr(compiling, "__file__", str(tmp_path / "cuda" / "compile.py"))
+    monkeypatch.setattr(compiling, "_source_digest", compiling._source_digest.__wrapped__)
+    h100, keys = SimpleNamespace(magic_tuple=lambda: (9, 0)), []
+    for file, size in [("cuda/a.py", 1), ("cuda/a.py", 1), ("cuda/a.py", 2), ("b.py", 1)]:
+        (tmp_path / file).write_text(f"SIZE = {size}")
+        keys.append(KERNELS["fit_subsets"]._cache._index_key((), h100))
+    assert keys[0] == keys[1] and len(set(keys)) == 3

@@ -8,7 +8,7 @@ from naive.silhouette import silhouettes
 from covey.engines.choice import open_rows, using
 from covey.engines.gpu import launches as launching
 from covey.engines.gpu import steps
-from covey.kernels.cuda.assign import CLUSTERS, SPAN
+from covey.kernels.cuda.members import CLUSTERS, SPAN
 from covey.kernels.cuda.tasks import THREADS
 from covey.kernels.cuda.tiles import CHUNK, GROUP
 from covey.methods.fitness import tiled_fitter
@@ -41,6 +41,7 @@ def assert_passes_are_naive(points, centres, weights=None):
         (THREADS + 3, CHUNK + 3, GROUP + 1, np.float32),
         (THREADS, CHUNK, CLUSTERS + 2, np.float64),
         (SPAN + 5, 3, 3, np.float32),
+        (SPAN + 5, 1, 3, np.float32),
     ],
 )
 def test_nearest_centres_and_their_sums(n, width, k, dtype):
@@ -62,6 +63,14 @@ def test_ties_go_to_the_lower_number_and_near_ties_are_settled():
     points = np.array([[0.0], [1.0], [1.0 + 1e-12], [1.0 - 1e-12], [2.0]])
     rows = open_rows(points, None, "gpu", origin=np.zeros(1))
     assert rows.labels(np.array([[2.0], [0.0], [0.0]])).tolist() == [1, 0, 0, 1, 0]
+
+
+def test_near_ties_are_settled_across_groups_of_centres():
+    # Float32 cannot tell the centres of a side apart, and the nearest lies in a different group.
+    random = np.random.default_rng(0)
+    sides = random.permutation(np.arange(max(3 * GROUP, 34)) % 4)
+    centres = 3.0 * normal(4, 2)[sides] + 1e-7 * random.normal(size=(len(sides), 2))
+    assert_passes_are_naive(3.0 * normal(THREADS, 2), centres)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

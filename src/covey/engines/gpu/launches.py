@@ -10,10 +10,11 @@ import numpy as np
 from covey.arrays import Floats
 from covey.engines.gpu.gathering import Gatherer
 from covey.engines.gpu.storage import Stored, card, resident, scratch
-from covey.kernels.cuda.tasks import ACROSS, SIMULATED, THREADS, Task, add_parts
+from covey.kernels.cuda.compile import SIMULATED
+from covey.kernels.cuda.tasks import ACROSS, THREADS, Task, add_parts
 
 _MOST_TEAMS = 2048
-_MOST_PART_CELLS = 2**22
+_MOST_PART_CELLS = 7 * 2**20  # With the results, they fit in the scratch memory that is reused.
 _MOST_BATCH_CELLS = 2**25
 _FEWEST_TEAMS = 1 if SIMULATED else 128  # Numba warns of a smaller grid. Spare teams end at once.
 

@@ -11,7 +11,9 @@ from covey.engines.gpu.arrays import DeviceMatrix
 from covey.engines.gpu.launches import Table, compute, total
 from covey.engines.gpu.storage import store
 from covey.engines.memory import MemoryRows, as_points
-from covey.kernels.cuda.assign import SPAN, find_nearest, sum_clusters
+from covey.kernels.cuda.assign import find_nearest, sum_clusters
+from covey.kernels.cuda.members import SPAN
+from covey.kernels.cuda.tasks import THREADS
 
 _BLOCK_CELLS = 2**28
 _BLOCK_ROWS = 2**25
@@ -25,8 +27,10 @@ class _GpuBlock(Block):
 
     def sum_clusters(self, centres: Centres) -> Floats:
         k, width = centres.exact.shape
-        sums = total(sum_clusters, self._table, centres.exact, k * (2 * width + 1), SPAN)
-        columns, squares, sizes = np.split(sums.reshape(k, -1), (width, 2 * width), axis=1)
+        sets = max(1, THREADS // (k * width))  # So that few clusters still keep a team busy.
+        sums = total(sum_clusters, self._table, centres.exact, k * sets * (2 * width + 1), SPAN)
+        sums = sums.reshape(k, sets, -1).sum(axis=1)
+        columns, squares, sizes = np.split(sums, (width, 2 * width), axis=1)
         return np.column_stack([columns, sizes, squares.sum(axis=1)])
 
     def labels(self, centres: Centres) -> Ints:

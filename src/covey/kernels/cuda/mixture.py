@@ -6,8 +6,9 @@ import numpy as np
 from numba import cuda
 
 from covey.arrays import Floats, Ints
-from covey.kernels.cuda.tasks import THREADS, Task, clear_part, device, read_task, weight_of
-from covey.kernels.cuda.tiles import GROUP, GROUP_SHAPE, TILE_SHAPE, Scratch, compare, given_vectors
+from covey.kernels.cuda.compile import device, kernel
+from covey.kernels.cuda.tasks import THREADS, Task, clear_part, read_task, weight_of
+from covey.kernels.cuda.tiles import GROUP, Scratch, compare, given_vectors, new_scratch
 
 
 @device
@@ -21,8 +22,9 @@ def _normalise(
         components = given_vectors(task, start)
         compare(points, task, values, first, values, components, start > 0, True, scratch)
         before = best
-        for c in range(GROUP):  # Past the last component, its score repeats.
-            best = max(best, found[c])
+        for c in range(GROUP):
+            if c < components.left:
+                best = max(best, found[c])
         odds *= math.exp(before - best)
         for c in range(GROUP):
             if c < components.left:
@@ -48,7 +50,7 @@ def _add_shares(
                 out[at + c * task.width + j] += sums[c]
 
 
-@cuda.jit
+@kernel
 def sum_shares(points: Floats, weights: Floats, tasks: Ints, values: Floats, out: Floats) -> None:
     """Partial sums: for each component, of the rows times its weighted share of them; then of the
     rows' best scores; then of the logs of their summed odds.
@@ -58,10 +60,8 @@ def sum_shares(points: Floats, weights: Floats, tasks: Ints, values: Floats, out
     task, thread = read_task(tasks), cuda.threadIdx.x
     if cuda.blockIdx.x >= task.teams:
         return
-    tile = cuda.shared.array(TILE_SHAPE, np.float64)
-    group = cuda.shared.array(GROUP_SHAPE, np.float64)
-    found = cuda.local.array(GROUP, np.float64)
-    scratch = tile, group, found
+    scratch = new_scratch(np.float64)
+    tile, _, found = scratch
     part, bests, doubts = clear_part(task, out), 0.0, 0.0
     for first in range(cuda.blockIdx.x * THREADS, task.rows, task.teams * THREADS):
         best, doubt = _normalise(points, task, values, first, scratch)
@@ -71,7 +71,8 @@ def sum_shares(points: Floats, weights: Floats, tasks: Ints, values: Floats, out
             components = given_vectors(task, start)
             compare(points, task, values, first, values, components, False, True, scratch)
             for c in range(GROUP):  # No other thread reads this row of the tile until the barrier.
-                tile[thread, c] = weight * math.exp(found[c] - best - doubt)
+                share = math.exp(found[c] - best - doubt) if c < components.left else 0.0
+                tile[thread, c] = weight * share
             cuda.syncthreads()
             at = part + start * task.width
             _add_shares(points, task, first, components.left, scratch, out, at)

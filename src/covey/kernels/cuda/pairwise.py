@@ -6,27 +6,19 @@ import numpy as np
 from numba import cuda
 
 from covey.arrays import Floats, Ints
+from covey.kernels.cuda.compile import kernel
 from covey.kernels.cuda.tasks import THREADS, read_task
-from covey.kernels.cuda.tiles import (
-    GROUP,
-    GROUP_SHAPE,
-    TILE_SHAPE,
-    Vectors,
-    compare,
-    given_vectors,
-)
+from covey.kernels.cuda.tiles import GROUP, Vectors, compare, given_vectors, new_scratch
 
 
-@cuda.jit
+@kernel
 def to_trials(points: Floats, weights: Floats, tasks: Ints, values: Floats, out: Floats) -> None:
     """For each of the `k` vectors that follow the origin, its squared distance to every row."""
     task = read_task(tasks)
     if cuda.blockIdx.x >= task.teams:
         return
-    tile = cuda.shared.array(TILE_SHAPE, points.dtype)
-    group = cuda.shared.array(GROUP_SHAPE, points.dtype)
-    found = cuda.local.array(GROUP, points.dtype)
-    scratch = tile, group, found
+    scratch = new_scratch(points.dtype)
+    found = scratch[2]
     for first in range(cuda.blockIdx.x * THREADS, task.rows, task.teams * THREADS):
         row = first + cuda.threadIdx.x
         for start in range(0, task.k, GROUP):
@@ -37,7 +29,7 @@ def to_trials(points: Floats, weights: Floats, tasks: Ints, values: Floats, out:
                     out[task.out_at + (start + c) * task.rows + row] = found[c]
 
 
-@cuda.jit
+@kernel
 def to_clusters(points: Floats, weights: Floats, tasks: Ints, values: Floats, out: Floats) -> None:
     """For a run of rows: each one's weighted sum of distances to its own cluster, and its least
     mean distance to another. Each team takes one tile of them.
@@ -48,10 +40,8 @@ def to_clusters(points: Floats, weights: Floats, tasks: Ints, values: Floats, ou
     task = read_task(tasks)
     if cuda.blockIdx.x >= task.teams:
         return
-    tile = cuda.shared.array(TILE_SHAPE, points.dtype)
-    group = cuda.shared.array(GROUP_SHAPE, points.dtype)
-    found = cuda.local.array(GROUP, points.dtype)
-    scratch = tile, group, found
+    scratch = new_scratch(points.dtype)
+    found = scratch[2]
     given = task.values_at + task.width
     first = np.int64(values[given]) + cuda.blockIdx.x * THREADS
     own, nearest, start = 0.0, math.inf, np.int64(0)

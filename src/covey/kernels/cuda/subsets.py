@@ -12,7 +12,8 @@ import numpy as np
 from numba import cuda
 
 from covey.arrays import Floats, Ints
-from covey.kernels.cuda.tasks import THREADS, Task, device, read_task
+from covey.kernels.cuda.compile import device, kernel
+from covey.kernels.cuda.tasks import THREADS, Task, read_task
 from covey.kernels.subsets import MOST_ITERATIONS, REST, TRIALS
 
 MOST_ROWS = 2048
@@ -141,13 +142,12 @@ def _read_fit(
     return fit, mask[task.width :]
 
 
-@cuda.jit
+@kernel
 def fit_subsets(points: Floats, weights: Floats, tasks: Ints, values: Floats, out: Floats) -> None:
     """For each team, the inertia at which its fit rests, and the size of its smallest cluster."""
     task = read_task(tasks)
     if cuda.blockIdx.x >= task.teams:
         return
-    # All here, since Numba gives shared arrays in different functions names that clash.
     closest = cuda.shared.array(MOST_ROWS, np.float64)
     labels = cuda.shared.array(MOST_ROWS, np.int32)
     drawn = cuda.shared.array(TRIALS, np.int64)

@@ -8,17 +8,15 @@ task. What a task computes never depends on the others in its launch.
 from typing import NamedTuple
 
 import numpy as np
-from numba import config, cuda
+from numba import cuda
 
 from covey.arrays import Floats, Ints
+from covey.kernels.cuda.compile import SIMULATED, device, kernel
 
-SIMULATED = bool(config.ENABLE_CUDASIM)  # type: ignore[attr-defined]
 # The simulator starts a Python thread for each CUDA thread, so there the teams are small.
 THREADS = 16 if SIMULATED else 128
 ACROSS = 8
 """The cells that a team of `add_parts` adds up."""
-
-device = cuda.jit(device=True)
 
 
 class Task(NamedTuple):
@@ -66,7 +64,7 @@ def clear_part(task: Task, out: Floats) -> int:
     return part
 
 
-@cuda.jit
+@kernel
 def add_parts(points: Floats, weights: Floats, tasks: Ints, values: Floats, out: Floats) -> None:
     """Add up the teams' partial sums, in a fixed order."""
     task, thread = read_task(tasks), cuda.threadIdx.x
@@ -83,7 +81,7 @@ def add_parts(points: Floats, weights: Floats, tasks: Ints, values: Floats, out:
         out[task.out_at + cell] = total
 
 
-@cuda.jit
+@kernel
 def take_rows(points: Floats, weights: Floats, tasks: Ints, values: Floats, out: Floats) -> None:
     """Copy out the `k` rows whose numbers follow the origin."""
     task = read_task(tasks)

@@ -2,24 +2,29 @@
 
 A team copies both into shared memory, neighbouring threads reading neighbouring addresses. Each
 thread then takes one row, and keeps its result for each vector in a register. Wide tables go
-through a chunk of columns at a time. An unsigned index spares Numba's check for a negative one.
+through a chunk of columns at a time. An unsigned index spares Numba's check for a negative one,
+and a cast to 32 bits keeps it from working in 64.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import cuda
 
 from covey.arrays import Floats
-from covey.kernels.cuda.tasks import SIMULATED, THREADS, Task, device
+from covey.kernels.cuda.compile import SIMULATED, device, inline
+from covey.kernels.cuda.tasks import THREADS, Task
 
 CHUNK, GROUP = (8, 4) if SIMULATED else (32, 16)
+LOADS = 2 if SIMULATED else 8
+"""The reads that a thread starts before it waits for one. Memory is slow to answer, but wide."""
 # The padding spreads the threads of a warp over the banks of shared memory.
-TILE_SHAPE = (THREADS, CHUNK + 1)
-GROUP_SHAPE = (CHUNK, GROUP + 4)
+_TILE_SHAPE = (THREADS, CHUNK + 1)
+_GROUP_SHAPE = (CHUNK, GROUP + 4)
+_ALIGNMENT = None if SIMULATED else 16  # So that one read fetches four of a group's numbers.
 
 Scratch = tuple[Floats, Floats, Floats]
-"""Two shared arrays, of TILE_SHAPE and GROUP_SHAPE, and a local one of GROUP."""
+"""A shared tile, a shared group, and the thread's own result for each vector of the group."""
 
 
 class Vectors(NamedTuple):
@@ -29,12 +34,18 @@ class Vectors(NamedTuple):
     left: int
 
 
+@inline
+def new_scratch(dtype: Any) -> Scratch:
+    """Room for `compare`."""
+    tile = cuda.shared.array(_TILE_SHAPE, dtype)
+    group = cuda.shared.array(_GROUP_SHAPE, dtype, _ALIGNMENT)
+    return tile, group, cuda.local.array(GROUP, dtype)
+
+
 @device
 def _layout(columns: int) -> tuple[int, int, int]:
     """The column that this thread copies, its first row, and the step to its next."""
-    shift = 0
-    while 1 << shift < columns:
-        shift += 1
+    shift = 32 - cuda.clz(np.int32(columns - 1))
     return cuda.threadIdx.x & ((1 << shift) - 1), cuda.threadIdx.x >> shift, THREADS >> shift
 
 
@@ -44,12 +55,20 @@ def _stage_rows(
 ) -> None:
     j, row, step = _layout(columns)
     if j < columns:
+        loaded = cuda.local.array(LOADS, points.dtype)
         origin = points.dtype.type(values[task.values_at + left + j])
-        while row < THREADS:
-            # The last row stands in for those past the end, whose results nobody keeps.
-            at = task.points_at + min(first + row, task.rows - 1) * task.width
-            tile[np.uintp(row), np.uintp(j)] = points[np.uintp(at + left + j)] - origin
-            row += step
+        at = task.points_at + (first + row) * task.width + left + j
+        rows = np.int32(min(task.rows - first, THREADS))
+        while np.int32(row) < THREADS:
+            for load in range(LOADS):
+                # Past the end of the table come zeros, whose results nobody keeps.
+                is_row = np.int32(row + load * step) < rows
+                loaded[load] = points[np.uintp(at)] if is_row else origin
+                at += step * task.width
+            for load in range(LOADS):
+                if np.int32(row) < THREADS:
+                    tile[np.uint32(row), np.uint32(j)] = loaded[load] - origin
+                row += step
 
 
 @device
@@ -62,6 +81,21 @@ def _stage_vectors(
             at = vectors.at + min(c, vectors.left - 1) * width
             group[np.uintp(j), np.uintp(c)] = source[np.uintp(at + left + j)]
             c += step
+
+
+@device
+def _add_columns(scratch: Scratch, columns: int, count: int, multiply: bool) -> float:
+    """`count` must be a constant, or the results could not stay in registers."""
+    tile, group, found = scratch
+    length = found.dtype.type(0.0)
+    for column in range(np.int32(columns)):
+        j = np.uint32(column)
+        value = tile[np.uint32(cuda.threadIdx.x), j]
+        length += value * value
+        for c in range(count):
+            gap = value - group[j, c]
+            found[c] += value * group[j, c] if multiply else gap * gap
+    return length
 
 
 @device
@@ -78,9 +112,9 @@ def compare(
 ) -> float:
     """Set row `first + thread`, less the origin, against a group of vectors in `source`.
 
-    The local array receives the squared distances or, if `multiply`, the dot products. Returns the
-    row's squared length. `staged` says that the last call was for the same rows and left them in
-    place. Every thread of the team must make the call.
+    The local array receives the squared distances or, if `multiply`, the dot products; past the
+    last vector it means nothing. Returns the row's squared length. `staged` says that the last
+    call was for the same rows and left them in place. Every thread of the team must make the call.
     """
     tile, group, found = scratch
     length = found.dtype.type(0.0)
@@ -93,13 +127,10 @@ def compare(
             _stage_rows(points, task, values, first, left, columns, tile)
         _stage_vectors(source, vectors, task.width, left, columns, group)
         cuda.syncthreads()
-        for column in range(np.int32(columns)):
-            j = np.uint32(column)
-            value = tile[np.uint32(cuda.threadIdx.x), j]
-            length += value * value
-            for c in range(GROUP):
-                gap = value - group[j, c]
-                found[c] += value * group[j, c] if multiply else gap * gap
+        if vectors.left > GROUP // 2:
+            length += _add_columns(scratch, columns, GROUP, multiply)
+        else:
+            length += _add_columns(scratch, columns, GROUP // 2, multiply)
     return length
 
 
