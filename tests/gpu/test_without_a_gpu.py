@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 
+import covey
 from covey.engines.choice import open_rows
 from covey.engines.memory import MemoryRows
 from covey.errors import CoveyError
@@ -27,6 +28,15 @@ def test_an_estimator_does_not_fall_back():
     pytest.importorskip("sklearn")
     run = run_python("-c", "import covey; covey.KMeans(1, engine='gpu').fit([[0.0], [1.0]])")
     assert "CoveyError: The gpu engine" in run.stderr
+
+
+@pytest.mark.parametrize("name", ["AutoCluster", "CrowKMeans", "RatioKMeans"])
+def test_a_searching_estimator_does_not_fall_back(name, monkeypatch):
+    pytest.importorskip("sklearn")
+    pytest.importorskip("polars")
+    monkeypatch.setitem(sys.modules, "numba_cuda", None)
+    with pytest.raises(CoveyError, match="NVIDIA GPU"):
+        getattr(covey, name)(2, engine="gpu").fit(np.eye(4))
 
 
 def test_auto_is_the_cpu_and_an_unknown_engine_is_refused():

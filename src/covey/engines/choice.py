@@ -76,7 +76,12 @@ def engine_notes(engine: str) -> list[str]:
 
 def is_device_array(array: Any) -> bool:
     """Whether `array` lies on a GPU, as CuPy's do and PyTorch's may."""
-    return hasattr(array, "__cuda_array_interface__")
+    return hasattr(detached(array), "__cuda_array_interface__")
+
+
+def detached(array: Any) -> Any:
+    """The same memory. PyTorch raises if asked for the interface of a tensor with a gradient."""
+    return array.detach() if getattr(type(array), "requires_grad", None) else array
 
 
 def to_host(array: Any) -> Any:
@@ -87,6 +92,12 @@ def to_host(array: Any) -> Any:
     from covey.engines.gpu.arrays import to_numpy
 
     return to_numpy(array)
+
+
+def require_for(array: Any, engine: str) -> None:
+    """Raise if `array` lies on a GPU that `engine` does not use."""
+    if engine != "gpu" and is_device_array(array):
+        raise CoveyError('The array is on a GPU. Pass engine="gpu", or copy it to a NumPy array.')
 
 
 def require(engine: str) -> None:

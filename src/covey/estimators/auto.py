@@ -6,12 +6,13 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from covey.arrays import Floats, Ints
-from covey.engines.memory import MemoryRows
+from covey.engines.choice import open_rows, using
 from covey.engines.threads import serial_blas
 from covey.estimators.centres import draw_seed
+from covey.estimators.problem import checked_weights, on_host, warn_if_small
 from covey.jobs.numbering import by_size
 from covey.jobs.options import Options
 from covey.jobs.preparation import preparation_sample
@@ -25,12 +26,15 @@ class AutoCluster(ClusterMixin, BaseEstimator):
 
     It scales the columns itself, takes NaN as a blank, and chooses the columns, the family of
     method and, unless `n_clusters` gives a number or a (fewest, most) range, how many groups.
-    `min_size` is the smallest group, in rows or as a share.
+    `min_size` is the smallest group, in rows or as a share. `engine="gpu"` runs k-means, mixtures
+    and silhouettes on an NVIDIA GPU.
 
     After `fit`: `labels_` (0 is the largest group), `n_clusters_`, `method_`, `verdict_`,
     `stability_` for each group, `confidence_` for each row, and `support_`, which marks the columns
     that formed the groups.
     """
+
+    engine = "auto"  # For a pickle that holds none.
 
     def __init__(
         self,
@@ -38,26 +42,28 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         *,
         min_size: float | str | None = None,
         random_state: Any = 0,
+        engine: str = "auto",
     ) -> None:
         self.n_clusters = n_clusters
         self.min_size = min_size
         self.random_state = random_state
+        self.engine = engine
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the groups."""
         frame = self._frame(X, reset=True)
-        if sample_weight is not None:
-            sample_weight = _check_sample_weight(sample_weight, frame, ensure_non_negative=True)
+        sample_weight = checked_weights(self, sample_weight, frame)
+        warn_if_small(self, frame.height * frame.width)
         single = isinstance(self.n_clusters, int) and self.n_clusters == 1
         options = Options(k=None if single else self.n_clusters, min_size=self.min_size)
         seed = draw_seed(self.random_state)
         some = preparation_sample(len(frame), seed)
         sample, weights = frame[some], None if sample_weight is None else sample_weight[some]
         kinds = {c.name: "yes/no" if c.drop_nulls().n_unique() == 2 else "quantity" for c in sample}
-        with serial_blas:
+        with using(self.engine), serial_blas:
             self._space = fit_space(sample, kinds, weights)
             points = self._space.encode(frame)
-            rows = MemoryRows(points, sample_weight)
+            rows = open_rows(points, sample_weight)
             problem = pose(
                 rows,
                 self._space.features,
@@ -97,7 +103,7 @@ class AutoCluster(ClusterMixin, BaseEstimator):
     def _frame(self, X: Any, *, reset: bool) -> pl.DataFrame:
         X = validate_data(
             self,
-            X,
+            on_host(self, X),
             dtype=np.float64,
             reset=reset,
             ensure_all_finite="allow-nan",

@@ -9,8 +9,10 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from covey.arrays import Ints
+from covey.engines.choice import using
 from covey.engines.threads import serial_blas
-from covey.estimators.problem import CLUSTER_COUNTS, array_problem
+from covey.estimators.centres import ENGINE_CONSTRAINT
+from covey.estimators.problem import CLUSTER_COUNTS, array_problem, on_host, warn_if_small
 from covey.methods.centres import NearestCentre
 from covey.methods.crow import Flight
 from covey.search.crow import select
@@ -21,7 +23,8 @@ class CrowKMeans(ClusterMixin, BaseEstimator):
 
     `n_clusters` is a number, a (fewest, most) range, or None for 2 to 10. `fitness` is
     "calibrated", which can be compared across subsets of columns, or "ch", the paper's own.
-    `all_columns` searches for k alone, which is the paper's baseline.
+    `all_columns` searches for k alone, which is the paper's baseline. `engine="gpu"` fits
+    each generation's candidates on an NVIDIA GPU.
 
     After `fit`: `support_`, which marks the columns kept; `labels_`, `n_clusters_`,
     `cluster_centers_` and `inertia_`, in those columns; `fitness_`, `fitness_history_`, `n_iter_`,
@@ -38,7 +41,9 @@ class CrowKMeans(ClusterMixin, BaseEstimator):
         "max_iter": [Interval(Integral, 1, None, closed="left")],
         "patience": [Interval(Integral, 1, None, closed="left")],
         "random_state": ["random_state"],
+        **ENGINE_CONSTRAINT,
     }
+    engine = "auto"  # For a pickle that holds none.
 
     def __init__(
         self,
@@ -52,6 +57,7 @@ class CrowKMeans(ClusterMixin, BaseEstimator):
         max_iter: int = Flight.iterations,
         patience: int = Flight.patience,
         random_state: Any = 0,
+        engine: str = "auto",
     ) -> None:
         self.n_clusters = n_clusters
         self.fitness = fitness
@@ -62,15 +68,17 @@ class CrowKMeans(ClusterMixin, BaseEstimator):
         self.max_iter = max_iter
         self.patience = patience
         self.random_state = random_state
+        self.engine = engine
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the columns and the groups."""
         self._validate_params()
         problem = array_problem(self, X, sample_weight)
+        warn_if_small(self, problem.points.size)
         flight = Flight(
             self.flock, self.flight_length, self.awareness, self.max_iter, self.patience
         )
-        with serial_blas:
+        with using(self.engine), serial_blas:
             self.support_, fit, self.fitness_, found = select(
                 problem, self.fitness, self.all_columns, flight
             )
@@ -83,5 +91,5 @@ class CrowKMeans(ClusterMixin, BaseEstimator):
     def predict(self, X: Any) -> Ints:
         """The number of each row's nearest centre, in the columns kept."""
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        X = validate_data(self, on_host(self, X), dtype=np.float64, reset=False)
         return NearestCentre(self.cluster_centers_).place(X[:, self.support_]).labels

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from covey.engines.choice import open_rows, using
+from covey.engines.choice import open_rows, to_host, using
 from covey.engines.gpu import launches as launching
 from covey.engines.gpu import rows as gpu_rows
 from covey.engines.gpu import storage
@@ -119,6 +119,20 @@ def test_a_silhouette_takes_device_arrays(to_device):
 def test_a_device_array_that_cannot_be_read_is_refused(array, message, to_device):
     with pytest.raises(ValueError, match=message):
         as_matrix(to_device(array))
+
+
+def test_a_tensor_with_a_gradient_is_read_without_it(to_device):
+    class Tensor:
+        requires_grad = True
+
+        @property
+        def __cuda_array_interface__(self):
+            raise RuntimeError("Use var.detach() instead.")
+
+        def detach(self):
+            return to_device(clouds())
+
+    np.testing.assert_array_equal(to_host(Tensor()), clouds())
 
 
 def test_an_array_on_another_gpu_is_refused(to_device):

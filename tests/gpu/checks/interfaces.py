@@ -35,6 +35,38 @@ def test_estimators_agree_with_the_cpu(name, options, on_device, to_device, laun
     assert found.score(points) == pytest.approx(expected.score(POINTS))
 
 
+@pytest.mark.parametrize(
+    ("name", "options", "kernel"),
+    [
+        ("AutoCluster", {"n_clusters": 1}, "sum_clusters"),
+        ("CrowKMeans", {"n_clusters": 2, "flock": 2, "max_iter": 1}, "fit_subsets"),
+        ("RatioKMeans", {"n_clusters": 2, "distance": "plain"}, "sum_clusters"),
+    ],
+)
+def test_searching_estimators_agree_with_the_cpu(name, options, kernel, to_device, launches):
+    pytest.importorskip("polars")
+    estimator = getattr(covey, name)
+    expected = estimator(**options).fit(POINTS, sample_weight=WEIGHTS)
+    assert not launches
+    points, weights = to_device(POINTS), to_device(WEIGHTS)
+    found = estimator(engine="gpu", **options).fit(points, sample_weight=weights)
+    assert kernel in dict(launches)
+    found = pickle.loads(pickle.dumps(found))
+    np.testing.assert_array_equal(found.labels_, expected.labels_)
+    np.testing.assert_array_equal(found.predict(points), expected.predict(POINTS))
+    with pytest.raises(CoveyError, match='Pass engine="gpu"'):
+        expected.predict(points)
+
+
+@pytest.mark.parametrize("name", ["AutoCluster", "CrowKMeans", "RatioKMeans"])
+def test_a_search_too_small_for_the_card_says_so(name, launches, monkeypatch):
+    pytest.importorskip("polars")
+    monkeypatch.setattr("covey.engines.choice.FEWEST_GPU_CELLS", 2**13)
+    with pytest.warns(RuntimeWarning, match="on the CPU"):
+        getattr(covey, name)(1 if name == "AutoCluster" else 2, engine="gpu").fit(POINTS)
+    assert not launches
+
+
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_a_value_that_is_not_finite_is_refused(bad, to_device):

@@ -7,6 +7,7 @@ import numpy as np
 from numba import cuda
 
 from covey.arrays import Floats, Ints
+from covey.engines.choice import detached
 from covey.engines.gpu.launches import Table, compute
 from covey.engines.gpu.storage import Stored, card
 from covey.errors import CoveyError
@@ -56,6 +57,7 @@ def to_numpy(array: Any) -> Floats:
 
 
 def _flat_view(array: Any) -> tuple[Any, tuple[int, ...]]:
+    array = detached(array)
     interface = array.__cuda_array_interface__
     shape = tuple(interface["shape"])
     if not _is_packed(shape, interface.get("strides"), np.dtype(interface["typestr"]).itemsize):
@@ -64,7 +66,8 @@ def _flat_view(array: Any) -> tuple[Any, tuple[int, ...]]:
             "Pass it through cupy.ascontiguousarray or Tensor.contiguous."
         )
     place = getattr(array, "device", None)  # CuPy numbers it by `id`, and PyTorch by `index`.
-    if number := getattr(place, "id", None) or getattr(place, "index", None):
+    number = getattr(place, "id", getattr(place, "index", None))
+    if isinstance(number, int) and number:
         raise CoveyError(
             f"The array is on GPU {number}, but Covey uses the first. "
             "Move it there, or set CUDA_VISIBLE_DEVICES."
