@@ -1,6 +1,6 @@
 """The gpu engine beside flash-kmeans and PyTorch. Needs an NVIDIA GPU; absent peers are left out.
 
-Usage: python benchmarks/gpu.py [--rows 10000000] [--silhouette-rows 1000000]
+Usage: python benchmarks/gpu.py [--rows 10000000 ...] [--silhouette-rows 1000000]
 """
 
 import argparse
@@ -9,7 +9,7 @@ import sys
 from functools import partial
 
 import numpy as np
-from timing import fastest, header, milliseconds, row, sum_up
+from timing import fastest, header, row, sum_up
 
 from covey.engines.choice import open_rows, require
 from covey.errors import CoveyError
@@ -29,17 +29,26 @@ def clouds(rows, width, k):
     return points, labels
 
 
-def with_pytorch(points, centres):
-    """A matrix product to assign and another to sum, a million rows at a time."""
+def by_product(part, centres):
+    import torch
+
+    return torch.addmm(centres.square().sum(1), part, centres.T, alpha=-2).argmin(1)
+
+
+def by_gaps(part, centres):
+    """Compiled, this is one kernel that never writes the distances."""
+    return (part[:, None] - centres).square().sum(2).argmin(1)
+
+
+def with_pytorch(points, centres, assign=by_product):
+    """Lloyd's loop that never waits for the card. A matrix product sums, without atomics."""
     import torch
 
     for _ in range(PASSES):
         sums, sizes = torch.zeros_like(centres), torch.zeros_like(centres[:, 0])
-        lengths = centres.square().sum(1)
-        for part in points.split(2**20):
-            scores = torch.addmm(lengths, part, centres.T, alpha=-2)
-            labels = scores.argmin(1, keepdim=True)
-            members = scores.zero_().scatter_(1, labels, 1.0)
+        for part in points.split(2**22):
+            members = part.new_zeros(len(part), len(centres))
+            members.scatter_(1, assign(part, centres)[:, None], 1.0)
             sums.addmm_(members.T, part)
             sizes += members.sum(0)
         centres = torch.where(sizes[:, None] > 0, sums / sizes[:, None], centres)
@@ -47,16 +56,33 @@ def with_pytorch(points, centres):
 
 
 def with_flash_kmeans(points, centres):
-    from flash_kmeans import batch_kmeans_Euclid
+    # The package's own name for it falls back to plain PyTorch if Triton is missing.
+    from flash_kmeans.kmeans_triton_impl import batch_kmeans_Euclid
 
-    found = batch_kmeans_Euclid(points[None], len(centres), PASSES, 0.0, centres[None].clone())
-    return found[1][0].cpu().numpy()
+    _, found, _ = batch_kmeans_Euclid(
+        points[None], len(centres), max_iters=PASSES, tol=0.0, init_centroids=centres[None].clone()
+    )
+    return found[0].cpu().numpy()
+
+
+def find_peers():
+    if not importlib.util.find_spec("torch"):
+        return {}
+    import torch
+
+    torch.set_float32_matmul_precision("high")  # TF32, as in flash-kmeans. The inertia will tell.
+    compiled = partial(with_pytorch, assign=torch.compile(by_gaps, dynamic=False))
+    peers = {"PyTorch": with_pytorch, "torch.compile": compiled}
+    if importlib.util.find_spec("flash_kmeans"):
+        peers["flash-kmeans"] = with_flash_kmeans
+    return peers
 
 
 def time_peer(peer, rows, points, start):
     """Seconds a pass, and the inertia at the centres that it ends with."""
     import torch
 
+    torch.compiler.reset()  # After a few shapes, torch.compile would stop compiling.
     run = partial(peer, torch.from_numpy(points).cuda(), torch.from_numpy(start).cuda())
     run()
     seconds, centres = fastest(run)
@@ -64,34 +90,38 @@ def time_peer(peer, rows, points, start):
     return seconds / PASSES, solution_from(rows, centres, rows.sum_clusters(centres), 0).inertia
 
 
-def compare_passes(n_rows):
-    known = {"torch": with_pytorch, "flash_kmeans": with_flash_kmeans}
-    peers = {name: peer for name, peer in known.items() if importlib.util.find_spec(name)}
+def compare_shape(n_rows, width, k, peers):
+    """Print its row. Returns how many times as long the fastest peer takes, if any ran."""
+    points, _ = clouds(n_rows, width, k)
+    rows, start = open_rows(points, None, "gpu"), points[:k].copy()
+    run = partial(lloyd, rows, start.astype(np.float64) - rows.origin, PASSES)
+    run()
+    seconds, found = fastest(run)
+    seconds /= found.iterations + 1  # One more pass measures the last centres.
+    unlike = rows.labels(found.centres) != open_rows(points).labels(found.centres)
+    cells, times = [], []
+    for name, peer in peers.items():
+        try:
+            theirs, inertia = time_peer(peer, rows, points, start)
+        except Exception as error:  # A peer may not take every shape.
+            print(f"{name}: {error}", file=sys.stderr)
+            cells.append(f"failed: {type(error).__name__}")
+        else:
+            cells.append(f"{1000 * theirs:,.2f} ({inertia / found.inertia:.5f})")
+            times.append(theirs)
+        sys.modules["torch"].cuda.empty_cache()  # Else Covey may lack room, and stream its rows.
+    shape, rate = f"{n_rows:,} x {width}, {k}", f"{points.nbytes / seconds / 1e9:,.0f}"
+    row(shape, f"{1000 * seconds:,.2f}", rate, np.count_nonzero(unlike), *cells)
+    return min(times) / seconds if times else None
+
+
+def compare_passes(counts):
+    peers = find_peers()
     names = [f"{name} ms a pass (inertia / Covey's)" for name in peers]
     header("Rows x columns, k", "Covey ms a pass", "GB/s", "Labels unlike the CPU's", *names)
-    ratios = []
-    for width, k in SHAPES:
-        points, _ = clouds(n_rows, width, k)
-        rows, start = open_rows(points, None, "gpu"), points[:k].copy()
-        run = partial(lloyd, rows, start.astype(np.float64) - rows.origin, PASSES)
-        run()
-        seconds, found = fastest(run)
-        seconds /= found.iterations + 1  # One more pass measures the last centres.
-        unlike = rows.labels(found.centres) != open_rows(points).labels(found.centres)
-        cells, times = [], []
-        for peer in peers.values():
-            try:
-                theirs, inertia = time_peer(peer, rows, points, start)
-            except Exception as error:  # A peer may not take every shape.
-                cells.append(f"failed: {type(error).__name__}")
-                continue
-            cells.append(f"{milliseconds([theirs])[0]} ({inertia / found.inertia:.5f})")
-            times.append(theirs)
-        ratios += [min(times) / seconds] if times else []
-        shape, rate = f"{n_rows:,} x {width}, {k}", f"{points.nbytes / seconds / 1e9:,.0f}"
-        row(shape, f"{1000 * seconds:,.2f}", rate, np.count_nonzero(unlike), *cells)
-    if ratios:
-        sum_up(ratios)
+    ratios = [compare_shape(count, *shape, peers) for count in counts for shape in SHAPES]
+    if any(ratios):
+        sum_up([ratio for ratio in ratios if ratio])
 
 
 def time_silhouette(n_rows):
@@ -105,7 +135,7 @@ def time_silhouette(n_rows):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("--rows", type=int, nargs="+", default=[10_000_000])
     parser.add_argument("--silhouette-rows", type=int, default=1_000_000)
     arguments = parser.parse_args()
     try:
