@@ -126,3 +126,9 @@ def test_placers_refuse_fields_that_disagree():
         Mixture(np.zeros((2, 3)), np.zeros((2, 2, 2)), np.zeros(2))
     with pytest.raises(ValueError, match="Each group"):
         NearestPrototype(np.zeros((2, 3)), np.array([0, 2]))
+
+
+def test_no_prototype_is_a_row():
+    points = np.random.default_rng(0).standard_cauchy((300, 3))
+    prototypes = fit_prototypes(points, (points[:, 0] > 0).astype(int), 0).prototypes
+    assert np.abs(prototypes[:, None] - points).max(axis=2).min() > 1e-6

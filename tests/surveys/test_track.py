@@ -72,3 +72,13 @@ def test_a_panel_is_noticed():
 def test_refusals(table, options, words):
     with pytest.raises(CoveyError, match=words):
         covey.track(table, **OPTIONS | options)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_entities_that_repeat_are_no_evidence_of_groups(seed):
+    """Each entity's rows are a clump, and a dozen clumps from one cloud would pass for groups."""
+    draw = np.random.default_rng(seed)
+    values = draw.normal(size=(12, 3)).repeat(40, axis=0) + draw.normal(0, 0.05, (480, 3))
+    keys = {"shop": np.arange(480) // 40, "year": 1980 + np.arange(480) % 40}
+    result = covey.track(pl.DataFrame(values).with_columns(**keys), "shop", "year", k=3)
+    assert result.verdict == "continuum"

@@ -106,3 +106,11 @@ def test_a_failed_write_leaves_the_earlier_file(write_file, tmp_path, fault, see
         raise fault
     assert target.read_text() == "earlier"
     assert list(tmp_path.iterdir()) == [target]
+
+
+def test_text_that_looks_like_a_sheets_own_xml_stays_text(tmp_path):
+    text = "<r><t>a</t></r>"
+    write_labels(
+        read_table({"note": [text]}), pl.DataFrame({"cluster": [0]}), tmp_path / "out.xlsx"
+    )
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx").active["A2"].value == text

@@ -8,6 +8,8 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from covey.explain.wording import printable
+
 _STYLES = {"cluster": "green", "describe": "cyan", "ignore": "dim"}
 _ROWS_SHOWN = 20
 _OVERRIDES = (
@@ -37,7 +39,7 @@ def show(inspection: dict[str, Any]) -> None:
 
 def _text(text: str, style: str = "") -> Text:
     """Text in which neither Rich's markup nor a terminal's control codes take effect."""
-    return Text("".join(c if c.isprintable() else " " for c in text), style, overflow="fold")
+    return Text(printable(text), style, overflow="fold")
 
 
 def _column_table(columns: list[dict[str, Any]], with_examples: bool) -> Table:

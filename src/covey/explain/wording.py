@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 
 from covey.search.finding import Verdict
-from covey.table.wording import counted as counted
 
 BLANK = "–"
 

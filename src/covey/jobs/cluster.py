@@ -56,8 +56,13 @@ def _run(source: Any, options: Options) -> Result:
     return cluster_table(table, warn_of_shape(table, assign_roles(table, options)), options)
 
 
-def cluster_table(table: Table, roles: Roles, options: Options) -> Result:
-    """Find the groups in a table whose columns have their roles."""
+def cluster_table(
+    table: Table, roles: Roles, options: Options, entity: str | None = None
+) -> Result:
+    """Find the groups in a table whose columns have their roles.
+
+    Rows that share an `entity` resemble each other, so only one of them counts as evidence.
+    """
     with using(options.engine), thread_limit(options.threads), serial_blas:
         older = older_model(options)
         roles, likeness = choose_likeness(table, roles, options)
@@ -66,7 +71,10 @@ def cluster_table(table: Table, roles: Roles, options: Options) -> Result:
         progress.advance("Searching for groups")
         searched, finding = search(prepared, options)
         progress.advance("Testing whether the groups are real")
-        judgement = judge(searched.problem, finding)
+        entities = None if entity is None else prepared.frame[entity].rank("dense").to_numpy()
+        judgement = judge(
+            searched.problem, finding, None if entities is None else entities[searched.numbers]
+        )
         progress.advance("Describing the groups")
         return conclude(prepared, searched, finding, judgement, older, options)
 

@@ -13,7 +13,6 @@ from covey.explain.explanation import Explanation, Grouped
 from covey.explain.members import EXAMPLES
 from covey.explain.topics import Topics, find_topics
 from covey.explain.trends import trend_name
-from covey.explain.wording import counted
 from covey.space.adjustment import design, fit_slopes
 from covey.space.shapes import Shape
 from covey.space.space import Space
@@ -21,6 +20,7 @@ from covey.space.steps import numbers
 from covey.space.text import TextStep
 from covey.space.words import common_terms, find_terms
 from covey.table.names import unique_names
+from covey.table.wording import counted
 
 _MOST_SERIES_NAMED = 2
 

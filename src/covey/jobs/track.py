@@ -26,10 +26,7 @@ from covey.table.roles import Role, Roles, assign_roles
 from covey.table.table import Table
 from covey.table.wording import quoted
 
-_REPEATED = (
-    "An entity counts once in each period, and its rows resemble each other, so the verdict and "
-    "the stability look surer than separate rows would make them."
-)
+_ONE_EACH = "The verdict and the stability rest on one period of each entity, drawn at random."
 
 
 def track(source: Any, options: TrackOptions) -> Tracking:
@@ -44,7 +41,7 @@ def track(source: Any, options: TrackOptions) -> Tracking:
     roles = _panel_roles(table, assign_roles(table, options), entity, time, options)
     levels = _levels(table, roles, entity, time) if options.relative else None
     compared = levels.apply(table) if levels else table
-    result = cluster_table(compared, roles, replace(options, align=_older(options)))
+    result = cluster_table(compared, roles, replace(options, align=_older(options)), entity)
 
     progress.advance("Following each entity")
     paths = find_paths(
@@ -62,7 +59,7 @@ def track(source: Any, options: TrackOptions) -> Tracking:
         table=table,
         model=replace(result.model, levels=levels),
         explanation=replace(result.explanation, members=members),
-        caveats=[*result.caveats, _REPEATED],
+        notes=[*result.notes, _ONE_EACH],
     )
     own = {each.name: getattr(result, each.name) for each in fields(result)}
     tracking = Tracking(**own, followed=paths, changes=changes)

@@ -6,6 +6,7 @@ import numpy as np
 
 from covey.arrays import Floats, Ints
 from covey.methods.centres import NearestCentre
+from covey.methods.consensus import group_means
 from covey.methods.kmeans import kmeans
 from covey.methods.placer import Placement, Placer
 
@@ -55,8 +56,20 @@ def fit_prototypes(points: Floats, labels: Ints, seed: int) -> NearestPrototype:
     # By the root of its size, so that a small winding group is not left with a single centre.
     counts = np.minimum(sizes // _ROWS_EACH, _MOST * sizes**0.5 / (sizes**0.5).sum())
     centres = [
-        kmeans(points[labels == group], max(int(count), 1), seed=seed, effort="quick").centres
+        _cover(points[labels == group], max(int(count), 1), seed)
         for group, count in enumerate(counts)
     ]
     groups = np.repeat(np.arange(len(sizes)), [len(part) for part in centres])
     return NearestPrototype(np.vstack(centres), groups)
+
+
+def _cover(points: Floats, count: int, seed: int) -> Floats:
+    """A centre of one row would put that row into the saved model, so it joins its neighbour."""
+    centres, labels, _, _ = kmeans(points, count, seed=seed, effort="quick")
+    shared = np.bincount(labels, minlength=count) > 1
+    if shared.all() or not shared.any():
+        return centres
+    alone = ~shared[labels]
+    labels = (np.cumsum(shared) - 1)[labels]
+    labels[alone] = NearestCentre(centres[shared]).place(points[alone]).labels
+    return group_means(points, labels, np.ones(len(points)))

@@ -10,10 +10,10 @@ from covey.model.outcome import Outcome
 from covey.report.charts.palette import HEAT
 from covey.report.summary import summary
 from covey.table.atomic import atomic_path
+from covey.table.excel import write_cell_text
 
 TEXT, COUNT, SHARE, SCORE, ANY = "@", "#,##0", "0.0%", "0.00", "General"
 MOST_ROWS = 1_048_575  # Excel's limit, below a header.
-MOST_CHARACTERS = 32_767  # Of a cell. XlsxWriter gives up the rest of a row after a longer one.
 
 
 class Sheet(NamedTuple):
@@ -139,7 +139,7 @@ def _columns(outcome: Outcome) -> Sheet:
 
 def _write_sheet(workbook: Any, sheet: Sheet) -> None:
     page = workbook.add_worksheet(sheet.name)
-    page.add_write_handler(str, _write_text)
+    page.add_write_handler(str, write_cell_text)
     header = workbook.add_format({"bold": True, "bottom": 1, "text_wrap": True, "valign": "top"})
     for at, (heading, style) in enumerate(sheet.columns):
         longest = max(len(str(row[at])) for row in sheet.rows[:200]) if style == TEXT else 0
@@ -157,11 +157,3 @@ def _write_sheet(workbook: Any, sheet: Sheet) -> None:
         ):
             scale |= {f"{end}_type": "num", f"{end}_value": value, f"{end}_color": colour}
         page.conditional_format(1, 1, len(sheet.rows), len(sheet.columns) - 1, scale)
-
-
-def _write_text(page: Any, row: int, column: int, text: str, look: Any = None) -> int:
-    """Whatever its options, XlsxWriter takes "{=...}" for a formula and "<r>...</r>" for XML."""
-    text = text[:MOST_CHARACTERS]
-    if text.startswith("<r>") and text.endswith("</r>"):
-        return page.write_rich_string(row, column, "<", "r", text[2:], *([look] if look else []))
-    return page.write_string(row, column, text, look)

@@ -67,8 +67,13 @@ class _Tested(NamedTuple):
         return round(self.weights.sum() ** 2 / (self.weights @ self.weights))
 
 
-def judge(problem: Problem, finding: Finding) -> Judgement:
-    """The verdict on the groups of any method, with its reason and each group's stability."""
+def judge(problem: Problem, finding: Finding, entities: Ints | None = None) -> Judgement:
+    """The verdict on the groups of any method, with its reason and each group's stability.
+
+    Given each row's entity, it rests on one row of each.
+    """
+    if entities is not None:
+        problem, finding = _one_row_each(problem, finding, entities)
     rng = np.random.default_rng(problem.seed)
     weights = np.ones(len(problem.points)) if problem.weights is None else problem.weights
     weights, labels = weights / weights.max(), finding.labels.astype(np.intp)
@@ -79,6 +84,16 @@ def judge(problem: Problem, finding: Finding) -> Judgement:
         verdict, reason = _decide(tested, _PROOF + np.log1p(len(finding.left_out)) / 2, rng)
         refits = suitable_refits(problem, finding, np.take(problem.points, used, axis=1))
         return Judgement(verdict, reason, stability(weights, labels, refits, problem.seed))
+
+
+def _one_row_each(problem: Problem, finding: Finding, entities: Ints) -> tuple[Problem, Finding]:
+    """The rows are shuffled, so an entity's first is any. No group is left without a row."""
+    rows = np.union1d(
+        *(np.unique(each, return_index=True)[1] for each in (entities, finding.labels))
+    )
+    weights, missing = (None if x is None else x[rows] for x in (problem.weights, problem.missing))
+    some = replace(problem, points=problem.points[rows], weights=weights, missing=missing)
+    return some, replace(finding, labels=finding.labels[rows])
 
 
 def _tested(

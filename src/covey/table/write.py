@@ -12,6 +12,7 @@ import polars as pl
 from covey import progress
 from covey.errors import CoveyError
 from covey.table.atomic import atomic_path, require_file
+from covey.table.excel import write_excel
 from covey.table.losses import stray_cells
 from covey.table.names import unique_names
 from covey.table.sources.database import is_url, table_name, write_database
@@ -20,7 +21,6 @@ from covey.table.wording import quoted
 
 _FORMULA = r"^[\t\r]|^\s*[=+\-@＝＋－＠]"
 _SIGNED_NUMBER = r"^ *[-+][ $€£]*[\d.,'\u00a0\u202f ]*(?:[eE][-+]?\d+)?[ %€]*$"
-_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", "")
 
 
@@ -90,7 +90,7 @@ def write_typed(
         return
     with opened(target) as file:
         if Path(target).suffix.lower() == ".xlsx":
-            _write_excel(pl.concat(frames), file)
+            write_excel(pl.concat(frames), file)
         else:
             _write_parquet(next(frames), frames, file)
 
@@ -103,12 +103,6 @@ def _write_parquet(first: pl.DataFrame, rest: Iterator[pl.DataFrame], file: IO[b
 
     frames = chain([first, second], rest)
     register_io_source(lambda *_: frames, schema=first.schema).sink_parquet(file)
-
-
-def check_height(target: str | Path, rows: int) -> None:
-    """Refuse more rows than the target's format holds."""
-    if rows > _EXCEL_ROWS and Path(target).suffix.lower() == ".xlsx":
-        raise CoveyError("The table has more rows than Excel holds. Write CSV or Parquet.")
 
 
 def check_name(target: str | Path, database_table: str | None) -> None:
@@ -194,49 +188,3 @@ def _typed_original(table: Table) -> pl.DataFrame:
         )
         columns.append(typed if is_whole else cells)
     return pl.DataFrame(columns)
-
-
-def _write_excel(frame: pl.DataFrame, file: IO[bytes]) -> None:
-    import xlsxwriter
-
-    texts = (column.str.len_chars() for column in frame if column.dtype == pl.String)
-    is_long = any((lengths > _EXCEL_CHARACTERS).any() for lengths in texts)
-    if len(frame) > _EXCEL_ROWS or frame.width > _EXCEL_COLUMNS or is_long:
-        raise CoveyError(
-            "The table or one of its cells is too large for Excel. Write CSV or Parquet."
-        )
-    frame = pl.DataFrame([_for_excel(column) for column in frame])
-    settings = {"constant_memory": True, "remove_timezone": True, "nan_inf_to_errors": True}
-    try:
-        with xlsxwriter.Workbook(file, settings) as book:
-            book.set_properties({"author": "Covey"})  # By this a later run may replace it.
-            sheet = book.add_worksheet("labels")
-            # The plain `write` would turn some texts into formulas and links.
-            sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-            shown = {
-                pl.Date: "yyyy-mm-dd",
-                pl.Datetime: "yyyy-mm-dd hh:mm:ss",
-                pl.Duration: "[h]:mm:ss",
-            }
-            by_type = {
-                dtype: book.add_format({"num_format": text}) for dtype, text in shown.items()
-            }
-            styles = [by_type.get(dtype.base_type()) for dtype in frame.dtypes]
-            sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
-            sheet.freeze_panes(1, 0)
-            sheet.set_column(0, frame.width - 1, 18)
-            for i, row in enumerate(frame.iter_rows(), 1):
-                for j, value in enumerate(row):
-                    if value is not None:
-                        sheet.write(i, j, value, styles[j])
-    except xlsxwriter.exceptions.FileCreateError as error:
-        raise OSError(str(error)) from error
-
-
-def _for_excel(column: pl.Series) -> pl.Series:
-    """Excel keeps 15 digits, has no NaN, and knows no date before 1900."""
-    if column.dtype.is_float():
-        return column.fill_nan(None)
-    is_long = column.dtype.is_integer() and (column.cast(pl.Float64).abs() >= 1e15).any()
-    is_early = column.dtype in (pl.Date, pl.Datetime) and (column.dt.year() < 1900).any()
-    return column.cast(pl.String) if is_long or is_early else column

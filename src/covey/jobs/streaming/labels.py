@@ -23,6 +23,7 @@ from covey.jobs.streaming.reading import conformed
 from covey.jobs.streaming.selection import Selection
 from covey.model.model import Assignment, Model
 from covey.table import write
+from covey.table.excel import check_height
 from covey.table.pieces import Piece
 from covey.table.sources.database import is_url
 from covey.table.sources.files import common_schema
@@ -78,7 +79,7 @@ class Labelled:
         """As `write_labels` does. Each part is made where its block is, then all are joined."""
         table = self.selection.table
         write.check_target(table.survey, target, database_table)
-        write.check_height(target, table.height)
+        check_height(target, table.height)
         separator = write.separator_of(target)
         with tempfile.TemporaryDirectory(prefix=".covey-", dir=_beside(target)) as name:
             folder = Path(name)
