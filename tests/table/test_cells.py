@@ -196,3 +196,35 @@ def test_a_format_lists_no_names_and_checks_itself():
     assert not read(["Ada", "Bo", "Cy"]).formats["v"].levels
     with pytest.raises(ValueError, match="unknown format"):
         CellFormat("number", decimal="x")
+
+
+def test_billions_after_a_space():
+    assert read_table({"a": ["$2 bn", "$500 m", "$1.5 bn"]}).data["a"].to_list() == [2e9, 5e8, 15e8]
+
+
+@pytest.mark.parametrize("ending", ["/2", " to 9", " in 3"])
+def test_fractions_and_ranges_have_no_unit(ending):
+    cells = [f"{n}{ending}" for n in range(40)]
+    assert read_table({"a": cells}).formats["a"].type == "text"
+    assert read_table({"a": ["5 m²", "7 m2"]}).data["a"].to_list() == [5, 7]
+
+
+def test_the_mark_before_an_exponent_sets_off_decimals():
+    assert read_table({"a": ["1,234E+05", "2,500E-01"]}).data["a"].to_list() == [123_400, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("cells", "caveat"),
+    [
+        (["3 min", "40 sec", "5 min"], 'mixes "min", "sec"'),
+        (["1.5", "1.234", "2,5", "3,5"], '"1.234" can be read in two ways'),
+        (["2020-01-01 25:99", "2020-01-02 10:00", "2020-01-03 10:00"], "25:99"),
+    ],
+)
+def test_a_doubtful_cell_is_not_read_silently(cells, caveat):
+    assert caveat in read_table({"a": cells}).caveats[0]
+
+
+def test_a_rare_thousand_follows_the_other_columns():
+    counts = [str(n % 900) for n in range(40_000)] + ["1.234"]
+    assert read_table({"n": counts, "x": ["0,5"] * len(counts)}).data["n"][-1] == 1234

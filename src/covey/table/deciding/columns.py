@@ -46,8 +46,13 @@ def decide_formats(
         return reading
 
     readings = dict(zip(names, map_columns(decide, cells.frame), strict=True))
-    _settle(readings, options, cells.continental)
-    _find_ticks(cells.frame, {name: readings[name] for name in names if name not in saved})
+    usual_mark = _settle(readings, options, cells.continental)
+    fresh = {name: readings[name] for name in names if name not in saved}
+    for reading in fresh.values():
+        if usual_mark and reading.format.type == "integer" and not reading.proves:
+            # A rare 1.234 may lie outside the sample, or come with new rows.
+            reading.format = replace(reading.format, decimal=usual_mark)
+    _find_ticks(cells.frame, fresh)
     return readings
 
 
@@ -168,8 +173,11 @@ def _find_ticks(frame: pl.DataFrame, readings: dict[str, Reading]) -> None:
             reading.notes.append("a filled cell was read as yes, and an empty one as no")
 
 
-def _settle(readings: dict[str, Reading], options: ReadOptions, continental: bool) -> None:
-    """Settle each doubt by an option, else by the other columns, else by a reported guess."""
+def _settle(readings: dict[str, Reading], options: ReadOptions, continental: bool) -> str | None:
+    """Settle each doubt by an option, else by the other columns, else by a reported guess.
+
+    Returns the decimal mark of the whole table, if it has one.
+    """
     proven = {reading.proves for reading in readings.values()}
     marks, orders = proven & {".", ","}, proven & set(ORDERS)
     usual_mark = marks.pop() if len(marks) == 1 else None
@@ -183,3 +191,4 @@ def _settle(readings: dict[str, Reading], options: ReadOptions, continental: boo
         elif format.type in ("date", "datetime") and (reading.doubt or options.date_order):
             order = options.date_order or usual_order or guess_order(name, reading, continental)
             reading.format = replace(format, date_order=order)
+    return options.decimal or usual_mark

@@ -20,17 +20,18 @@ _PLAIN_FRACTIONS = {
     )
     for mark in ".,"
 }
-
-
 _WHOLE_OR_THOUSANDS = [
     re.compile(rf"(?:-?(?:[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}|0|[1-9][0-9]{{0,17}})(?:\n|$))++")
     for mark in ".,"
 ]
+_NO_UNIT = re.compile(r"[:014-9]|(?<![^\W\d])[23]")
 
 
 def plain_numbers(sample: pl.Series) -> Reading | None:
     """The commonest case by far, settled in one pass: bare digits that leave no doubt."""
     text = "\n".join(sample.to_list())
+    if text.count("\n") >= len(sample):
+        return None  # A cell holds a line break.
     if _PLAIN_INTEGERS.fullmatch(text):
         return Reading(CellFormat("integer"))
     for mark, (whole_column, proof) in _PLAIN_FRACTIONS.items():
@@ -63,7 +64,8 @@ def as_numbers(sample: pl.Series, forced: bool = False) -> Reading | None:
 def _plainly_in_doubt(sample: pl.Series) -> Reading | None:
     """Bare digits with three after every mark, which may set off decimals or thousands."""
     cells = sample.to_list()
-    if not any(pattern.fullmatch("\n".join(cells)) for pattern in _WHOLE_OR_THOUSANDS):
+    text = "\n".join(cells)
+    if text.count("\n") >= len(cells) or not any(p.fullmatch(text) for p in _WHOLE_OR_THOUSANDS):
         return None
     marked = [cell for cell in cells if "." in cell or "," in cell]
     return Reading(CellFormat("integer"), doubt=marked[0], mixed=len(marked) < len(cells))
@@ -80,7 +82,8 @@ def _units(parts: pl.DataFrame) -> dict[str, float]:
     ):
         return dict(MAGNITUDES)
     unit, count = units.most_common(1)[0]
-    is_unit = len(unit) <= 12 and unit not in ("+", "th") and not any(c in unit for c in "0145:")
+    # A digit makes a fraction or a range, unless it is the power in m2.
+    is_unit = len(unit) <= 12 and unit not in ("+", "th") and not _NO_UNIT.search(unit)
     return {unit: 1.0} if is_unit and count >= max(2, 0.9 * units.total()) else {}
 
 
@@ -98,18 +101,33 @@ def _mostly_numbers(sample: pl.Series, values: pl.Series) -> bool:
 
 
 def _decimal_mark(parts: pl.DataFrame, cells: pl.Series) -> Reading:
-    points = (parts["point"] & ~parts["comma"]).sum()
-    commas = (parts["comma"] & ~parts["point"]).sum()
-    if points or commas:
-        mark = "," if commas > points else "."
-        return Reading(CellFormat("number", mark), proves=mark)
     either = parts["either"].fill_null(False)
     doubt = cells.filter(either)[0] if either.any() else None
+    # Nobody sets off thousands before an exponent: 1,234E+05.
+    scientific = either & parts["exponent"].is_not_null()
+    has_comma = parts["digits"].str.contains(",")
+    points = ((parts["point"] & ~parts["comma"]) | (scientific & ~has_comma)).sum()
+    commas = ((parts["comma"] & ~parts["point"]) | (scientific & has_comma)).sum()
+    if points or commas:
+        mark = "," if commas > points else "."
+        reading = Reading(CellFormat("number", mark), proves=mark)
+        if points and commas and doubt:
+            reading.caveats.append(
+                f"{quoted(cells.name)} has both decimal points and decimal commas, so "
+                f'{quoted(doubt)} can be read in two ways. "{mark}" was taken to set off '
+                "decimals. Write the column in one way, or pass --decimal."
+            )
+        return reading
     return Reading(CellFormat("number"), doubt=doubt, mixed=not either.all())
 
 
 def _remark_on_symbols(reading: Reading, parts: pl.DataFrame, name: str) -> None:
     symbols = {*parts["currency"].drop_nulls(), *parts.filter("symbol")["unit"]}
+    if reading.format.units not in ({}, MAGNITUDES):
+        # Beside "3 min", the letters of "40 sec" are no flag.
+        flags = parts.filter(pl.col("unit").is_null())["flag"].drop_nulls()
+        if units := {flag.strip() for flag in flags if flag.strip().isalpha()}:
+            symbols |= units | reading.format.units.keys()
     if len(symbols) > 1:
         reading.caveats.append(
             f"{quoted(name)} mixes {all_quoted(sorted(symbols))}, and its numbers were not "

@@ -90,7 +90,7 @@ def _empty_rows(body: pl.DataFrame, sparse: Ints) -> Ints:
     for column in body:
         if not len(rows):
             break
-        text = column.gather(rows).str.strip_chars(PADDING + "\x1a")
+        text = column.gather(rows).str.strip_chars(PADDING + "\x1a\f\v\u2028\u2029")
         rows = rows[(text == "").fill_null(True).to_numpy()]
     return rows
 

@@ -15,7 +15,7 @@ from covey.table.layout.joining import column_names
 from covey.table.layout.shapes import NUMBER, Window
 from covey.table.names import unique_names
 from covey.table.options import ReadOptions
-from covey.table.values.missing import trimmed
+from covey.table.values.missing import PADDING, trimmed
 from covey.table.wording import all_quoted, counted, quoted, row_list
 
 _MARK = r"(?:[a-z]{1,2}|[*†‡]+|\[\w{1,2}\]|\(\w{1,2}\))"
@@ -78,7 +78,7 @@ def _tell_of_rows(
     cells: Cells, grid: pl.DataFrame, window: Window, header: range, others: dict[int, str]
 ) -> None:
     def described(rows: list[int]) -> str:
-        firsts = [next(c for c in grid.row(row) if c and c.strip()) for row in rows[:3]]
+        firsts = [_first_text(grid, row) for row in rows[:3]]
         more = " and so on" if len(rows) > 3 else ""
         return f"{row_list([row + 1 for row in rows])} ({all_quoted(firsts)}{more})"
 
@@ -99,6 +99,10 @@ def _tell_of_rows(
             )
         else:
             cells.notes.append(f"Left out as {kind}: {described(rows)}. See --keep-rows.")
+
+
+def _first_text(grid: pl.DataFrame, row: int) -> str:
+    return next((text for cell in grid.row(row) if cell and (text := cell.strip(PADDING))), "")
 
 
 def _name_columns(cells: Cells, window: Window, header: range) -> dict[str, int]:
@@ -160,9 +164,7 @@ def _add_sections(cells: Cells, grid: pl.DataFrame, rows: Ints, headings: list[i
     first = cells.frame.to_series(0)
     if len(headings) < 2 or headings[0] > rows[0]:
         return
-    texts = [
-        next(cell.strip() for cell in grid.row(row) if cell and cell.strip()) for row in headings
-    ]
+    texts = [_first_text(grid, row) for row in headings]
     sections = pl.Series(texts).gather(np.searchsorted(headings, rows) - 1)
     pairs = pl.DataFrame({"first": first, "section": sections})
     if first.n_unique() <= len(first) / 2 and not pairs.is_duplicated().any():

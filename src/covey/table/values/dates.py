@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from covey.table.values.missing import PADDING
+from covey.table.values.missing import short
 
 ORDERS = ("dmy", "mdy", "ymd")
 _MOMENT = pl.Datetime("us")
@@ -63,7 +63,7 @@ def parse_dates(cells: pl.Series, order: str) -> pl.Series:
         if times.null_count() == cells.null_count():
             return times
     distinct = cells.drop_nulls().unique()
-    text = pl.col("cell").str.strip_chars(PADDING).str.normalize("NFKC").str.to_lowercase()
+    text = short(pl.col("cell")).str.normalize("NFKC").str.to_lowercase()
     parts = distinct.to_frame("cell").select(
         date=text.str.replace(_WEEKDAY, "").str.replace(_TIME, ""),
         time=text.str.extract_groups(_TIME),
@@ -113,6 +113,9 @@ def _time_of_day() -> pl.Expr:
         .then(number("hour"))
         .otherwise(number("hour") % 12 + 12 * (half == "pm").cast(pl.Int8))
     )
-    minutes = 60 * (hour - zone) + number("minute") - zone.sign() * number("zone_minutes")
+    west = pl.col("zone").str.starts_with("-").fill_null(False)
+    offset = 60 * zone + number("zone_minutes") * pl.when(west).then(-1).otherwise(1)
+    minutes = 60 * hour + number("minute") - offset
+    is_time = (number("hour") <= 24) & (number("minute") < 60) & (number("second") < 61)
     microseconds = ((60 * minutes + number("second")) * 1e6).round().cast(pl.Int64)
-    return microseconds.cast(pl.Duration("us"))
+    return pl.when(is_time).then(microseconds).cast(pl.Duration("us"))

@@ -26,6 +26,12 @@ def trimmed(cells: pl.Series) -> pl.Series:
     return cells.str.strip_chars(PADDING)
 
 
+def short(cell: pl.Expr) -> pl.Expr:
+    """Trimmed text, or null where it is too long for a number or a date, and slow to take apart."""
+    text = cell.str.strip_chars(PADDING)
+    return pl.when(text.str.len_bytes() <= 400).then(text)
+
+
 def has_value(cells: pl.Series) -> pl.Series:
     """Which cells hold more than a spelling of "no value"."""
     return ~trimmed(cells).str.contains(NO_VALUE).fill_null(True)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from covey.table.values.missing import PADDING
+from covey.table.values.missing import short
 
 _CURRENCY = (
     r"(?:[A-Z]{0,2}[$¢£¥₠-₿]|USD|EUR|GBP|CHF|JPY|CNY|INR|NGN|CAD|AUD|BRL|ZAR|KES|SEK|NOK|DKK|PLN"
@@ -16,7 +16,7 @@ _FLAG = r"(?: ?\*+| ?[†‡]| ?\[\w{1,8}(?: \d+)?\]| ?\([a-zA-Z]{1,2}\)| [bcdef
 _PARTS = (
     rf"^'?(?P<sign>\(|[-+] ?)?(?P<currency>{_CURRENCY})? ?(?P<inner>[-+(])?"
     r"(?P<digits>[.,]?\d(?:[\d.,'’]| \d)*)(?P<exponent>[eE][-+]?\d+)?"
-    rf"{_FLAG}? ?(?P<unit>[^\d()\s-][^()-]*?)?(?P<close>[-)])?(?: ?{_CURRENCY})?$"
+    rf"(?P<flag>{_FLAG})? ?(?P<unit>[^\d()\s-][^()-]*?)?(?P<close>[-)])?(?: ?{_CURRENCY})?$"
 )
 _SYMBOL = rf"^(?:%|‰|{_CURRENCY})$"
 
@@ -25,6 +25,7 @@ LOOKS_NUMERIC = (
     rf" ?(?:%|{_CURRENCY})?[-)]?{_FLAG}?$"
 )
 MAGNITUDES = {"k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "B": 1e9, "bn": 1e9, "T": 1e12}
+MAGNITUDES[" bn"] = 1e9  # After a space, these letters are taken apart as a flag.
 
 
 def split_numbers(cells: pl.Series) -> pl.DataFrame:
@@ -33,8 +34,7 @@ def split_numbers(cells: pl.Series) -> pl.DataFrame:
     A cell that is no number is null throughout.
     """
     text = (
-        pl.col("cell")
-        .str.strip_chars(PADDING)
+        short(pl.col("cell"))
         # A raised digit points to a footnote, and normalising would join it to the number.
         .str.replace(r"(\d) ?[¹²³⁰⁴-⁹]+[⁾)]?$", "${1}")
         .str.normalize("NFKC")
@@ -67,7 +67,9 @@ def join_numbers(parts: pl.DataFrame, decimal: str, units: dict[str, float]) -> 
     after = pl.col("close").fill_null("")
     negative = before.str.contains("[-(]") | (after == "-")
     factor = (
-        pl.when(pl.col("symbol").fill_null(True))
+        pl.when((pl.col("flag") == " bn") & pl.col("symbol").fill_null(True))
+        .then(units.get(" bn", 1.0))
+        .when(pl.col("symbol").fill_null(True))
         .then(1.0)
         .otherwise(pl.col("unit").replace_strict(units, default=None, return_dtype=pl.Float64))
     )
