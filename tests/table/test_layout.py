@@ -250,3 +250,12 @@ def test_scrambled_text_is_read_or_refused():
         assert table.data.shape == table.original.shape
         tables += 1
     assert tables > 30
+
+
+@pytest.mark.parametrize("blank", ["\u2028", "\x0c", "\ufeff,\ufeff"])
+def test_a_row_of_invisible_characters(blank):
+    assert columns(HEADER + ROWS.replace("Bo", f"{blank}\nBo")) == EXPECTED
+
+
+def test_a_very_long_word_does_not_stall_the_sniffer():
+    assert read("a,b;c\n" + ("x" * 25_000 + ",it's\n") * 2 + "y,z\n").data.shape == (3, 2)

@@ -75,6 +75,8 @@ FILES = {
     "a [1].CSV.gz": gzip.compress(TEXT.encode()),
     "a.csv.bz2": bz2.compress(TEXT.encode()),
     "a.zip": zipped({"data.csv": TEXT, "readme.txt": "Towns"}),
+    "nested.zip": zipped({"data.csv.gz": gzip.compress(TEXT.encode())}),
+    "a.arrows": saved(FRAME.write_ipc_stream),
     "a.parquet": saved(FRAME.write_parquet),
     "a.arrow": saved(FRAME.write_ipc),
     "a.xlsx": workbook({"a": [FRAME.columns, *FRAME.rows()]}),
@@ -102,6 +104,12 @@ def test_same_table_in_another_file(write_file, name):
 def test_a_first_accent_far_into_a_file(write_file, encoding):
     text = "town,n\n" + "Oslo,1\n" * 60_000 + "Zürich,2\n"
     assert read_table(write_file(text.encode(encoding))).data["town"][-1] == "Zürich"
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "gb18030"])
+def test_ideographs_far_into_a_file(write_file, encoding):
+    text = "town,n\n" + "Oslo,1\n" * 9_000 + "北京市的中央和上海,2\n東京都の中央,3\n" * 20
+    assert read_table(write_file(text.encode(encoding))).data["town"][-1] == "東京都の中央"
 
 
 def test_the_encoding_is_told_and_can_be_given(write_file):
@@ -229,6 +237,19 @@ def test_arrays(array):
     assert read_table(array).data.to_dict(as_series=False) == {"x0": [1, 3], "x1": [2, None]}
 
 
+def test_odd_mixtures_of_objects():
+    day = dt.datetime(2020, 1, 31)
+    rows = [{"when": day, "n": 10**400}, {"when": day.replace(tzinfo=dt.UTC), "n": 1.5}]
+    assert read_table(rows).data["when"].n_unique() == 1
+    frame = pl.DataFrame({"a": [{"b": 1}], "a.b": [2], "took": [dt.timedelta(seconds=3)]})
+    assert read_table(frame, ReadOptions(as_text="took")).data.row(0) == (1, 2, "PT3S")
+
+
+def test_the_saved_index_of_pandas_is_no_quantity(write_file):
+    path = write_file(saved(FRAME.to_pandas().iloc[[2, 0, 1]].to_parquet))
+    assert read_table(path).declared == {"__index_level_0__": "identifier"}
+
+
 def test_the_types_of_pandas():
     frame = pd.DataFrame(
         {
@@ -256,6 +277,7 @@ def test_the_types_of_pandas():
         (bytes(range(256)) * 8, "neither text nor"),
         (b"<!DOCTYPE html><html>", "web page"),
         (b'[{"a": 1}, {"a"', "not valid JSON at line 1"),
+        (b'[{"a": ' + b"1" * 5_000 + b"}]", "value cannot be read"),
         (b"[" * 100_000, "nested too deeply"),
         (FILES["a [1].CSV.gz"][:-12], "cut off"),
         (FILES["a.xlsx"][:2000], "cut off"),

@@ -4,6 +4,7 @@ import datetime as dt
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -33,14 +34,14 @@ class Cells:
 def series_of(name: str, values: Sequence[Any]) -> pl.Series:
     """A column from Python objects: typed if all are of one kind, else their text."""
     kinds = {type(value) for value in values} - {type(None)}
-    if kinds == {dt.date, dt.datetime}:
-        values = [dt.datetime(v.year, v.month, v.day) if type(v) is dt.date else v for v in values]
-        return pl.Series(name, values)
+    if dt.datetime in kinds and kinds <= {dt.date, dt.datetime}:
+        return _moments(name, values)
     if kinds == {int} and all(value is None or abs(value) < 2**63 for value in values):
         return pl.Series(name, values, pl.Int64)
     if kinds & {float, Decimal} and kinds <= {int, float, Decimal}:
-        return pl.Series(name, [None if v is None else float(v) for v in values], pl.Float64)
-    if len(kinds) == 1 and kinds <= {bool, dt.date, dt.datetime, dt.timedelta}:
+        with suppress(OverflowError):
+            return pl.Series(name, [None if v is None else float(v) for v in values], pl.Float64)
+    if len(kinds) == 1 and kinds <= {bool, dt.date, dt.timedelta}:
         return pl.Series(name, values, strict=False)
     texts = [text_of(value) for value in values]
     if float in kinds and any(isinstance(v, str) and re.search(r"\d,\d", v) for v in values):
@@ -50,6 +51,14 @@ def series_of(name: str, values: Sequence[Any]) -> pl.Series:
             for value, text in zip(values, texts, strict=True)
         ]
     return pl.Series(name, texts, pl.String)
+
+
+def _moments(name: str, values: Sequence[Any]) -> pl.Series:
+    """A day counts as its midnight. Where only some have a time zone, the rest are in UTC."""
+    values = [dt.datetime(v.year, v.month, v.day) if type(v) is dt.date else v for v in values]
+    if len({value.tzinfo is None for value in values if value}) > 1:
+        values = [v and (v if v.tzinfo else v.replace(tzinfo=dt.UTC)) for v in values]
+    return pl.Series(name, values, strict=False)
 
 
 def text_of(value: Any) -> str | None:

@@ -128,6 +128,8 @@ def _dates(cells: pl.Series, format: CellFormat) -> pl.Series:
 
 def _as_text(cells: pl.Series) -> pl.Series:
     """Text, in which the code 3 is "3" even if its column holds floats."""
+    if cells.dtype == pl.Duration:
+        return cells.dt.to_string()
     return (_whole(cells.fill_nan(None)) if cells.dtype.is_float() else cells).cast(pl.String)
 
 

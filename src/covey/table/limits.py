@@ -14,7 +14,7 @@ def check_columns(count: int) -> None:
     """Refuse a table that is too wide."""
     if count > MAX_COLUMNS:
         raise CoveyError(
-            f"The table has {count:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            f"The table has at least {count:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Give one row for each thing to be grouped."
         )
 

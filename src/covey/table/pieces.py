@@ -5,19 +5,24 @@ import re
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import polars as pl
 
+from covey.errors import CoveyError
 from covey.table import limits
 from covey.table.cells import Cells
 from covey.table.options import ReadOptions
-from covey.table.read import read_cells, source_files
-from covey.table.sources.database import is_url, read_batches
-from covey.table.sources.files import SQLITE, UNPACKERS, damage_reported, read_bytes
+from covey.table.read import is_download, partitioned_files, read_cells
+from covey.table.sources.database import is_url, read_batches, sqlite_url
+from covey.table.sources.dialect import Dialect, find_dialect
+from covey.table.sources.files import SQLITE, damage_reported, read_bytes
 from covey.table.sources.frames import from_polars, read_object
+from covey.table.sources.packed import opener_of, unpacking
+from covey.table.sources.paths import Partition, with_partition
 from covey.table.sources.records import LOOKS_LIKE_JSON
 
 _LEAD_BYTES = 160_000
@@ -30,12 +35,18 @@ _COLUMNAR = (b"PAR1\x15", b"ARROW1\0")
 _SCANS = {b"PAR1": pl.scan_parquet, b"ARRO": pl.scan_ipc}
 
 
+@dataclass(frozen=True)
 class Piece(ABC):
     """Consecutive rows of a source."""
 
-    @abstractmethod
+    partition: Partition = field(default=(), kw_only=True)
+
     def read(self) -> Cells:
         """Its cells. Row numbers count from the start of the piece."""
+        return with_partition(self._read(), self.partition)
+
+    @abstractmethod
+    def _read(self) -> Cells: ...
 
 
 @dataclass(frozen=True)
@@ -44,7 +55,7 @@ class HeldPiece(Piece):
 
     cells: Cells
 
-    def read(self) -> Cells:
+    def _read(self) -> Cells:
         return replace(self.cells, notes=list(self.cells.notes), caveats=list(self.cells.caveats))
 
 
@@ -54,7 +65,7 @@ class ObjectPiece(Piece):
 
     rows: Any
 
-    def read(self) -> Cells:
+    def _read(self) -> Cells:
         return read_object(self.rows)
 
 
@@ -67,7 +78,7 @@ class ColumnarPiece(Piece):
     start: int
     count: int
 
-    def read(self) -> Cells:
+    def _read(self) -> Cells:
         with damage_reported(self.path.name):
             rows = _scan(self.path, self.magic).slice(self.start, self.count).collect()
         return replace(from_polars(rows), name=self.path.name, paths=(self.path,))
@@ -99,7 +110,7 @@ class TextPiece(Piece):
     text: bytes | _Span
     lead: _Lead | None = None
 
-    def read(self) -> Cells:
+    def _read(self) -> Cells:
         lead = self.lead
         text = self._bytes(self.text) if lead is None else self._bytes(lead.text, self.text)
         cells = read_bytes(text, self.name, self.options)
@@ -124,14 +135,15 @@ class TextPiece(Piece):
 
 def cut(source: Any, options: ReadOptions, size: int) -> Iterator[Piece]:
     """Pieces of about `size` bytes, in order. A format that cannot be cut is read whole first."""
-    if is_url(source) and not source.strip().lower().startswith(("http", "ftp", "s3:", "gs:")):
+    if is_url(source) and not is_download(source):
         yield from map(HeldPiece, read_batches(source, options, size // _BYTES_PER_OBJECT))
     elif isinstance(source, str) and source == "-":
         with damage_reported(name := "standard input"):
             yield from _cut_stream(sys.stdin.buffer, None, name, options, size)
-    elif paths := source_files(source):
-        for path in paths:
-            yield from _cut_file(path, options, size)
+    elif paths := partitioned_files(source):
+        for path, partition in paths.items():
+            pieces = _cut_file(path, options, size)
+            yield from (replace(piece, partition=partition) for piece in pieces)
     else:
         yield from _slices(read_cells(source, options), size)
 
@@ -143,7 +155,7 @@ def unpacked_size(path: Path) -> int:
         if start.startswith(_COLUMNAR):
             rows, row_bytes = _shape(path, start[:4])
             return rows * row_bytes
-    is_packed = _unpacker(start) or start.startswith(b"PK\3\4")
+    is_packed = opener_of(start) or start.startswith(b"PK\3\4")
     return path.stat().st_size * (5 if is_packed else 1)
 
 
@@ -152,7 +164,7 @@ def _cut_file(path: Path, options: ReadOptions, size: int) -> Iterator[Piece]:
         start = file.peek(16)[:16]
         is_file, whole = path.is_file(), path.resolve()
         if is_file and start == SQLITE:
-            yield from cut(f"sqlite:///{whole.as_posix()}", options, size)
+            yield from cut(sqlite_url(path), options, size)
         elif is_file and start.startswith(_COLUMNAR):
             rows, row_bytes = _shape(path, start[:4])
             step = -(-rows // (rows * row_bytes // (_COLUMNAR_SIZES * size) + 1)) or 1
@@ -165,9 +177,11 @@ def _cut_stream(
     file: Any, path: Path | None, name: str, options: ReadOptions, size: int
 ) -> Iterator[Piece]:
     """Lines of a plain file are only pointed at. Those that had to be unpacked are held."""
-    stream = unpack(file) if (unpack := _unpacker(file.peek(16)[:16])) else file
+    stream = file
+    if opener := opener_of(file.peek(16)):
+        stream = unpacking(opener, file, path.stat().st_size if path else 0)
     if _UTF_16.match(stream.peek(4)):
-        stream, options = _Recoded(stream), replace(options, encoding=None)
+        stream, options = _Recoded(stream, "utf-16", "utf-8"), replace(options, encoding=None)
     in_place = stream is file and path is not None and path.is_file()
     start = stream.read(min(size, _LEAD_BYTES))
     is_lines = bool(re.search(r"(?i)\.(?:jsonl|ndjson)\b", name))
@@ -175,29 +189,36 @@ def _cut_stream(
         cells = read_bytes(start + stream.read(), name, options)
         yield from _slices(replace(cells, paths=(path,) if path else ()), size)
         return
-    start = _to_row_end(start, stream, quoted=not is_lines)
-    text, at, lead = start + _rows(stream, size, not is_lines), 0, None
+    if start.count(b"\r") > start.count(b"\n") + 1 and not isinstance(stream, _Recoded):
+        stream = _Recoded(stream, "latin-1", "latin-1")
+    dialect = None if is_lines else _dialect(start, options)
+    start = _to_row_end(start, stream, dialect)
+    text, at, lead = start + _to_row_end(stream.read(size), stream, dialect), 0, None
     while text or not at:
         if at and lead is None:
             lead = _lead(start, _Span(0, len(start)) if in_place else start, name, options)
         yield TextPiece(path, name, options, _Span(at, at + len(text)) if in_place else text, lead)
         at += len(text) or 1
-        if path is not None and unpack:
-            limits.check_unpacked(at, path.stat().st_size)
-        text = _rows(stream, size, not is_lines)
+        text = _to_row_end(stream.read(size), stream, dialect)
 
 
 class _Recoded:
-    """UTF-16 as UTF-8, in which a line break is one byte."""
+    """A stream in an encoding whose line breaks are single bytes. Any of them ends a line."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._text = io.TextIOWrapper(stream, "utf-16", newline="")
+    def __init__(self, stream: IO[bytes], own: str, wanted: str) -> None:
+        self._text, self._wanted = io.TextIOWrapper(stream, own, newline=""), wanted
 
     def read(self, size: int = -1) -> bytes:
-        return self._text.read(size).encode()
+        return self._text.read(size).encode(self._wanted)
 
     def readline(self) -> bytes:
-        return self._text.readline().encode()
+        return self._text.readline().encode(self._wanted)
+
+
+def _dialect(start: bytes, options: ReadOptions) -> Dialect:
+    with suppress(CoveyError):  # Reading the first piece will name the fault, and the file.
+        return find_dialect(start.decode("utf-8-sig", "replace"), options.delimiter)
+    return Dialect(",")
 
 
 def _lead(text: bytes, reference: bytes | _Span, name: str, options: ReadOptions) -> _Lead:
@@ -206,20 +227,35 @@ def _lead(text: bytes, reference: bytes | _Span, name: str, options: ReadOptions
     return _Lead(reference, len(cells.frame), lines, frozenset([*cells.notes, *cells.caveats]))
 
 
-def _rows(stream: IO[bytes], size: int, quoted: bool) -> bytes:
-    return _to_row_end(stream.read(size), stream, quoted)
-
-
-def _to_row_end(text: bytes, stream: IO[bytes], quoted: bool) -> bytes:
+def _to_row_end(text: bytes, stream: IO[bytes], dialect: Dialect | None) -> bytes:
     """Read on to a line break outside quotes. A quote that no cell could close is a stray one."""
-    lines = [text, stream.readline()]
-    is_open = quoted and sum(line.count(b'"') for line in lines if b'"' in line) % 2 == 1
+    lines = [text + stream.readline()]
+    is_open = dialect is not None and _ends_in_quotes(lines[0], dialect, False)
     extra = 0
     while is_open and extra < limits.MAX_CELL_CHARACTERS and (line := stream.readline()):
         lines.append(line)
         extra += len(line)
-        is_open = line.count(b'"') % 2 == 0
+        is_open = dialect is not None and _ends_in_quotes(line, dialect, True)
     return b"".join(lines)
+
+
+def _ends_in_quotes(text: bytes, dialect: Dialect, is_open: bool) -> bool:
+    """Whether a cell is open after whole lines, if one `is_open` before them.
+
+    Doubled quotes change nothing. Any other closes an open cell, but opens one only where a cell
+    starts. So the text is read backwards, up to the last quote that cannot have opened a cell.
+    """
+    quote, tail = dialect.quote.encode(), text[-limits.MAX_CELL_CHARACTERS :]
+    if quote not in tail:
+        return is_open
+    if dialect.escape:
+        tail = re.sub(rb"\\.", b"_", tail)
+    flipped = False
+    for before in re.finditer(rb"(?s)%b(?=(.?))" % quote, tail.replace(2 * quote, b"")[::-1]):
+        if before[1] not in dialect.delimiter.encode() + b"\r\n":
+            return flipped
+        flipped = not flipped
+    return is_open != flipped
 
 
 def _slices(cells: Cells, size: int) -> Iterator[Piece]:
@@ -231,17 +267,14 @@ def _slices(cells: Cells, size: int) -> Iterator[Piece]:
         yield HeldPiece(replace(cells, frame=cells.frame[at : at + step], row_numbers=numbers))
 
 
-def _unpacker(start: bytes) -> Any:
-    return next((opener for magic, opener in UNPACKERS.items() if re.match(magic, start)), None)
-
-
 def _scan(path: Path, magic: bytes) -> pl.LazyFrame:
-    return _SCANS[magic](path, glob=False)  # type: ignore[operator, no-any-return]
+    return _SCANS[magic](path, glob=False, hive_partitioning=False)  # type: ignore[operator, no-any-return]
 
 
 def _shape(path: Path, magic: bytes) -> tuple[int, int]:
     """The number of rows, and the bytes of one."""
     scan = _scan(path, magic)
+    limits.check_columns(len(scan.collect_schema()))
     return scan.select(pl.len()).collect().item(), _row_bytes(scan.collect_schema())
 
 

@@ -15,8 +15,9 @@ from covey.table.options import ReadOptions
 from covey.table.pivot import pivot_table
 from covey.table.pivoting import Pivot
 from covey.table.sources.database import hide_password, is_url, read_database
-from covey.table.sources.files import find_files, read_bytes, read_files
+from covey.table.sources.files import read_bytes, read_files
 from covey.table.sources.frames import read_object
+from covey.table.sources.paths import Partition, find_files
 from covey.table.table import Table
 from covey.table.wording import all_quoted
 
@@ -69,15 +70,20 @@ def type_cells(cells: Cells, options: ReadOptions, saved: dict[str, CellFormat])
 
 def source_files(source: Any) -> list[Path]:
     """The files that a source names. None, if it is of another kind."""
+    return list(partitioned_files(source))
+
+
+def partitioned_files(source: Any) -> dict[Path, Partition]:
+    """The same, with the partition of each."""
     given = source if isinstance(source, list | tuple) else [source]
     is_files = all(_is_path(each) and each != "-" and not is_url(each) for each in given)
-    return find_files(given) if is_files else []
+    return find_files(given) if is_files else {}
 
 
 def read_cells(source: Any, options: ReadOptions) -> Cells:
     """The cells of a source, not yet typed."""
     if is_url(source):
-        if source.strip().lower().startswith(("http", "ftp", "s3:", "gs:")):
+        if is_download(source):
             raise CoveyError("Covey does not download files. Download it, and give its path.")
         return read_database(source, options)
     if isinstance(source, str) and source == "-":
@@ -90,6 +96,11 @@ def read_cells(source: Any, options: ReadOptions) -> Cells:
         data, name = source.read(), Path(str(getattr(source, "name", "table"))).name
         return read_bytes(data.encode() if isinstance(data, str) else data, name, options)
     return read_object(source)
+
+
+def is_download(url: str) -> bool:
+    """Whether a URL is that of a file, not of a database."""
+    return url.strip().lower().startswith(("http", "ftp", "s3:", "gs:"))
 
 
 def _is_path(item: object) -> bool:

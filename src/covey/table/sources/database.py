@@ -35,6 +35,11 @@ def hide_password(url: str) -> str:
     return url
 
 
+def sqlite_url(path: Path) -> str:
+    """The URL of a SQLite file."""
+    return f"sqlite:///{path.resolve().as_posix()}"
+
+
 def table_name(url: str, table: str) -> str:
     """What to call a table of a database."""
     return f"{table} in {hide_password(url)}"

@@ -19,13 +19,17 @@ from covey.table.wording import quoted, row_list
 _NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _HEAD = 1 << 17
 """Bytes that are split in Python first. They show the habits of the rest."""
+_LONG_LINE = 4 * limits.MAX_CELL_CHARACTERS + 4
+"""More bytes than any cell may have."""
+_LINE_END = re.compile(rb"\r\n?|\n")
 
 
 def read_delimited(data: bytes, options: ReadOptions) -> Cells:
     """Read the table in UTF-8 text."""
-    end = data.find(b"\n", _HEAD) + 1 or len(data)
+    end = found.end() if (found := _LINE_END.search(data, _HEAD)) else len(data)
+    dialect = find_dialect(data[: min(end, _LONG_LINE)].decode(errors="ignore"), options.delimiter)
+    _check_long_lines(data, dialect)
     head = data[:end].decode()
-    dialect = find_dialect(head, options.delimiter)
     rows = list(_split(head, dialect))
     if _is_one_quoted_column(rows, head):
         lines = (row[0] for row in _split(data.decode(), dialect) if row)
@@ -43,6 +47,25 @@ def read_delimited(data: bytes, options: ReadOptions) -> Cells:
         cells.notes.insert(0, f"Cells are separated by {name}.")
     _tell_of_short_rows(cells, data, lengths)
     return cells
+
+
+def _check_long_lines(data: bytes, dialect: Dialect) -> None:
+    """Refuse a line that is far past a limit. Splitting it would take many times its size."""
+    quote, mark = dialect.quote.encode(), dialect.delimiter.encode()
+    for at in _unbroken(data, _LONG_LINE):
+        if data.find(mark, at, at + _LONG_LINE) < 0:
+            raise limits.long_cell()
+        start = max(data.rfind(b"\n", 0, at), data.rfind(b"\r", 0, at)) + 1
+        if at - start < _LONG_LINE and mark != b" ":
+            unquoted = data[start : at + _LONG_LINE].split(quote)[::2]
+            limits.check_columns(b"".join(unquoted).count(mark))
+
+
+def _unbroken(data: bytes, step: int) -> Iterator[int]:
+    """Where stretches of `step` bytes without a line break start. A line twice as long has one."""
+    for at in range(0, len(data) - step, step):
+        if data.find(b"\n", at, at + step) < 0 and data.find(b"\r", at, at + step) < 0:
+            yield at
 
 
 def _is_one_quoted_column(rows: list[list[str]], head: str) -> bool:
@@ -118,6 +141,9 @@ def _split_quickly(
     skipped = next(i for i, row in enumerate(rows) if len(row) == width)
     if skipped == 1 or len(rows) != head.count("\n"):
         return None
+    lines = data.count(b"\n") + (not data.endswith(b"\n"))
+    if lines * width > max(len(data), limits.MAX_GRID_CELLS):
+        return None  # More cells than bytes: most rows are short, or are parts of cells.
     try:
         grid = pl.read_csv(
             data,
@@ -130,20 +156,15 @@ def _split_quickly(
     except pl.exceptions.PolarsError:
         return None
     if dialect.quote.encode() in data:
-        lines = data.count(b"\n") + (not data.endswith(b"\n"))
         if len(grid) + skipped != lines or f"{dialect.delimiter} {dialect.quote}" in head:
             return None
         grid = grid.select(pl.all().replace("", None))
-    if _has_long_line(data) and any(
+    has_long_line = list(_unbroken(data, limits.MAX_CELL_CHARACTERS // 2))
+    if has_long_line and any(
         (column.str.len_chars() > limits.MAX_CELL_CHARACTERS).any() for column in grid
     ):
         raise limits.long_cell()
     return pl.concat([_grid(rows[: skipped + 1]).head(skipped), grid]) if skipped else grid
-
-
-def _has_long_line(data: bytes) -> bool:
-    step = limits.MAX_CELL_CHARACTERS // 2
-    return any(data.find(b"\n", at, at + step) < 0 for at in range(0, len(data) - step, step))
 
 
 def _make_room_for_row_names(rows: list[list[str]]) -> None:

@@ -52,7 +52,8 @@ def _sniff(head: str) -> Dialect:
 
     from clevercsv import Detector
 
-    found = Detector().detect(sample, delimiters=candidates)
+    # Its search for links takes time by the square of a word's length.
+    found = Detector().detect(re.sub(r"([\w.-]{80})[\w.-]+", r"\1", sample), candidates)
     if found is None and len(candidates) > 1:
         raise CoveyError("It is not clear what separates its cells. Name it with --delimiter.")
     if found is None:

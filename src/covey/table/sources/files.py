@@ -1,8 +1,5 @@
-"""Files: find them, unpack them, and choose a reader by what they hold."""
+"""Files: unpack them, and choose a reader by what they hold."""
 
-import bz2
-import glob
-import gzip
 import io
 import lzma
 import re
@@ -20,20 +17,17 @@ from covey.errors import CoveyError
 from covey.table import limits
 from covey.table.cells import Cells
 from covey.table.options import ReadOptions
-from covey.table.sources.database import read_database
+from covey.table.sources.database import read_database, sqlite_url
 from covey.table.sources.delimited import read_delimited
 from covey.table.sources.frames import from_polars, read_object
 from covey.table.sources.labelled import read_labelled
+from covey.table.sources.packed import opener_of, unpacking
+from covey.table.sources.paths import TABLE_FILE, find_files, with_partition
 from covey.table.sources.records import LOOKS_LIKE_JSON, read_json
 from covey.table.sources.text import as_utf8
 from covey.table.sources.workbook import read_workbook
-from covey.table.wording import all_quoted, counted, first_line, listed, quoted, suggestion
+from covey.table.wording import all_quoted, counted, first_line, listed, quoted
 
-_TABLE_FILE = re.compile(
-    r"(?i)(?![._~]).*\.(?:csv|tsv|tab|txt|dat|data|json|jsonl|ndjson|parquet|pq|arrow|feather|xlsx"
-    r"|xlsm|xlsb|xls|ods|sav|zsav|dta)(?:\.(?:gz|bz2|xz))?"
-)
-UNPACKERS = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
 SQLITE = b"SQLite format 3\0"
 _DAMAGE = (
     EOFError,
@@ -48,13 +42,11 @@ _DAMAGE = (
 
 def read_files(patterns: Sequence[str | Path], options: ReadOptions) -> Cells:
     """Read files, folders and globs as one table."""
-    parts = [_read_file(path, options) for path in find_files(patterns)]
+    parts = [
+        with_partition(_read_file(path, options), partition)
+        for path, partition in find_files(patterns).items()
+    ]
     return parts[0] if len(parts) == 1 else stacked(parts, [len(part.frame) for part in parts])
-
-
-def find_files(patterns: Sequence[str | Path]) -> list[Path]:
-    """The files that paths, folders and globs name, each once."""
-    return list(dict.fromkeys(path for pattern in patterns for path in _expand(pattern)))
 
 
 @contextmanager
@@ -85,28 +77,6 @@ def read_bytes(data: bytes, name: str, options: ReadOptions) -> Cells:
     return cells
 
 
-def _expand(pattern: str | Path) -> list[Path]:
-    path = Path(pattern).expanduser()
-    try:
-        if path.is_dir():
-            found = [p for p in path.rglob("*") if _TABLE_FILE.fullmatch(p.name) and p.is_file()]
-            if not found:
-                raise CoveyError(f"The folder {path} holds no table. Give the path of a file.")
-            return sorted(found)
-        if path.exists():
-            return [path]
-        matches = map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207 - may be absolute
-        if found := sorted(match for match in matches if match.is_file()):
-            return found
-        near = [p.name for p in path.parent.glob("*") if _TABLE_FILE.fullmatch(p.name)]
-    except OSError as error:
-        raise CoveyError(
-            f"Cannot open {quoted(path)}: {error.strerror}. Check the path."
-        ) from error
-    remedy = suggestion(path.name, sorted(near)) if near else "Check the path."
-    raise CoveyError(f"There is no file {quoted(path, 300)}. {remedy}")
-
-
 def _read_file(path: Path, options: ReadOptions) -> Cells:
     try:
         with path.open("rb", buffering=0) as file:
@@ -118,7 +88,7 @@ def _read_file(path: Path, options: ReadOptions) -> Cells:
     except OSError as error:
         raise CoveyError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
     if is_database:
-        return read_database(f"sqlite:///{path.resolve().as_posix()}", options)
+        return read_database(sqlite_url(path), options)
     cells = read_bytes(data, path.name, options)
     cells.paths = (path.resolve(),)
     return cells
@@ -127,24 +97,21 @@ def _read_file(path: Path, options: ReadOptions) -> Cells:
 def _read_unpacked(data: bytes, name: str, options: ReadOptions) -> Cells:
     notes: list[str] = []
     with damage_reported():
-        if opener := next((o for magic, o in UNPACKERS.items() if re.match(magic, data)), None):
-            with opener(io.BytesIO(data)) as packed:  # type: ignore[operator]
-                data = _read_within_limit(packed, len(data))
-            name = re.sub(r"(?i)\.(?:gz|bz2|xz)$", "", name)
+        data, name = _decompressed(data, name)
         if data.startswith(b"PK\3\4"):
-            data, name, notes = _from_zip(data, name)
+            member, name, notes = _from_zip(data, name)
+            data, name = _decompressed(member, name, len(data))
         cells = _read_by_contents(data, PurePosixPath(name).suffix.lower(), options)
     cells.notes[:0] = notes
     return cells
 
 
-def _read_within_limit(packed: io.BufferedIOBase, size: int) -> bytes:
-    pieces, total = [], 0
-    while piece := packed.read(1 << 24):
-        total += len(piece)
-        limits.check_unpacked(total, size)
-        pieces.append(piece)
-    return b"".join(pieces)
+def _decompressed(data: bytes, name: str, size: int = 0) -> tuple[bytes, str]:
+    """`size` is that of the archive which held the data, if one did."""
+    if opener := opener_of(data):
+        data = unpacking(opener, io.BytesIO(data), size or len(data)).read()
+        name = re.sub(r"(?i)\.(?:gz|bz2|xz)$", "", name)
+    return data, name
 
 
 def _from_zip(data: bytes, name: str) -> tuple[bytes, str, list[str]]:
@@ -152,7 +119,7 @@ def _from_zip(data: bytes, name: str) -> tuple[bytes, str, list[str]]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if {"[Content_Types].xml", "content.xml", "xl/workbook.xml"} & set(archive.namelist()):
             return data, name, []
-        tables = [m for m in archive.infolist() if _TABLE_FILE.fullmatch(Path(m.filename).name)]
+        tables = [m for m in archive.infolist() if TABLE_FILE.fullmatch(Path(m.filename).name)]
         if not tables:
             raise CoveyError("The archive holds no table. Unpack it, and give one of its files.")
         largest = max(tables, key=lambda member: member.file_size)
@@ -171,9 +138,12 @@ def _read_by_contents(data: bytes, suffix: str, options: ReadOptions) -> Cells:
         kind = "--query is for databases" if options.query else "--sheet is for workbooks"
         raise CoveyError(f"{kind}, and this is not one. Leave the option out.")
     if data.startswith(b"PAR1") and b"\0" in data[:1000]:
+        limits.check_columns(len(pl.read_parquet_schema(data)))
         return from_polars(pl.read_parquet(data))
     if data.startswith(b"ARROW1\0"):
         return from_polars(pl.read_ipc(data))
+    if data.startswith(b"\xff\xff\xff\xff"):
+        return from_polars(pl.read_ipc_stream(data))
     if data.startswith(b"\x93NUMPY"):
         return _read_npy(data)
     if data.startswith((b"$FL2", b"$FL3", b"<stata_dta>")) or suffix == ".dta":
@@ -204,6 +174,7 @@ def stacked(parts: list[Cells], heights: list[int]) -> Cells:
     """Put the rows of files of these heights below each other, matching their columns by name."""
     first = parts[0]
     names = list(dict.fromkeys(name for part in parts for name in part.frame.columns))
+    limits.check_columns(len(names))
     for part in parts:
         if 2 * len(set(part.frame.columns) & set(first.frame.columns)) < first.frame.width:
             raise CoveyError(

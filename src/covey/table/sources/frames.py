@@ -42,14 +42,21 @@ def read_object(source: Any) -> Cells:
 
 def from_polars(frame: pl.DataFrame) -> Cells:
     """Bring a frame's columns to the few types that the rest of Covey knows."""
-    while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
-        frame = frame.unnest(nested, separator=".")
-    limits.check_columns(frame.width)
-    names = unique_names(frame.columns)
-    columns = [_plain(column).alias(name) for column, name in zip(frame, names, strict=True)]
-    dtypes = zip(names, frame.dtypes, strict=True)
-    declared = {name: "category" for name, dtype in dtypes if dtype == pl.Categorical}
+    flat = [leaf for column in frame for leaf in _leaves(column)]
+    limits.check_columns(len(flat))
+    named = dict(zip(unique_names(column.name for column in flat), flat, strict=True))
+    declared = {name: "category" for name, own in named.items() if own.dtype == pl.Categorical}
+    # pandas saves an index without a name under this one.
+    declared |= dict.fromkeys(named.keys() & {"__index_level_0__"}, "identifier")
+    columns = [_plain(column).alias(name) for name, column in named.items()]
     return Cells(pl.DataFrame(columns), declared=declared)
+
+
+def _leaves(column: pl.Series) -> list[pl.Series]:
+    if column.dtype != pl.Struct:
+        return [column]
+    fields = (field.alias(f"{column.name}.{field.name}") for field in column.struct.unnest())
+    return [leaf for field in fields for leaf in _leaves(field)]
 
 
 def _plain(column: pl.Series) -> pl.Series:
@@ -79,6 +86,7 @@ def _from_array(array: np.ndarray) -> Cells:
 
 
 def _from_mapping(columns: Mapping[Any, Any]) -> Cells:
+    limits.check_columns(len(columns))
     lengths = {len(v) if isinstance(v, Sized) else None for v in columns.values()}
     if len(lengths) != 1 or None in lengths:
         raise CoveyError("The columns are not lists of one length. Give one value for each row.")

@@ -1,11 +1,14 @@
 """SPSS and Stata files, with their variable and value labels."""
 
 import io
+import re
+import struct
 from typing import Any
 
 import polars as pl
 
 from covey.errors import CoveyError, import_extra
+from covey.table import limits
 from covey.table.cells import Cells
 from covey.table.options import ReadOptions
 from covey.table.wording import all_quoted, first_line
@@ -15,6 +18,7 @@ def read_labelled(data: bytes, options: ReadOptions) -> Cells:
     """Read a file, with labels in place of the codes that they fully explain."""
     pyreadstat = import_extra("pyreadstat", "stats", "Reading SPSS and Stata files")
     read = pyreadstat.read_sav if data.startswith(b"$FL") else pyreadstat.read_dta
+    limits.check_columns(_declared_columns(data))
     try:
         frame, about = read(io.BytesIO(data), output_format="polars", encoding=options.encoding)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
@@ -34,6 +38,19 @@ def read_labelled(data: bytes, options: ReadOptions) -> Cells:
         cells.frame = frame.with_columns(replaced)
         cells.notes.append(f"Labels replace the codes in {all_quoted(cells.declared)}.")
     return cells
+
+
+def _declared_columns(data: bytes) -> int:
+    """The reader's time grows with the square of the columns, even for the metadata alone."""
+    if stata := re.match(rb"(?s)<stata_dta>.{0,60}([LM])SF</byteorder><K>(.{2,4})</K>", data):
+        return int.from_bytes(stata[2], "little" if stata[1] == b"L" else "big")
+    # After its header, SPSS has a record for each variable, and one for each further 8 letters.
+    count, at = 0, 176
+    while data.startswith(b"$FL") and data.startswith(b"\2\0\0\0", at) and at + 36 <= len(data):
+        width, has_label, missing, label = struct.unpack_from("<4xiIi16xI", data, at)
+        count += width >= 0
+        at += 32 + has_label * (4 + (label + 3) // 4 * 4) + 8 * abs(missing)
+    return count
 
 
 def _labelled(codes: pl.Series, labels: dict[Any, str], measure: str | None) -> pl.Series | None:

@@ -13,7 +13,7 @@ from covey.table.cells import Cells, series_of, text_of
 from covey.table.layout.grid import find_table
 from covey.table.names import unique_names
 from covey.table.options import ReadOptions
-from covey.table.wording import quoted, suggestion
+from covey.table.wording import first_line, quoted, suggestion
 
 LOOKS_LIKE_JSON = re.compile(rb'(?:```\w*)?\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 _BETWEEN = re.compile(r"(?:[\s,]+|```\w*|//[^\r\n]*)*")
@@ -29,6 +29,10 @@ def read_json(data: bytes, options: ReadOptions) -> Cells:
             f"It is not valid JSON at line {error.lineno}, column {error.colno} "
             f"({error.msg.removesuffix(' at')}). Look there for a stray comma or a cut-off end."
         ) from None
+    except CoveyError:
+        raise
+    except ValueError as error:  # A number of thousands of digits, or half a character.
+        raise CoveyError(f"A value cannot be read ({first_line(error)}). Correct it.") from None
     except RecursionError:
         raise CoveyError("It is nested too deeply to be a table. Give a list of records.") from None
 
@@ -46,6 +50,7 @@ def from_records(records: list[dict[Any, Any]]) -> pl.DataFrame:
 
 def from_columns(columns: dict[Any, Any]) -> pl.DataFrame:
     """A frame from lists of Python values."""
+    limits.check_columns(len(columns))
     names = unique_names(map(str, columns))
     pairs = zip(names, columns.values(), strict=True)
     return pl.DataFrame([series_of(name, values) for name, values in pairs])

@@ -10,7 +10,7 @@ ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp932", "gb18030"),
 )
-_EXCERPT = 200_000
+_STEP, _EXCERPT = 4_096, 400_000
 
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
@@ -37,13 +37,11 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
 def _detect(data: bytes) -> str:
     import chardet
 
-    # Plain ASCII says nothing about an encoding, and a long file may have much of it first.
-    starts = range(0, len(data), _EXCERPT)
-    start = next((at for at in starts if not data[at : at + _EXCERPT].isascii()), 0)
-    excerpt = data[start : start + 2 * _EXCERPT]
-    name = chardet.detect(
-        excerpt, max_bytes=_EXCERPT + 4, include_encodings=ENCODINGS, compat_names=False
-    )["encoding"]
+    # chardet weighs only the first bytes that it is given, and plain ASCII says nothing.
+    steps = range(0, len(data), _STEP)
+    start = next((at for at in steps if not data[at : at + 2 * _STEP].isascii()), 0)
+    excerpt = data[start : start + _EXCERPT]
+    name = chardet.detect(excerpt, include_encodings=ENCODINGS, compat_names=False)["encoding"]
     if name is None:
         raise CoveyError(
             "It is neither text nor a kind of table that Covey reads. Save it as CSV, Excel or "

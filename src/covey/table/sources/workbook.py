@@ -1,8 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import re
-import zipfile
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +19,7 @@ from covey.table import limits
 from covey.table.cells import Cells, series_of, text_of
 from covey.table.layout.grid import find_table
 from covey.table.options import ReadOptions
+from covey.table.sources.extents import check_workbook
 from covey.table.wording import all_quoted, first_line, quoted, suggestion
 
 Rows = list[list[Any]]
@@ -29,7 +28,7 @@ Rows = list[list[Any]]
 def read_workbook(data: bytes, options: ReadOptions) -> Cells:
     """Read the sheet that the options name, or else the one that holds the most numbers."""
     if data.startswith(b"PK"):
-        _check_size(data)
+        check_workbook(data)
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             names = book.sheet_names
@@ -48,27 +47,6 @@ def read_workbook(data: bytes, options: ReadOptions) -> Cells:
         remark = f"Read the sheet {quoted(name)}. --sheet chooses another: {all_quoted(others)}."
         (cells.caveats if has_rival else cells.notes).insert(0, remark)
     return cells
-
-
-def _check_size(data: bytes) -> None:
-    """The reader lays out the whole rectangle that a sheet's cells span, so measure it first."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.check_unpacked(sum(member.file_size for member in archive.infolist()), len(data))
-        for name in archive.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                limits.check_grid(*_extent(archive.read(name)))
-
-
-def _extent(xml: bytes) -> tuple[int, int]:
-    """The last row and column with a value. The size that a sheet declares counts mere styles."""
-    start = xml.rfind(b'<c r="', 0, xml.rfind(b"</c>"))
-    last = re.match(rb'<c r="[A-Z]+(\d+)', xml[start : start + 30])
-    beyond_z = set(re.findall(rb'<c r="([A-Z]{2,3})\d+"[^/>]*>', xml))
-    return int(last[1]) if last else 0, max(map(_column_number, beyond_z), default=26)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
 def _candidates(book: CalamineWorkbook, asked: str | int | None) -> list[str]:
@@ -94,6 +72,8 @@ def _rows(book: CalamineWorkbook, name: str) -> Rows:
         merged = sheet.merged_cell_ranges or []
     except MergedCellsNotSupported:  # OpenDocument
         sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+    if sheet.end:
+        limits.check_grid(sheet.end[0] + 1, sheet.end[1] + 1)
     rows: Rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     for (top, left), (bottom, right) in merged:
         if left == right and top < len(rows) and left < len(rows[top]):

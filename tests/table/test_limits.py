@@ -1,0 +1,207 @@
+"""Input past a limit is refused in one line, by a process that has little memory and time."""
+
+import gzip
+import io
+import json
+import os
+import struct
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import polars as pl
+import pytest
+import xlsxwriter
+
+from covey.errors import CoveyError
+from covey.table import limits
+from covey.table.read import read_table
+
+pytest.importorskip("resource")
+
+MB = 2**20
+WIDE = limits.MAX_COLUMNS + 1
+# Address space says little, as libraries reserve far more than they use. macOS refuses any cap.
+CAPPED = """
+import contextlib, resource
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+with contextlib.suppress(ValueError):
+    resource.setrlimit(resource.RLIMIT_DATA, (1536 << 20, 1536 << 20))
+from covey.cli.main import main
+main()
+"""
+ONE_THREAD = dict.fromkeys(("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+
+
+def saved(write):
+    buffer = io.BytesIO()
+    write(buffer)
+    return buffer.getvalue()
+
+
+def zipped(members):
+    """Each member is a list of parts."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, parts in members.items():
+            with archive.open(name, "w") as member:
+                member.writelines(parts)
+    return buffer.getvalue()
+
+
+def gzipped(start, unit, megabytes):
+    return gzip.compress(start) + gzip.compress(unit * (MB // len(unit))) * megabytes
+
+
+def xlsx(row, column):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, [1, 2, 3])
+        sheet.write(row, column, 1)
+    return buffer.getvalue()
+
+
+def ods(*rows):
+    """Each row is its repeats, then those of its empty cells, then those of its filled ones."""
+    body = ""
+    for repeats, empty, filled in rows:
+        cell = '<table:table-cell table:number-columns-repeated="{}"{}/>'
+        body += f'<table:table-row table:number-rows-repeated="{repeats}">'
+        body += cell.format(empty, "") * bool(empty)
+        body += cell.format(filled, ' office:value-type="float" office:value="1"') * bool(filled)
+        body += "</table:table-row>"
+    sheet = f'<table:table table:name="a">{body}</table:table>'
+    members = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest/>",
+        "content.xml": f"<office:document-content>{sheet}</office:document-content>",
+    }
+    return zipped({name: [text.encode()] for name, text in members.items()})
+
+
+def xlsb(cells, last):
+    """A sheet with a number at each of these positions, which declares its `last` cell."""
+
+    def record(kind, body=b""):
+        return (
+            bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7])
+            + bytes([len(body)])
+            + body
+        )
+
+    def wide(text):
+        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+    sheet = [record(129), record(148, struct.pack("<4I", 0, last[0], 0, last[1])), record(145)]
+    for row, column in cells:
+        sheet += [record(0, struct.pack("<I13x", row))]
+        sheet += [record(5, struct.pack("<IId", column, 0, row + 0.5))]
+    book = [record(156, bytes(8) + wide("r") + wide("a")), record(144), record(132)]
+    link = b'<Relationships><Relationship Id="r" Target="worksheets/1.bin"/></Relationships>'
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument"
+    root = f'<Relationships><Relationship Type="{kind}" Target="xl/workbook.bin"/></Relationships>'
+    return zipped(
+        {
+            "[Content_Types].xml": [],
+            "_rels/.rels": [root.encode()],
+            "xl/workbook.bin": book,
+            "xl/_rels/workbook.bin.rels": [link],
+            "xl/worksheets/1.bin": [*sheet, record(146), record(130)],
+        }
+    )
+
+
+def wide_frame():
+    return pl.from_numpy(np.zeros((2, WIDE)))
+
+
+def wide_spss():
+    number = struct.pack("<6i", 2, 0, 0, 0, 0x50802, 0x50802)
+    head = b"$FL2" + b" " * 60 + struct.pack("<5id", 2, WIDE, 0, 0, 1, 100) + b"01 Jan 2000:00:00"
+    variables = b"".join(number + b"V%07d" % j for j in range(WIDE))
+    return head + b" " * 67 + variables + struct.pack("<2i", 999, 0) + bytes(8 * WIDE)
+
+
+COLUMNS, CELL, GRID, UNPACKED = "limit is 50,000", "cell is longer", "stray cells", "unpacks to"
+ROWS = b"0,0\n" * (MB // 4)
+STREAMED = {
+    "wide.csv": (COLUMNS, lambda: (b"1," * WIDE + b"\n") * 3),
+    "one line.csv.gz": (COLUMNS, lambda: gzipped(b"a,b\n", b"1,", 100)),
+    "wide.parquet": (COLUMNS, lambda: saved(wide_frame().write_parquet)),
+    "cell.csv": (CELL, lambda: b"a,b\n" + b"1,x\n" * 50_000 + b'1,"' + b"x" * 2 * MB + b'"\n'),
+    "cell.csv.gz": (CELL, lambda: gzipped(b"a,b\n1,", b"x", 100)),
+    "ragged.csv": (GRID, lambda: (b"1," * 20_000 + b"\n") * 5 + b"1,2\n" * 100_000),
+    "rows.csv.gz": (UNPACKED, lambda: gzipped(b"a,b\n", b"0,0\n", 4_000)),
+    "unbroken.csv.gz": (UNPACKED, lambda: gzipped(b"a,b\n", b"0", 4_000)),
+    "records.json.gz": (UNPACKED, lambda: gzipped(b"[", b'{"a":1},', 4_000)),
+}
+# The disk engine reads these as the memory engine does, or as it does one of the above.
+WHOLE = {
+    "wide.arrow": (COLUMNS, lambda: saved(wide_frame().write_ipc)),
+    "wide.npy": (COLUMNS, lambda: saved(lambda file: np.save(file, np.zeros((2, WIDE))))),
+    "wide.sav": (COLUMNS, wide_spss),
+    "wide.json": (COLUMNS, lambda: json.dumps({f"c{j}": [1, 2] for j in range(WIDE)})),
+    "sparse.json": (GRID, lambda: json.dumps([{f"c{j}": 1} for j in range(20_000)])),
+    "stray.xlsx": (GRID, lambda: xlsx(1_000_000, 16_000)),
+    "stray.xlsb": (GRID, lambda: xlsb([(0, 0), (1_000_000, 16_000)], (1_000_000, 16_000))),
+    "stray.ods": (GRID, lambda: ods((1, 0, 1), (1_000_000, 9, 0), (1, 16_000, 1))),
+    "repeated.ods": (GRID, lambda: ods((1_000_000, 0, 16_000))),
+    "rows.zip": (UNPACKED, lambda: zipped({"a.csv": [ROWS] * 257})),
+    "nested.zip": (UNPACKED, lambda: zipped({"a.csv.gz": [gzipped(b"", b"0,0\n", 4_000)]})),
+    "rows.xlsx": (UNPACKED, lambda: zipped({"xl/workbook.xml": [ROWS] * 257})),
+}
+FILES = STREAMED | WHOLE
+
+
+def assert_refused(message, *arguments, piped=b""):
+    command = [sys.executable, "-c", CAPPED, *map(str, arguments)]
+    environment = os.environ | ONE_THREAD
+    done = subprocess.run(command, input=piped, capture_output=True, env=environment, timeout=300)
+    said = done.stderr.decode()
+    assert (done.returncode, done.stdout, len(said.splitlines())) == (2, b"", 1), said
+    assert message in said
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_in_memory(write_file, name):
+    message, make = FILES[name]
+    assert_refused(message, "inspect", write_file(make(), name))
+
+
+@pytest.mark.parametrize("name", [*STREAMED, "stray.ods"])
+def test_on_disk(write_file, name):
+    message, make = FILES[name]
+    assert_refused(message, "cluster", write_file(make(), name), "--engine", "disk")
+
+
+@pytest.mark.parametrize("engine", ["memory", "disk"])
+def test_from_a_pipe(engine):
+    piped = FILES["rows.csv.gz"][1]()
+    assert_refused(UNPACKED, "cluster", "-", "--engine", engine, piped=piped)
+
+
+@pytest.mark.parametrize(
+    "workbook",
+    [
+        ods((3, 0, 1), (1_048_573, 16_384, 0)),
+        xlsb([(0, 0), (1, 0), (2, 0)], (1_048_575, 16_383)),
+    ],
+    ids=["ods", "xlsb"],
+)
+def test_styled_empty_cells_do_not_count(write_file, workbook):
+    assert read_table(write_file(workbook)).data.shape == (3, 1)
+
+
+def test_files_that_are_too_wide_together(write_file, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_COLUMNS", 3)
+    paths = [write_file(f"a,b,{name}\n1,2,3\n", f"{name}.csv") for name in "cd"]
+    with pytest.raises(CoveyError, match="4 columns"):
+        read_table(paths)
+
+
+@pytest.mark.parametrize("write", ["write_parquet", "write_json"])
+def test_a_long_cell_of_another_format_is_kept(write_file, write):
+    frame = pl.DataFrame({"a": ["1" + ",000" * MB + "x", "2020-01-31", "1 kg"]})
+    assert read_table(write_file(saved(getattr(frame, write)))).original.equals(frame)
