@@ -218,6 +218,7 @@ def test_the_mark_before_an_exponent_sets_off_decimals():
     [
         (["3 min", "40 sec", "5 min"], 'mixes "min", "sec"'),
         (["1.5", "1.234", "2,5", "3,5"], '"1.234" can be read in two ways'),
+        (["23/04/55", "23/04/99"], "taken to follow 2000"),
         (["2020-01-01 25:99", "2020-01-02 10:00", "2020-01-03 10:00"], "25:99"),
     ],
 )

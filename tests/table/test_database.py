@@ -1,6 +1,8 @@
 """Reading from and writing to SQLite and PostgreSQL."""
 
+import sqlite3
 import traceback
+from contextlib import closing
 
 import polars as pl
 import pytest
@@ -89,3 +91,10 @@ def test_no_password_gets_out(postgres_url):
 )
 def test_hide_password(url, shown):
     assert hide_password(url) == shown
+
+
+def test_a_sqlite_file_with_a_percent_sign_in_its_name(tmp_path):
+    path = tmp_path / "sales%20#1.db"
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript("CREATE TABLE t (a); INSERT INTO t VALUES (1), (2);")
+    assert read_table(path).data["a"].to_list() == [1, 2]

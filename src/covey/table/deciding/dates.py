@@ -27,6 +27,12 @@ def as_dates(column: pl.Series) -> Reading | None:
     allowed = 0 if sample.str.contains(r"^\d{4}[-/]\d\d$").any() else max(1, len(sample) // 10)
     if times.null_count() > min(allowed, (len(sample) - 1) // 2):
         return None
+    late = sample.filter((times.dt.year() >= 2040) & ~sample.str.contains(r"\d{4}"))
+    if len(late):
+        reading.caveats.append(
+            f"In {quoted(column.name)}, years of two digits up to 68, as in {quoted(late[0])}, "
+            "were taken to follow 2000. If that is wrong, write them with four digits."
+        )
     if written.str.contains(r":\d*[1-9]|[ T]0?[1-9]\d?:\d\d").any():
         reading.format = replace(reading.format, type="datetime")
     return reading

@@ -37,7 +37,8 @@ def hide_password(url: str) -> str:
 
 def sqlite_url(path: Path) -> str:
     """The URL of a SQLite file."""
-    return f"sqlite:///{path.resolve().as_posix()}"
+    sql = import_extra("sqlalchemy", "sql", "Using a database")
+    return str(sql.URL.create("sqlite", database=path.resolve().as_posix()))
 
 
 def table_name(url: str, table: str) -> str:

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ from covey.table.sources.workbook import read_workbook
 from covey.table.wording import all_quoted, counted, first_line, listed, quoted
 
 SQLITE = b"SQLite format 3\0"
+_DEFLATE_64 = 9
+"""How Windows packs large files, and zipfile cannot unpack them."""
 _DAMAGE = (
     EOFError,
     OSError,
@@ -126,6 +129,12 @@ def _from_zip(data: bytes, name: str) -> tuple[bytes, str, list[str]]:
         limits.check_unpacked(largest.file_size, len(data))
         others = all_quoted(member.filename for member in tables if member is not largest)
         note = f"Read {quoted(largest.filename)} from the archive, and not {others}."
+        if largest.header_offset < 0:
+            raise zipfile.BadZipFile("its start is missing")
+        if largest.flag_bits & 1:
+            raise CoveyError("The archive has a password. Unpack it, and give one of its files.")
+        if largest.compress_type == _DEFLATE_64:
+            raise CoveyError("It is packed in a way that Covey cannot undo. Unpack it first.")
         return archive.read(largest), largest.filename, [note] if others else []
 
 
@@ -165,7 +174,7 @@ def _read_by_contents(data: bytes, suffix: str, options: ReadOptions) -> Cells:
 def _read_npy(data: bytes) -> Cells:
     try:
         array = np.load(io.BytesIO(data), allow_pickle=False)
-    except ValueError as error:
+    except (ValueError, SyntaxError, TokenError) as error:
         raise CoveyError(f"It is no plain array ({first_line(error)}). Save it again.") from error
     return read_object(array)
 

@@ -21,7 +21,7 @@ def read_labelled(data: bytes, options: ReadOptions) -> Cells:
     limits.check_columns(_declared_columns(data))
     try:
         frame, about = read(io.BytesIO(data), output_format="polars", encoding=options.encoding)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, TypeError) as error:
         raise CoveyError(
             f"The file is damaged or cut off ({first_line(error)}). "
             "Save it again, or pass --encoding."

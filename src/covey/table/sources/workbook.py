@@ -96,10 +96,13 @@ def _score(rows: Rows) -> float:
 
 
 def _table(rows: Rows, options: ReadOptions) -> Cells:
-    columns = [[_plain(value) for value in column] for column in zip(*rows, strict=True)]
-    grid = pl.DataFrame(
-        [pl.Series(str(j), list(map(text_of, cells)), pl.String) for j, cells in enumerate(columns)]
-    )
+    # One stray cell far to the right brings many empty columns, which need no work.
+    columns = [
+        [] if column.count("") == len(column) else list(map(_plain, column))
+        for column in zip(*rows, strict=True)
+    ]
+    texts = (pl.Series(str(j), list(map(text_of, c)), pl.String) for j, c in enumerate(columns))
+    grid = pl.DataFrame([text if len(text) else text.clear(len(rows)) for text in texts])
     layout = find_table(grid, options)
     kept = layout.rows.tolist()
     # The sheet's own values say more than their text: 1.234 is no thousand there.
