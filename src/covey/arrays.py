@@ -13,8 +13,6 @@ from numpy.typing import NDArray
 Floats = Annotated[NDArray[Any], "f"]
 Ints = Annotated[NDArray[Any], "iu"]
 Bools = Annotated[NDArray[Any], "b"]
-Packed = Annotated[NDArray[Any], "fi"]
-"""Numbers laid out for a kernel, as float32 or as pairs of 16-bit integers."""
 
 
 def join_fields(parts: Iterable[Iterable[NDArray[Any]]]) -> list[NDArray[Any]]:

@@ -12,7 +12,7 @@ from covey.errors import CoveyError
 @pytest.fixture(params=["as chosen", "words", "words, sorted", "sorted"], autouse=True)
 def layout(request, monkeypatch):
     if "words" in request.param:
-        for name, value in {"_WIDE": 1, "_FEWEST_PRODUCTS": 0, "_FEWEST_CENTRES": 1}.items():
+        for name, value in {"_WIDE": 1, "_FEWEST_CENTRES": 1}.items():
             monkeypatch.setattr(assignment, name, value)
         monkeypatch.setattr(assignment, "_WORDS_ARE_FASTER", True)
         monkeypatch.setattr(assignment, "_MOST_DOUBTS", 2.0)

@@ -66,13 +66,3 @@ def test_buddy_takes_strings_and_survives_cloning_and_pickling():
 def test_buddy_adds_the_weights_of_a_tables_columns(holder):
     table = holder([["AB", "A"], ["", "B"], ["A", "A"]])
     assert covey.BuddyClustering().fit(table).weights_.tolist() == [261, 66, 130]
-
-
-@pytest.mark.parametrize("name", ["AutoCluster", "CrowKMeans", "RatioKMeans"])
-def test_a_pickle_that_holds_no_engine_still_works(name):
-    points = np.random.default_rng(0).normal(size=(40, 2)) + 8.0 * (np.arange(40) % 2)[:, None]
-    fitted = getattr(covey, name)(2).fit(points)
-    del fitted.engine
-    opened = pickle.loads(pickle.dumps(fitted))
-    assert clone(opened).engine == "auto"
-    np.testing.assert_array_equal(opened.predict(points), fitted.labels_)

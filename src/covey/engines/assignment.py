@@ -4,7 +4,7 @@ import platform
 
 import numpy as np
 
-from covey.arrays import Floats, Ints, Packed
+from covey.arrays import Floats, Ints
 from covey.engines.centres import MOST_RANKED, Centres
 from covey.kernels.assign import BATCH, assign
 from covey.kernels.places import LEVELS, find_moves, sort_places
@@ -14,7 +14,6 @@ from covey.kernels.turning import SQUARE
 
 _WORDS_ARE_FASTER = platform.machine().lower() in ("x86_64", "amd64")
 _WIDE = 12
-_FEWEST_PRODUCTS = 2**20  # A smaller pass would never earn back the compiling of a second kernel.
 _FEWEST_CENTRES = 12  # With fewer, one pass cannot pay for making the words.
 _MOST_DOUBTS = 0.1
 
@@ -51,7 +50,6 @@ class Assignment:
         (count, width), k = points.shape, len(centres.exact)
         in_words = (
             width >= _WIDE
-            and count * width * k >= _FEWEST_PRODUCTS
             and (lasting or k >= _FEWEST_CENTRES)
             and _WORDS_ARE_FASTER
             and not measured
@@ -83,7 +81,7 @@ class Assignment:
         Returns each changed row with its former and its new label, or None if most have changed.
         """
         count, bounds = len(self._points), _NO_BOUNDS
-        if self._tiles.dtype == np.int32 and self._doubts > _MOST_DOUBTS * count:
+        if self._in_words and self._doubts > _MOST_DOUBTS * count:
             self._make_room(in_words=False, lasting=True)
         elif self._is_packed and self._passes in _ASKED_AFTER and self._gains_by_sorting(centres):
             self._slacks[:] = 0.0
@@ -96,9 +94,9 @@ class Assignment:
 
     def _make_room(self, in_words: bool, lasting: bool) -> None:
         count, width = len(self._labels) // LANES, self._points.shape[1]
-        depth, dtype = ((width + 1) // 2, np.int32) if in_words else (width, np.float32)
-        self._tiles: Packed = aligned((count if lasting else BATCH, depth, LANES), dtype)
-        self._factors: Packed = np.empty((self._terms.shape[1], depth), dtype)
+        self._in_words, depth = in_words, (width + 1) // 2 if in_words else width
+        self._tiles = aligned((count if lasting else BATCH, depth, LANES), np.float32)
+        self._factors = np.empty((self._terms.shape[1], depth), np.float32)
         self._lengths = aligned((len(self._tiles), LANES), np.float32)
         self._slacks, self._queue = np.zeros(count), np.empty(count, np.int32)
         self._glimpse = np.empty((count, 2), np.float32)
@@ -112,6 +110,7 @@ class Assignment:
             self._rows,
             self._tiles,
             self._lengths,
+            self._in_words,
             not self._is_packed,
             centres.exact,
             self.centres,
@@ -166,4 +165,4 @@ class Assignment:
             labels,
         )
         self._rows, self._labels, self._former = rows[:places], labels[:places], labels.copy()
-        self._make_room(self._tiles.dtype == np.int32, lasting=True)
+        self._make_room(self._in_words, lasting=True)

@@ -34,8 +34,6 @@ class AutoCluster(ClusterMixin, BaseEstimator):
     that formed the groups.
     """
 
-    engine = "auto"  # For a pickle that holds none.
-
     def __init__(
         self,
         n_clusters: int | Sequence[int] | None = None,

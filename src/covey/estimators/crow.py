@@ -43,7 +43,6 @@ class CrowKMeans(ClusterMixin, BaseEstimator):
         "random_state": ["random_state"],
         **ENGINE_CONSTRAINT,
     }
-    engine = "auto"  # For a pickle that holds none.
 
     def __init__(
         self,

@@ -41,7 +41,6 @@ class RatioKMeans(ClusterMixin, BaseEstimator):
         "random_state": ["random_state"],
         **ENGINE_CONSTRAINT,
     }
-    engine = "auto"  # For a pickle that holds none.
 
     def __init__(
         self,

@@ -13,7 +13,7 @@ import math
 
 import numpy as np
 
-from covey.arrays import Floats, Ints, Packed
+from covey.arrays import Floats, Ints
 from covey.errors import CoveyError
 from covey.kernels.compile import inline, kernel
 from covey.kernels.packing import pack_centres, pack_tile
@@ -104,12 +104,13 @@ def assign(
     points: Floats,
     origin: Floats,
     rows: Ints,
-    tiles: Packed,
+    tiles: Floats,
     lengths: Floats,
+    in_words: bool,
     pack: bool,
     centres: Floats,
     previous: Floats,
-    factors: Packed,
+    factors: Floats,
     terms: Floats,
     order: Ints,
     gaps: Floats,
@@ -143,7 +144,7 @@ def assign(
         scratch[len(factors)],
         scratch[len(factors) + 1 :],
     )
-    pack_centres(centres, factors, terms)
+    pack_centres(centres, factors, terms, in_words)
     drift = _drift(centres, previous)
     queued = work = doubts = 0
     for number in range(len(slacks)):
@@ -160,7 +161,7 @@ def assign(
             for step in range(min(BATCH, queued - turn)):
                 _list_rows(rows, at + step * LANES, count, lanes)
                 into = slot + np.uintp(step)
-                pack_tile(points, origin, lanes, turned, tiles[into], lengths[into])
+                pack_tile(points, origin, lanes, turned, tiles[into], lengths[into], in_words)
         if pack:
             coming = np.int64(points.ctypes.data) + (number + BATCH) * stride, share
         else:
@@ -172,6 +173,7 @@ def assign(
         length = load(lengths[slot], 0)
         label, upper, lower, worst, tried = search_tile(
             tiles[slot],
+            in_words,
             length,
             width,
             factors,

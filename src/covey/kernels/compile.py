@@ -31,27 +31,36 @@ def _source_digest(file: Path) -> str:
     return digest.hexdigest()
 
 
-class _Cache(FunctionCache):
-    """Numba's cache, which by itself misses a change to a callee in another file, or to a flag."""
+class CarefulCache:
+    """Amends Numba's caches, which miss a change to a callee in another file, or to a flag."""
+
+    _py_func: Callable[..., Any]
+
+    def digest(self) -> str:
+        """Of all the source that the kernel is made from."""
+        return _source_digest(Path(self._py_func.__code__.co_filename))
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
-        file = Path(self._py_func.__code__.co_filename)
-        return (*super()._index_key(sig, codegen), _source_digest(file))
+        return (*super()._index_key(sig, codegen), self.digest())  # type: ignore[misc]
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # Numba would first load its whole compiler, which takes longer than a small job.
-        # Code that is compiled already needs only the runtime.
-        rtsys.initialize(target_context)
-        compiled = None
-        with self._guard_against_spurious_io_errors():
-            compiled = self._load_overload(sig, target_context)
+    def _load_overload(self, sig: Any, target_context: Any) -> Any:
+        compiled = super()._load_overload(sig, target_context)  # type: ignore[misc]
         if compiled is None:
             progress.notice("Compiling for this machine. This happens once.")
         return compiled
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # A full disk costs the next run its head start, no more.
-            super().save_overload(sig, data)
+            super().save_overload(sig, data)  # type: ignore[misc]
+
+
+class _Cache(CarefulCache, FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first load its whole compiler, which takes longer than a small job.
+        # Code that is compiled already needs only the runtime.
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def _jit(function: Callable[..., Any], **options: Any) -> Any:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from covey.arrays import Floats, Ints, Packed
+from covey.arrays import Floats, Ints
 from covey.kernels.compile import inline, kernel
 from covey.kernels.simd import (
     LANES,
@@ -20,7 +20,7 @@ from covey.kernels.simd import (
     store,
 )
 from covey.kernels.turning import SQUARE, turn_square
-from covey.kernels.words import as_words, holds_words
+from covey.kernels.words import as_words
 
 SPAN = 32_600.0
 TINY = 1e-30
@@ -29,7 +29,13 @@ TINY = 1e-30
 
 @inline
 def pack_tile(
-    points: Floats, origin: Floats, rows: Ints, turned: Floats, tile: Packed, length: Floats
+    points: Floats,
+    origin: Floats,
+    rows: Ints,
+    turned: Floats,
+    tile: Floats,
+    length: Floats,
+    in_words: bool,
 ) -> None:
     """Fill `tile` with 16 of `rows`, and `length` with their squared lengths.
 
@@ -53,19 +59,18 @@ def pack_tile(
         low, high = load(turned, j * LANES), load(turned, (j + 1) * LANES)
         even, odd = even + low * low, odd + high * high
     store(length, 0, even + odd)
-    if holds_words(tile):
+    if in_words:
         scale = splat(turned, SPAN) * reciprocal(sqrt(even + odd + splat(turned, TINY)))
         for j in range(0, width, 2):
             low, high = load(turned, j * LANES), load(turned, (j + 1) * LANES)
-            store(tile, j * (LANES // 2), as_words(tile, low * scale, high * scale))
+            store(tile, j * (LANES // 2), as_words(low * scale, high * scale))
     else:
         for j in range(width):
-            column = load(turned, j * LANES)
-            store(tile, j * LANES, as_words(tile, column, column))
+            store(tile, j * LANES, load(turned, j * LANES))
 
 
 @inline
-def pack_centres(centres: Floats, factors: Packed, terms: Floats) -> None:
+def pack_centres(centres: Floats, factors: Floats, terms: Floats, in_words: bool) -> None:
     """For each centre c, fill `factors` with -2 c, or with its words; and `terms` with |c|^2 and
     with what turns a dot product of words into -2 c . x / |x|.
 
@@ -81,10 +86,10 @@ def pack_centres(centres: Floats, factors: Packed, terms: Floats) -> None:
         for j in range(factors.shape[1]):
             if c >= k:
                 factors[c, j] = 0
-            elif holds_words(factors):
-                low = np.int64(np.rint(centres[c, 2 * j] * (SPAN / length)))
-                high = centres[c, 2 * j + 1] if 2 * j + 1 < width else 0.0
-                factors[c, j] = low & 0xFFFF | np.int64(np.rint(high * (SPAN / length))) << 16
+            elif in_words:
+                low, high = centres[c, 2 * j], centres[c, 2 * j + 1] if 2 * j + 1 < width else 0.0
+                scale = SPAN / length
+                factors[c, j] = as_words(np.float32(low * scale), np.float32(high * scale))
             else:
                 factors[c, j] = -2.0 * centres[c, j]
 

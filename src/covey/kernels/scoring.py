@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from covey.arrays import Floats, Ints, Packed
+from covey.arrays import Floats, Ints
 from covey.kernels.compile import inline
 from covey.kernels.packing import SPAN, TINY
 from covey.kernels.simd import (
@@ -21,50 +21,61 @@ from covey.kernels.simd import (
     store,
     where_less,
 )
-from covey.kernels.words import add_products, as_floats, holds_words
+from covey.kernels.words import add_products, as_floats
 
 FAR = 1e30
 """Squared lengths past this could overflow float32."""
 
 
 @inline
-def _score_four(
-    tile: Packed,
+def _four_from(order: Ints, first: int) -> tuple[np.uintp, np.uintp, np.uintp, np.uintp]:
+    a, b = np.uintp(order[np.uintp(first)]), np.uintp(order[np.uintp(first + 1)])
+    return a, b, np.uintp(order[np.uintp(first + 2)]), np.uintp(order[np.uintp(first + 3)])
+
+
+@inline
+def _score_floats(
+    tile: Floats, factors: Floats, terms: Floats, order: Ints, first: int, scores: Floats
+) -> None:
+    """Score the four centres from `first` in `order`: the squared distance, less the row's own
+    squared length.
+    """
+    a, b, c, d = _four_from(order, first)
+    to_a, to_b = splat(tile, terms[0, a]), splat(tile, terms[0, b])
+    to_c, to_d = splat(tile, terms[0, c]), splat(tile, terms[0, d])
+    for j in range(max(tile.shape[0], 1)):
+        column = load(tile, j * LANES)
+        to_a = to_a + column * splat(tile, factors[a, j])
+        to_b = to_b + column * splat(tile, factors[b, j])
+        to_c = to_c + column * splat(tile, factors[c, j])
+        to_d = to_d + column * splat(tile, factors[d, j])
+    for step, score in enumerate((to_a, to_b, to_c, to_d)):
+        store(scores, (first + step) * LANES, score)
+
+
+@inline
+def _score_words(
+    tile: Floats,
     size: Vector,
     margin: float,
-    factors: Packed,
+    factors: Floats,
     terms: Floats,
     order: Ints,
     first: int,
     scores: Floats,
 ) -> None:
-    """Score the four centres from `first` in `order`: the squared distance, less the row's own
-    squared length.
-    """
-    a, b = np.uintp(order[np.uintp(first)]), np.uintp(order[np.uintp(first + 1)])
-    c, d = np.uintp(order[np.uintp(first + 2)]), np.uintp(order[np.uintp(first + 3)])
-    if holds_words(tile):
-        to_a = to_b = to_c = to_d = splat(tile, margin)
-    else:
-        to_a, to_b = splat(tile, terms[0, a]), splat(tile, terms[0, b])
-        to_c, to_d = splat(tile, terms[0, c]), splat(tile, terms[0, d])
+    """The same for words, whose rows have the length `size`."""
+    a, b, c, d = four = _four_from(order, first)
+    to_a = to_b = to_c = to_d = splat(order, margin)
     for j in range(max(tile.shape[0], 1)):
         column = load(tile, j * LANES)
         to_a = add_products(to_a, column, splat(tile, factors[a, j]))
         to_b = add_products(to_b, column, splat(tile, factors[b, j]))
         to_c = add_products(to_c, column, splat(tile, factors[c, j]))
         to_d = add_products(to_d, column, splat(tile, factors[d, j]))
-    store(scores, first * LANES, _score(to_a, size, tile, terms, a))
-    store(scores, (first + 1) * LANES, _score(to_b, size, tile, terms, b))
-    store(scores, (first + 2) * LANES, _score(to_c, size, tile, terms, c))
-    store(scores, (first + 3) * LANES, _score(to_d, size, tile, terms, d))
-
-
-@inline
-def _score(total: Vector, size: Vector, tile: Packed, terms: Floats, c: np.uintp) -> Vector:
-    if holds_words(tile):
-        return as_floats(total) * (size * splat(terms, terms[1, c])) + splat(terms, terms[0, c])
-    return as_floats(total)
+    for step, total in enumerate((to_a, to_b, to_c, to_d)):
+        product = as_floats(total) * (size * splat(tile, terms[1, four[step]]))
+        store(scores, (first + step) * LANES, product + splat(tile, terms[0, four[step]]))
 
 
 @inline
@@ -81,10 +92,11 @@ def _rank(scores: Floats, order: Ints, tried: int) -> tuple[Vector, Vector, Vect
 
 @inline
 def search_tile(
-    tile: Packed,
+    tile: Floats,
+    in_words: bool,
     length: Vector,
     width: int,
-    factors: Packed,
+    factors: Floats,
     terms: Floats,
     order: Ints,
     gaps: Floats,
@@ -116,11 +128,14 @@ def search_tile(
             start = coming[0] + coming[1] * (first // 4)
             for line in range(start, start + coming[1], 64):
                 prefetch_address(line)
-            _score_four(tile, size, margin, factors, terms, order, first, scores)
+            if in_words:
+                _score_words(tile, size, margin, factors, terms, order, first, scores)
+            else:
+                _score_floats(tile, factors, terms, order, first, scores)
         tried = stop
         if tried == 4 and len(gaps):
             to_first = load(scores, 0) + length
-            if holds_words(tile):
+            if in_words:
                 to_first = to_first + allowance * splat(terms, terms[1, order[0]])
             to_first = sqrt(minimum(to_first * over + error, unknown))
             reach = np.float32(2.0) * largest(to_first)
@@ -131,7 +146,7 @@ def search_tile(
     most, least = best + length, second + length
     if len(gaps):
         label = gather(order, label)
-    if holds_words(tile):
+    if in_words:
         most = most + allowance * gather(terms[1], label)
     most = where_less(length, far, most * over + error, unknown)
     lower = sqrt(maximum(least * under - error, zero))

@@ -1,7 +1,7 @@
 """Vectors of words: two neighbouring columns of a row, as 16-bit integers in one of 32 bits.
 
 An x86 processor multiplies and adds words twice as fast as floats, and they take half the memory.
-Each operation here also takes floats, so that one kernel compiles for both.
+They are kept in arrays of float32, bit for bit, so that one compiled kernel serves both.
 """
 
 from typing import Any
@@ -11,58 +11,46 @@ from numba import types
 
 from covey.kernels.simd import LANES, Vector, intrinsic
 
-_WORDS = ir.VectorType(ir.IntType(32), LANES)
+_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _ROUNDER = 1.5 * 2**23  # Added to a float, it leaves the nearest integer in the lowest bits.
 
 
 @intrinsic
-def holds_words(_: Any, array: Any) -> Any:
-    """Whether `array` holds words. It is a constant, so the other branch costs nothing."""
-    return types.boolean(array), lambda *_: ir.IntType(1)(array.dtype == types.int32)
-
-
-@intrinsic
-def as_words(_: Any, like: Any, low: Any, high: Any) -> Any:
-    """Two vectors of floats, rounded and joined. For an array `like` of floats, only `low`."""
+def as_words(_: Any, low: Any, high: Any) -> Any:
+    """Two float32, or two vectors of them, rounded and joined."""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        if like.dtype != types.int32:
-            return args[1]
+        floats = args[0].type
+        integers = _INTEGERS if isinstance(low, Vector) else _INTEGERS.element
         first, second = (
-            builder.bitcast(builder.fadd(each, _FLOATS([_ROUNDER] * LANES)), _WORDS)
-            for each in args[1:]
+            builder.bitcast(builder.fadd(each, floats(_ROUNDER)), integers) for each in args
         )
-        first = builder.and_(first, _WORDS([0xFFFF] * LANES))
-        return builder.or_(first, builder.shl(second, _WORDS([16] * LANES)))
+        joined = builder.or_(
+            builder.and_(first, integers(0xFFFF)), builder.shl(second, integers(16))
+        )
+        return builder.bitcast(joined, floats)
 
-    return Vector(like.dtype)(like, low, high), emit
+    return low(low, low), emit
 
 
 @intrinsic
 def add_products(_: Any, total: Any, a: Any, b: Any) -> Any:
-    """`total + a * b`. Two words give the sum of the products of their halves."""
+    """The integers `total`, plus the products of the halves of the words `a` and `b`."""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        if total.dtype != types.int32:
-            product = builder.fmul(*args[1:], flags=["contract"])
-            return builder.fadd(args[0], product, flags=["contract"])
         halves, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
         both = builder.mul(*(builder.sext(builder.bitcast(x, halves), wide) for x in args[1:]))
         even, odd = (
-            builder.shuffle_vector(both, both, _WORDS(list(range(start, 2 * LANES, 2))))
+            builder.shuffle_vector(both, both, _INTEGERS(list(range(start, 2 * LANES, 2))))
             for start in (0, 1)
         )
         return builder.add(args[0], builder.add(even, odd))
 
-    return total(total, total, total), emit
+    return total(total, a, a), emit
 
 
 @intrinsic
 def as_floats(_: Any, total: Any) -> Any:
     """What `add_products` summed."""
-
-    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        return builder.sitofp(args[0], _FLOATS) if total.dtype == types.int32 else args[0]
-
-    return Vector(types.float32)(total), emit
+    return Vector(types.float32)(total), lambda _, builder, __, args: builder.sitofp(*args, _FLOATS)

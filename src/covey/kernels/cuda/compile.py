@@ -9,7 +9,7 @@ from typing import Any
 
 from numba import config, cuda
 
-from covey import progress
+from covey.kernels.compile import CarefulCache
 
 SIMULATED = bool(config.ENABLE_CUDASIM)  # type: ignore[attr-defined]
 
@@ -25,21 +25,9 @@ def _source_digest() -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
-class _Cache(object if SIMULATED else cuda.dispatcher.CUDACache):  # type: ignore[misc]
-    """Numba's cache, which by itself misses a change to a callee in another file."""
-
-    def _index_key(self, sig: Any, codegen: Any) -> Any:
-        return (*super()._index_key(sig, codegen), _source_digest())
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        compiled = super().load_overload(sig, target_context)
-        if compiled is None:
-            progress.notice("Compiling for this GPU. This happens once.")
-        return compiled
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):  # A full disk costs the next run its head start, no more.
-            super().save_overload(sig, data)
+class _Cache(CarefulCache, object if SIMULATED else cuda.dispatcher.CUDACache):  # type: ignore[misc]
+    def digest(self) -> str:
+        return _source_digest()
 
 
 def kernel(function: Callable[..., None]) -> Any:

@@ -47,6 +47,8 @@ def _sniff(head: str) -> Dialect:
     )
     count = min(50, max(10, 4_000 * len(lines) // len(head)))
     sample = "\n".join(lines[first : first + count])[:60_000]
+    if len(candidates) == 1 and candidates[0] in lines[first] and not re.search(r"['\\]", sample):
+        return Dialect(candidates[0])  # There is nothing to choose, and the sniffer loads slowly.
 
     from clevercsv import Detector
 
