@@ -67,9 +67,9 @@ def _cover(points: Floats, count: int, seed: int) -> Floats:
     """A centre of one row would put that row into the saved model, so it joins its neighbour."""
     centres, labels, _, _ = kmeans(points, count, seed=seed, effort="quick")
     shared = np.bincount(labels, minlength=count) > 1
-    if shared.all() or not shared.any():
-        return centres
     alone = ~shared[labels]
+    if alone.all() or not alone.any():
+        return centres
     labels = (np.cumsum(shared) - 1)[labels]
     labels[alone] = NearestCentre(centres[shared]).place(points[alone]).labels
     return group_means(points, labels, np.ones(len(points)))
