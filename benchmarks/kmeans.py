@@ -162,7 +162,7 @@ def predict():
 
 if __name__ == "__main__":
     for kind in (np.float32, np.float64):  # Compile first.
-        covey.KMeans(3).fit(blobs(3000, 9, 3, "poor", kind))
+        covey.KMeans(99).fit(blobs(200_000, 3, 3, "poor", kind))
     for part in (lloyd, defaults, minibatch, predict):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             print(f"\n{part.__doc__}")
