@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from naive import kmeans as naive
 
-from covey.engines import assignment
+from covey.engines import assignment, pruning
 from covey.engines.memory import MemoryRows
 from covey.errors import CoveyError
 
@@ -12,12 +12,14 @@ from covey.errors import CoveyError
 @pytest.fixture(params=["as chosen", "words", "words, sorted", "sorted"], autouse=True)
 def layout(request, monkeypatch):
     if "words" in request.param:
-        for name, value in {"_WIDE": 1, "_FEWEST_CENTRES": 1}.items():
-            monkeypatch.setattr(assignment, name, value)
-        monkeypatch.setattr(assignment, "_WORDS_ARE_FASTER", True)
+        monkeypatch.setattr(pruning, "WIDE", 1)
+        monkeypatch.setattr(pruning, "WORDS_ARE_FASTER", True)
+        monkeypatch.setattr(assignment, "_FEWEST_CENTRES", 1)
         monkeypatch.setattr(assignment, "_MOST_DOUBTS", 2.0)
     if "sorted" in request.param:
-        monkeypatch.setattr(assignment.Assignment, "_gains_by_sorting", lambda *_: True)
+        monkeypatch.setattr(pruning, "_FEWEST_FOR_LEADS", 3)
+        monkeypatch.setattr(pruning.Outlook, "margin", lambda *_: 1.0)
+        monkeypatch.setattr(pruning.Outlook, "sorted_cost", lambda *_: 0.0)
 
 
 def follow(points, centres, steps, weights=None):

@@ -1,30 +1,23 @@
 """A block's labels, with what lets the next pass of Lloyd's loop do less."""
 
-import platform
-
 import numpy as np
 
 from covey.arrays import Floats, Ints
-from covey.engines.centres import MOST_RANKED, Centres
+from covey.engines import pruning
+from covey.engines.centres import Centres
 from covey.kernels.assign import BATCH, assign
 from covey.kernels.places import LEVELS, find_moves, sort_places
 from covey.kernels.simd import LANES
 from covey.kernels.tiles import aligned
 from covey.kernels.turning import SQUARE
 
-_WORDS_ARE_FASTER = platform.machine().lower() in ("x86_64", "amd64")
-_WIDE = 12
 _FEWEST_CENTRES = 12  # With fewer, one pass cannot pay for making the words.
 _MOST_DOUBTS = 0.1
-
-# Costs, in products of a row's number and a centre's: of trying a centre beyond its products, of
-# sorting a row and each of its numbers, and of asking whether to sort.
-_TRYING, _SORTING, _PACKING, _ASKING = 7, 250, 10, 1_500_000
-_ASKED_TILES = 64
-_ASKED_AFTER = {3**power for power in range(12)}
+_MOST_STRAYS = 0.25
 
 _IN_ORDER = np.empty(0, np.int32)
-_NO_GAPS = np.empty((1, 0), np.float32)
+_NO_GAPS = np.empty((0, 0), np.float32)
+_NO_LEADS = np.empty((0, 0), np.uint16)
 _NO_BOUNDS = np.empty((2, 0), np.float32)
 
 
@@ -44,25 +37,21 @@ class Assignment:
         lasting: bool = False,
         measured: bool = False,
     ) -> None:
-        self._points, self.centres = points, centres.exact
-        self._origin = np.zeros(max(len(origin), SQUARE), origin.dtype)
-        self._origin[: len(origin)] = origin
         (count, width), k = points.shape, len(centres.exact)
-        in_words = (
-            width >= _WIDE
-            and (lasting or k >= _FEWEST_CENTRES)
-            and _WORDS_ARE_FASTER
-            and not measured
-        )
+        self._points, self.centres, self._padded = points, centres.exact, k + -k % 4
+        self._origin = np.zeros(max(width, SQUARE), origin.dtype)
+        self._origin[:width] = origin
         self._rows, self._labels = _IN_ORDER, aligned((count + -count % LANES,), np.int32)
-        padded = k + -k % 4
-        self._unranked = np.arange(padded, dtype=np.int32)[None], _NO_GAPS
-        self._terms = np.empty((2, padded), np.float32)
-        self._make_room(in_words, lasting)
-        self._scratch = aligned((padded + width + SQUARE, LANES), np.float32)
+        self._order = np.empty((2, self._padded + 4), np.int32)
+        self._order[0] = np.arange(self._padded + 4)
+        self._terms = np.zeros((4, k + -k % LANES), np.float32)
+        self._scratch = aligned((self._padded + width + SQUARE, LANES), np.float32)
         self._lanes = np.empty(3 * LANES, np.int32)
+        self._pruning: pruning.Pruning = "slacks"
+        self._passes = self._sorted_after = self._strays = 0
+        is_wide = width >= pruning.WIDE and pruning.WORDS_ARE_FASTER
+        self._make_room(is_wide and (lasting or k >= _FEWEST_CENTRES) and not measured, lasting)
         self.bounds = np.empty((2, len(self._labels)), np.float32) if measured else _NO_BOUNDS
-        self._passes, self._is_ranked = 0, False
         self._pass(centres, self.bounds)
         if lasting:
             self._former, self._moves = self._labels.copy(), np.empty((count // 2 + 1, 3), np.int32)
@@ -83,27 +72,34 @@ class Assignment:
         count, bounds = len(self._points), _NO_BOUNDS
         if self._in_words and self._doubts > _MOST_DOUBTS * count:
             self._make_room(in_words=False, lasting=True)
-        elif self._is_packed and self._passes in _ASKED_AFTER and self._gains_by_sorting(centres):
-            self._slacks[:] = 0.0
-            bounds = np.empty((2, len(self._labels)), np.float32)
+        elif self._passes in pruning.ASKED_AFTER and (best := self._worth_sorting_for(centres)):
+            if best == "leads" or self._passes == 1:  # Labels alone will do.
+                self._sort(np.zeros(len(self._labels), np.float32))
+            else:
+                self._slacks[:] = 0.0
+                bounds = np.empty((2, len(self._labels)), np.float32)
         queue = self._pass(centres, bounds)
         moved = find_moves(self._rows, count, queue, self._former, self._labels, self._moves)
+        self._strays += moved
         if bounds.size:
-            self._sort(bounds)
+            with np.errstate(all="ignore"):
+                self._sort((bounds[1] - bounds[0]) / np.float32(self._drift / 4))
         return self._moves[:moved] if moved < len(self._moves) else None
 
     def _make_room(self, in_words: bool, lasting: bool) -> None:
         count, width = len(self._labels) // LANES, self._points.shape[1]
         self._in_words, depth = in_words, (width + 1) // 2 if in_words else width
         self._tiles = aligned((count if lasting else BATCH, depth, LANES), np.float32)
-        self._factors = np.empty((self._terms.shape[1], depth), np.float32)
         self._lengths = aligned((len(self._tiles), LANES), np.float32)
+        self._factors = np.empty((self._padded, depth), np.float32)
         self._slacks, self._queue = np.zeros(count), np.empty(count, np.int32)
-        self._glimpse = np.empty((count, 2), np.float32)
+        self._glimpse, self._leads = np.empty((count, 3), np.float32), _NO_LEADS
+        if self._pruning == "leads":
+            self._leads = np.zeros((count, self._terms.shape[1]), np.uint16)
         self._is_packed, self._doubts = False, 0
 
     def _pass(self, centres: Centres, bounds: Floats) -> Ints:
-        order, gaps = centres.ranked() if self._is_ranked else self._unranked
+        order, gaps = centres.ranked() if self._pruning == "gaps" else (self._order, _NO_GAPS)
         queued, self._tried, self._doubts, self._drift = assign(
             self._points,
             self._origin,
@@ -120,6 +116,7 @@ class Assignment:
             gaps,
             self._labels,
             self._slacks,
+            self._leads,
             self._glimpse,
             bounds,
             self._queue,
@@ -129,40 +126,28 @@ class Assignment:
         self.centres, self._is_packed, self._passes = centres.exact, True, self._passes + 1
         return self._queue[:queued]
 
-    def _can_rank(self) -> bool:
-        return 8 < len(self.centres) <= min(MOST_RANKED, len(self._points) // LANES)
+    def _worth_sorting_for(self, centres: Centres) -> pruning.Pruning | None:
+        """The pruning to sort the rows for, if that would save more than it costs."""
+        if self._sorted_after and self._passes <= self._sorted_after + 1:
+            return None  # The pass that packs them says nothing of later ones.
+        shape, homes = self._points.shape, self._labels[::LANES]
+        best = pruning.best_pruning(shape, len(self.centres))
+        seen = self._tried, self._drift, self.centres, homes, self._glimpse
+        outlook = pruning.Outlook(shape, self._tiles.shape[1], self._passes, *seen)
+        if (margin := outlook.margin(self._pruning, best)) <= 0.0:
+            return None
+        if self._pruning == "leads":  # Tiles that skip centres give no glimpse.
+            return best if self._strays > _MOST_STRAYS * shape[0] else None
+        return best if outlook.sorted_cost(best, centres) < margin else None
 
-    def _gains_by_sorting(self, centres: Centres) -> bool:
-        """Whether like rows in the same tiles would save more in the next passes than it costs.
-
-        Such tiles are skipped more often, and try only the centres near their own.
-        """
-        (count, width), k = self._points.shape, len(self.centres)
-        ahead = max(2 * self._passes, 10) * (self._tiles.shape[1] + _TRYING)
-        now, price = self._tried * LANES * ahead, count * (_SORTING + _PACKING * width) + _ASKING
-        if now < 2 * price:
-            return False
-        step = len(self._glimpse) // _ASKED_TILES + 1
-        (upper, lower), homes, tried = self._glimpse[::step].T, self._labels[:: step * LANES], k
-        if self._can_rank():
-            gaps = centres.ranked()[1][homes]
-            tried = (gaps < 2.6 * upper[:, None]).sum(axis=1) + 8
-        awake = lower < upper + np.float64(3.0 * self._drift or np.inf)
-        return bool(now - count * np.mean(tried * np.maximum(awake, 0.2)) * ahead > 1.5 * price)
-
-    def _sort(self, bounds: Floats) -> None:
-        count, k, self._is_ranked = len(self._points), len(self.centres), self._can_rank()
-        rows, labels = np.empty((2, count + LANES * (k if self._is_ranked else 1)), np.int32)
+    def _sort(self, slacks: Floats) -> None:
+        count, k = len(self._points), len(self.centres)
+        self._pruning = pruning.best_pruning(self._points.shape, k)
+        parted, starts = self._pruning != "slacks", np.zeros(k * LEVELS, np.int32)
+        rows, labels = np.empty((2, count + LANES * (k if parted else 1)), np.int32)
         places = sort_places(
-            self._rows,
-            count,
-            self._labels,
-            (bounds[1] - bounds[0]) / np.float32(min(max(self._drift, 1e-20), 1e20) / 4),
-            self._is_ranked,
-            np.zeros(k * LEVELS, np.int32),
-            self._former,
-            rows,
-            labels,
+            self._rows, count, self._labels, slacks, parted, starts, self._former, rows, labels
         )
         self._rows, self._labels, self._former = rows[:places], labels[:places], labels.copy()
+        self._sorted_after, self._strays = self._passes, 0
         self._make_room(self._in_words, lasting=True)

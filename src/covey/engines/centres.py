@@ -3,7 +3,7 @@
 import numpy as np
 
 from covey.arrays import Floats, Ints
-from covey.kernels.packing import measure_gaps
+from covey.kernels.gaps import measure_gaps
 
 MOST_RANKED = 2048
 

@@ -16,6 +16,8 @@ import numpy as np
 from covey.arrays import Floats, Ints
 from covey.errors import CoveyError
 from covey.kernels.compile import inline, kernel
+from covey.kernels.gaps import count_within_reach
+from covey.kernels.leads import list_rivals, renew_leads
 from covey.kernels.packing import pack_centres, pack_tile
 from covey.kernels.scoring import FAR, search_tile
 from covey.kernels.simd import (
@@ -27,9 +29,12 @@ from covey.kernels.simd import (
     minimum,
     not_less,
     prefetch,
+    reciprocal,
     smallest,
     splat,
+    sqrt,
     store,
+    where_less,
 )
 
 NOT_FINITE = "Input contains NaN, infinity or a value too large to square."
@@ -49,15 +54,16 @@ def squared_distance(points: Floats, i: int, origin: Floats, centres: Floats, c:
 
 
 @inline
-def _drift(centres: Floats, previous: Floats) -> float:
-    """The most by which one centre can have gained on another."""
+def _measure_drifts(centres: Floats, previous: Floats, drifts: Floats) -> float:
+    """Fill in how far each centre moved. Returns the most that one can have gained on another."""
     first = second = 0.0
     for c in range(centres.shape[0]):
         squared = 0.0
         for j in range(centres.shape[1]):
             squared += (centres[c, j] - previous[c, j]) * (centres[c, j] - previous[c, j])
-        first, second = max(first, squared), max(second, min(first, squared))
-    return (math.sqrt(first) + math.sqrt(second)) * (1.0 + 1e-6)
+        drifts[c] = drift = math.sqrt(squared) * (1.0 + 1e-6)
+        first, second = max(first, drift), max(second, min(first, drift))
+    return first + second
 
 
 @inline
@@ -77,7 +83,7 @@ def _settle(
     label, nearest, second = 0, np.inf, np.inf
     for position in range(len(order)):
         c = order[position]
-        if not scores[position, np.uintp(lane)] > worst and c < centres.shape[0]:
+        if not scores[position, np.uintp(lane)] > worst:
             squared = squared_distance(points, i, origin, centres, c)
             second = min(second, max(nearest, squared))
             if squared < nearest or (squared == nearest and c < label):
@@ -116,6 +122,7 @@ def assign(
     gaps: Floats,
     labels: Ints,
     slacks: Floats,
+    leads: Ints,
     glimpse: Floats,
     bounds: Floats,
     queue: Ints,
@@ -126,34 +133,31 @@ def assign(
 
     `rows` lists the row at each place in the tiles; if it is empty, they are in order. With
     `pack`, `tiles` and `lengths` are filled on the way; they may have room for a `BATCH` only.
-    `slacks` holds, for each tile, how much nearer another centre may yet come. `order` and `gaps`
-    have a row for each centre, or else one row of all centres and no gaps.
+    `slacks` holds, for each tile, how much nearer any other centre may yet come. If `leads` has a
+    row for each tile, it takes their place. `order` has the centres in order and a row of
+    scratch or, unless `gaps` is empty, both have a row for each centre.
 
     `queue` receives the tiles that were looked at. Unless it is empty, `bounds` receives for their
     places an upper bound on the distance to the nearest centre, and a lower bound on that to any
-    other; `glimpse` always receives these for each one's first place.
-    `scratch` has a row for each centre and column, and eight more. `lanes` has room for
-    three tiles' rows, and `origin` at least 8 numbers.
+    other; `glimpse` always receives these for each one's first place, and the squared distance from
+    there to some centre. `scratch` has a row for each centre and column, and eight more. `terms`
+    has four rows, `lanes` room for three tiles' rows, and `origin` at least 8 numbers.
 
     Returns the length of the queue, how many centres its tiles tried, how many rows were settled
     in float64, and the drift.
     """
-    count, width = points.shape
-    scores, limits, turned = (
-        scratch[: len(factors)],
-        scratch[len(factors)],
-        scratch[len(factors) + 1 :],
-    )
+    (count, width), k, padded = points.shape, len(centres), len(factors)
+    scores, limits, turned = scratch[:padded], scratch[padded], scratch[padded + 1 :]
     pack_centres(centres, factors, terms, in_words)
-    drift = _drift(centres, previous)
+    drift = _measure_drifts(centres, previous, terms[2])
     queued = work = doubts = 0
     for number in range(len(slacks)):
         slacks[number] -= drift
         queue[np.uintp(queued)] = number
-        queued += not slacks[number] > 0.0
+        queued += len(leads) > 0 or not slacks[number] > 0.0
     stride = LANES * points.strides[0] if pack else tiles.strides[0]
-    is_known = stride > 256 and not (len(gaps[0]) or (pack and len(rows)))
-    share = 64 * (stride // (16 * len(factors))) if is_known else 0
+    is_known = stride > 256 and not (len(leads) or len(gaps) or (pack and len(rows)))
+    share = 64 * (stride // (16 * padded)) if is_known else 0
     for turn in range(queued):
         number = queue[turn]
         at, slot = number * LANES, np.uintp(number if len(tiles) > BATCH else number % BATCH)
@@ -162,6 +166,7 @@ def assign(
                 _list_rows(rows, at + step * LANES, count, lanes)
                 into = slot + np.uintp(step)
                 pack_tile(points, origin, lanes, turned, tiles[into], lengths[into], in_words)
+        tried, listed = k, order[np.uintp(len(leads) > 0 and not pack)]
         if pack:
             coming = np.int64(points.ctypes.data) + (number + BATCH) * stride, share
         else:
@@ -169,28 +174,30 @@ def assign(
             prefetch(lengths, ahead * LANES)
             prefetch(labels, ahead * LANES)
             coming = np.int64(tiles.ctypes.data) + ahead * stride, share
-        home = np.uintp(labels[np.uintp(at)] if len(order) > 1 else 0)
-        length = load(lengths[slot], 0)
-        label, upper, lower, worst, tried = search_tile(
-            tiles[slot],
-            in_words,
-            length,
-            width,
-            factors,
-            terms,
-            order[home],
-            gaps[home],
-            scores,
-            len(centres),
-            coming,
+            if len(leads):
+                tried = list_rivals(leads[slot], terms[2], load(labels, at), k, listed)
+                if tried == 1:
+                    continue
+        length, beyond = load(lengths[slot], 0), splat(terms, np.inf)
+        if len(gaps):
+            home = np.uintp(labels[np.uintp(at)])
+            tried, beyond = count_within_reach(tiles[slot], length, factors[home], gaps[home])
+            tried, listed = min(tried, k), order[home]
+        label, most, least, under, shift = search_tile(
+            tiles[slot], in_words, length, width, factors, terms, listed, tried, scores, coming
         )
+        upper, lower = sqrt(most), minimum(beyond, sqrt(least))
         store(labels, at, label)
-        slacks[np.uintp(number)] = smallest(lower - upper) * np.float32(1.0 - 1e-6)
-        glimpse[np.uintp(number), 0], glimpse[np.uintp(number), 1] = (
-            lane_zero(upper),
-            lane_zero(lower),
-        )
         work += tried
+        if len(leads):
+            renew_leads(leads[slot], listed[:tried], scores, under, shift - most, upper, terms[3])
+        else:
+            slacks[np.uintp(number)] = smallest(lower - upper) * np.float32(1.0 - 1e-6)
+            glimpse[np.uintp(number), 0] = lane_zero(upper)
+            glimpse[np.uintp(number), 1] = lane_zero(lower)
+            glimpse[np.uintp(number), 2] = scores[np.uint32(number) % np.uint32(k), 0] + lane_zero(
+                length
+            )
         if bounds.size:
             store(bounds, at, upper)
             store(bounds, len(labels) + at, lower)
@@ -198,18 +205,15 @@ def assign(
         if doubtful:
             slacks[np.uintp(number)] = 0.0
             _list_rows(rows, at, count, lanes)
-            store(limits, 0, worst)
+            # No centre that scores more than this is as near as the best.
+            worst = (most * splat(terms, 1.0 + 1e-6) - shift) * reciprocal(under)
+            store(
+                limits, 0, where_less(most + most, splat(terms, FAR), worst, splat(terms, np.inf))
+            )
             while doubtful:
                 lane, doubtful, doubts = first_lane(doubtful), doubtful & (doubtful - 1), doubts + 1
                 labels[at + lane], second = _settle(
-                    points,
-                    lanes[lane],
-                    origin,
-                    centres,
-                    order[home, :tried],
-                    scores,
-                    lane,
-                    limits[lane],
+                    points, lanes[lane], origin, centres, listed[:tried], scores, lane, limits[lane]
                 )
                 if bounds.size:
                     bounds[1, at + lane] = second

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from covey.arrays import Floats, Ints
-from covey.kernels.compile import inline, kernel
+from covey.kernels.compile import inline
 from covey.kernels.simd import (
     LANES,
     largest,
@@ -92,18 +92,3 @@ def pack_centres(centres: Floats, factors: Floats, terms: Floats, in_words: bool
                 factors[c, j] = as_words(np.float32(low * scale), np.float32(high * scale))
             else:
                 factors[c, j] = -2.0 * centres[c, j]
-
-
-@kernel
-def measure_gaps(centres: Floats, gaps: Floats) -> None:
-    """Lower bounds on the distances between centres. Padding comes last, as if very far."""
-    k, width = centres.shape
-    for a in range(k):
-        for b in range(a):
-            squared = 0.0
-            for j in range(width):
-                squared += (centres[a, j] - centres[b, j]) * (centres[a, j] - centres[b, j])
-            gaps[a, b] = gaps[b, a] = max(min(math.sqrt(squared), 1e15) * (1.0 - 1e-6), 1e-30)
-        gaps[a, a] = 0.0
-        for b in range(k, gaps.shape[1]):
-            gaps[a, b] = 1e16

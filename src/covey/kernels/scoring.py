@@ -11,7 +11,6 @@ from covey.kernels.simd import (
     LANES,
     Vector,
     gather,
-    largest,
     load,
     maximum,
     minimum,
@@ -79,15 +78,15 @@ def _score_words(
 
 
 @inline
-def _rank(scores: Floats, order: Ints, tried: int) -> tuple[Vector, Vector, Vector]:
-    """The position of the least of the scores, and the two least."""
-    position = at = splat(order, 0)
+def _rank(scores: Floats, order: Ints, count: int) -> tuple[Vector, Vector, Vector]:
+    """The centre with the least of the scores, and the two least."""
+    label = splat(order, order[0])
     best = second = splat(scores, FAR)
-    for turn in range(tried):
-        score = load(scores, turn * LANES)
-        position, at = where_less(score, best, at, position), at + splat(order, 1)
+    for position in range(count):
+        score = load(scores, position * LANES)
+        label = where_less(score, best, splat(order, order[position]), label)
         best, second = minimum(score, best), minimum(maximum(best, score), second)
-    return position, best, second
+    return label, best, second
 
 
 @inline
@@ -99,58 +98,39 @@ def search_tile(
     factors: Floats,
     terms: Floats,
     order: Ints,
-    gaps: Floats,
+    count: int,
     scores: Floats,
-    k: int,
     coming: tuple[int, int],
-) -> tuple[Vector, Vector, Vector, Vector, int]:
-    """Each lane's label; bounds on its distance to that centre and to any other; the score past
-    which a centre is surely not its nearest; and how many centres were tried.
+) -> tuple[Vector, Vector, Vector, Vector, Vector]:
+    """Try the first `count` centres in `order`, which goes on to a multiple of 4.
 
-    Centres are tried in `order`. Where `gaps` gives their distances from the first, the triangle
-    inequality soon rules out the rest. `coming` is an address, and how many bytes from there on to
-    prefetch with each four centres.
+    Returns each lane's label; bounds on its squared distance to that centre and to any other; and
+    the factor and the term that turn any score into such a lower bound. `coming` is an address,
+    and how many bytes from there on to prefetch with each four centres.
     """
-    zero, far, unknown = splat(terms, 0.0), splat(terms, FAR), splat(terms, np.inf)
     # Rounding error grows with (|row| + |centre|)^2, which is under 8 |row|^2 + 2 distance^2.
     unit = 6e-8 * (4.0 + math.sqrt(width))
     error = length * splat(terms, 8.0 * unit) + splat(terms, TINY)
     over, under = splat(terms, 1 + 2 * unit), splat(terms, 1 - 2 * unit)
     # A dot product of words is off by less than this margin. With it, no score is too high, and
-    # none too low by more than the allowance times its centre's second term.
+    # none too low by more than twice the margin, in the same unit.
     margin = 1.01 * SPAN * math.sqrt(width)
-    size = sqrt(length + splat(terms, TINY))
-    allowance = size * splat(terms, -2.0 * margin)
+    size = sqrt(length + splat(terms, TINY)) if in_words else length
 
-    to_first, tried, stop = zero, 0, 4 if len(gaps) else len(order)
-    while tried < stop:
-        for first in range(tried, stop, 4):
-            start = coming[0] + coming[1] * (first // 4)
-            for line in range(start, start + coming[1], 64):
-                prefetch_address(line)
-            if in_words:
-                _score_words(tile, size, margin, factors, terms, order, first, scores)
-            else:
-                _score_floats(tile, factors, terms, order, first, scores)
-        tried = stop
-        if tried == 4 and len(gaps):
-            to_first = load(scores, 0) + length
-            if in_words:
-                to_first = to_first + allowance * splat(terms, terms[1, order[0]])
-            to_first = sqrt(minimum(to_first * over + error, unknown))
-            reach = np.float32(2.0) * largest(to_first)
-            while stop < len(order) and not gaps[np.uintp(stop)] > reach:
-                stop += 4
+    for first in range(0, count, 4):
+        start = coming[0] + coming[1] * (first // 4)
+        for line in range(start, start + coming[1], 64):
+            prefetch_address(line)
+        if in_words:
+            _score_words(tile, size, margin, factors, terms, order, first, scores)
+        else:
+            _score_floats(tile, factors, terms, order, first, scores)
 
-    label, best, second = _rank(scores, order, min(tried, k))
-    most, least = best + length, second + length
-    if len(gaps):
-        label = gather(order, label)
+    label, best, second = _rank(scores, order, count)
     if in_words:
-        most = most + allowance * gather(terms[1], label)
-    most = where_less(length, far, most * over + error, unknown)
-    lower = sqrt(maximum(least * under - error, zero))
-    if tried < len(order):
-        lower = minimum(splat(terms, gaps[np.uintp(tried)]) - to_first, lower)
-    worst = where_less(most + most, far, (most + error) * over * over - length, unknown)
-    return label, sqrt(most), lower, worst, tried
+        best = best + size * splat(terms, -2.0 * margin) * gather(terms[1], label)
+    most = where_less(
+        length, splat(terms, FAR), (best + length) * over + error, splat(terms, np.inf)
+    )
+    least = maximum((second + length) * under - error, splat(terms, 0.0))
+    return label, most, least, under, length * under - error

@@ -1,0 +1,106 @@
+"""For each tile and centre, its lead: how much farther that centre is than any row's own.
+
+A centre need not be tried while its lead is positive. After Elkan, "Using the triangle inequality
+to accelerate k-means" (2003), but for 16 rows at once. A lead is kept as the upper half of its
+float32, which only ever rounds it towards zero.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+
+from covey.arrays import Floats, Ints
+from covey.kernels.compile import inline
+from covey.kernels.scoring import FAR
+from covey.kernels.simd import (
+    LANES,
+    Vector,
+    address,
+    first_lane,
+    gather,
+    intrinsic,
+    largest,
+    load,
+    maximum,
+    minimum,
+    not_less,
+    reciprocal,
+    smallest,
+    splat,
+    sqrt,
+    store,
+)
+
+_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+
+
+@intrinsic
+def _load_halves(_: Any, halves: Any, offset: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        given = builder.load(address(context, builder, halves, args[0], args[1], LANES), align=2)
+        bits = builder.shl(builder.zext(given, _INTEGERS), _INTEGERS(16))
+        return builder.bitcast(bits, context.get_value_type(signature.return_type))
+
+    return Vector(types.float32)(halves, types.intp), emit
+
+
+@intrinsic
+def _store_halves(_: Any, halves: Any, offset: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
+        target = address(context, builder, halves, args[0], args[1], LANES)
+        bits = builder.lshr(builder.bitcast(args[2], _INTEGERS), _INTEGERS(16))
+        builder.store(builder.trunc(bits, ir.VectorType(ir.IntType(16), LANES)), target, align=2)
+
+    return types.void(halves, types.intp, vector), emit
+
+
+@inline
+def list_rivals(leads: Ints, drifts: Floats, labels: Vector, k: int, listed: Ints) -> int:
+    """Shorten a tile's leads by how far the centres moved, and list those that have none left.
+
+    Its rows' own centres are always among them. The list is filled up to a multiple of 4.
+    """
+    zero, own, count = splat(drifts, 0.0), splat(drifts, largest(gather(drifts, labels))), 0
+    for start in range(0, k, 3 * LANES):  # Fewer and longer loops over bits are mispredicted less.
+        spent, stop = 0, min(start + 3 * LANES, k)
+        for at in range(start, stop, LANES):
+            left = _load_halves(leads, at) * splat(drifts, 1.0 - 1e-6) - (load(drifts, at) + own)
+            _store_halves(leads, at, maximum(left, zero))
+            spent |= not_less(zero, left) << (at - start)
+        spent &= (1 << (stop - start)) - 1
+        while spent:
+            listed[np.uintp(count)] = start + first_lane(spent)
+            count, spent = count + 1, spent & (spent - 1)
+    for step in range(3):
+        listed[np.uintp(count + step)] = 0
+    return count
+
+
+@inline
+def renew_leads(
+    leads: Ints,
+    order: Ints,
+    scores: Floats,
+    under: Vector,
+    shift: Vector,
+    upper: Vector,
+    room: Floats,
+) -> None:
+    """Set the leads of the centres in `order`, which were just scored. `room` is scratch.
+
+    `score * under + shift` is the least by which a centre's squared distance exceeds `upper`'s.
+    """
+    for position in range(len(order)):
+        score = minimum(load(scores, position * LANES), splat(scores, FAR))
+        room[position] = smallest(score * under + shift)
+    # The same difference of squares means least to the row that is farthest from its centre.
+    zero, far = splat(scores, 0.0), splat(scores, largest(upper))
+    halves = room.view(np.uint32)
+    for at in range(0, len(order), LANES):
+        excess = maximum(load(room, at), zero)
+        lead = excess * reciprocal(sqrt(far * far + excess) + far) * splat(scores, 1.0 - 1e-5)
+        store(room, at, maximum(lead, zero))
+    for position in range(len(order)):
+        leads[np.uintp(order[position])] = halves[position] >> 16
