@@ -93,7 +93,7 @@ class Assignment:
         self._lengths = aligned((len(self._tiles), LANES), np.float32)
         self._factors = np.empty((self._padded, depth), np.float32)
         self._slacks, self._queue = np.zeros(count), np.empty(count, np.int32)
-        self._glimpse, self._leads = np.empty((count, 3), np.float32), _NO_LEADS
+        self._glimpse, self._leads = np.empty((count * lasting, 3), np.float32), _NO_LEADS
         if self._pruning == "leads":
             self._leads = np.zeros((count, self._terms.shape[1]), np.uint16)
         self._is_packed, self._doubts = False, 0

@@ -131,17 +131,18 @@ def assign(
 ) -> tuple[int, int, int, float]:
     """Bring `labels` up to date, for centres that have moved from `previous`.
 
-    `rows` lists the row at each place in the tiles; if it is empty, they are in order. With
-    `pack`, `tiles` and `lengths` are filled on the way; they may have room for a `BATCH` only.
-    `slacks` holds, for each tile, how much nearer any other centre may yet come. If `leads` has a
-    row for each tile, it takes their place. `order` has the centres in order and a row of
-    scratch or, unless `gaps` is empty, both have a row for each centre.
+    `rows` lists the row at each place in the tiles; if it is empty, they are in order. With `pack`,
+    `tiles` and `lengths` are filled on the way; they may have room for a `BATCH` only. `slacks`
+    holds, for each tile, how much nearer any other centre may yet come. If `leads` has a row for
+    each tile, it takes their place. `order` has the centres in order and a row of scratch or,
+    unless `gaps` is empty, both have a row for each centre.
 
     `queue` receives the tiles that were looked at. Unless it is empty, `bounds` receives for their
     places an upper bound on the distance to the nearest centre, and a lower bound on that to any
-    other; `glimpse` always receives these for each one's first place, and the squared distance from
-    there to some centre. `scratch` has a row for each centre and column, and eight more. `terms`
-    has four rows, `lanes` room for three tiles' rows, and `origin` at least 8 numbers.
+    other; `glimpse` is empty if no pass follows, and else receives these for each one's first
+    place, and the squared distance from there to some centre. `scratch` has a row for each centre
+    and column, and eight more. `terms` has four rows, `lanes` room for three tiles' rows, and
+    `origin` at least 8 numbers.
 
     Returns the length of the queue, how many centres its tiles tried, how many rows were settled
     in float64, and the drift.
@@ -150,7 +151,7 @@ def assign(
     scores, limits, turned = scratch[:padded], scratch[padded], scratch[padded + 1 :]
     pack_centres(centres, factors, terms, in_words)
     drift = _measure_drifts(centres, previous, terms[2])
-    queued = work = doubts = 0
+    queued = work = doubts = some = 0
     for number in range(len(slacks)):
         slacks[number] -= drift
         queue[np.uintp(queued)] = number
@@ -191,13 +192,11 @@ def assign(
         work += tried
         if len(leads):
             renew_leads(leads[slot], listed[:tried], scores, under, shift - most, upper, terms[3])
-        else:
+        elif len(glimpse):
             slacks[np.uintp(number)] = smallest(lower - upper) * np.float32(1.0 - 1e-6)
-            glimpse[np.uintp(number), 0] = lane_zero(upper)
-            glimpse[np.uintp(number), 1] = lane_zero(lower)
-            glimpse[np.uintp(number), 2] = scores[np.uint32(number) % np.uint32(k), 0] + lane_zero(
-                length
-            )
+            seen, some = glimpse[np.uintp(number)], some + 1 if some + 1 < tried else 0
+            seen[0], seen[1] = lane_zero(upper), lane_zero(lower)
+            seen[2] = scores[np.uintp(some), 0] + lane_zero(length)
         if bounds.size:
             store(bounds, at, upper)
             store(bounds, len(labels) + at, lower)
