@@ -29,7 +29,7 @@ _LEAD_BYTES = 160_000
 """More than the part of a text from which its dialect and header are found."""
 _BYTES_PER_OBJECT = 32
 # Columns take less room to read than text, and a row group is decoded for each piece that it meets.
-_COLUMNAR_SIZES = 3
+_COLUMNAR_SIZES = 2
 _UTF_16 = re.compile(rb"\xfe\xff|\xff\xfe(?!\0\0)")
 _COLUMNAR = (b"PAR1\x15", b"ARROW1\0")
 _SCANS = {b"PAR1": pl.scan_parquet, b"ARRO": pl.scan_ipc}
