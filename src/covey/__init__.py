@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from covey.methods.alphanumeric import alphanumeric_weight as alphanumeric_weight
     from covey.model.model import Model as Model
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "cluster": "api",
