@@ -140,7 +140,8 @@ def print_passes(rows: int, facts: dict) -> None:
     seconds, sent = np.mean(facts["passes"], axis=0)
     print(
         f"\nPasses of Lloyd's loop: {len(facts['passes'])}. Each took {seconds:.3f} s, read "
-        f"{rows * COLUMNS * 8 / 1e6:,.0f} MB of rows and returned {sent / 1e3:,.0f} kB of sums or more."
+        f"{rows * COLUMNS * 8 / 1e6:,.0f} MB of rows and returned "
+        f"{sent / 1e3:,.0f} kB of sums or more."
     )
 
 
