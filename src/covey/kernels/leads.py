@@ -15,6 +15,7 @@ from covey.arrays import Floats, Ints
 from covey.kernels.compile import inline
 from covey.kernels.scoring import FAR
 from covey.kernels.simd import (
+    INTEGERS,
     LANES,
     Vector,
     address,
@@ -33,14 +34,12 @@ from covey.kernels.simd import (
     store,
 )
 
-_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
-
 
 @intrinsic
 def _load_halves(_: Any, halves: Any, offset: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         given = builder.load(address(context, builder, halves, args[0], args[1], LANES), align=2)
-        bits = builder.shl(builder.zext(given, _INTEGERS), _INTEGERS(16))
+        bits = builder.shl(builder.zext(given, INTEGERS), INTEGERS(16))
         return builder.bitcast(bits, context.get_value_type(signature.return_type))
 
     return Vector(types.float32)(halves, types.intp), emit
@@ -50,7 +49,7 @@ def _load_halves(_: Any, halves: Any, offset: Any) -> Any:
 def _store_halves(_: Any, halves: Any, offset: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
         target = address(context, builder, halves, args[0], args[1], LANES)
-        bits = builder.lshr(builder.bitcast(args[2], _INTEGERS), _INTEGERS(16))
+        bits = builder.lshr(builder.bitcast(args[2], INTEGERS), INTEGERS(16))
         builder.store(builder.trunc(bits, ir.VectorType(ir.IntType(16), LANES)), target, align=2)
 
     return types.void(halves, types.intp, vector), emit

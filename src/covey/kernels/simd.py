@@ -17,6 +17,7 @@ from numba.extending import models, overload, register_model
 LANES = 16
 
 _INT = ir.IntType(32)
+INTEGERS = ir.VectorType(_INT, LANES)
 
 # Callers omit the typing context that each of these takes first, which its stubs do not know.
 intrinsic: Callable[..., Any] = extending.intrinsic
@@ -97,7 +98,7 @@ def splat(_: Any, like: Any, number: Any) -> Any:
 @intrinsic
 def lane_numbers(_: Any) -> Any:
     """0 to 15."""
-    return Vector(types.int32)(), lambda *_: ir.VectorType(_INT, LANES)(list(range(LANES)))
+    return Vector(types.int32)(), lambda *_: INTEGERS(list(range(LANES)))
 
 
 @intrinsic

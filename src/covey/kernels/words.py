@@ -9,9 +9,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from covey.kernels.simd import LANES, Vector, intrinsic
+from covey.kernels.simd import INTEGERS, LANES, Vector, intrinsic, shuffle
 
-_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _ROUNDER = 1.5 * 2**23  # Added to a float, it leaves the nearest integer in the lowest bits.
 
@@ -22,7 +21,7 @@ def as_words(_: Any, low: Any, high: Any) -> Any:
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         floats = args[0].type
-        integers = _INTEGERS if isinstance(low, Vector) else _INTEGERS.element
+        integers = INTEGERS if isinstance(low, Vector) else INTEGERS.element
         first, second = (
             builder.bitcast(builder.fadd(each, floats(_ROUNDER)), integers) for each in args
         )
@@ -42,8 +41,7 @@ def add_products(_: Any, total: Any, a: Any, b: Any) -> Any:
         halves, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
         both = builder.mul(*(builder.sext(builder.bitcast(x, halves), wide) for x in args[1:]))
         even, odd = (
-            builder.shuffle_vector(both, both, _INTEGERS(list(range(start, 2 * LANES, 2))))
-            for start in (0, 1)
+            shuffle(builder, both, both, list(range(start, 2 * LANES, 2))) for start in (0, 1)
         )
         return builder.add(args[0], builder.add(even, odd))
 
