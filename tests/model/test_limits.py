@@ -9,18 +9,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from caps import caps
 
 pytest.importorskip("resource")
 
 MEGABYTE = 2**20
-OPEN_EACH = """
-import json, pathlib, resource, sys, tracemalloc
+OPEN_EACH = f"""
+import json, pathlib, sys, tracemalloc
 import covey, covey.model.model
 
-resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
-if sys.platform == "linux":
-    resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
-found = {}
+{caps(2048)}
+found = dict()
 for path in pathlib.Path(sys.argv[1]).iterdir():
     tracemalloc.start()
     try:

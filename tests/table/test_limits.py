@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
+from caps import caps
 
 from covey.errors import CoveyError
 from covey.table import limits
@@ -22,12 +23,8 @@ pytest.importorskip("resource")
 
 MB = 2**20
 WIDE = limits.MAX_COLUMNS + 1
-# Address space says little, as libraries reserve far more than they use. macOS refuses any cap.
-CAPPED = """
-import contextlib, resource
-resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
-with contextlib.suppress(ValueError):
-    resource.setrlimit(resource.RLIMIT_DATA, (1536 << 20, 1536 << 20))
+CAPPED = f"""
+{caps(1536)}
 from covey.cli.main import main
 main()
 """

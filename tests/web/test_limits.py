@@ -6,18 +6,16 @@ import subprocess
 import sys
 
 import pytest
+from caps import caps
 
 pytest.importorskip("resource")
 
 MEGABYTE = 2**20
-SERVE = """
-import resource, sys
+SERVE = f"""
 import covey.web.app
 from covey.web.server import serve
 
-resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
-if sys.platform == "linux":
-    resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+{caps(1024)}
 serve(0, 8, open_browser=False)
 """
 
