@@ -25,7 +25,7 @@ Command = Callable[..., None]
 def flags_from(options: type) -> Callable[[Command], Command]:
     """Give a command a flag for each field. It receives those that were used, as keywords."""
     # Dataclasses list inherited fields first, and those are the least often wanted.
-    owners = [list(vars(base).get("__annotations__", ())) for base in options.__mro__]
+    owners = [inspect.get_annotations(base) for base in options.__mro__]
     by_name = {field.name: field for field in dataclasses.fields(options)}
     fields = [by_name[name] for names in owners for name in names if name in by_name]
 

@@ -1,0 +1,33 @@
+"""Each command has a flag for each of its options, and help that prints."""
+
+import dataclasses
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from covey import api
+from covey.cli.main import app
+from covey.jobs.options import flag
+
+COMMANDS = typer.main.get_command(app).commands
+OPTIONS = {
+    "cluster": api.Options,
+    "track": api.TrackOptions,
+    "predict": api.PredictOptions,
+    "update": api.UpdateOptions,
+    "inspect": api.InspectOptions,
+    "compare": api.CompareOptions,
+}
+
+
+@pytest.mark.parametrize("name", OPTIONS)
+def test_every_option_is_a_flag(name):
+    flags = {word for each in COMMANDS[name].params for word in each.opts}
+    assert {flag(field.name) for field in dataclasses.fields(OPTIONS[name])} <= flags
+
+
+@pytest.mark.parametrize("words", [[], *([name] for name in COMMANDS)], ids=str)
+def test_help_prints(words):
+    done = CliRunner().invoke(app, [*words, "--help"], catch_exceptions=False)
+    assert (done.exit_code, done.output[:6]) == (0, "Usage:")
