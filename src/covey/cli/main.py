@@ -12,6 +12,7 @@ import typer
 import covey
 from covey import api
 from covey.cli.flags import flags_from
+from covey.engines.scratch import unwind_on_termination
 from covey.errors import CoveyError
 
 app = typer.Typer(
@@ -176,6 +177,7 @@ def main() -> None:
         stream.reconfigure(encoding=encoding, errors="replace")  # type: ignore[union-attr]
     # Most objects here belong to libraries and never die, so searching them for cycles is wasted.
     gc.set_threshold(200_000)
+    unwind_on_termination()
     try:
         app(prog_name="covey")
     except CoveyError as error:

@@ -1,12 +1,13 @@
 """Write files so that they appear whole or not at all."""
 
 import os
-import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from typing import NamedTuple
 
+from covey.engines.scratch import LockedFolder, Scratch
 from covey.errors import CoveyError
 
 SIGNATURES = {
@@ -16,7 +17,15 @@ SIGNATURES = {
 }
 """What stands near the start of a file that Covey wrote, and that a later run may replace."""
 
-_waiting: ContextVar[dict[Path, Path] | None] = ContextVar("waiting", default=None)
+
+class _Batch(NamedTuple):
+    """Finished temporary files with their targets, and the folders that hold them."""
+
+    targets: dict[Path, Path]
+    folders: ExitStack
+
+
+_batch: ContextVar[_Batch | None] = ContextVar("batch", default=None)
 
 
 def require_file(target: str | Path) -> Path:
@@ -28,26 +37,36 @@ def require_file(target: str | Path) -> Path:
 
 
 @contextmanager
+def staging_folder(parent: Path | None) -> Iterator[Path]:
+    """Give a hidden folder in `parent`, or with None a scratch folder, for the length of the block.
+
+    If the process is killed, the next run that writes in the same place removes the folder.
+    """
+    staging = Scratch() if parent is None else LockedFolder(parent, ".covey-")
+    try:
+        yield staging.folder
+    finally:
+        staging.remove()
+
+
+@contextmanager
 def atomic_path(target: str | Path) -> Iterator[Path]:
     """Give a temporary path that replaces `target` once the block has ended without error.
 
-    The temporary file lies beside the target, because a rename is atomic only within one file
-    system, and keeps its suffix, because some writers choose their format by it.
+    Its folder lies beside the target, because a rename is atomic only within one file system.
+    It keeps the target's suffix, because some writers choose their format by it.
     """
     path = require_file(target)
-    temporary = path.with_name(f".covey-{secrets.token_hex(6)}{path.suffix}")
-    with all_or_none() as waiting, _failure_reported(target):
+    with all_or_none() as batch, _failure_reported(target):
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield temporary
-            with temporary.open("rb+") as written:
-                os.fsync(written.fileno())
-            if path.exists():
-                temporary.chmod(path.stat().st_mode)
-            waiting[temporary] = path
-        except BaseException:
-            temporary.unlink(missing_ok=True)
-            raise
+        folder = batch.folders.enter_context(staging_folder(path.parent))
+        temporary = folder / f"partial{path.suffix}"
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        if path.exists():
+            temporary.chmod(path.stat().st_mode)
+        batch.targets[temporary] = path
 
 
 def write_whole(target: str | Path, content: bytes) -> None:
@@ -57,26 +76,21 @@ def write_whole(target: str | Path, content: bytes) -> None:
 
 
 @contextmanager
-def all_or_none() -> Iterator[dict[Path, Path]]:
+def all_or_none() -> Iterator[_Batch]:
     """Hold back every `atomic_path` in the block, until the outermost such block has ended."""
-    if (waiting := _waiting.get()) is not None:
-        yield waiting
+    if (batch := _batch.get()) is not None:
+        yield batch
         return
-    waiting = {}
-    token = _waiting.set(waiting)
-    try:
-        yield waiting
-        for path in filter(Path.exists, waiting.values() if os.name == "nt" else ()):
+    with ExitStack() as folders:
+        batch = _Batch({}, folders)
+        folders.callback(_batch.reset, _batch.set(batch))
+        yield batch
+        for path in filter(Path.exists, batch.targets.values() if os.name == "nt" else ()):
             with _failure_reported(path):  # Windows will not replace a file that Excel has open.
                 path.open("ab").close()
-        for temporary, path in waiting.items():
+        for temporary, path in batch.targets.items():
             with _failure_reported(path):
                 temporary.replace(path)
-    finally:
-        _waiting.reset(token)
-        for temporary in waiting:
-            with suppress(OSError):
-                temporary.unlink()
 
 
 @contextmanager
