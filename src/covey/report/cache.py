@@ -11,7 +11,10 @@ from jinja2.bccache import Bucket, BytecodeCache
 from platformdirs import user_cache_path
 
 from covey.errors import CoveyError
-from covey.table.atomic import atomic_path
+from covey.table.atomic import write_whole
+
+# Given a snippet, vl-convert bundles without starting V8, which aborts under `ulimit -v`.
+_GLOBALS = "window.vegaEmbed = vegaEmbed; window.vega = vega; window.vegaLite = vegaLite;"
 
 
 @functools.cache
@@ -22,7 +25,7 @@ def vega_bundle() -> str:
     name = f"vega-{vl_convert.__version__}.js"  # type: ignore[attr-defined]
     if kept := _read(name):
         return kept.decode()
-    script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    script = vl_convert.javascript_bundle(_GLOBALS)  # type: ignore[call-arg]
     _write(name, script.encode())
     return script
 
@@ -48,5 +51,5 @@ def _read(name: str) -> bytes:
 
 
 def _write(name: str, content: bytes) -> None:
-    with suppress(CoveyError, OSError), atomic_path(_path(name)) as temporary:
-        temporary.write_bytes(content)
+    with suppress(CoveyError, OSError):
+        write_whole(_path(name), content)

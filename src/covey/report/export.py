@@ -1,12 +1,16 @@
 """Charts as pictures, and tables as a workbook."""
 
+import json
+import os
+import subprocess
+import sys
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
 from covey.errors import CoveyError
 from covey.model.outcome import Outcome
-from covey.report.charts.chart import Chart
+from covey.report.charts.chart import Chart, Spec
 from covey.report.figures import figures
 from covey.report.heatmap import heatmap, heatmap_chart
 from covey.report.workbook import write_workbook
@@ -16,6 +20,11 @@ __all__ = ["chart_files", "report_charts", "save_charts", "write_workbook"]
 
 FORMATS = ("png", "svg")
 _PNG_HEADER = 33  # The signature, and the chunk that must come first.
+_DRAW = """
+import json, sys, vl_convert
+specs = json.load(sys.stdin)
+json.dump([vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]) for spec in specs], sys.stdout)
+"""
 
 
 def report_charts(outcome: Outcome) -> list[Chart]:
@@ -37,13 +46,13 @@ def save_charts(charts: Iterable[Chart], folder: str | Path, formats: Iterable[s
     """Write any charts, each under its key. None is replaced until all are ready."""
     import vl_convert
 
-    formats, files = list(formats), []
+    charts, formats, files = list(charts), list(formats), []
+    if not chart_files(charts, folder, formats):
+        return []
+    drawings = _svgs([chart.spec | {"title": chart.title} for chart in charts])
     with all_or_none():
-        for chart in charts if formats else ():
+        for chart, svg in zip(charts, drawings, strict=True):
             own = chart_files([chart], folder, formats)
-            svg = vl_convert.vegalite_to_svg(
-                chart.spec | {"title": chart.title}, allowed_base_urls=[]
-            )
             for file in own:
                 content = (
                     _signed_svg(svg)
@@ -53,6 +62,26 @@ def save_charts(charts: Iterable[Chart], folder: str | Path, formats: Iterable[s
                 write_whole(file, content)
             files += own
     return files
+
+
+def _svgs(specs: list[Spec]) -> list[str]:
+    """Draw in a child process, because V8 aborts the one it is in if it cannot reserve 64 GB."""
+    done = subprocess.run(
+        [sys.executable, "-P", "-c", _DRAW],
+        input=json.dumps(specs).encode(),
+        capture_output=True,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, filter(None, sys.path)))},
+    )
+    if done.returncode == 0:
+        return json.loads(done.stdout)
+    if done.returncode == 1:  # Python's status for an exception.
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    else:
+        cause = "the renderer crashed, as it does when `ulimit -v` allows under 70 GB"
+    raise CoveyError(
+        f"Cannot save the charts as pictures: {cause}. "
+        "Leave png and svg out of --export, and use the Save buttons in the report."
+    )
 
 
 def _signed_svg(svg: str) -> bytes:
