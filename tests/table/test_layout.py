@@ -103,8 +103,8 @@ def test_everything_left_out_is_reported():
     table = read("Title\n" + HEADER + "WOMEN\n" + ROWS + "\nSource: us\n")
     notes = " ".join(table.notes)
     assert 'row 1 ("Title")' in notes
-    assert 'row 3 ("WOMEN")' in notes
-    assert 'row 9 ("Source: us")' in notes
+    assert "as headings: row 3." in notes
+    assert "as notes: row 9." in notes
     assert table.row_number(0) == 4
 
 

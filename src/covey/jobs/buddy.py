@@ -25,7 +25,8 @@ from covey.space.space import Space
 from covey.space.weights import WeightStep
 from covey.table.formats import CellFormat, apply_format
 from covey.table.roles import Role, Roles, assign_roles
-from covey.table.roles.columns import Wishes
+from covey.table.roles.columns import Wishes, unweighted
+from covey.table.roles.kinds import find_kinds
 from covey.table.table import Table
 
 _EVIDENCE_ROWS = 2000
@@ -138,9 +139,11 @@ def describe_division(
 
 
 def weighed_columns(table: Table, options: Options) -> list[str]:
-    """Those of --use, or else the one column with the longest texts."""
-    wished = Wishes.of(options, table.data.columns).selected
-    barred = {*wished["ignore"], *wished["describe"], *wished["id"]}
+    """Those of --use, or else the one column with the longest texts that is not private."""
+    wishes, kinds = Wishes.of(options, table), find_kinds(table.data, table.declared)
+    wished = wishes.selected
+    barred = {name for name, role in kinds.items() if role.is_private} - wishes.outright["use"]
+    barred |= {*wished["ignore"], *wished["describe"], *wished["id"]}
     free = [name for name in wished["use"] or table.data.columns if name not in barred]
     if not free:
         raise CoveyError(f"No column of {table.name} is left to weigh. Name one with --use.")
@@ -155,7 +158,7 @@ def weighed_columns(table: Table, options: Options) -> list[str]:
 def texts_to_weigh(table: Table, options: Options) -> tuple[Table, Roles]:
     """The table with the weighed columns as written, and roles in which only they count."""
     weighed = weighed_columns(table, options)
-    roles = assign_roles(table, replace(options, use=None))
+    roles = assign_roles(unweighted(table), replace(options, use=None))
     columns = {
         name: Role(role.kind, "describe", "not weighed") if role.use == "cluster" else role
         for name, role in roles.columns.items()

@@ -123,8 +123,13 @@ def assemble(prepared: Prepared, settled: Settled, options: Options) -> Result:
         columns=columns,
         columns_set_aside=_set_aside(prepared, finding),
         preparation={name: preparation[name] for name in columns},
-        caveats=[*table.caveats, *roles.caveats, *explanation.caveats],
-        notes=[*table.notes, *roles.notes, *finding.notes, *engine_notes(options.engine)],
+        caveats=[*roles.discreet(table.caveats), *roles.caveats, *explanation.caveats],
+        notes=[
+            *roles.discreet(table.notes),
+            *roles.notes,
+            *finding.notes,
+            *engine_notes(options.engine),
+        ],
         method=options.method,
         engine="memory" if options.engine == "auto" else options.engine,
         seed=options.seed,
@@ -142,7 +147,7 @@ def describe(
     ]
     grouped = Grouped(
         frame=prepared.frame,
-        kinds={name: role.kind for name, role in roles.columns.items()},
+        kinds={name: role.kind for name, role in roles.columns.items() if not role.is_private},
         used=used,
         labels=placed.labels,
         confidence=placed.confidence,

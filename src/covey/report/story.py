@@ -54,13 +54,18 @@ def what_a_row_is(outcome: Outcome) -> str:
 def _identity(outcome: Outcome) -> str:
     """What a row stands for, going by the column that names it: "state", "CustomerID"."""
     roles = outcome.roles
-    identifiers = (name for name, role in roles.columns.items() if role.kind == "identifier")
+    identifiers = (
+        name
+        for name, role in roles.columns.items()
+        if role.kind == "identifier" and not role.is_private
+    )
     column = roles.name_column or next(identifiers, None)
     if column is None:
-        return "Each row is one record; no column names it."
+        return "Each row is one record, given by its number."
     cells = outcome.table.data[column]
     typical = [members.typical[0] for members in outcome.explanation.members if members.typical]
-    examples = dict.fromkeys(map(cell_text, cells.gather(typical[:2]).drop_nulls()))
+    shown = cells.gather(typical[:2] if roles.name_column else [])
+    examples = dict.fromkeys(map(cell_text, shown.drop_nulls()))
     such_as = (
         f", such as {' or '.join(examples)}" if examples and not cells.dtype.is_numeric() else ""
     )

@@ -37,6 +37,7 @@ def summary(outcome: Outcome) -> dict[str, Any]:
             "columns_used": outcome.columns,
             "columns_set_aside": outcome.columns_set_aside,
             "column_strengths": explanation.strengths,
+            "name_column": outcome.roles.name_column,
             "weight_column": outcome.roles.weight_column,
             "clusters": [_cluster(outcome, *each) for each in enumerate(silhouettes)],
             "scores": {

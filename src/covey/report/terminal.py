@@ -31,6 +31,12 @@ def print_summary(summary: dict[str, Any], console: Console | None = None) -> No
     strongest = list(dict.fromkeys([*summary["column_strengths"], *summary["columns_used"]]))
     console.line()
     say(f"Formed by: {_some(strongest)} ({summary['algorithm']})")
+    if summary["weight_column"]:
+        say(f"Weighted by: {clip(summary['weight_column'])}")
+    if summary["name_column"]:
+        say(f"The report names rows by: {clip(summary['name_column'])} (--id none for no names)")
+    else:
+        say("The report gives rows by number, with no names.", "dim")
     if summary["columns_set_aside"]:
         say(f"Columns set aside: {_some(list(summary['columns_set_aside']))}", "dim")
     if left := summary["rows"] - summary["rows_clustered"]:

@@ -14,6 +14,12 @@ _SERIAL = re.compile(
     r"|customer|respondent|subject|participant|patient)$"
     r"|\b(?:nr|no|num|number|nummer|numero|key|ref|serial)$"
 )
+_PERSONAL = re.compile(
+    r"\b(?:(?:tele|cell)?phone|tel|telefono?|mobile|cell|fax|msisdn|whatsapp|contact|card|cc|pan"
+    r"|iban|ssn|sin|nin|nino|nhs|bsn|cpf|cpr|dni|nif|pesel|aadhaa?r|personnummer|passport"
+    r"|social security|national insurance|(?:national|tax)(?= id\b| n))"
+    r"(?: id)?(?: (?:number|num|no|nr|#))?(?: \d+)?$"
+)
 _CATEGORY = re.compile(
     r"\b(?:channel|region|type|kind|class|category|cat|group|segment|cluster|label|target|sex"
     r"|gender|occupation|job|race|ethnicity|religion|marital|marriage|status|country|state|province"
@@ -58,6 +64,11 @@ def suggests_code(name: str) -> bool:
 def suggests_serial(name: str) -> bool:
     """Whether the values are labels if each row has its own: an invoice number."""
     return suggests_code(name) or bool(_SERIAL.search(words_of(name)))
+
+
+def suggests_personal(name: str) -> bool:
+    """Whether long numbers would be phone, card or national numbers."""
+    return bool(_PERSONAL.search(words_of(name)))
 
 
 def suggests_category(name: str) -> bool:

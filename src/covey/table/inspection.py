@@ -26,14 +26,16 @@ def inspection(table: Table, roles: Roles) -> dict[str, Any]:
             }
             for row, reason in roles.rows_set_aside.items()
         ],
-        "notes": [*table.notes, *roles.notes],
-        "caveats": [*table.caveats, *roles.caveats],
+        "notes": [*roles.discreet(table.notes), *roles.notes],
+        "caveats": [*roles.discreet(table.caveats), *roles.caveats],
     }
 
 
 def _column(table: Table, roles: Roles, column: pl.Series) -> dict[str, Any]:
     role, format = roles.columns[column.name], table.formats.get(column.name)
-    examples = column.drop_nulls().head(200).unique(maintain_order=True).head(3)
+    examples = (
+        column.drop_nulls().head(200).unique(maintain_order=True).head(0 if role.is_private else 3)
+    )
     return {
         "name": column.name,
         "title": table.titles.get(column.name),

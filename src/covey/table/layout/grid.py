@@ -78,6 +78,8 @@ def _tell_of_rows(
     cells: Cells, grid: pl.DataFrame, window: Window, header: range, others: dict[int, str]
 ) -> None:
     def described(rows: list[int]) -> str:
+        if rows[0] >= header.stop:  # They may be data, with a value in a private column only.
+            return row_list([row + 1 for row in rows])
         firsts = [_first_text(grid, row) for row in rows[:3]]
         more = " and so on" if len(rows) > 3 else ""
         return f"{row_list([row + 1 for row in rows])} ({all_quoted(firsts)}{more})"

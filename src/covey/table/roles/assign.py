@@ -11,6 +11,7 @@ from covey.errors import CoveyError
 from covey.table.options import RoleOptions
 from covey.table.roles.columns import Wishes, settle_columns
 from covey.table.roles.kinds import Role, as_floats, find_kinds, sample_rows
+from covey.table.roles.personal import holds_an_address
 from covey.table.roles.totals import find_totals
 from covey.table.roles.where import matching_rows
 from covey.table.table import Table
@@ -32,11 +33,21 @@ class Roles:
     notes: list[str]
     caveats: list[str]
 
+    def discreet(self, remarks: list[str]) -> list[str]:
+        """A table's notes or caveats, less those on private columns alone, which quote cells."""
+        private = [quoted(name) for name, role in self.columns.items() if role.is_private]
+        public = set(map(quoted, self.columns)) - set(private)
+        return [
+            remark
+            for remark in remarks
+            if not any(name in remark for name in private) or any(name in remark for name in public)
+        ]
+
 
 def assign_roles(table: Table, options: RoleOptions | None = None) -> Roles:
     """Decide what each column is used for, and which rows are clustered."""
     options = options or RoleOptions()
-    wishes = Wishes.of(options, table.data.columns)
+    wishes = Wishes.of(options, table)
     kinds = find_kinds(table.data, table.declared, table.extents)
     weight = wishes.single("weight")
     kept, notes = _selected_rows(table, options.where)
@@ -55,9 +66,14 @@ def assign_roles(table: Table, options: RoleOptions | None = None) -> Roles:
         frame = frame.filter(kept)
         kinds = find_kinds(frame, table.declared, table.extents)
     columns = settle_columns(frame, kinds, wishes)
-    label = wishes.single("id") or _name_column(frame, kinds)
+    label = wishes.single("id") or _name_column(frame, kinds, columns)
 
     caveats = _duplicates(table, frame, kept)
+    if weight and options.weight is None:
+        notes.append(
+            f"Rows are weighted by {quoted(weight)}, the case weight that the file declares. "
+            "Give it to --ignore to count every row once."
+        )
     if proven:
         notes.append(f"Set aside as totals: {_rows(table, proven, label)}. See --keep-totals.")
     if weightless:
@@ -113,14 +129,15 @@ def _weightless_rows(table: Table, name: str, kept: Bools) -> list[int]:
     return np.flatnonzero(kept & ~positive).tolist()
 
 
-def _name_column(frame: pl.DataFrame, kinds: dict[str, Role]) -> str | None:
-    """The name that tells most rows apart or, if there is none, such an identifier."""
+def _name_column(frame: pl.DataFrame, kinds: dict[str, Role], final: dict[str, Role]) -> str | None:
+    """The name that tells most rows apart or, failing that, such an identifier. None is private."""
     sample = sample_rows(frame)
     for kind in ("name", "identifier"):
         levels = {
             name: sample[name].drop_nulls().n_unique()
             for name, role in kinds.items()
-            if role.kind == kind
+            if role.kind == kind and not (role.is_private or final[name].is_private)
+            if not holds_an_address(frame[name])
         }
         best = max(levels.values(), default=0)
         if best > len(sample) / 2:

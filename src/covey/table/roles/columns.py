@@ -12,6 +12,7 @@ from covey.table.names import find_column, named_outright, select_columns
 from covey.table.options import RoleOptions
 from covey.table.roles.copies import find_copies
 from covey.table.roles.kinds import MAX_CODES, Role
+from covey.table.table import Table
 from covey.table.wording import quoted
 
 _EARLIER_RUN = ("cluster", "cluster_name", "confidence", "outlier")
@@ -26,13 +27,17 @@ class Wishes:
 
     selected: dict[str, list[str]]
     outright: dict[str, set[str]]
+    wants_names: bool
+    """False under `--id none`."""
 
     @classmethod
-    def of(cls, options: RoleOptions, names: list[str]) -> "Wishes":
+    def of(cls, options: RoleOptions, table: Table) -> "Wishes":
         """Resolve the options' names and globs, and refuse contradictions."""
-        selected, outright = {}, {}
+        selected, outright, names = {}, {}, table.data.columns
+        # Only this spelling, so that `--id None` still finds a column of that name.
+        wants_names = options.id != "none"
         for option in (*_USES, *_KINDS):
-            given = getattr(options, option)
+            given = getattr(options, option) if wants_names or option != "id" else None
             if option in ("id", "weight") and given is not None:
                 given = [find_column(given, names, f"--{option}")]
             selected[option] = select_columns(given, names, f"--{option}")
@@ -43,11 +48,21 @@ class Wishes:
                 raise CoveyError(
                     f"--{one} and --{other} both name {quoted(min(both))}. Take it out of one."
                 )
-        return cls(selected, outright)
+        if options.weight is None:
+            claimed = set(selected["ignore"]).union(*outright.values())
+            declared = (name for name, kind in table.declared.items() if kind == "weight")
+            selected["weight"] = [name for name in declared if name not in claimed][:1]
+        return cls(selected, outright, wants_names)
 
     def single(self, option: str) -> str | None:
         """The column of --id or --weight."""
         return next(iter(self.selected[option]), None)
+
+
+def unweighted(table: Table) -> Table:
+    """The table without its declared case weight, for work in which every row counts once."""
+    declared = {name: kind for name, kind in table.declared.items() if kind != "weight"}
+    return replace(table, declared=declared)
 
 
 def settle_columns(frame: pl.DataFrame, kinds: dict[str, Role], wishes: Wishes) -> dict[str, Role]:
@@ -56,6 +71,9 @@ def settle_columns(frame: pl.DataFrame, kinds: dict[str, Role], wishes: Wishes) 
     for kind in _KINDS:
         roles |= {name: _retyped(frame[name], kind, kinds[name]) for name in wishes.selected[kind]}
     roles |= _wished(frame, roles, wishes)
+    if not wishes.wants_names:
+        labels = (name for name, role in roles.items() if role.kind in ("name", "identifier"))
+        roles |= {name: replace(roles[name], is_private=True) for name in labels}
     insisted = wishes.outright["use"].union(*(wishes.outright[kind] for kind in _KINDS))
     used = [name for name, role in roles.items() if role.use == "cluster"]
     reasons = {
@@ -99,14 +117,16 @@ def _wished(frame: pl.DataFrame, roles: dict[str, Role], wishes: Wishes) -> dict
                 if option == "describe" and only_outright:
                     role = _usable(frame[name], role)
                 if option == "ignore" or role.use != "ignore":
-                    changed[name] = Role(role.kind, option, f"named by --{option}")
+                    changed[name] = Role(
+                        role.kind, option, f"named by --{option}", option == "ignore"
+                    )
     for name in wishes.outright["use"]:
         role = _usable(frame[name], roles[name])
         is_used = role.use != "ignore" and roles[name].use != "cluster"
         changed[name] = Role(role.kind, "cluster", "named by --use") if is_used else role
     if identifier := wishes.single("id"):
         changed[identifier] = Role("identifier", "ignore", "named by --id")
-    if (weight := wishes.single("weight")) and weight not in wishes.outright["use"]:
+    for weight in wishes.outright["weight"] - wishes.outright["use"]:
         changed[weight] = Role("quantity", "ignore", "named by --weight")
     return changed
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from covey.arrays import Floats
 from covey.table import hints
+from covey.table.roles.personal import is_personal
 from covey.table.table import Extent
 from covey.table.wording import counted
 
@@ -27,8 +28,13 @@ class Role:
     use: str
     """cluster, describe or ignore."""
     reason: str
+    is_private: bool = False
+    """Its values appear in the labels alone."""
 
 
+_PERSONAL = Role(
+    "identifier", "ignore", "may hold e-mail addresses, or phone, card or national numbers", True
+)
 _CONSTANT = Role("constant", "ignore", "is the same in every row that has a value")
 _PIVOTED = {
     "row": Role("name", "ignore", "named by --rows"),
@@ -80,6 +86,8 @@ def find_kinds(
             roles[name] = Role("empty", "ignore", "has no values")
         elif declared.get(name) == "identifier":
             roles[name] = Role("identifier", "ignore", "is the index of the data frame")
+        elif declared.get(name) == "weight":
+            roles[name] = Role("quantity", "ignore", "is the case weight that the file declares")
         elif declared.get(name) in _PIVOTED:
             roles[name] = _PIVOTED[declared[name]]
         elif own := numbers.get(name):
@@ -91,9 +99,18 @@ def find_kinds(
             )
         else:
             roles[name] = _other_kind(column, declared.get(name) == "category")
+        if _is_personal(sample[name], roles[name], declared.get(name)):
+            roles[name] = _PERSONAL
         if declared.get(name) == "carried" and roles[name].use == "cluster":
             roles[name] = Role(roles[name].kind, "describe", "is no item of the long table")
     return roles
+
+
+def _is_personal(sample: pl.Series, role: Role, declared: str | None) -> bool:
+    if role.kind in ("date", "text") or declared in ("item", "rare item", "weight"):
+        return False
+    is_label = role.kind in ("identifier", "name", "category") and role.use != "cluster"
+    return is_personal(sample, is_label)
 
 
 def _summarise(column: pl.Series, sample: pl.Series) -> _Numbers:

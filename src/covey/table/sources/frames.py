@@ -1,5 +1,6 @@
 """Tables that are already in memory: arrays, data frames, lists and dictionaries."""
 
+import re
 from collections.abc import Mapping, Sized
 from typing import Any
 
@@ -46,8 +47,8 @@ def from_polars(frame: pl.DataFrame) -> Cells:
     limits.check_columns(len(flat))
     named = dict(zip(unique_names(column.name for column in flat), flat, strict=True))
     declared = {name: "category" for name, own in named.items() if own.dtype == pl.Categorical}
-    # pandas saves an index without a name under this one.
-    declared |= dict.fromkeys(named.keys() & {"__index_level_0__"}, "identifier")
+    # pandas saves each unnamed level of an index under such a name.
+    declared |= {name: "identifier" for name in named if re.fullmatch(r"__index_level_\d+__", name)}
     columns = [_plain(column).alias(name) for name, column in named.items()]
     return Cells(pl.DataFrame(columns), declared=declared)
 
@@ -122,8 +123,7 @@ def _from_pandas(frame: Any) -> Cells:
     pairs = list(zip(names, sources, strict=True))
     pairs = pairs[len(labels) :] + pairs[: len(labels)]
     cells = from_polars(pl.DataFrame([_from_pandas_column(name, column) for name, column in pairs]))
-    if len(levels) == 1:
-        cells.declared[names[-1]] = "identifier"
+    cells.declared |= dict.fromkeys(names[len(labels) :], "identifier")
     return cells
 
 

@@ -3,6 +3,7 @@
 import io
 import re
 import struct
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
@@ -28,8 +29,10 @@ def read_labelled(data: bytes, options: ReadOptions) -> Cells:
         ) from error
     titles = {name: label for name, label in about.column_names_to_labels.items() if label}
     cells = Cells(frame, titles=titles)
-    replaced = []
+    weight, replaced = _case_weight(data, about), []
     for name, labels in about.variable_value_labels.items():
+        if name == weight:
+            continue
         words = _labelled(frame[name], labels, about.variable_measure.get(name))
         if words is not None:
             replaced.append(words)
@@ -37,6 +40,8 @@ def read_labelled(data: bytes, options: ReadOptions) -> Cells:
     if replaced:
         cells.frame = frame.with_columns(replaced)
         cells.notes.append(f"Labels replace the codes in {all_quoted(cells.declared)}.")
+    if weight and frame[weight].count():
+        cells.declared[weight] = "weight"
     return cells
 
 
@@ -44,13 +49,34 @@ def _declared_columns(data: bytes) -> int:
     """The reader's time grows with the square of the columns, even for the metadata alone."""
     if stata := re.match(rb"(?s)<stata_dta>.{0,60}([LM])SF</byteorder><K>(.{2,4})</K>", data):
         return int.from_bytes(stata[2], "little" if stata[1] == b"L" else "big")
-    # After its header, SPSS has a record for each variable, and one for each further 8 letters.
-    count, at = 0, 176
-    while data.startswith(b"$FL") and data.startswith(b"\2\0\0\0", at) and at + 36 <= len(data):
-        width, has_label, missing, label = struct.unpack_from("<4xiIi16xI", data, at)
-        count += width >= 0
+    return sum(width >= 0 for width in _spss_widths(data))
+
+
+def _spss_widths(data: bytes) -> Iterator[int]:
+    """Of each variable record: 0 for a number, a text's width, -1 for its further 8 letters."""
+    at, record = 176, struct.Struct(_byte_order(data) + "iiIi16xI")
+    while data.startswith(b"$FL") and at + record.size <= len(data):
+        kind, width, has_label, missing, label = record.unpack_from(data, at)
+        if kind != 2:
+            return
+        yield width
         at += 32 + has_label * (4 + (label + 3) // 4 * 4) + 8 * abs(missing)
-    return count
+
+
+def _byte_order(data: bytes) -> str:
+    """An SPSS header's layout code is 2 or 3, in the file's own order."""
+    return ">" if data.startswith(b"\0", 64) else "<"
+
+
+def _case_weight(data: bytes, about: Any) -> str | None:
+    """The variable of SPSS's WEIGHT BY. The header gives its record, which pyreadstat omits."""
+    widths = list(_spss_widths(data))
+    (record,) = struct.unpack_from(_byte_order(data) + "i", data, 76) if widths else (0,)
+    if not 0 < record <= len(widths) or widths[record - 1] != 0:
+        return None
+    # A text can take many records, so only numbers are counted.
+    numeric = [name for name, kind in about.readstat_variable_types.items() if kind != "string"]
+    return numeric[widths[: record - 1].count(0)]
 
 
 def _labelled(codes: pl.Series, labels: dict[Any, str], measure: str | None) -> pl.Series | None:

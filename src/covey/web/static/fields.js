@@ -35,12 +35,9 @@ const KINDS = {
   column(control, set) {
     const input = make("select", { onchange: () => set(input.value) });
     const show = (value = "") => {
-      const names = new Set(["", ...columnNames, value]);
-      fillMenu(
-        input,
-        [...names].map((name) => [name, name || "Not set"]),
-        value,
-      );
+      const choices = new Map(["", ...columnNames, value].map((name) => [name, name || "Not set"]));
+      if (control.name === "id") choices.set("none", "No names");
+      fillMenu(input, [...choices], value);
     };
     return { input, show };
   },
