@@ -52,9 +52,9 @@ def test_excel_keeps_text_as_text(table, tmp_path):
     assert [cell.value for cell in rows[1]] == [
         "00123",
         "=1+1",
-        -1.5,
+        "-1.50",
         "$5",
-        dt.datetime(2020, 1, 31),
+        "31/01/2020",
         "a",
         0,
         "+High",
@@ -64,7 +64,7 @@ def test_excel_keeps_text_as_text(table, tmp_path):
 
 def test_parquet_keeps_text_as_text(table, tmp_path):
     write_labels(table, ADDED, tmp_path / "out.parquet")
-    assert pl.read_parquet(tmp_path / "out.parquet").row(0)[:4] == ("00123", "=1+1", -1.5, "$5")
+    assert pl.read_parquet(tmp_path / "out.parquet").row(0)[:4] == ("00123", "=1+1", "-1.50", "$5")
 
 
 def test_a_column_with_a_stray_word_keeps_it(write_file, tmp_path):

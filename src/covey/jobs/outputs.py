@@ -1,6 +1,7 @@
 """Where results may be written: never over an input, nor over a file that Covey did not write."""
 
 import json
+import os
 import re
 import zipfile
 from collections.abc import Iterable
@@ -13,7 +14,7 @@ import polars as pl
 from covey.arrays import Bools, Floats, Ints
 from covey.errors import CoveyError
 from covey.table.atomic import SIGNATURES
-from covey.table.sources.database import is_url
+from covey.table.sources.urls import is_url
 from covey.table.table import Table
 from covey.table.write import check_name
 
@@ -70,7 +71,7 @@ def deliver_labels(labels: Labels, target: str | Path, name: str | None, overwri
 def require_replaceable(targets: Iterable[Path], inputs: Iterable[Path], overwrite: bool) -> None:
     """Refuse a target that is one of the inputs or, unless `overwrite`, is someone else's file."""
     inputs = [path for path in inputs if path.exists()]
-    for target in filter(Path.is_file, targets):
+    for target in filter(os.path.isfile, targets):
         if any(target.samefile(path) for path in inputs):
             raise CoveyError(f"{target} is an input, so it is not replaced. Choose another --out.")
         if not overwrite and not _written_by_covey(target):

@@ -8,6 +8,11 @@ import polars as pl
 from covey.errors import CoveyError
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
+_TIME_FORMATS: dict[object, str] = {
+    pl.Date: "yyyy-mm-dd",
+    pl.Datetime: "yyyy-mm-dd hh:mm:ss",
+    pl.Duration: "[h]:mm:ss",
+}
 
 
 def check_height(target: str | Path, rows: int) -> None:
@@ -33,15 +38,10 @@ def write_excel(frame: pl.DataFrame, file: IO[bytes]) -> None:
             book.set_properties({"author": "Covey"})  # By this a later run may replace it.
             sheet = book.add_worksheet("labels")
             sheet.add_write_handler(str, write_cell_text)
-            shown = {
-                pl.Date: "yyyy-mm-dd",
-                pl.Datetime: "yyyy-mm-dd hh:mm:ss",
-                pl.Duration: "[h]:mm:ss",
-            }
-            by_type = {
-                dtype: book.add_format({"num_format": text}) for dtype, text in shown.items()
-            }
-            styles = [by_type.get(dtype.base_type()) for dtype in frame.dtypes]
+            sheet.add_write_handler(float, _write_float)
+            shown = [_number_format(dtype) for dtype in frame.dtypes]
+            looks = {text: book.add_format({"num_format": text}) for text in shown if text}
+            styles = [looks.get(text) for text in shown]
             sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
             sheet.freeze_panes(1, 0)
             sheet.set_column(0, frame.width - 1, 18)
@@ -53,11 +53,33 @@ def write_excel(frame: pl.DataFrame, file: IO[bytes]) -> None:
         raise OSError(str(error)) from error
 
 
+def _number_format(dtype: pl.DataType) -> str:
+    """Excel's own would drop a decimal's last zeros, and round an integer of 12 digits."""
+    if isinstance(dtype, pl.Decimal) and dtype.scale:
+        return "0." + "0" * dtype.scale
+    if dtype.is_integer() or dtype.is_decimal():
+        return "0"
+    return _TIME_FORMATS.get(dtype.base_type(), "")
+
+
+class _AllDigits(float):
+    """XlsxWriter prints 16 digits of a number, and some floats need 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(float(self))
+
+
+def _write_float(page: Any, row: int, column: int, value: float, look: Any = None) -> int:
+    return page.write_number(row, column, _AllDigits(value), look)
+
+
 def _for_excel(column: pl.Series) -> pl.Series:
     """Excel keeps 15 digits, has no NaN, and knows no date before 1900."""
     if column.dtype.is_float():
         return column.fill_nan(None)
-    is_long = column.dtype.is_integer() and (column.cast(pl.Float64).abs() >= 1e15).any()
+    is_long = (
+        column.dtype.is_numeric() and (column.to_physical().cast(pl.Float64).abs() >= 1e15).any()
+    )
     is_early = column.dtype in (pl.Date, pl.Datetime) and (column.dt.year() < 1900).any()
     return column.cast(pl.String) if is_long or is_early else column
 

@@ -1,7 +1,7 @@
 """Write the user's rows with their groups, as CSV, Excel, Parquet or a database table."""
 
 import sys
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -13,9 +13,11 @@ from covey import progress
 from covey.errors import CoveyError
 from covey.table.atomic import atomic_path, require_file
 from covey.table.excel import write_excel
-from covey.table.losses import stray_cells
+from covey.table.lossless import database_types, lossless_types, with_types
 from covey.table.names import unique_names
-from covey.table.sources.database import is_url, table_name, write_database
+from covey.table.sources.database import write_database
+from covey.table.sources.lineage import tables_read
+from covey.table.sources.urls import is_url
 from covey.table.table import Table
 from covey.table.wording import quoted
 
@@ -41,7 +43,8 @@ def write_labels(
         with opened(target) as file:
             write_text(table, added, file, separator)
     else:
-        write_typed(iter([typed_rows(table, added)]), target, database_table, replace)
+        rows = labelled_rows(table, added)
+        write_typed(table, lambda: [rows], target, database_table, replace)
 
 
 def separator_of(target: str | Path) -> str | None:
@@ -73,20 +76,29 @@ def write_text(
         if table.formats.get(typed.name) and typed.dtype.is_numeric()
         if not table.formats[typed.name].units and typed.null_count() == cells.null_count()
     }
-    write_csv(_beside(table.original, added), file, separator, harmless, header)
-
-
-def typed_rows(table: Table, added: pl.DataFrame) -> pl.DataFrame:
-    """What `write_typed` takes."""
-    return _beside(_typed_original(table), added)
+    write_csv(labelled_rows(table, added), file, separator, harmless, header)
 
 
 def write_typed(
-    frames: Iterator[pl.DataFrame], target: str | Path, database_table: str | None, replace: bool
+    table: Table,
+    parts: Callable[[], Iterable[pl.DataFrame]],
+    target: str | Path,
+    database_table: str | None,
+    replace: bool,
 ) -> None:
-    """Write frames of one schema to a database, a workbook or Parquet."""
+    """Write the table's `labelled_rows` to a database, a workbook or Parquet.
+
+    `parts` gives them anew at each call, because one odd cell keeps its whole column as text.
+    """
+    # By position, since a column may have been renamed.
+    names = zip(next(iter(parts())).columns, table.original.columns, strict=False)
+    formats = {name: table.formats[own] for name, own in names if own in table.formats}
+    types = lossless_types(parts(), formats)
+    frames = (with_types(part, types, formats) for part in parts())
     if is_url(target):
-        write_database(next(frames), str(target), database_table or "", replace, frames)
+        common, read = database_types(parts()), tables_read(table.name, table.paths)
+        frames = (frame.with_columns(frame[n].cast(common[n]) for n in common) for frame in frames)
+        write_database(next(frames), str(target), database_table or "", replace, frames, read)
         return
     with opened(target) as file:
         if Path(target).suffix.lower() == ".xlsx":
@@ -119,14 +131,12 @@ def check_name(target: str | Path, database_table: str | None) -> None:
 
 
 def check_target(table: Table, target: str | Path, database_table: str | None = None) -> None:
-    """Refuse a target that cannot be written, or that is the table's own source."""
+    """Refuse a target that cannot be written, or a file that is the table's own source."""
     check_name(target, database_table)
     if is_url(target):
-        is_source = table_name(str(target), database_table or "") == table.name
-    else:
-        path = Path(target).expanduser()
-        is_source = path.exists() and any(p.exists() and path.samefile(p) for p in table.paths)
-    if is_source:
+        return  # Only the database can say which table a name stands for, so its writer asks.
+    path = Path(target).expanduser()
+    if path.exists() and any(p.exists() and path.samefile(p) for p in table.paths):
         raise CoveyError(
             f"The labels would replace their source, {table.name}. Choose another name."
         )
@@ -160,31 +170,12 @@ def _as_text(cells: pl.Series) -> pl.Series:
     return ("'" + cells).zip_with(runs.fill_null(False), cells)
 
 
-def _beside(own: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
-    """Join the two. A column of the user's that has one of the new names gives way."""
+def labelled_rows(table: Table, added: pl.DataFrame) -> pl.DataFrame:
+    """The cells as they came, then `added`. A column that has one of the new names is renamed."""
+    own = table.original
     clashing = [name for name in own.columns if name in added.columns]
     taken = [*own.columns, *added.columns]
     fresh = unique_names([*taken, *(f"{name}_original" for name in clashing)])[len(taken) :]
     for old, new in zip(clashing, fresh, strict=True):
         progress.notice(f"The table's own column {quoted(old)} is written as {quoted(new)}.")
     return own.rename(dict(zip(clashing, fresh, strict=True))).hstack(added)
-
-
-def _typed_original(table: Table) -> pl.DataFrame:
-    """Numbers and dates as such, in the columns where that loses nothing; the rest as they came."""
-    columns = []
-    for cells, typed in zip(table.original, table.data, strict=True):
-        format = table.formats.get(cells.name)
-        is_value = typed.dtype.is_numeric() or typed.dtype == pl.Date
-        is_whole = (
-            format is not None
-            and cells.dtype == pl.String
-            and is_value
-            and not (format.missing or format.units)
-            and stray_cells(cells, typed, format).is_empty()
-            and not cells.filter(typed.is_not_null())
-            .str.contains(r"^0\d+$|[%*\p{Sc}]|\d [a-z]+$")
-            .any()
-        )
-        columns.append(typed if is_whole else cells)
-    return pl.DataFrame(columns)

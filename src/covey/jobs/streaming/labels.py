@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,9 +24,9 @@ from covey.jobs.streaming.selection import Selection
 from covey.model.model import Assignment, Model
 from covey.table import write
 from covey.table.excel import check_height
-from covey.table.pieces import Piece
-from covey.table.sources.database import is_url
+from covey.table.pieces import HeldPiece, Piece
 from covey.table.sources.files import common_schema
+from covey.table.sources.urls import is_url
 from covey.table.table import Table
 
 MoreColumns = Callable[[pl.DataFrame, Ints], pl.DataFrame]
@@ -91,9 +91,16 @@ class Labelled:
             with closing(made):  # No part may still be in the making when the folder goes.
                 parts = reported("Writing the labels", made, len(table.blocks))
                 if separator is None:
-                    write.write_typed(_frames(parts, folder), target, database_table, overwrite)
+                    frames = partial(_frames, _saved(parts, folder))
+                    write.write_typed(self._source(), frames, target, database_table, overwrite)
                 else:
                     _join(parts, target)
+
+    def _source(self) -> Table:
+        """The survey under its reader's own name, which for a database lists the tables read."""
+        table = self.selection.table
+        (name,) = table.pool.map(_held_name, table.pieces.only([0]))
+        return replace(table.survey, name=name or table.survey.name)
 
     def _writing(self, names: list[str]) -> _Writing:
         survey = self.selection.table.survey
@@ -141,6 +148,10 @@ class LazyRows:
         self._rows.write(self.model.names, target, database_table, overwrite)
 
 
+def _held_name(piece: Piece) -> str | None:
+    return piece.cells.name if isinstance(piece, HeldPiece) else None
+
+
 def _spread(mask: Bools, placed: Assignment, numbers: Ints) -> Assignment:
     return placed._replace(labels=numbers[placed.labels]).spread(mask)
 
@@ -169,7 +180,7 @@ def _part(
     rows = replace(how.outline, data=block.frame, original=cells)
     added, content = _added(block, mask, placed, how), io.BytesIO()
     if how.separator is None:
-        write.typed_rows(rows, added).write_ipc(content, compression="lz4")
+        write.labelled_rows(rows, added).write_ipc(content, compression="lz4")
     else:
         write.write_text(rows, added, content, how.separator, header=at == 0)
     if how.folder is None or not how.folder.is_dir():
@@ -190,17 +201,19 @@ def _join(parts: Iterator[Path | bytes], target: str | Path) -> None:
             part.unlink()
 
 
-def _frames(parts: Iterator[Path | bytes], folder: Path) -> Iterator[pl.DataFrame]:
-    """All parts are made first, because one odd cell turns its whole column into text."""
+def _saved(parts: Iterator[Path | bytes], folder: Path) -> list[Path]:
+    """Every part as a file, to be read more than once."""
     paths = []
     for at, part in enumerate(parts):
         paths.append(folder / str(at))
         if isinstance(part, bytes):
             paths[-1].write_bytes(part)
+    return paths
+
+
+def _frames(paths: list[Path]) -> Iterator[pl.DataFrame]:
     schema = common_schema([pl.read_ipc_schema(path) for path in paths])
-    for path in paths:
-        yield conformed(pl.read_ipc(path.read_bytes()), schema)
-        path.unlink()
+    return (conformed(pl.read_ipc(path.read_bytes()), schema) for path in paths)
 
 
 def _beside(target: str | Path) -> Path | None:

@@ -1,49 +1,44 @@
-"""Databases, through SQLAlchemy. Nothing here lets a password out."""
+"""Read a database's table or query, and write a table, with every value exact."""
 
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import polars as pl
 
-from covey.errors import CoveyError, import_extra
-from covey.table.cells import Cells, series_of
+from covey.errors import CoveyError
+from covey.table.cells import Cells, series_of, text_of
 from covey.table.names import unique_names
 from covey.table.options import ReadOptions
-from covey.table.wording import all_quoted, first_line, quoted, suggestion
+from covey.table.sources import lineage
+from covey.table.sources.connection import MYSQL, connected, sqlalchemy
+from covey.table.sources.urls import hide_password, is_url
+from covey.table.wording import all_quoted, quoted, suggestion
 
-_SECRETS = (
-    re.compile(r"(?s)^([^:]*://[^:/?]*:)(.*)(?=@)"),
-    re.compile(r"(?i)([?&;][\w-]*(?:password|passwd|pwd|secret|token|key|odbc_connect)=)([^&]*)"),
-)
+__all__ = [
+    "DOUBLE_DIGITS",
+    "hide_password",
+    "is_url",
+    "read_batches",
+    "read_database",
+    "sqlite_url",
+    "write_database",
+]
+
+DOUBLE_DIGITS = 15
+"""A decimal of this many digits survives being stored as a double."""
 _BATCH = 10_000
-
-
-def is_url(source: object) -> bool:
-    """Whether a source or a target is a URL, not a path."""
-    return isinstance(source, str) and bool(re.match(r"\s*[A-Za-z][\w+.-]+://", source))
-
-
-def hide_password(url: str) -> str:
-    """A URL that is fit to print or to save. Any other text comes back unchanged."""
-    for secret in _SECRETS if is_url(url) else ():
-        url = secret.sub(r"\1***", url)
-    return url
+# With these limits, the decimals of all batches fit one type of 38 digits.
+_WHOLE_DIGITS, _PLACES = 20, 18
+_MYSQL_PLACES = 30
 
 
 def sqlite_url(path: Path) -> str:
     """The URL of a SQLite file."""
-    sql = import_extra("sqlalchemy", "sql", "Using a database")
-    return str(sql.URL.create("sqlite", database=path.resolve().as_posix()))
-
-
-def table_name(url: str, table: str) -> str:
-    """What to call a table of a database."""
-    return f"{table} in {hide_password(url)}"
+    return str(sqlalchemy().URL.create("sqlite", database=path.resolve().as_posix()))
 
 
 def read_database(url: str, options: ReadOptions) -> Cells:
@@ -56,17 +51,14 @@ def read_batches(url: str, options: ReadOptions, most_cells: int | None) -> Iter
     """The same in batches, for which the database keeps the rest waiting. There is at least one."""
     if options.table and options.query:
         raise CoveyError("Give either --table or --query, not both.")
-    with _connection(url, writing=False) as (sql, connection):
-        fetching = {"stream_results": most_cells is not None}
-        if options.query:
-            name = "a query"
-            # Without this option, drivers take a percent sign in the query for a parameter.
-            plain = connection.execution_options(no_parameters=True)
-            result = plain.exec_driver_sql(options.query, execution_options=fetching)
-        else:
-            name, select = _select_table(sql, connection, options.table)
-            result = connection.execute(select, execution_options=fetching)
-        names, file = unique_names(result.keys()), _sqlite_file(connection.engine.url)
+    with connected(url, writing=False) as connection:
+        file = lineage.sqlite_file(connection)
+        what, statement = (
+            ("a query", options.query) if options.query else _select(connection, options.table)
+        )
+        result, read = lineage.execute_traced(connection, statement, most_cells is not None)
+        source = lineage.SourceName(f"{what} in {hide_password(url)}")
+        source.read, names = frozenset(read), unique_names(result.keys())
         batches = (
             iter([result.fetchall()])
             if most_cells is None
@@ -74,94 +66,13 @@ def read_batches(url: str, options: ReadOptions, most_cells: int | None) -> Iter
         )
         first: list[Any] = next(batches, [])
         for rows in chain([first], batches):
-            columns = [series_of(name, [row[j] for row in rows]) for j, name in enumerate(names)]
-            yield Cells(pl.DataFrame(columns), table_name(url, name), paths=(file,) if file else ())
+            columns = [_column(name, [row[j] for row in rows]) for j, name in enumerate(names)]
+            yield Cells(pl.DataFrame(columns), source, paths=(file,) if file else ())
 
 
-def write_database(
-    frame: pl.DataFrame, url: str, name: str, replace: bool, more: Iterable[pl.DataFrame] = ()
-) -> None:
-    """Write a new table in one transaction: it appears whole, or nothing changes.
-
-    `more` gives further rows, with the same columns.
-    """
-    with _connection(url, writing=True) as (sql, connection):
-        schema, _, bare = name.rpartition(".")
-        names = _column_names(frame.columns, connection.dialect.name)
-        types = [_sql_type(sql, dtype) for dtype in frame.dtypes]
-        # Keys keep the user's names out of the statement's placeholders.
-        keys = [f"c{j}" for j in range(frame.width)]
-        columns = [sql.Column(n, t, key=k) for n, t, k in zip(names, types, keys, strict=True)]
-        table = sql.Table(bare, sql.MetaData(), *columns, schema=schema or None)
-        if sql.inspect(connection).has_table(bare, schema or None):
-            if not replace:
-                raise CoveyError(
-                    f"The table {quoted(name)} exists. Choose another name, or pass --overwrite."
-                )
-            table.drop(connection)
-        table.create(connection)
-        as_text = pl.col(pl.Duration).dt.to_string()
-        parts = (part.with_columns(as_text) for part in chain([frame], more))
-        for batch in (batch for part in parts for batch in part.iter_slices(_BATCH)):
-            rows = [dict(zip(keys, row, strict=True)) for row in batch.iter_rows()]
-            connection.execute(table.insert(), rows)
-        connection.commit()
-
-
-@contextmanager
-def _connection(url: str, writing: bool) -> Iterator[tuple[Any, Any]]:
-    """SQLAlchemy, and a transaction that is rolled back unless the caller commits it."""
-    sql = import_extra("sqlalchemy", "sql", "Using a database")
-    try:
-        address = _address(sql, url, writing)
-        waiting = {"connect_timeout": 10} if address.drivername.startswith("postgresql") else {}
-        waiting = {key: value for key, value in waiting.items() if key not in address.query}
-        engine = sql.create_engine(address, connect_args=waiting, poolclass=sql.NullPool)
-        with engine.connect() as connection:
-            if engine.dialect.name == "sqlite":
-                # Python's driver would otherwise commit CREATE and DROP at once.
-                connection.exec_driver_sql("BEGIN" if writing else "PRAGMA query_only = ON")
-            elif engine.dialect.name in ("postgresql", "mysql", "mariadb") and not writing:
-                connection.exec_driver_sql("SET TRANSACTION READ ONLY")
-            yield sql, connection
-    except CoveyError:
-        raise
-    except (sql.exc.SQLAlchemyError, ImportError, ValueError, OverflowError) as error:
-        reason = _without_secrets(str(getattr(error, "orig", None) or error), url)
-        remedy = (
-            "Install its driver" if isinstance(error, ImportError) else "Check the URL and names"
-        )
-        # The driver's own exception may hold the password, so it is not chained.
-        raise CoveyError(
-            f"Cannot {'write to' if writing else 'read'} {hide_password(url)}: "
-            f"{first_line(Exception(reason))}. {remedy}."
-        ) from None
-
-
-def _address(sql: Any, url: str, writing: bool) -> Any:
-    address = sql.make_url(re.sub(r"^postgres(?:ql)?://", "postgresql+psycopg://", url.strip()))
-    if "@" in (address.host or ""):
-        raise CoveyError("The URL's password holds an @. Write it as %40.")
-    file = _sqlite_file(address)
-    if file and not writing and not file.is_file():
-        raise CoveyError(f"There is no database at {file}. Check the path.")
-    return address
-
-
-def _sqlite_file(address: Any) -> Path | None:
-    is_file = address.get_backend_name() == "sqlite" and "uri" not in address.query
-    return Path(address.database).resolve() if is_file and address.database else None
-
-
-def _without_secrets(message: str, url: str) -> str:
-    for pattern in _SECRETS:
-        for _, secret in pattern.findall(url):
-            for spelling in filter(None, (secret, unquote(secret), *re.split("[@:/?]", secret))):
-                message = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", "***", message)
-    return message
-
-
-def _select_table(sql: Any, connection: Any, asked: str | None) -> tuple[str, Any]:
+def _select(connection: Any, asked: str | None) -> tuple[str, str]:
+    """A table's name, and the statement that reads it."""
+    sql = sqlalchemy()
     inspector = sql.inspect(connection)
     known = [*inspector.get_table_names(), *inspector.get_view_names()]
     if asked is None and len(known) != 1:
@@ -169,12 +80,137 @@ def _select_table(sql: Any, connection: Any, asked: str | None) -> tuple[str, An
         raise CoveyError(f"Say what to read from the database with --table or --query. {tables}")
     name = asked or known[0]
     schema, _, bare = ("", "", name) if name in known else name.rpartition(".")
-    if not inspector.has_table(bare, schema or None):
-        raise CoveyError(f"--table: there is no table {quoted(name)}. {suggestion(name, known)}")
-    # Without an order, a database may return the rows differently each time.
-    key = inspector.get_pk_constraint(bare, schema or None)["constrained_columns"]
+    try:
+        # Without an order, a database may return the rows differently each time.
+        key = inspector.get_pk_constraint(bare, schema or None)["constrained_columns"]
+    except sql.exc.NoSuchTableError:
+        advice = suggestion(name, known)
+        raise CoveyError(f"--table: there is no table {quoted(name)}. {advice}") from None
     everything = sql.select(sql.text("*")).select_from(sql.table(bare, schema=schema or None))
-    return name, everything.order_by(*map(sql.column, key))
+    # With named parameters, a percent sign in a name is not doubled.
+    dialect = type(connection.dialect)(paramstyle="named")
+    return name, str(everything.order_by(*map(sql.column, key)).compile(dialect=dialect))
+
+
+def _column(name: str, values: Sequence[Any]) -> pl.Series:
+    """A column in which no decimal and no large integer has passed through a float."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds == {Decimal}:
+        return _decimals(name, values)
+    if kinds == {int, float} and any(type(v) is int and float(v) != v for v in values):
+        return pl.Series(name, map(text_of, values), pl.String)
+    return series_of(name, values)
+
+
+def _decimals(name: str, values: Sequence[Decimal | None]) -> pl.Series:
+    """Integers or decimals, or their digits as text if they are too long for those."""
+    texts = pl.Series(name, [None if v is None else f"{v:f}" for v in values], pl.String)
+    if not texts.str.contains(rf"^-?\d{{1,{_WHOLE_DIGITS}}}(?:\.\d{{1,{_PLACES}}})?$").all():
+        return texts
+    if places := texts.str.extract(r"\.(\d+)").str.len_bytes().max():
+        return texts.cast(pl.Decimal(38, int(places)))  # type: ignore[arg-type]
+    integers = texts.cast(pl.Int64, strict=False)
+    return integers if integers.null_count() == texts.null_count() else texts
+
+
+def write_database(
+    frame: pl.DataFrame,
+    url: str,
+    name: str,
+    replace: bool,
+    more: Iterable[pl.DataFrame] = (),
+    read: Iterable[lineage.Relation] = (),
+) -> None:
+    """Write a new table: it appears whole, or nothing changes.
+
+    `more` gives further rows, with the same columns. No table in `read` is ever replaced.
+    """
+    sql = sqlalchemy()
+    with connected(url, writing=True) as connection:
+        dialect = connection.dialect.name
+        schema, _, bare = name.rpartition(".")
+        names = _column_names(frame.columns, dialect)
+        types = [_sql_type(dtype, dialect) for dtype in frame.dtypes]
+        # Keys keep the user's names out of the statement's placeholders.
+        columns = [sql.Column(n, types[j], key=f"c{j}") for j, n in enumerate(names)]
+        settings = {f"{dialect}_charset": "utf8mb4"} if dialect in MYSQL else {}
+        table = sql.Table(bare, sql.MetaData(), *columns, schema=schema or None, **settings)
+        if exists := sql.inspect(connection).has_table(bare, table.schema):
+            _require_replaceable(connection, table, replace, read)
+        if dialect in MYSQL:
+            _write_and_swap(connection, table, chain([frame], more), exists)
+        else:
+            if exists:
+                table.drop(connection)
+            _fill(connection, table, chain([frame], more))
+        connection.commit()
+
+
+def _require_replaceable(
+    connection: Any, table: Any, replace: bool, read: Iterable[lineage.Relation]
+) -> None:
+    name, lost = quoted(table.fullname), lineage.replaced_with(connection, table)
+    if sources := [each for each in read if any(map(each.covers, lost))]:
+        is_certain = any(each.name for each in sources)
+        raise CoveyError(
+            f"The labels {'would' if is_certain else 'might'} replace their source, "
+            f"the table {name}. Give --labels-table a new name."
+        )
+    if table.name in sqlalchemy().inspect(connection).get_view_names(table.schema):
+        raise CoveyError(f"{name} is a view, so it is not replaced. Choose another name.")
+    if not replace:
+        raise CoveyError(f"The table {name} exists. Choose another name, or pass --overwrite.")
+
+
+def _write_and_swap(
+    connection: Any, table: Any, frames: Iterable[pl.DataFrame], exists: bool
+) -> None:
+    """MySQL cannot roll back CREATE or DROP, but it renames several tables in one step."""
+    new, old = (
+        table.to_metadata(table.metadata, name=f"covey_{secrets.token_hex(8)}") for _ in range(2)
+    )
+
+    def rename(*pairs: tuple[Any, Any]) -> None:
+        spelt = connection.dialect.identifier_preparer.format_table
+        steps = ", ".join(f"{spelt(before)} TO {spelt(after)}" for before, after in pairs)
+        connection.exec_driver_sql(f"RENAME TABLE {steps}")
+
+    try:
+        _fill(connection, new, frames)
+        connection.commit()
+        if not exists:
+            rename((new, table))
+            return
+        rename((table, old), (new, table))
+        try:
+            old.drop(connection)
+        except sqlalchemy().exc.DBAPIError:  # A foreign key refers to it, and has followed it.
+            rename((table, new), (old, table))
+            raise
+    finally:
+        connection.rollback()
+        new.drop(connection, checkfirst=True)
+
+
+def _fill(connection: Any, table: Any, frames: Iterable[pl.DataFrame]) -> None:
+    """Create a table and insert the rows."""
+    table.create(connection)
+    keys, dialect = table.columns.keys(), connection.dialect.name
+    for batch in (batch for frame in frames for batch in frame.iter_slices(_BATCH)):
+        columns = [_values(*pair, dialect) for pair in zip(batch, table.columns, strict=True)]
+        rows = [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)]
+        connection.execute(table.insert(), rows)
+
+
+def _values(cells: pl.Series, column: Any, dialect: str) -> list[Any]:
+    """The cells as the driver takes them for their column."""
+    if isinstance(column.type, sqlalchemy().Text):
+        cells = cells.dt.to_string() if cells.dtype.is_temporal() else cells.cast(pl.String)
+    elif isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:
+        cells = cells.dt.convert_time_zone("UTC")  # SQLite and MySQL store no zone.
+    elif cells.dtype.is_float() and dialect != "postgresql":
+        cells = cells.fill_nan(None)
+    return cells.to_list()
 
 
 def _column_names(names: list[str], dialect: str) -> list[str]:
@@ -184,6 +220,7 @@ def _column_names(names: list[str], dialect: str) -> list[str]:
     for position, name in enumerate(reversed(names)):
         is_long = dialect != "sqlite" and len(name.encode()) > 63
         short = name.encode()[:56].decode(errors="ignore") if is_long else name
+        short = short.rstrip() if dialect in MYSQL else short  # It allows no space at the end.
         if short.casefold() in taken:
             short = f"{short.encode()[:56].decode(errors='ignore')}_{len(names) - position}"
         taken.add(short.casefold())
@@ -191,11 +228,21 @@ def _column_names(names: list[str], dialect: str) -> list[str]:
     return result[::-1]
 
 
-def _sql_type(sql: Any, dtype: pl.DataType) -> Any:
-    if dtype.is_integer():
-        return sql.BigInteger
+def _sql_type(dtype: pl.DataType, dialect: str) -> Any:
+    """A type that holds every value of `dtype` exactly. Text, if the database has no other."""
+    sql = sqlalchemy()
+    from sqlalchemy.dialects import mysql
+
+    text = sql.Text().with_variant(mysql.LONGTEXT(), *MYSQL)
+    if dtype in (pl.UInt64, pl.Int128, pl.UInt128):
+        return text if dialect == "sqlite" else sql.Numeric(20 if dtype == pl.UInt64 else 39, 0)
+    if isinstance(dtype, pl.Decimal):
+        is_held = dtype.precision <= DOUBLE_DIGITS or dialect != "sqlite"
+        is_held &= dtype.scale <= _MYSQL_PLACES or dialect not in MYSQL
+        return sql.Numeric(dtype.precision, dtype.scale) if is_held else text
     if isinstance(dtype, pl.Datetime):
-        return sql.DateTime(timezone=dtype.time_zone is not None)
+        moment = sql.DateTime(timezone=dtype.time_zone is not None)
+        return moment.with_variant(mysql.DATETIME(fsp=6), *MYSQL)
     if dtype.is_numeric():
-        return sql.Numeric if dtype.is_decimal() else sql.Double
-    return sql.Boolean if dtype == pl.Boolean else sql.Date if dtype == pl.Date else sql.Text
+        return sql.BigInteger if dtype.is_integer() else sql.Double
+    return sql.Boolean if dtype == pl.Boolean else sql.Date if dtype == pl.Date else text
