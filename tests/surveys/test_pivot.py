@@ -97,3 +97,21 @@ def test_the_model_replays_the_pivot_and_holds_no_entity(tmp_path):
     assert model.predict(covey.read(shops(), **PIVOT)).tolist() == result.labels.tolist()
     with pytest.raises(CoveyError, match="pivots a long table"):
         covey.sql(model)
+
+
+def basket(items):
+    """Each item is bought by two customers in a row."""
+    lines = np.arange(2 * items)
+    return pl.DataFrame({"customer": lines % 40, "product": lines // 2, "spend": lines + 1})
+
+
+@pytest.mark.parametrize("items", [1_001, 20_000])
+def test_many_items_up_to_the_limit(items):
+    wide = covey.read(basket(items), rows="customer", items="product", values="spend")
+    assert wide.shape == (40, 1 + items)
+    assert wide[str(items - 1)].sum() == 4 * items - 1
+
+
+def test_too_many_items_are_refused():
+    with pytest.raises(covey.CoveyError, match="20,001 columns is too large"):
+        covey.read(basket(20_001), rows="customer", items="product", values="spend")

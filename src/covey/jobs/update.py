@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -18,10 +18,17 @@ from covey.methods.folding import folded, group_sums, has_centres
 from covey.model.model import Model, place
 from covey.table.roles.assign import weighted_rows
 from covey.table.table import Table
-from covey.table.wording import quoted
+from covey.table.wording import counted
 
 if TYPE_CHECKING:
     from covey.jobs.streaming.frames import Typed
+
+
+class _Tally(NamedTuple):
+    sums: Floats
+    """By the placer's own numbers."""
+    rows: int
+    outliers: int
 
 
 def update(model: str | Path | Model, source: Any, options: UpdateOptions) -> Model:
@@ -36,11 +43,17 @@ def update(model: str | Path | Model, source: Any, options: UpdateOptions) -> Mo
             "`covey cluster` on all rows with --align, which keeps the numbers and names."
         )
     with thread_limit(options.threads), serial_blas:
-        table, sums = _sum_source(model, source, options)
+        table, (sums, rows, outliers) = _sum_source(model, source, options)
     if not sums[:, -1].any():
         raise CoveyError(f"No row of {table.name} has a value to go by. Give other rows.")
     for caveat in table.caveats:
         progress.notice(caveat)
+    if outliers > rows / 2:
+        raise CoveyError(
+            f"The model was not updated: {outliers:,} of the {counted(rows, 'row')} of "
+            f"{table.name} are outliers to it. Check their units, categories and decimal mark "
+            "(--decimal). If the data have really changed, run `covey cluster` with --align."
+        )
     placer = folded(model.placer, model.weights[model.numbers], sums)
     weights = model.weights + sums[np.argsort(model.numbers), -1]
     # Shares count rows. Of a weighted model, the rows behind each weight are not known.
@@ -52,7 +65,7 @@ def update(model: str | Path | Model, source: Any, options: UpdateOptions) -> Mo
     return updated
 
 
-def _sum_source(model: Model, source: Any, options: UpdateOptions) -> tuple[Table, Floats]:
+def _sum_source(model: Model, source: Any, options: UpdateOptions) -> tuple[Table, _Tally]:
     engine = choose_engine(source, options, options.pivots or model.reshapes)
     if engine not in STREAMING:
         table = model.read(in_memory(source), options)
@@ -64,25 +77,23 @@ def _sum_source(model: Model, source: Any, options: UpdateOptions) -> tuple[Tabl
     with opened(engine, options) as pool:
         selection = select_new_rows(pool, model, source, options)
         rows = selection.table
-        sums = np.sum(
-            list(pool.map(_sum_block, rows.blocks, selection.masks, rows.starts, model)), 0
-        )
+        parts = list(pool.map(_sum_block, rows.blocks, selection.masks, rows.starts, model))
     pool.close()
-    return rows.survey, sums
+    sums, counts, outliers = zip(*parts, strict=True)
+    return rows.survey, _Tally(np.sum(sums, 0), sum(counts), sum(outliers))
 
 
-def _sum_block(block: "Typed", kept: Bools, start: int, model: Model) -> Floats:
+def _sum_block(block: "Typed", kept: Bools, start: int, model: Model) -> _Tally:
     return _sum_rows(block.frame, kept, start, model)
 
 
-def _sum_rows(frame: pl.DataFrame, kept: Bools, start: int, model: Model) -> Floats:
-    """The sums of the `kept` rows, by the placer's own numbers."""
+def _sum_rows(frame: pl.DataFrame, kept: Bools, start: int, model: Model) -> _Tally:
     weights = None
-    if (name := model.weight_column) is not None:
-        if name not in frame:
-            raise CoveyError(f"The model's rows were weighted by {quoted(name)}. Add that column.")
-        kept = kept & weighted_rows(frame[name], kept, lambda row: start + row + 1)
-        weights = frame[name].filter(kept).cast(pl.Float64).to_numpy()
-    points = model.encode(frame.filter(kept))
-    labels = place(points, model.placer, model.fences).labels
-    return group_sums(points, labels, weights, model.k)
+    if (column := model.row_weights(frame)) is not None:
+        kept = kept & weighted_rows(column, kept, lambda row: start + row + 1)
+        weights = column.filter(kept).cast(pl.Float64).to_numpy()
+    frame = frame.filter(kept)
+    points = model.encode(frame)
+    placed = place(points, model.placer, model.fences)
+    outliers = int((placed.outlier | model.has_unseen_value(frame)).sum())
+    return _Tally(group_sums(points, placed.labels, weights, model.k), len(frame), outliers)

@@ -20,14 +20,16 @@ from covey.space.encoding import encoded
 from covey.space.space import Space
 from covey.space.steps import words
 from covey.table.atomic import atomic_path
+from covey.table.deciding.new_rows import FittedFormat
 from covey.table.formats import CellFormat
+from covey.table.names import matched_headers
 from covey.table.options import ReadOptions, RoleOptions
 from covey.table.periods import PeriodLevels
 from covey.table.pivoting import Pivot
 from covey.table.read import read_table
 from covey.table.roles import assign_roles
 from covey.table.table import Table
-from covey.table.wording import all_quoted
+from covey.table.wording import all_quoted, quoted
 
 MOST_FEATURES = 1_000_000
 MOST_CELLS = 2**26
@@ -143,11 +145,23 @@ class Model:
         return model
 
     def read(self, source: Any, options: ReadOptions) -> Table:
-        """Read new rows, parsing their cells as those of the fitted table were."""
-        formats = self.formats | (self.pivot.formats if self.pivot else {})
-        table = read_table(source, options, formats, self.pivot)
+        """Read new rows. What their own cells leave in doubt is read as in the fitted table."""
+        table = read_table(source, options, self.reading_formats, self.pivot)
         self.require_columns(table)
         return table if self.levels is None else self.levels.apply(table)
+
+    @property
+    def reading_formats(self) -> dict[str, CellFormat]:
+        """The formats for new rows, with the typical size of each number that is used as read."""
+        formats = self.formats | (self.pivot.formats if self.pivot else {})
+        shaped = {name for shape in self.space.shapes for name in shape.columns}
+        for step in () if self.reshapes else self.space.numbers:
+            is_standardised = (step.centre, step.scale) != (0.0, 1.0)
+            if is_standardised and step.column in formats and step.column not in shaped:
+                size = max(abs(step.centre), step.scale)
+                size = size if step.bend is None else step.bend * float(np.sinh(size))
+                formats[step.column] = FittedFormat(**vars(formats[step.column]), size=size)
+        return formats
 
     @property
     def reshapes(self) -> bool:
@@ -156,8 +170,8 @@ class Model:
 
     def require_columns(self, table: Table) -> None:
         """Refuse a table that lacks a column which formed the groups."""
-        needed = [*self.columns, *self.space.adjusters]
-        if absent := [name for name in needed if name not in table.data.columns]:
+        needed, found = [*self.columns, *self.space.adjusters], self._headers(table.data)
+        if absent := [name for name in needed if name not in found]:
             absent = self.pivot.items if self.pivot and not table.pivot else absent
             raise CoveyError(
                 f"{table.name} lacks {all_quoted(absent)}, which the model needs. "
@@ -188,21 +202,36 @@ class Model:
         """Typed rows as points."""
         return self.space.encode(self._completed(frame))
 
+    def row_weights(self, frame: pl.DataFrame) -> pl.Series | None:
+        """The column that weights these typed rows, if the fitted rows were weighted."""
+        if (name := self.weight_column) is None:
+            return None
+        if (header := self._headers(frame).get(name)) is None:
+            raise CoveyError(f"The model's rows were weighted by {quoted(name)}. Add that column.")
+        return frame[header]
+
+    def _headers(self, frame: pl.DataFrame) -> dict[str, str]:
+        """The frame's own name for each column of the model that it has."""
+        weight = [] if self.weight_column is None else [self.weight_column]
+        return matched_headers([*self.columns, *self.space.columns, *weight], frame.columns)
+
     def _completed(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """A column that did not form the groups may be absent."""
-        spare = set(self.space.columns) - set(frame.columns)
+        """Under the model's names. A column that did not form the groups may be absent."""
+        found = self._headers(frame)
+        frame = frame.rename({header: name for name, header in found.items() if header != name})
+        spare = set(self.space.columns) - found.keys()
         return frame.with_columns(pl.lit(None).alias(name) for name in spare)
 
     def assign_rows(self, frame: pl.DataFrame) -> Assignment:
         """Place typed rows, each regardless of the others."""
         with serial_blas:
             placed = place(encoded(self.space, self._completed(frame)), self.placer, self.fences)
-        outlier = placed.outlier | self._has_unseen_value(frame)
+        outlier = placed.outlier | self.has_unseen_value(frame)
         return placed._replace(labels=self.numbers[placed.labels], outlier=outlier)
 
-    def _has_unseen_value(self, frame: pl.DataFrame) -> Bools:
+    def has_unseen_value(self, frame: pl.DataFrame) -> Bools:
         """Rows with a category that the fitted table never had. It counts as a blank."""
-        unseen = np.zeros(len(frame), bool)
+        frame, unseen = self._completed(frame), np.zeros(len(frame), bool)
         for step in self.space.categories:
             if step.column in self.columns and not step.pooled:
                 unseen |= ~words(frame[step.column]).is_in(step.levels).fill_null(True).to_numpy()

@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from covey.errors import CoveyError
@@ -50,6 +51,27 @@ def select_columns(given: Columns, names: Sequence[str], option: str) -> list[st
         matches = [] if _same_name(item, names) else _glob(item, names)
         selected += matches or [find_column(item, names, option)]
     return list(dict.fromkeys(selected))
+
+
+def present_columns(given: Columns, names: Sequence[str]) -> list[str]:
+    """The columns that names and globs select. A name that matches none is passed over."""
+    selected = []
+    for item in _items(given, names):
+        same = _same_name(item, names)
+        selected += [same] if same else _glob(item, names)
+    return selected
+
+
+def matched_headers(wanted: Iterable[str], headers: Iterable[str]) -> dict[str, str]:
+    """The header for each wanted name that has one: the same, or the only one in another case."""
+    own, others = set(wanted), set(headers)
+    alike: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for side, names in enumerate((own - others, others - own)):
+        for name in names:
+            alike[name.strip().casefold()][side].append(name)
+    return {name: name for name in own & others} | {
+        names[0]: found[0] for names, found in alike.values() if len(names) == len(found) == 1
+    }
 
 
 def named_outright(given: Columns, names: Sequence[str]) -> set[str]:

@@ -7,6 +7,7 @@ import polars as pl
 
 from covey.arrays import Bools, Floats, Ints
 from covey.errors import CoveyError
+from covey.table.names import matched_headers
 from covey.table.table import Table
 from covey.table.wording import quoted
 
@@ -31,23 +32,24 @@ class PeriodLevels:
 
     def apply(self, table: Table) -> Table:
         """The table in relative terms. A new period takes its level from its own rows."""
-        if self.time not in table.data.columns:
+        headers = matched_headers([self.time, *self.columns], table.data.columns)
+        if self.time not in headers:
             raise CoveyError(
                 f"{table.name} lacks {quoted(self.time)}, which the model needs to remove each "
                 "period's level. Add or rename the column."
             )
-        periods, codes = _numbered(table.data[self.time])
+        periods, codes = _numbered(table.data[headers[self.time]])
         saved = {period: at for at, period in enumerate(self.periods)}
         places = [saved.get(period, -1) for period in periods]
         relative = []
         for name, is_amount, levels in zip(self.columns, self.is_amount, self.levels, strict=True):
-            if name in table.data.columns:
-                values = _floats(table.data[name])
+            if name in headers:
+                values = _floats(table.data[headers[name]])
                 level = np.append(levels, np.inf)[places]
                 own = _means(_additive(values, is_amount), codes, len(periods))
                 level = np.nan_to_num(np.where(np.isfinite(level), level, own))[codes]
                 values = 100 * values / np.exp(level) if is_amount else values - level
-                relative.append(pl.Series(name, values, nan_to_null=True))
+                relative.append(pl.Series(headers[name], values, nan_to_null=True))
         note = (
             f"Figures are relative to each {quoted(self.time)}: amounts as percent of its typical "
             "value, and columns with negative values as differences from it."

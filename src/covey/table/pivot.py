@@ -11,14 +11,14 @@ from covey.arrays import Floats, Ints
 from covey.errors import CoveyError
 from covey.table import hints
 from covey.table.formats import CellFormat
-from covey.table.names import select_columns, unique_names
+from covey.table.names import matched_headers, select_columns, unique_names
 from covey.table.options import Combine, ReadOptions
 from covey.table.pivoting import Pivot, Valued
 from covey.table.roles.where import matching_rows
 from covey.table.table import Table
 from covey.table.wording import all_quoted, counted, quoted
 
-_MOST_ITEMS = 20_000
+_MOST_COLUMNS = 20_000
 _MOST_CELLS = 400_000_000
 _FEWEST_KNOWN = 3
 _FEW = 0.05
@@ -41,17 +41,38 @@ class _Keys:
 
 def pivot_table(table: Table, options: ReadOptions, saved: Pivot | None = None) -> Table:
     """The table pivoted as a model's was, or as the options ask. Else the table as it is."""
-    is_long = saved is not None and set(saved.items) <= set(table.data.columns)
-    if not (is_long or options.pivots):
+    if saved is not None and not _is_long(saved, table.data.columns):
+        saved = None
+    if saved is None and not options.pivots:
         return table
     table = _chosen_lines(table, options.lines)
-    pivot = saved if saved is not None and is_long else _plan(table, options)
-    if absent := [name for name in pivot.sources if name not in table.data.columns]:
+    table, pivot = (table, _plan(table, options)) if saved is None else _matched(table, saved)
+    return _spread(_with_keys(table, pivot), pivot)
+
+
+def with_saved_keys(options: ReadOptions, saved: Pivot | None, headers: list[str]) -> ReadOptions:
+    """The options for typing the cells, which name the entities of a model's pivot too."""
+    if saved is None or not _is_long(saved, headers):
+        return options
+    found = matched_headers(saved.sources, headers)
+    return replace(options, rows=[found[name] for name in saved.rows if name in found])
+
+
+def _is_long(saved: Pivot, headers: list[str]) -> bool:
+    return set(saved.items) <= matched_headers(saved.sources, headers).keys()
+
+
+def _matched(table: Table, saved: Pivot) -> tuple[Table, Pivot]:
+    """Items and values take the model's names. Entities keep the table's, for the labels."""
+    found = matched_headers(saved.sources, table.data.columns)
+    if absent := [name for name in saved.sources if name not in found]:
         raise CoveyError(
             f"{table.name} lacks {all_quoted(absent)}, which the model needs to pivot it. "
             "Add or rename the column."
         )
-    return _spread(_with_keys(table, pivot), pivot)
+    names = {header: name for name, header in found.items() if name not in saved.rows}
+    table = replace(table, data=table.data.rename(names), original=table.original.rename(names))
+    return table, replace(saved, rows=[found[name] for name in saved.rows])
 
 
 def _chosen_lines(table: Table, condition: str | None) -> Table:
@@ -133,24 +154,27 @@ def _keys(frame: pl.DataFrame, order: Literal["sorted", "as they come"]) -> _Key
     return _Keys(distinct, found["code"].to_numpy())
 
 
+def _check_size(columns: int, rows: int) -> None:
+    if columns > _MOST_COLUMNS or columns * rows > _MOST_CELLS:
+        raise CoveyError(
+            f"{rows:,} rows by {columns:,} columns is too large a table: the limits are "
+            f"{_MOST_COLUMNS:,} columns and {_MOST_CELLS:,} cells. Give --items a coarser column, "
+            "or choose fewer lines with --lines."
+        )
+
+
 def _spread(table: Table, pivot: Pivot) -> Table:
     rows = _keys(table.data[pivot.rows], "as they come")
     items = _keys(table.data[pivot.items], "sorted")
     shape = len(items.distinct), len(rows.distinct)
-    if shape[0] > _MOST_ITEMS or shape[0] * shape[1] > _MOST_CELLS:
-        raise CoveyError(
-            f"{shape[1]:,} rows by {shape[0]:,} items is too large a table. "
-            "Give --items a coarser column, or choose fewer lines with --lines."
-        )
+    _check_size(shape[0] * len(pivot.values), shape[1])
     cells = items.codes.astype(np.intp) * shape[1] + rows.codes
     lines = np.bincount(cells, minlength=shape[0] * shape[1])
     blocks = [_combined(table.data, each, cells, lines).reshape(shape) for each in pivot.values]
     keys = [(each, item) for each in pivot.values for item in items.distinct.iter_rows()]
     names = unique_names([*pivot.rows, *(_label(pivot, *key) for key in keys)])[len(pivot.rows) :]
-    wide = pl.DataFrame(
-        pl.Series(name, values, nan_to_null=True)
-        for name, values in zip(names, (row for block in blocks for row in block), strict=True)
-    )
+    columns = zip(names, (row for block in blocks for row in block), strict=True)
+    wide = pl.DataFrame([pl.Series(name, values, nan_to_null=True) for name, values in columns])
     caveats = list(table.caveats)
     if pivot.columns:
         if fresh := [name for name in names if name not in pivot.columns]:

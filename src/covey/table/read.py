@@ -12,7 +12,7 @@ from covey.table.deciding.columns import decide_formats
 from covey.table.formats import CellFormat, apply_formats
 from covey.table.losses import report_losses
 from covey.table.options import ReadOptions
-from covey.table.pivot import pivot_table
+from covey.table.pivot import pivot_table, with_saved_keys
 from covey.table.pivoting import Pivot
 from covey.table.sources.database import hide_password, is_url, read_database
 from covey.table.sources.files import read_bytes, read_files
@@ -37,7 +37,8 @@ def read_table(
     A long table is pivoted as `pivot` or the options say.
     """
     options = options or ReadOptions()
-    table = type_cells(read_cells(source, options), options, formats or {})
+    cells = read_cells(source, options)
+    table = type_cells(cells, with_saved_keys(options, pivot, cells.frame.columns), formats or {})
     report_losses(table)
     return pivot_table(table, options, pivot)
 

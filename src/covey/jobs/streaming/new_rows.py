@@ -23,7 +23,7 @@ from covey.table.roles.assign import meeting_note
 def select_new_rows(pool: Pool, model: Model, source: Any, options: NewRowOptions) -> Selection:
     """Read `source` as the model's own table was read, and choose the rows that it can place."""
     pieces = hold_pieces(pool, source, options, options.memory_bytes())
-    table = read_streamed(pool, pieces, options, model.formats)
+    table = read_streamed(pool, pieces, options, model.reading_formats)
     model.require_columns(table.survey)
     if table.is_small:
         return Selection.of(table, model.placeable(table.survey, options.where))

@@ -21,7 +21,7 @@ from covey.space.likeness import Likeness
 from covey.table.names import find_column
 from covey.table.roles import Roles
 from covey.table.roles.assign import meeting_note, no_weight, weighted_rows
-from covey.table.roles.where import matching_rows
+from covey.table.roles.where import Found, found_values, matching_rows
 from covey.table.table import Extent, Table
 from covey.table.wording import counted
 
@@ -82,14 +82,16 @@ class Sieve(NamedTuple):
 
     def select(self, table: StreamedTable) -> tuple[Selection, list[_Sieved]]:
         """The rows that pass, and what each block saw."""
-        masks, parts = table.pool.keep("Choosing rows", self._sieve, table.blocks, table.starts)
+        pool, blocks = table.pool, table.blocks
+        found = frozenset().union(*pool.map(_found, blocks, self.where) if self.where else ())
+        masks, parts = pool.keep("Choosing rows", self._sieve, blocks, table.starts, found)
         return Selection(table, masks, np.array([part.kept for part in parts])), parts
 
-    def _sieve(self, block: Typed, start: int) -> tuple[Bools, _Sieved]:
+    def _sieve(self, block: Typed, start: int, found: Found) -> tuple[Bools, _Sieved]:
         frame, set_aside = block.frame, {}
         kept = np.ones(len(frame), bool)
         if self.where:
-            kept &= matching_rows(frame, self.where, whole=False).to_numpy()
+            kept &= matching_rows(frame, self.where, found).to_numpy()
         meeting, tests = int(kept.sum()), {}
         kept[[row - start for row in self.totals if 0 <= row - start < len(kept)]] = False
         if self.weight:
@@ -102,6 +104,10 @@ class Sieve(NamedTuple):
         numbers = () if self.usable else (c for c in block.rows(kept) if c.dtype.is_numeric())
         extents = {column.name: Extent.of(column) for column in numbers if column.count()}
         return kept, _Sieved(int(kept.sum()), meeting, set_aside, extents)
+
+
+def _found(block: Typed, where: str) -> Found:
+    return found_values(block.frame, where)
 
 
 def sample_options(options: Options) -> Options:

@@ -6,11 +6,13 @@ import polars as pl
 
 from covey.table.cells import Cells
 from covey.table.deciding.dates import as_dates, guess_order
+from covey.table.deciding.keys import Keys
+from covey.table.deciding.new_rows import replayed, settle_replayed
 from covey.table.deciding.numbers import as_numbers, guess_decimal, plain_numbers
 from covey.table.deciding.reading import SAMPLE, Reading, spread
 from covey.table.formats import CellFormat, map_columns
 from covey.table.hints import suggests_category, suggests_code, suggests_serial
-from covey.table.names import select_columns, split_list
+from covey.table.names import matched_headers, select_columns, split_list
 from covey.table.options import ReadOptions
 from covey.table.values.dates import ORDERS
 from covey.table.values.missing import NO_WORD, has_value, missing_words, trimmed
@@ -27,25 +29,30 @@ def decide_formats(
     names = cells.frame.columns
     as_text = select_columns(options.as_text, names, "--as-text")
     as_number = select_columns(options.as_number, names, "--as-number")
-    missing = split_list(options.missing)
+    missing, keys = split_list(options.missing), Keys.of(options, names)
+    headers = matched_headers(saved, names)
+    saved = {headers[name]: format for name, format in saved.items() if name in headers}
 
     def decide(column: pl.Series) -> Reading:
         if column.name in as_text:
             return Reading(CellFormat("verbatim"))
         if column.name in saved:
-            reading = _replayed(column, saved[column.name])
+            reading = replayed(column, saved[column.name])
         elif column.dtype != pl.String:
             reading = Reading(_typed_format(column, column.name in as_number))
         elif column.name in as_number:
             reading = as_numbers(spread(column), forced=True) or Reading(CellFormat("number"))
         else:
             reading = _from_text(column, missing, column.name in cells.declared)
+        if column.name not in saved and column.name not in as_number:
+            reading = keys.as_written(column, reading, missing)
         if missing:
             spellings = list(dict.fromkeys([*reading.format.missing, *missing]))
             reading.format = replace(reading.format, missing=spellings)
         return reading
 
     readings = dict(zip(names, map_columns(decide, cells.frame), strict=True))
+    settle_replayed(cells, readings, saved, options.decimal)
     usual_mark = _settle(readings, options, cells.continental)
     fresh = {name: readings[name] for name in names if name not in saved}
     for reading in fresh.values():
@@ -66,18 +73,6 @@ def _typed_format(column: pl.Series, as_number: bool) -> CellFormat:
         return CellFormat("integer" if dtype.is_integer() else "number")
     types = {pl.Boolean: "yes/no", pl.Date: "date", pl.Datetime: "datetime"}
     return CellFormat(types.get(dtype.base_type(), "text"))  # type: ignore[arg-type]
-
-
-def _replayed(column: pl.Series, format: CellFormat) -> Reading:
-    """New rows may come from a computer with other habits, and their own cells then show it."""
-    own = None
-    if column.dtype == pl.String and format.type in ("number", "integer"):
-        if (own := as_numbers(spread(column), forced=True)) and own.proves:
-            format = replace(format, decimal=own.proves)
-    elif column.dtype == pl.String and format.type in ("date", "datetime"):
-        own = as_dates(column)
-        format = replace(format, date_order=own.proves) if own and own.proves else format
-    return Reading(format, own.proves if own else None)
 
 
 def _from_text(column: pl.Series, missing: list[str], is_label: bool) -> Reading:

@@ -83,6 +83,10 @@ _BAND_END = re.compile(r" ?(?:\+|(?:-|–|to) ?[$€£]?\d|(?:or |and )?(?:more|
 _GLOSS = re.compile(r"| ?[-–=:.(] ?[^\W\d].*")
 
 
+CASED_CODE = r"\p{Ll}\p{Lu}|\p{Lu}{2}\p{Ll}|\p{L}\d|\d\p{L}"
+"""Found in a code, whose letter case is meant: a capital within a word, or a letter by a digit."""
+
+
 def word_keys(words: pl.Series) -> pl.Series:
     """What stays the same when a word is typed in another case, width or spacing."""
     return (
