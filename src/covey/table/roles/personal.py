@@ -65,7 +65,7 @@ def _texts(filled: pl.Series) -> pl.Series:
 
 
 def _share(texts: pl.Series, pattern: str) -> float:
-    return texts.str.contains(pattern).sum() / len(texts)
+    return int(texts.str.contains(pattern).sum()) / len(texts)
 
 
 def _are_long_and_alike(texts: pl.Series) -> bool:
