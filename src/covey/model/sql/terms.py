@@ -25,9 +25,14 @@ def number(value: float) -> str:
     return f"({float(value)!r})" if value < 0 else repr(abs(float(value)))
 
 
-def refer(depth: int, count: int) -> list[str]:
+def aliases(depth: int, count: int) -> list[str]:
     """The names of the first `count` expressions of the layer at `depth`."""
     return [f"covey_{depth}_{position}" for position in range(count)]
+
+
+def refer(depth: int, count: int) -> list[str]:
+    """The same as the next layer writes them, so that no column of the table can be meant."""
+    return [f"step_{depth}.{alias}" for alias in aliases(depth, count)]
 
 
 def case(branches: Iterable[tuple[str, str]], otherwise: str = "NULL", subject: str = "") -> str:
