@@ -110,6 +110,43 @@ def xlsb(cells, last):
     )
 
 
+def xls(*sheets, padding=4096):
+    """Each sheet has a number at each of its positions. Little `padding` gives a mini stream."""
+
+    def record(kind, body=b""):
+        return struct.pack("<2H", kind, len(body)) + body
+
+    def part(kind, records):
+        return record(0x809, struct.pack("<2H12x", 0x600, kind)) + b"".join(records) + record(10)
+
+    def entry(name, kind, child, start, size):
+        name = (name + "\0").encode("utf-16-le")
+        return struct.pack("<64sHBB3i36xiQ", name, len(name), kind, 1, -1, -1, child, start, size)
+
+    def links(chain):
+        return struct.pack("<128i", *chain, *[-1] * (128 - len(chain)))
+
+    bodies = [
+        part(16, [record(0x203, struct.pack("<3Hd", *cell, 0, cell[0] + 0.5)) for cell in cells])
+        for cells in sheets
+    ]
+    starts = np.cumsum([24 + 13 * len(sheets), *map(len, bodies)])[:-1]
+    names = [record(0x85, struct.pack("<I2xBxB", at, 1, 97 + n)) for n, at in enumerate(starts)]
+    stream = (part(5, names) + b"".join(bodies)).ljust(padding, b"\0")
+    sectors, is_small = -(-len(stream) // 512), len(stream) < 4096
+    head = struct.pack("<8s16x5H10x", bytes.fromhex("d0cf11e0a1b11ae1"), 62, 3, 0xFFFE, 9, 6)
+    head += struct.pack("<117i", 1, 1, 0, 4096, 2, 1, -2, 0, 0, *[-1] * 108)
+    root = entry("Root Entry", 5, 1, *((3, 512 * sectors) if is_small else (-2, 0)))
+    directory = root + entry("Workbook", 2, -1, 0 if is_small else 3, len(stream)) + bytes(256)
+    table = links([-3, -2, -2, *range(4, 3 + sectors), -2])
+    small_table = links([*range(1, -(-len(stream) // 64)), -2])
+    return head + table + directory + small_table + stream.ljust(512 * sectors, b"\0")
+
+
+def long_cell(write):
+    return saved(getattr(pl.DataFrame({"a": [1, 2], "b": ["x", "x" * 2 * MB]}), write))
+
+
 def wide_frame():
     return pl.from_numpy(np.zeros((2, WIDE)))
 
@@ -129,6 +166,8 @@ STREAMED = {
     "wide.parquet": (COLUMNS, lambda: saved(wide_frame().write_parquet)),
     "cell.csv": (CELL, lambda: b"a,b\n" + b"1,x\n" * 50_000 + b'1,"' + b"x" * 2 * MB + b'"\n'),
     "cell.csv.gz": (CELL, lambda: gzipped(b"a,b\n1,", b"x", 100)),
+    "cell.parquet": (CELL, lambda: long_cell("write_parquet")),
+    "cell.jsonl": (CELL, lambda: long_cell("write_ndjson")),
     "ragged.csv": (GRID, lambda: (b"1," * 20_000 + b"\n") * 5 + b"1,2\n" * 100_000),
     "rows.csv.gz": (UNPACKED, lambda: gzipped(b"a,b\n", b"0,0\n", 4_000)),
     "unbroken.csv.gz": (UNPACKED, lambda: gzipped(b"a,b\n", b"0", 4_000)),
@@ -142,6 +181,7 @@ WHOLE = {
     "wide.json": (COLUMNS, lambda: json.dumps({f"c{j}": [1, 2] for j in range(WIDE)})),
     "sparse.json": (GRID, lambda: json.dumps([{f"c{j}": 1} for j in range(20_000)])),
     "stray.xlsx": (GRID, lambda: xlsx(1_000_000, 16_000)),
+    "stray.xls": (GRID, lambda: xls([(0, 0), (65_535, 255)])),
     "stray.xlsb": (GRID, lambda: xlsb([(0, 0), (1_000_000, 16_000)], (1_000_000, 16_000))),
     "stray.ods": (GRID, lambda: ods((1, 0, 1), (1_000_000, 9, 0), (1, 16_000, 1))),
     "repeated.ods": (GRID, lambda: ods((1_000_000, 0, 16_000))),
@@ -198,7 +238,23 @@ def test_files_that_are_too_wide_together(write_file, monkeypatch):
         read_table(paths)
 
 
+@pytest.mark.parametrize("padding", [512, 4096])
+def test_the_empty_cells_of_all_xls_sheets_count_together(write_file, padding):
+    table, stray = [(0, 0), (1, 0), (2, 0)], [(0, 0), (20_000, 255)]
+    assert read_table(write_file(xls(table, padding=padding))).data.shape == (3, 1)
+    with pytest.raises(CoveyError, match="20,001 rows and 256 columns"):
+        read_table(write_file(xls(table, stray, stray, padding=padding)))
+
+
+@pytest.mark.parametrize("write", ["write_parquet", "write_ipc", "write_json"])
+@pytest.mark.parametrize("cell", ["x" * MB, ["x" * MB], {"b": "x" * MB}, [1] * MB], ids=type)
+def test_a_long_cell_of_any_kind_is_refused(write_file, write, cell):
+    with pytest.raises(CoveyError, match=f'{CELL}.* column "a'):
+        read_table(write_file(saved(getattr(pl.DataFrame({"a": [cell]}), write))))
+
+
 @pytest.mark.parametrize("write", ["write_parquet", "write_json"])
-def test_a_long_cell_of_another_format_is_kept(write_file, write):
-    frame = pl.DataFrame({"a": ["1" + ",000" * MB + "x", "2020-01-31", "1 kg"]})
+def test_a_cell_at_the_limit_is_kept(write_file, write):
+    cell = "1" + ",000" * (limits.MAX_CELL_CHARACTERS // 4 - 1) + "ééé"
+    frame = pl.DataFrame({"a": [cell, "2020-01-31", "1 kg"]})
     assert read_table(write_file(saved(getattr(frame, write)))).original.equals(frame)

@@ -1,11 +1,16 @@
 """Sizes far above real use, past which input is refused before it exhausts the machine."""
 
+import polars as pl
+
 from covey.errors import CoveyError
+from covey.table.wording import quoted
 
 MAX_COLUMNS = 50_000
 MAX_CELL_CHARACTERS = 1_000_000
 MAX_GRID_CELLS = 100_000_000
 """Rows times columns of a sheet, a JSON file or a ragged text file, with the empty cells."""
+MAX_EMPTY_XLS_CELLS = 10_000_000
+"""Over all sheets of an .xls workbook, which are laid out together."""
 MIN_UNPACKED_BYTES = 256 * 2**20
 MAX_PACKING_RATIO = 100
 
@@ -29,12 +34,50 @@ def check_grid(rows: int, columns: int) -> None:
         )
 
 
-def long_cell() -> CoveyError:
+def check_empty_xls_cells(count: int, rows: int, columns: int) -> None:
+    """Refuse a workbook that has `count` empty cells once a sheet of this size is added."""
+    if count > MAX_EMPTY_XLS_CELLS:
+        raise CoveyError(
+            f"A sheet spans {rows:,} rows and {columns:,} columns, and the limit for an .xls file "
+            f"is {MAX_EMPTY_XLS_CELLS:,} empty cells. Delete stray cells, or save the table as CSV."
+        )
+
+
+def long_cell(column: str | None = None) -> CoveyError:
     """The fault of a cell that is too long."""
+    remedy = (
+        f"leave out the column {quoted(column)}" if column else "check that the file is a table"
+    )
     return CoveyError(
         f"A cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters. "
-        "Shorten it, or check that the file is a table."
+        f"Shorten it, or {remedy}."
     )
+
+
+def check_cells(frame: pl.DataFrame) -> None:
+    """Refuse a table with a cell of too many characters, bytes or items."""
+    for column in frame:
+        if _has_long_cell(column):
+            raise long_cell(column.name)
+
+
+def _has_long_cell(column: pl.Series) -> bool:
+    def is_long(sizes: pl.Series) -> bool:
+        return (sizes > MAX_CELL_CHARACTERS).any()
+
+    if column.dtype in (pl.Categorical, pl.Enum):
+        column = column.unique().cast(pl.String)
+    if column.dtype == pl.String:
+        return is_long(column.str.len_bytes()) and is_long(column.str.len_chars())
+    if column.dtype == pl.Binary:
+        return is_long(column.bin.size())
+    if column.dtype == pl.Struct:
+        return any(map(_has_long_cell, column.struct.unnest()))
+    if column.dtype == pl.Array:
+        column = column.arr.to_list()
+    if column.dtype == pl.List:
+        return is_long(column.list.len()) or _has_long_cell(column.explode())
+    return False
 
 
 def unpacked_limit(packed: int) -> int:

@@ -17,10 +17,11 @@ from covey.table import limits
 from covey.table.cells import Cells
 from covey.table.options import ReadOptions
 from covey.table.read import is_download, partitioned_files, read_cells
+from covey.table.sources import columnar
 from covey.table.sources.database import is_url, read_batches, sqlite_url
 from covey.table.sources.dialect import Dialect, find_dialect
 from covey.table.sources.files import SQLITE, damage_reported, read_bytes
-from covey.table.sources.frames import from_polars, read_object
+from covey.table.sources.frames import read_object
 from covey.table.sources.packed import opener_of, unpacking
 from covey.table.sources.paths import Partition, with_partition
 from covey.table.sources.records import LOOKS_LIKE_JSON
@@ -32,7 +33,6 @@ _BYTES_PER_OBJECT = 32
 _COLUMNAR_SIZES = 2
 _UTF_16 = re.compile(rb"\xfe\xff|\xff\xfe(?!\0\0)")
 _COLUMNAR = (b"PAR1\x15", b"ARROW1\0")
-_SCANS = {b"PAR1": pl.scan_parquet, b"ARRO": pl.scan_ipc}
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,8 @@ class ColumnarPiece(Piece):
 
     def _read(self) -> Cells:
         with damage_reported(self.path.name):
-            rows = _scan(self.path, self.magic).slice(self.start, self.count).collect()
-        return replace(from_polars(rows), name=self.path.name, paths=(self.path,))
+            cells = columnar.read_rows(self.path, self.magic, self.start, self.count)
+        return replace(cells, name=self.path.name, paths=(self.path,))
 
 
 class _Span(NamedTuple):
@@ -152,10 +152,10 @@ def unpacked_size(path: Path) -> int:
     """About how many bytes a file's cells take, as text or as numbers."""
     with damage_reported(path.name), path.open("rb") as file:
         start = file.read(16)
-        if start.startswith(_COLUMNAR):
-            rows, row_bytes = _shape(path, start[:4])
-            return rows * row_bytes
-    is_packed = opener_of(start) or start.startswith(b"PK\3\4")
+        is_columnar = start.startswith(_COLUMNAR)
+        if is_columnar and (scanned := columnar.scanned_schema(path, start[:4])):
+            return scanned[0] * _row_bytes(scanned[1])
+    is_packed = is_columnar or opener_of(start) or start.startswith(b"PK\3\4")
     return path.stat().st_size * (5 if is_packed else 1)
 
 
@@ -166,11 +166,19 @@ def _cut_file(path: Path, options: ReadOptions, size: int) -> Iterator[Piece]:
         if is_file and start == SQLITE:
             yield from cut(sqlite_url(path), options, size)
         elif is_file and start.startswith(_COLUMNAR):
-            rows, row_bytes = _shape(path, start[:4])
-            step = -(-rows // (rows * row_bytes // (_COLUMNAR_SIZES * size) + 1)) or 1
-            yield from (ColumnarPiece(whole, start[:4], at, step) for at in range(0, rows, step))
+            yield from _cut_columnar(whole, start[:4], size)
         else:
             yield from _cut_stream(file, whole, path.name, options, size)
+
+
+def _cut_columnar(path: Path, magic: bytes, size: int) -> Iterator[Piece]:
+    if scanned := columnar.scanned_schema(path, magic):
+        rows, schema = scanned
+        step = -(-rows // (rows * _row_bytes(schema) // (_COLUMNAR_SIZES * size) + 1)) or 1
+        yield from (ColumnarPiece(path, magic, at, step) for at in range(0, rows, step))
+    else:
+        for cells in columnar.read_batches(path, magic):
+            yield from _slices(replace(cells, name=path.name, paths=(path,)), size)
 
 
 def _cut_stream(
@@ -265,17 +273,6 @@ def _slices(cells: Cells, size: int) -> Iterator[Piece]:
         if numbers is not None:
             numbers = numbers[at : at + step] - (numbers[at - 1] if at else 0)
         yield HeldPiece(replace(cells, frame=cells.frame[at : at + step], row_numbers=numbers))
-
-
-def _scan(path: Path, magic: bytes) -> pl.LazyFrame:
-    return _SCANS[magic](path, glob=False, hive_partitioning=False)  # type: ignore[operator, no-any-return]
-
-
-def _shape(path: Path, magic: bytes) -> tuple[int, int]:
-    """The number of rows, and the bytes of one."""
-    scan = _scan(path, magic)
-    limits.check_columns(len(scan.collect_schema()))
-    return scan.select(pl.len()).collect().item(), _row_bytes(scan.collect_schema())
 
 
 def _row_bytes(schema: pl.Schema) -> int:

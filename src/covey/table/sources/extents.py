@@ -1,8 +1,7 @@
-"""How far a workbook's values reach.
+"""How far a zipped workbook's values reach.
 
 The reader lays out the whole rectangle that a sheet's values span, so a sheet is measured first.
-The size that it declares will not do, because that counts mere styles. An .xls sheet needs no
-measuring: it has at most 65,536 rows of 256 cells.
+The size that it declares will not do, because that counts mere styles.
 """
 
 import io

@@ -18,9 +18,10 @@ from covey.errors import CoveyError
 from covey.table import limits
 from covey.table.cells import Cells
 from covey.table.options import ReadOptions
+from covey.table.sources.columnar import ARROW_STREAM, PARQUET, read_columnar
 from covey.table.sources.database import read_database, sqlite_url
 from covey.table.sources.delimited import read_delimited
-from covey.table.sources.frames import from_polars, read_object
+from covey.table.sources.frames import read_object
 from covey.table.sources.labelled import read_labelled
 from covey.table.sources.packed import opener_of, unpacking
 from covey.table.sources.paths import TABLE_FILE, find_files, with_partition
@@ -63,7 +64,11 @@ def damage_reported(name: str | None = None) -> Iterator[None]:
             f"{prefix}The file cannot be opened ({first_line(error)}). Check that it is there and "
             "readable; on a cluster, at the same path for every worker."
         ) from error
-    except (*_DAMAGE, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except pl.exceptions.PanicException as error:
+        raise CoveyError(
+            f"{prefix}The file is damaged or cut off. Export or download it again."
+        ) from error
+    except (*_DAMAGE, pl.exceptions.PolarsError) as error:
         raise CoveyError(
             f"{prefix}The file is damaged or cut off ({first_line(error)}). "
             "Export or download it again."
@@ -146,13 +151,9 @@ def _read_by_contents(data: bytes, suffix: str, options: ReadOptions) -> Cells:
     if options.sheet is not None or options.query:
         kind = "--query is for databases" if options.query else "--sheet is for workbooks"
         raise CoveyError(f"{kind}, and this is not one. Leave the option out.")
-    if data.startswith(b"PAR1") and b"\0" in data[:1000]:
-        limits.check_columns(len(pl.read_parquet_schema(data)))
-        return from_polars(pl.read_parquet(data))
-    if data.startswith(b"ARROW1\0"):
-        return from_polars(pl.read_ipc(data))
-    if data.startswith(b"\xff\xff\xff\xff"):
-        return from_polars(pl.read_ipc_stream(data))
+    is_parquet = data.startswith(PARQUET) and b"\0" in data[:1000]
+    if is_parquet or data.startswith((b"ARROW1\0", ARROW_STREAM)):
+        return read_columnar(data)
     if data.startswith(b"\x93NUMPY"):
         return _read_npy(data)
     if data.startswith((b"$FL2", b"$FL3", b"<stata_dta>")) or suffix == ".dta":

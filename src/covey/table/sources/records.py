@@ -23,7 +23,7 @@ def read_json(data: bytes, options: ReadOptions) -> Cells:
     """Read the records, columns or rows in one JSON value or in a run of them."""
     try:
         values = list(_values(data.decode()))
-        return _table(values[0] if len(values) == 1 else values, options)
+        cells = _table(values[0] if len(values) == 1 else values, options)
     except json.JSONDecodeError as error:
         raise CoveyError(
             f"It is not valid JSON at line {error.lineno}, column {error.colno} "
@@ -35,6 +35,8 @@ def read_json(data: bytes, options: ReadOptions) -> Cells:
         raise CoveyError(f"A value cannot be read ({first_line(error)}). Correct it.") from None
     except RecursionError:
         raise CoveyError("It is nested too deeply to be a table. Give a list of records.") from None
+    limits.check_cells(cells.frame)
+    return cells
 
 
 def from_records(records: list[dict[Any, Any]]) -> pl.DataFrame:

@@ -20,6 +20,7 @@ from covey.table.cells import Cells, series_of, text_of
 from covey.table.layout.grid import find_table
 from covey.table.options import ReadOptions
 from covey.table.sources.extents import check_workbook
+from covey.table.sources.xls import check_xls
 from covey.table.wording import all_quoted, first_line, quoted, suggestion
 
 Rows = list[list[Any]]
@@ -27,8 +28,7 @@ Rows = list[list[Any]]
 
 def read_workbook(data: bytes, options: ReadOptions) -> Cells:
     """Read the sheet that the options name, or else the one that holds the most numbers."""
-    if data.startswith(b"PK"):
-        check_workbook(data)
+    (check_workbook if data.startswith(b"PK") else check_xls)(data)
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             names = book.sheet_names
@@ -42,6 +42,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Cells:
     # Sheets of a similar size are most often editions of one table, with the main one first.
     name = next(name for name, score in scores.items() if score >= 0.7 * max(scores.values()))
     cells = _table(sheets[name], options)
+    limits.check_cells(cells.frame)
     if others := [other for other in names if other != name]:
         has_rival = any(score >= scores[name] / 3 for own, score in scores.items() if own != name)
         remark = f"Read the sheet {quoted(name)}. --sheet chooses another: {all_quoted(others)}."
