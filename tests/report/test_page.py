@@ -114,6 +114,6 @@ def test_the_script_is_built_once_and_needs_no_cache(tmp_path, monkeypatch, writ
     if not writable:
         (tmp_path / "cache").touch()
     monkeypatch.setattr(cache, "user_cache_path", lambda *_, **__: tmp_path / "cache" / "covey")
-    monkeypatch.setattr("vl_convert.javascript_bundle", lambda: built.append(1) or "π")
+    monkeypatch.setattr("vl_convert.javascript_bundle", lambda _: built.append(1) or "π")
     assert [cache.vega_bundle.__wrapped__() for _ in range(2)] == ["π", "π"]
     assert len(built) == builds
