@@ -18,7 +18,7 @@ from covey.table.roles.where import matching_rows
 from covey.table.table import Table
 from covey.table.wording import all_quoted, counted, quoted
 
-_MOST_COLUMNS = 20_000
+_MOST_COLUMNS = 5_000  # Relating the columns takes memory that grows as their square.
 _MOST_CELLS = 400_000_000
 _FEWEST_KNOWN = 3
 _FEW = 0.05
