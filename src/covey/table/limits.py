@@ -45,9 +45,7 @@ def check_empty_xls_cells(count: int, rows: int, columns: int) -> None:
 
 def long_cell(column: str | None = None) -> CoveyError:
     """The fault of a cell that is too long."""
-    remedy = (
-        f"leave out the column {quoted(column)}" if column else "check that the file is a table"
-    )
+    remedy = f"remove the column {quoted(column)}" if column else "check that the file is a table"
     return CoveyError(
         f"A cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters. "
         f"Shorten it, or {remedy}."

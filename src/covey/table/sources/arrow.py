@@ -78,7 +78,7 @@ def _periods(ordinals: pl.Series, frequency: str) -> pl.Series:
         starts = (7 * counts - 10 + _WEEK_ENDS.index(anchor)).astype("M8[D]")
         texts = [f"{start}/{start + np.timedelta64(6, 'D')}" for start in starts]
     elif unit == "B":
-        texts = list(map(str, np.busday_offset("1970-01-01", counts)))
+        texts = list(map(str, np.busday_offset(np.datetime64("1970-01-01"), counts)))
     else:
         moments = counts.astype(f"M8[{_TIME_UNITS.get(unit, unit)}]")
         moments = moments.astype("M8[m]") if moments.dtype == "M8[h]" else moments
