@@ -30,12 +30,13 @@ TASKS = {
     ),
 }
 
-# What `floors` and `newest` run. Between them, these use each dependency but the GPU's.
+# What `floors` and `newest` run: the command, saved models, pictures and the optional extras.
 SHORT_SET = [
     "tests/cli/test_command.py",
     "tests/cli/test_flags.py",
     "tests/model/test_format_1.py",
     "tests/report/test_export.py",
+    "tests/scale/test_dask.py::test_the_local_cluster_listens_on_loopback_only",
     "tests/table/test_database.py",
     "tests/table/test_sources.py",
     "tests/web/test_form.py",
