@@ -15,6 +15,7 @@ from covey.jobs.outputs import (
 from covey.jobs.result import Result
 from covey.table.atomic import all_or_none
 from covey.table.names import split_list
+from covey.table.sources.urls import is_url
 
 _CHART_FORMATS = ("png", "svg")
 
@@ -30,6 +31,8 @@ def check_destinations(options: Options) -> None:
         if exports:
             raise CoveyError("--export has nowhere to write. Add --out with a folder.")
         return
+    if is_url(options.out):
+        raise CoveyError("--out takes a folder. To write to a database, use --labels.")
     folder = Path(options.out).expanduser()
     for place in (
         folder / "charts" if set(exports) - {"xlsx"} else folder,

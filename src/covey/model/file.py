@@ -13,6 +13,7 @@ import numpy as np
 
 from covey.errors import CoveyError
 from covey.model.codec import decode, encode
+from covey.table.sources.urls import hide_password
 
 FORMAT = 1
 MOST_UNPACKED_BYTES = 2**30
@@ -60,7 +61,7 @@ def unpack(path: str | Path, hint: Any) -> Any:
         raise
     except OSError as error:
         raise CoveyError(
-            f"Cannot read the model {path}: {error.strerror or error}. "
+            f"Cannot read the model {hide_password(str(path))}: {error.strerror or error}. "
             "Give the model.covey that `covey cluster --out` wrote."
         ) from error
     except _DAMAGE as error:

@@ -13,6 +13,7 @@ from typing import Any
 import polars as pl
 
 from covey.arrays import Ints
+from covey.table.relation import Relation
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Cells:
     paths: tuple[Path, ...] = ()
     continental: bool = False
     """The source has semicolons between cells, as is usual where the decimal mark is a comma."""
+    relations: frozenset[Relation] = frozenset()
 
 
 def series_of(name: str, values: Sequence[Any]) -> pl.Series:

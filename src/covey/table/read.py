@@ -66,6 +66,7 @@ def type_cells(cells: Cells, options: ReadOptions, saved: dict[str, CellFormat])
         cells.paths,
         cells.declared,
         cells.row_numbers,
+        relations=cells.relations,
     )
 
 

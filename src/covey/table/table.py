@@ -10,6 +10,7 @@ import polars as pl
 from covey.arrays import Ints
 from covey.table.formats import CellFormat
 from covey.table.pivoting import Pivot
+from covey.table.relation import Relation
 
 
 class Extent(NamedTuple):
@@ -63,6 +64,8 @@ class Table:
     """Where these rows are a sample, what is known of the numeric columns of the whole."""
     excerpt: tuple[Ints, int] | None = None
     """Where these are only some rows of a streamed table: their positions in it, and its height."""
+    relations: frozenset[Relation] = frozenset()
+    """The database tables that were read, which no output may replace."""
 
     @property
     def height(self) -> int:

@@ -96,7 +96,7 @@ def write_typed(
     types = lossless_types(parts(), formats)
     frames = (with_types(part, types, formats) for part in parts())
     if is_url(target):
-        common, read = database_types(parts()), tables_read(table.name, table.paths)
+        common, read = database_types(parts()), tables_read(table.relations, table.paths)
         frames = (frame.with_columns(frame[n].cast(common[n]) for n in common) for frame in frames)
         write_database(next(frames), str(target), database_table or "", replace, frames, read)
         return

@@ -24,7 +24,7 @@ from covey.jobs.streaming.selection import Selection
 from covey.model.model import Assignment, Model
 from covey.table import write
 from covey.table.excel import check_height
-from covey.table.pieces import HeldPiece, Piece
+from covey.table.pieces import Piece
 from covey.table.sources.files import common_schema
 from covey.table.sources.urls import is_url
 from covey.table.table import Table
@@ -92,15 +92,9 @@ class Labelled:
                 parts = reported("Writing the labels", made, len(table.blocks))
                 if separator is None:
                     frames = partial(_frames, _saved(parts, folder))
-                    write.write_typed(self._source(), frames, target, database_table, overwrite)
+                    write.write_typed(table.survey, frames, target, database_table, overwrite)
                 else:
                     _join(parts, target)
-
-    def _source(self) -> Table:
-        """The survey under its reader's own name, which for a database lists the tables read."""
-        table = self.selection.table
-        (name,) = table.pool.map(_held_name, table.pieces.only([0]))
-        return replace(table.survey, name=name or table.survey.name)
 
     def _writing(self, names: list[str]) -> _Writing:
         survey = self.selection.table.survey
@@ -146,10 +140,6 @@ class LazyRows:
     ) -> None:
         """Write the rows with their groups, block by block."""
         self._rows.write(self.model.names, target, database_table, overwrite)
-
-
-def _held_name(piece: Piece) -> str | None:
-    return piece.cells.name if isinstance(piece, HeldPiece) else None
 
 
 def _spread(mask: Bools, placed: Assignment, numbers: Ints) -> Assignment:

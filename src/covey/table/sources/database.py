@@ -13,6 +13,7 @@ from covey.errors import CoveyError
 from covey.table.cells import Cells, series_of, text_of
 from covey.table.names import unique_names
 from covey.table.options import ReadOptions
+from covey.table.relation import Relation
 from covey.table.sources import lineage
 from covey.table.sources.connection import MYSQL, connected, sqlalchemy
 from covey.table.sources.urls import hide_password, is_url
@@ -57,8 +58,8 @@ def read_batches(url: str, options: ReadOptions, most_cells: int | None) -> Iter
             ("a query", options.query) if options.query else _select(connection, options.table)
         )
         result, read = lineage.execute_traced(connection, statement, most_cells is not None)
-        source = lineage.SourceName(f"{what} in {hide_password(url)}")
-        source.read, names = frozenset(read), unique_names(result.keys())
+        source, names = f"{what} in {hide_password(url)}", unique_names(result.keys())
+        paths = (file,) if file else ()
         batches = (
             iter([result.fetchall()])
             if most_cells is None
@@ -67,7 +68,7 @@ def read_batches(url: str, options: ReadOptions, most_cells: int | None) -> Iter
         first: list[Any] = next(batches, [])
         for rows in chain([first], batches):
             columns = [_column(name, [row[j] for row in rows]) for j, name in enumerate(names)]
-            yield Cells(pl.DataFrame(columns), source, paths=(file,) if file else ())
+            yield Cells(pl.DataFrame(columns), source, paths=paths, relations=frozenset(read))
 
 
 def _select(connection: Any, asked: str | None) -> tuple[str, str]:
@@ -119,7 +120,7 @@ def write_database(
     name: str,
     replace: bool,
     more: Iterable[pl.DataFrame] = (),
-    read: Iterable[lineage.Relation] = (),
+    read: Iterable[Relation] = (),
 ) -> None:
     """Write a new table: it appears whole, or nothing changes.
 
@@ -147,7 +148,7 @@ def write_database(
 
 
 def _require_replaceable(
-    connection: Any, table: Any, replace: bool, read: Iterable[lineage.Relation]
+    connection: Any, table: Any, replace: bool, read: Iterable[Relation]
 ) -> None:
     name, lost = quoted(table.fullname), lineage.replaced_with(connection, table)
     if sources := [each for each in read if any(map(each.covers, lost))]:

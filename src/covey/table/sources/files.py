@@ -205,6 +205,7 @@ def stacked(parts: list[Cells], heights: list[int]) -> Cells:
         f"{first.name} and {counted(len(parts) - 1, 'more file')}",
         notes=[f"Rows are counted through {listed(sizes)}."],
         paths=tuple(path for part in parts for path in part.paths),
+        relations=frozenset(each for part in parts for each in part.relations),
         continental=all(part.continental for part in parts),
     )
     for part in parts:

@@ -61,7 +61,9 @@ def _leaves(column: pl.Series) -> list[pl.Series]:
 
 
 def _plain(column: pl.Series) -> pl.Series:
-    if column.dtype in (pl.Categorical, pl.Time, pl.Null):
+    if column.dtype == pl.Time:
+        return column.dt.to_string()
+    if column.dtype in (pl.Categorical, pl.Null):
         return column.cast(pl.String)
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
         return series_of(column.name, column.to_list())

@@ -7,9 +7,10 @@ spellings. The host is no part of that, because another host may be a replica.
 import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from covey.errors import import_extra
+from covey.table.relation import Relation
 from covey.table.sources.connection import MYSQL, sqlalchemy
 
 _POSTGRES_NAMES = """
@@ -24,33 +25,8 @@ _VIEWS = "SELECT table_schema, table_name, view_definition FROM information_sche
 _FUNCTIONS = "SELECT routine_name FROM information_schema.routines"
 
 
-class Relation(NamedTuple):
-    """A table or a view. Without a name, it stands for any table of the database."""
-
-    database: Path | str
-    """A SQLite file, the name of a PostgreSQL database, or else the kind of server."""
-    schema: str = ""
-    name: str | None = None
-
-    def covers(self, other: "Relation") -> bool:
-        """Whether `other` is this table, or one of those that this stands for."""
-        ours, theirs = self.database, other.database
-        if isinstance(ours, Path) and isinstance(theirs, Path):
-            is_shared = ours.is_file() and theirs.is_file() and ours.samefile(theirs)
-        else:
-            is_shared = ours == theirs
-        return is_shared and (self.name is None or self[1:] == other[1:])
-
-
-class SourceName(str):
-    """What to call rows from a database, with the tables that they were read from."""
-
-    read: frozenset[Relation] = frozenset()
-
-
-def tables_read(name: str, paths: Iterable[Path]) -> frozenset[Relation]:
+def tables_read(known: frozenset[Relation], paths: Iterable[Path]) -> frozenset[Relation]:
     """The tables behind a source. A file of which nothing more is known counts as a whole."""
-    known = name.read if isinstance(name, SourceName) else frozenset()
     return known | {Relation(path) for path in set(paths) - {each.database for each in known}}
 
 
