@@ -76,7 +76,7 @@ def test_ratios_rule_runs_as_sql():
         database.execute("create table data (a real, b real)")
         database.executemany("insert into data values (?, ?)", table.rows())
         placed = database.execute(covey.sql(result.model, "sqlite")).fetchall()
-    assert [row[2] for row in placed] == result.labels.tolist()
+    assert [row[0] for row in placed] == result.labels.tolist()
 
 
 def test_buddy_labels_every_level_of_the_text_as_written(tmp_path):

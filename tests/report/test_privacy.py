@@ -27,6 +27,7 @@ PERSONAL = {
     "e-mail of three managers": [f"boss{i % 3}@example.org" for i in range(ROWS)],
     "e-mail after a name": [f"{name} <p{i}@example.org>" for i, name in enumerate(NAMES)],
     "international phone": [f"+44 20 {n // 10**5} {n % 9000 + 1000}" for n in DIGITS],
+    "international phone without spaces": [f"+447{n}" for n in DIGITS],
     "American phone": [f"(202) 555-{1000 + i % 4}" for i in range(ROWS)],
     "French phone": [f"06 12 34 {10 + i} {99 - i}" for i in range(ROWS)],
     "phone with a trunk prefix": [f"07{n}" for n in DIGITS],

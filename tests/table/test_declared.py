@@ -4,6 +4,7 @@ import struct
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import covey
@@ -63,6 +64,7 @@ def test_the_case_weight_of_spss_is_the_weight(weighted):
     facts = result.summary()
     assert (facts["weight_column"], facts["columns_used"]) == ("w", ["a", "b", "other"])
     assert result.weights.tolist() == (STEPS % 4 / 2).tolist()
+    assert (result.predict(weighted) >= 0).all()
     assert any("case weight" in note for note in facts["notes"])
     assert covey.cluster(weighted, k=2, method="buddy").summary()["weight_column"] is None
 
@@ -79,3 +81,48 @@ def test_the_case_weight_of_spss_is_the_weight(weighted):
 def test_options_override_the_case_weight(weighted, options, weight, used):
     assert covey.inspect(weighted, **options)["weight_column"] == weight
     assert clustered(weighted, **options) == used
+
+
+def check_missing_answers(path, written, **options):
+    """Every fourth answer is missing to the groups, and in the labels as `written`."""
+    result = covey.cluster(path, k=2, method="kmeans", **options)
+    assert not result.table.caveats
+    for name in written:
+        assert result.table.data[name].is_null().to_list() == (STEPS % 4 == 3).tolist()
+    for suffix, read in ((".csv", pl.read_csv), (".parquet", pl.read_parquet)):
+        result.write_labels(path.with_suffix(suffix))
+        labels = read(path.with_suffix(suffix))
+        assert {name: labels[name][3] for name in written} == written
+    assert (result.predict(path.with_suffix(".csv")) == result.labels).all()
+    return result.table.data
+
+
+@pytest.mark.parametrize("engine", ["memory", "disk"])
+def test_user_missing_answers_of_spss_come_back(tmp_path, engine):
+    pyreadstat = pytest.importorskip("pyreadstat")
+    codes = np.array([1.0, 2.0, 3.0, 99.0])[STEPS % 4]
+    words = np.array(["x", "y", "z", "NR"])[STEPS % 4]
+    labels = {1: "Bronze", 2: "Silver", 3: "Gold", 99: "Declined"}
+    pyreadstat.write_sav(
+        FRAME.assign(n=codes, scale=codes, kind=codes, word=words),
+        tmp_path / "survey.sav",
+        missing_ranges={"n": [{"lo": 90, "hi": 100}], "scale": [99], "kind": [99], "word": ["NR"]},
+        variable_value_labels={"scale": labels, "kind": labels},
+        variable_measure={"scale": "ordinal"},
+    )
+    written = {"n": 99, "scale": "Declined", "kind": "Declined", "word": "NR"}
+    data = check_missing_answers(tmp_path / "survey.sav", written, engine=engine)
+    assert data["scale"].dtype == pl.Enum(["Bronze", "Silver", "Gold"])
+
+
+def test_extended_missing_values_of_stata_come_back(tmp_path):
+    pyreadstat = pytest.importorskip("pyreadstat")
+    frame = FRAME.assign(n=[1.234, 2.125, 3.0, "a"] * 10, kind=[1, 2, 3, "b"] * 10)
+    pyreadstat.write_dta(
+        frame,
+        tmp_path / "survey.dta",
+        missing_user_values={"n": ["a"], "kind": ["b"]},
+        variable_value_labels={"kind": {1: "Bronze", 2: "Silver", 3: "Gold", "b": "Declined"}},
+    )
+    data = check_missing_answers(tmp_path / "survey.dta", {"n": ".a", "kind": "Declined"})
+    assert data["n"][:3].to_list() == [1.234, 2.125, 3.0]

@@ -98,7 +98,7 @@ def compare(source: Any, options: CompareOptions) -> Comparison:
         for done, method in enumerate(methods):
             progress.advance(f"Running {method}", done, len(methods))
             entries.append(_enter(method, common, options))
-    rows, notes = len(common.frame), [*table.caveats, *whole.caveats, *whole.notes]
+    rows, notes = len(common.frame), [*whole.discreet(table.caveats), *whole.caveats, *whole.notes]
     if rows < whole.kept.sum():
         notes.insert(0, f"Every method ran on the same {rows:,} of {whole.kept.sum():,} rows.")
     result = Comparison(table.name, rows, common.space.columns, options.truth, entries, notes)
@@ -169,7 +169,7 @@ def _labels(method: str, table: Table, roles: Roles, options: CompareOptions) ->
 
 
 def _buddy_labels(table: Table, roles: Roles, options: CompareOptions) -> Ints:
-    texts = [n for n, role in roles.columns.items() if role.kind == "text" and n != options.truth]
+    texts = [n for n, role in roles.columns.items() if role.kind == "text" and not role.is_private]
     if not texts:
         raise CoveyError("The table has no free text to weigh.")
     cells = table.data[texts].filter(roles.kept).fill_null("")

@@ -185,8 +185,12 @@ class Model:
 
     def placeable(self, table: Table, where: str | None) -> Bools:
         """The rows that meet the condition, are no totals, and have a value to go by."""
+        # With every column ignored, a case weight that the file declares sets no row aside.
         options = RoleOptions(
-            where=where, keep_totals=self.keep_totals, skip_aggregates=self.skip_aggregates
+            ignore="*",
+            where=where,
+            keep_totals=self.keep_totals,
+            skip_aggregates=self.skip_aggregates,
         )
         return assign_roles(table, options).kept & self.has_values(table.data)
 

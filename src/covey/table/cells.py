@@ -31,6 +31,8 @@ class Cells:
     continental: bool = False
     """The source has semicolons between cells, as is usual where the decimal mark is a comma."""
     relations: frozenset[Relation] = frozenset()
+    missing: dict[str, list[str]] = field(default_factory=dict)
+    """For some columns, the cells that the source itself says stand for no answer."""
 
 
 def series_of(name: str, values: Sequence[Any]) -> pl.Series:

@@ -63,7 +63,7 @@ class RoleOptions:
     use: Columns = _option("Form the groups from these columns only.")
     ignore: Columns = _option("Leave these columns out.")
     describe: Columns = _option("Profile the groups by these columns, but never cluster on them.")
-    id: str | None = _option("Column that names each row.")
+    id: str | None = _option('Column that names each row, or "none".')
     weight: str | None = _option("Column that says how much each row counts.")
     where: str | None = _option("Cluster only the rows that meet a condition, such as year = 2007.")
     quantity: Columns = _option("Treat these columns as quantities.")

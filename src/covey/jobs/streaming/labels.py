@@ -23,6 +23,7 @@ from covey.jobs.streaming.reading import conformed
 from covey.jobs.streaming.selection import Selection
 from covey.model.model import Assignment, Model
 from covey.table import write
+from covey.table.atomic import staging_folder
 from covey.table.excel import check_height
 from covey.table.pieces import Piece
 from covey.table.sources.files import common_schema
@@ -81,8 +82,7 @@ class Labelled:
         write.check_target(table.survey, target, database_table)
         check_height(target, table.height)
         separator = write.separator_of(target)
-        with tempfile.TemporaryDirectory(prefix=".covey-", dir=_beside(target)) as name:
-            folder = Path(name)
+        with staging_folder(_beside(target)) as folder:
             # Text that is made in this process is best appended at once.
             shared = None if separator and table.pool.name == "disk" else folder
             how = self._writing(names)._replace(separator=separator, folder=shared)

@@ -18,9 +18,9 @@ from covey.jobs.streaming.reading import Counted, StreamedTable, by_block, surve
 from covey.jobs.streaming.totals import grand_totals
 from covey.model.model import has_values
 from covey.space.likeness import Likeness
-from covey.table.names import find_column
 from covey.table.roles import Roles
 from covey.table.roles.assign import meeting_note, no_weight, weighted_rows
+from covey.table.roles.columns import Wishes
 from covey.table.roles.where import Found, found_values, matching_rows
 from covey.table.table import Extent, Table
 from covey.table.wording import counted
@@ -135,7 +135,9 @@ def select_rows(
         decided = decide(table.survey, False)
         return decided, Selection.of(table, decided.roles.kept)
     where = options.where
-    weight = options.weight and find_column(options.weight, table.survey.data.columns, "--weight")
+    weight = (
+        None if options.method == "buddy" else Wishes.of(options, table.survey).single("weight")
+    )
     totals = {} if options.keep_totals else grand_totals(table)
     eligible, parts = Sieve(list(totals), where, weight).select(table)
     meeting = sum(part.meeting for part in parts)

@@ -29,17 +29,18 @@ def decide_formats(
     names = cells.frame.columns
     as_text = select_columns(options.as_text, names, "--as-text")
     as_number = select_columns(options.as_number, names, "--as-number")
-    missing, keys = split_list(options.missing), Keys.of(options, names)
+    given, keys = split_list(options.missing), Keys.of(options, names)
     headers = matched_headers(saved, names)
     saved = {headers[name]: format for name, format in saved.items() if name in headers}
 
     def decide(column: pl.Series) -> Reading:
+        missing = [*given, *cells.missing.get(column.name, [])]
         if column.name in as_text:
             return Reading(CellFormat("verbatim"))
         if column.name in saved:
             reading = replayed(column, saved[column.name])
         elif column.dtype != pl.String:
-            reading = Reading(_typed_format(column, column.name in as_number))
+            reading = Reading(_typed_format(column, column.name in as_number, missing))
         elif column.name in as_number:
             reading = as_numbers(spread(column), forced=True) or Reading(CellFormat("number"))
         else:
@@ -63,12 +64,14 @@ def decide_formats(
     return readings
 
 
-def _typed_format(column: pl.Series, as_number: bool) -> CellFormat:
+def _typed_format(column: pl.Series, as_number: bool, missing: list[str]) -> CellFormat:
     dtype = column.dtype
     if as_number:
         return CellFormat("number")
     if isinstance(dtype, pl.Enum):
-        return CellFormat("ordered", levels=dtype.categories.to_list())
+        return CellFormat(
+            "ordered", levels=[step for step in dtype.categories if step not in missing]
+        )
     if dtype.is_numeric() or dtype == pl.Duration:
         return CellFormat("integer" if dtype.is_integer() else "number")
     types = {pl.Boolean: "yes/no", pl.Date: "date", pl.Datetime: "datetime"}
@@ -79,7 +82,7 @@ def _from_text(column: pl.Series, missing: list[str], is_label: bool) -> Reading
     if missing:
         column = column.filter(~trimmed(column).is_in(missing))
     sample = spread(column)
-    if is_label:
+    if is_label or _are_phone_numbers(sample):
         return _words(column, sample)
     if not suggests_code(column.name) and (reading := plain_numbers(sample)):
         return reading
@@ -100,6 +103,12 @@ def _from_text(column: pl.Series, missing: list[str], is_label: bool) -> Reading
     if reading and reading.doubt and column.count() > SAMPLE:
         reading = as_numbers(column.drop_nulls().unique().sort(), forced=True)
     return reading or as_dates(column) or _words(column, sample)
+
+
+def _are_phone_numbers(sample: pl.Series) -> bool:
+    """Whether most cells are a plus and many digits. Among signed amounts, some are negative."""
+    is_international = sample.str.contains(r"^\s*\+\d{9,15}\s*$").sum() > len(sample) / 2
+    return is_international and not sample.str.contains(r"^\s*-\d").any()
 
 
 def _has_leading_zeros(column: pl.Series) -> bool:

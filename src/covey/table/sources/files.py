@@ -213,6 +213,7 @@ def stacked(parts: list[Cells], heights: list[int]) -> Cells:
         cells.caveats += [f"{part.name}: {caveat}" for caveat in part.caveats]
         cells.titles |= part.titles
         cells.declared |= part.declared
+        cells.missing |= {n: [*cells.missing.get(n, []), *own] for n, own in part.missing.items()}
         if lacking := [name for name in names if name not in part.frame]:
             cells.caveats.append(
                 f"{part.name} lacks {all_quoted(lacking)}, left empty in its rows."

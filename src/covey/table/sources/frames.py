@@ -11,6 +11,7 @@ from covey.errors import CoveyError
 from covey.table import limits
 from covey.table.cells import Cells, series_of
 from covey.table.names import unique_names
+from covey.table.sources.arrow import from_pyarrow, without_extensions
 from covey.table.sources.records import from_records
 
 
@@ -22,6 +23,8 @@ def read_object(source: Any) -> Cells:
         return from_polars(pl.DataFrame(source))
     if hasattr(source, "iloc"):
         return _from_pandas(source.to_frame() if source.ndim == 1 else source)
+    if hasattr(source, "column_names") and hasattr(source, "schema"):
+        return from_polars(from_pyarrow(source))
     if hasattr(source, "__arrow_c_stream__"):
         return from_polars(pl.DataFrame(source))
     if hasattr(source, "toarray"):
@@ -43,7 +46,7 @@ def read_object(source: Any) -> Cells:
 
 def from_polars(frame: pl.DataFrame) -> Cells:
     """Bring a frame's columns to the few types that the rest of Covey knows."""
-    flat = [leaf for column in frame for leaf in _leaves(column)]
+    flat = [leaf for column in frame for leaf in _leaves(without_extensions(column))]
     limits.check_columns(len(flat))
     named = dict(zip(unique_names(column.name for column in flat), flat, strict=True))
     declared = {name: "category" for name, own in named.items() if own.dtype == pl.Categorical}
@@ -140,5 +143,7 @@ def _from_pandas_column(name: str, column: Any) -> pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype != object:
         return _column(name, column.to_numpy())
     if getattr(column.dtype, "storage", None) == "pyarrow":
-        return pl.Series(name, column)
+        import pyarrow as pa
+
+        return from_pyarrow(pa.table({name: column})).to_series()
     return _column(name, column.astype(object).where(column.notna(), None).tolist())

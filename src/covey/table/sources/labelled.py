@@ -3,7 +3,8 @@
 import io
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -20,8 +21,10 @@ def read_labelled(data: bytes, options: ReadOptions) -> Cells:
     pyreadstat = import_extra("pyreadstat", "stats", "Reading SPSS and Stata files")
     read = pyreadstat.read_sav if data.startswith(b"$FL") else pyreadstat.read_dta
     limits.check_columns(_declared_columns(data))
+    read = partial(read, encoding=options.encoding)
     try:
-        frame, about = read(io.BytesIO(data), output_format="polars", encoding=options.encoding)
+        frame, about = read(io.BytesIO(data), output_format="polars")
+        unanswered = _user_missing(read, data, frame)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, TypeError) as error:
         raise CoveyError(
             f"The file is damaged or cut off ({first_line(error)}). "
@@ -29,20 +32,71 @@ def read_labelled(data: bytes, options: ReadOptions) -> Cells:
         ) from error
     titles = {name: label for name, label in about.column_names_to_labels.items() if label}
     cells = Cells(frame, titles=titles)
-    weight, replaced = _case_weight(data, about), []
+    weight, replaced = _case_weight(data, about), {}
     for name, labels in about.variable_value_labels.items():
         if name == weight:
             continue
         words = _labelled(frame[name], labels, about.variable_measure.get(name))
         if words is not None:
-            replaced.append(words)
+            replaced[name] = words
             cells.declared[name] = "ordered" if words.dtype == pl.Enum else "category"
     if replaced:
-        cells.frame = frame.with_columns(replaced)
-        cells.notes.append(f"Labels replace the codes in {all_quoted(cells.declared)}.")
+        cells.notes.append(f"Labels replace the codes in {all_quoted(replaced)}.")
+    for name, codes in unanswered.items():
+        labels = about.variable_value_labels[name] if name in replaced else {}
+        column = replaced.get(name, frame[name])
+        replaced[name], cells.missing[name] = _with_unanswered(column, codes, labels)
+    cells.frame = frame.with_columns(replaced.values())
     if weight and frame[weight].count():
         cells.declared[weight] = "weight"
     return cells
+
+
+def _user_missing(
+    read: Callable[..., Any], data: bytes, frame: pl.DataFrame
+) -> dict[str, dict[int, Any]]:
+    """By column and row, the codes that were read as blanks: SPSS's user-missing, Stata's .a."""
+    names = [column.name for column in frame if column.has_nulls()]
+    if not names:
+        return {}
+    as_coded = {"user_missing": True, "disable_datetime_conversion": True}
+    coded, about = read(io.BytesIO(data), usecols=names, output_format="dict", **as_coded)
+    found = {}
+    for name in about.missing_ranges | about.missing_user_values:
+        cells = ((row, coded[name][row]) for row in frame[name].is_null().arg_true())
+        found[name] = {row: cell for row, cell in cells if cell is not None}
+    return {name: codes for name, codes in found.items() if codes}
+
+
+def _with_unanswered(
+    column: pl.Series, codes: dict[int, Any], labels: dict[Any, str]
+) -> tuple[pl.Series, list[str]]:
+    """The column with these codes, or their labels, in their rows; and how they are spelt."""
+    is_text = column.dtype in (pl.String, pl.Enum)
+    answers = set(column.unique().cast(pl.String)) if labels else set()
+    spelt = {}
+    for code in dict.fromkeys(codes.values()):
+        if (label := labels.get(code, "").strip()) and label not in answers:
+            spelt[code] = label
+        elif isinstance(code, str):
+            spelt[code] = code if is_text and not labels else f".{code}"
+        else:
+            spelt[code] = f"{code:.15g}"
+    spellings = sorted(set(spelt.values()))
+    if column.dtype.is_numeric() and not any(isinstance(code, str) for code in spelt):
+        return column.clone().scatter(list(codes), list(codes.values())), spellings
+    texts = _as_text(column).scatter(list(codes), [spelt[code] for code in codes.values()])
+    if isinstance(column.dtype, pl.Enum):
+        texts = texts.cast(pl.Enum(list(dict.fromkeys([*column.dtype.categories, *spellings]))))
+    return texts, spellings
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    """Text in which 3.0 is 3, and 1.234 cannot be taken for a thousand and more."""
+    texts = column.cast(pl.String).clone()
+    if not column.dtype.is_float():
+        return texts
+    return texts.str.strip_suffix(".0").str.replace(r"(\.\d{3})$", "${1}0")
 
 
 def _declared_columns(data: bytes) -> int:
