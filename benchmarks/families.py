@@ -10,11 +10,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 from timing import fastest, header, milliseconds, row, sum_up
 
+from covey.algorithms.density import DensityTree
+from covey.algorithms.kmeans import kmeans
+from covey.algorithms.mixture import MixtureFitter
+from covey.algorithms.neighbours import Neighbours
 from covey.engines.threads import serial_blas
-from covey.methods.density import DensityTree
-from covey.methods.kmeans import kmeans
-from covey.methods.mixture import MixtureFitter
-from covey.methods.neighbours import Neighbours
 from covey.metrics import adjusted_rand_score
 
 ROWS, ITERATIONS, NEIGHBOURS = 20_000, 20, 15

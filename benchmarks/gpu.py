@@ -11,9 +11,9 @@ from functools import partial
 import numpy as np
 from timing import fastest, header, row, sum_up
 
-from covey.engines.choice import open_rows, require
+from covey.algorithms.lloyd import lloyd, solution_from
+from covey.engines.dispatch import open_rows, require
 from covey.errors import CoveyError
-from covey.methods.lloyd import lloyd, solution_from
 from covey.metrics import silhouette_score
 
 SHAPES = [(4, 8), (4, 64), (16, 8), (16, 64), (64, 8), (64, 64)]

@@ -40,9 +40,9 @@ def blobs(rows, columns, k, separation, dtype=np.float64, seed=0):
 
 
 def inertia(points, centres):
-    judge = covey.KMeans(len(centres), init=centres, max_iter=1).fit(centres)
-    judge.cluster_centers_ = np.asarray(centres, np.float64)
-    return -judge.score(points)
+    validate_clusters = covey.KMeans(len(centres), init=centres, max_iter=1).fit(centres)
+    validate_clusters.cluster_centers_ = np.asarray(centres, np.float64)
+    return -validate_clusters.score(points)
 
 
 def faiss_lloyd(points, start, iterations):

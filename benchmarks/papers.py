@@ -16,17 +16,18 @@ from timing import header, row
 
 import covey
 from covey import metrics
+from covey.algorithms.base import NearestCentre
+from covey.algorithms.crow import Flight
+from covey.algorithms.kmeans import kmeans
+from covey.algorithms.pca import principal_components
+from covey.algorithms.ratio import lower_ratio
+from covey.algorithms.seeding import random_rows
 from covey.arrays import read_only
-from covey.kernels.hartigan import move_single_rows
-from covey.methods.centres import NearestCentre
-from covey.methods.crow import Flight
-from covey.methods.kmeans import kmeans
-from covey.methods.pca import principal_components
-from covey.methods.ratio import lower_ratio
-from covey.methods.seeding import random_rows
-from covey.search.crow import select
-from covey.search.problem import Feature, Problem
-from covey.space.fit import fit_space
+from covey.features import Feature
+from covey.kernels.local_search import move_single_rows
+from covey.preprocessing.fitting import fit_columns
+from covey.selection.base import SearchInput
+from covey.selection.published_methods import select
 
 SEEDS = 20
 STARTS = 100
@@ -46,24 +47,28 @@ def load(folder, name):
     frame = pl.read_csv(folder / f"{name}.csv", infer_schema_length=None)
     columns = frame.drop("class", "animal", strict=False)
     kinds = {c.name: "quantity" if c.dtype.is_numeric() else "category" for c in columns}
-    space = fit_space(frame, kinds, recipe="standard")
-    return space.encode(frame), space.features, frame["class"].rank("dense").to_numpy()
+    preprocessor = fit_columns(frame, kinds, scaling="standard")
+    return (
+        preprocessor.encode(frame),
+        preprocessor.features,
+        frame["class"].rank("dense").to_numpy(),
+    )
 
 
 def minibatch(folder):
     """The pipeline's scores where its paper takes them, and in all the columns."""
     result = covey.cluster(folder / "nigeria_food_prices_by_state.csv", method="minibatch")
-    points, labels = result.evidence.points, result.labels[result.evidence.rows]
+    points, labels = result.outcome.evidence.points, result.labels[result.outcome.evidence.rows]
     header("Scored in", "k", "Silhouette", "Davies-Bouldin", "Calinski-Harabasz", "Largest group")
     row("the paper, on its own table", 5, "0.50", "0.62", "54.8", "35%")
     plane = principal_components(points, count=2)[0].apply(points)
-    for name, space in (("two components", plane), ("all columns", points)):
+    for name, preprocessor in (("two components", plane), ("all columns", points)):
         row(
             name,
             result.k,
-            f"{metrics.silhouette_score(space, labels):.2f}",
-            f"{metrics.davies_bouldin_score(space, labels):.2f}",
-            f"{metrics.calinski_harabasz_score(space, labels):.1f}",
+            f"{metrics.silhouette_score(preprocessor, labels):.2f}",
+            f"{metrics.davies_bouldin_score(preprocessor, labels):.2f}",
+            f"{metrics.calinski_harabasz_score(preprocessor, labels):.1f}",
             f"{metrics.largest_share(labels):.0%}",
         )
 
@@ -89,7 +94,7 @@ def crow(folder):
         for label, (fitness, all_columns) in SEARCHES.items():
             runs = []
             for seed in range(SEEDS):
-                problem = Problem(points, features, seed=seed)
+                problem = SearchInput(points, features, seed=seed)
                 kept, fit, *_ = select(problem, fitness, all_columns, Flight())
                 silhouette = metrics.silhouette_score(points[:, kept], fit.labels)
                 columns = len({features[j].source for j in np.flatnonzero(kept)})
@@ -114,7 +119,7 @@ def planted(_folder):
                 centres = step * centres.argsort(axis=0)
             points = random.normal(size=(300, 50))
             points[:, :5] += centres[random.integers(k, size=300)]
-            problem = Problem(stats.zscore(points), features, seed=seed)
+            problem = SearchInput(stats.zscore(points), features, seed=seed)
             kept, fit, *_ = select(problem, "calibrated", False, Flight())
             scores.append(2 * kept[:5].sum() / (5 + kept.sum()))
             right += len(fit.centres) == k
@@ -182,7 +187,7 @@ def interval(gains):
 
 def constant_d(points, start):
     """The same single-row moves with D held constant, which is Hartigan's method."""
-    labels = NearestCentre(start).place(points).labels
+    labels = NearestCentre(start).predict(points).labels
     sizes = np.bincount(labels, minlength=len(start)).astype(float)
     centres = np.eye(len(start))[labels].T @ points / np.maximum(sizes, 1)[:, None]
     origin, weights = np.zeros(points.shape[1]), np.ones(len(points))

@@ -11,11 +11,11 @@ from sklearn.preprocessing import StandardScaler
 from timing import fastest, header, row
 
 import covey
+from covey.algorithms.crow import STARTS, Encoding, Flight, SubsetScores, crow_search, tiled_fitter
 from covey.engines.threads import serial_blas
-from covey.methods.crow import Encoding, Flight, crow_search
-from covey.methods.fitness import STARTS, SubsetScores, tiled_fitter
-from covey.search import minibatch
-from covey.search.problem import Feature, Problem
+from covey.features import Feature
+from covey.selection.base import SearchInput
+from covey.selection.published_methods import search_minibatch
 
 
 def speed(tables):
@@ -48,8 +48,8 @@ def time_minibatch():
     def search():
         features = [Feature(str(column), "quantity") for column in range(table.shape[1])]
         with serial_blas:
-            return minibatch.search(
-                Problem((table - table.mean(0)) / table.std(0), features)
+            return search_minibatch(
+                SearchInput((table - table.mean(0)) / table.std(0), features)
             ).labels
 
     def describe(labels):

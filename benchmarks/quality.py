@@ -78,7 +78,7 @@ def measure(file, options):
         KMeans(classes, n_init=10, random_state=options.seed).fit_predict(points),
     ]
     if options.peers:
-        partitions += [recipe(points, options.seed) for recipe in PEERS.values()]
+        partitions += [scaling(points, options.seed) for scaling in PEERS.values()]
     scores = [adjusted_rand_score(truth, labels) for labels in partitions]
     if options.noise:
         scores += with_noise(table, truth, options.seed)

@@ -11,8 +11,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from covey.table.read import read_table
-from covey.table.roles import assign_roles
+from covey.dataset.in_memory import InMemoryDataset
+from covey.dataset.row_filter import select_rows
+from covey.io.read import read_table
+from covey.table.read_options import RoleOptions
 
 REPEATS = 3
 
@@ -53,7 +55,9 @@ def main(rows):
             make(rows, np.random.default_rng(0)).write_csv(path)
             peer = seconds(pl.read_csv, path)
             typed = seconds(read_table, path)
-            whole = typed + seconds(assign_roles, read_table(path))
+            whole = typed + seconds(
+                select_rows, InMemoryDataset.of(read_table(path)), RoleOptions()
+            )
             print(
                 f"| {rows:,} x 20, {make.__name__} | {peer:.2f} s | {typed:.2f} s "
                 f"| {typed / peer:.1f}x | {whole:.2f} s | {whole / peer:.1f}x |"

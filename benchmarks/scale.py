@@ -85,9 +85,9 @@ def run_covey(folder: Path, labels: Path, **options) -> dict:
     """The whole job, with its verdict and profiles. Returns the seconds of each stage."""
     import covey
     from covey import progress
-    from covey.engines.pooled import PooledRows
+    from covey.engines.chunked_rows import ChunkedRows
 
-    stages, passes, plain = Counter(), [], PooledRows.sum_clusters
+    stages, passes, plain = Counter(), [], ChunkedRows.sum_clusters
 
     class Stopwatch(progress.Listener):
         task, since = "Starting", time.perf_counter()
@@ -103,13 +103,13 @@ def run_covey(folder: Path, labels: Path, **options) -> dict:
         passes.append((time.perf_counter() - start, sums.nbytes * len(rows._starts.items)))
         return sums
 
-    PooledRows.sum_clusters = timed_pass
+    ChunkedRows.sum_clusters = timed_pass
     try:
         with progress.listening(Stopwatch()):
             result = covey.cluster(folder, k=K, method="kmeans", **options)
             progress.advance("Finished")
     finally:
-        PooledRows.sum_clusters = plain
+        ChunkedRows.sum_clusters = plain
     result.labels.astype(np.int32, copy=False).tofile(labels)
     return {"stages": stages, "passes": passes}
 

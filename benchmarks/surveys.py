@@ -19,8 +19,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 
 import covey
-from covey.methods.kmeans import kmeans
-from covey.space.likeness import Likeness, fit_likeness
+from covey.algorithms.kmeans import kmeans
+from covey.preprocessing.fitting import Likeness, fit_likeness
 
 LINES, ENTITIES, ITEMS = 10_000_000, 200_000, 40
 TOPICS = 10

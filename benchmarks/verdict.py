@@ -38,7 +38,7 @@ def real_tables(data: Path) -> None:
 
 def show(path: Path, result) -> None:
     name = f"{path.parent.name}/{path.stem}"
-    row(name, result.k, result.verdict, f"{result.judgement.stability.min():.2f}")
+    row(name, result.k, result.verdict, f"{result.outcome.validation.stability.min():.2f}")
 
 
 if __name__ == "__main__":

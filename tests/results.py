@@ -8,7 +8,7 @@ import polars as pl
 from grouped_rows import blobs
 
 import covey
-from covey.search.finding import Alternative, Curve
+from covey.selection.base import Alternative, Curve
 
 AWKWARD = [
     "</script><b id=bold>x</b>",
@@ -22,8 +22,12 @@ AWKWARD = [
 ]
 
 
+def changed(result, **fields):
+    return replace(result, outcome=replace(result.outcome, **fields))
+
+
 def with_verdict(result, verdict):
-    return replace(result, judgement=replace(result.judgement, verdict=verdict, reason="Evident."))
+    return changed(result, validation=replace(result.judgement, verdict=verdict, reason="Evident."))
 
 
 @functools.cache
@@ -39,7 +43,7 @@ def towns():
     }
     options = {"id": "town", "weight": "people", "describe": "zone,spend", "value": "spend"}
     result = covey.cluster(pl.DataFrame(columns), k=3, method="kmeans", **options)
-    found = result.finding.labels
+    found = result.outcome.search_result.labels
     coarser = Alternative("kmeans", 2, 0.5, np.minimum(found, 1))
     finer = Alternative("kmeans", 6, float("nan"), 2 * found + np.arange(60) % 2)
     curve = Curve(
@@ -50,10 +54,13 @@ def towns():
         [0.5, 0.9, float("inf")],
         {"chosen": 3},
     )
-    finding = replace(
-        result.finding, curves=[curve], ladder=[coarser, finer], runners_up=[coarser, finer]
+    search_result = replace(
+        result.outcome.search_result,
+        curves=[curve],
+        partitions_by_k=[coarser, finer],
+        runners_up=[coarser, finer],
     )
-    return with_verdict(replace(result, finding=finding), "distinct")
+    return with_verdict(changed(result, search_result=search_result), "distinct")
 
 
 @functools.cache

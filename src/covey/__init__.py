@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from covey import metrics as metrics
+    from covey.algorithms.buddy import alphanumeric_weight as alphanumeric_weight
     from covey.api import cluster as cluster
     from covey.api import compare as compare
     from covey.api import inspect as inspect
@@ -18,15 +19,14 @@ if TYPE_CHECKING:
     from covey.api import track as track
     from covey.api import update as update
     from covey.errors import CoveyError as CoveyError
-    from covey.estimators.auto import AutoCluster as AutoCluster
-    from covey.estimators.buddy import BuddyClustering as BuddyClustering
-    from covey.estimators.crow import CrowKMeans as CrowKMeans
-    from covey.estimators.kmeans import KMeans as KMeans
-    from covey.estimators.minibatch import MiniBatchKMeans as MiniBatchKMeans
-    from covey.estimators.ratio import RatioKMeans as RatioKMeans
-    from covey.jobs.result import Result as Result
-    from covey.methods.alphanumeric import alphanumeric_weight as alphanumeric_weight
+    from covey.estimators.auto_cluster import AutoCluster as AutoCluster
+    from covey.estimators.kmeans_estimators import KMeans as KMeans
+    from covey.estimators.kmeans_estimators import MiniBatchKMeans as MiniBatchKMeans
+    from covey.estimators.published_estimators import BuddyClustering as BuddyClustering
+    from covey.estimators.published_estimators import CrowKMeans as CrowKMeans
+    from covey.estimators.published_estimators import RatioKMeans as RatioKMeans
     from covey.model.model import Model as Model
+    from covey.pipeline.result import Result as Result
 
 __version__ = "0.2.0"
 
@@ -42,14 +42,14 @@ _HOMES = {
     "update": "api",
     "CoveyError": "errors",
     "Model": "model.model",
-    "Result": "jobs.result",
-    "AutoCluster": "estimators.auto",
-    "BuddyClustering": "estimators.buddy",
-    "CrowKMeans": "estimators.crow",
-    "KMeans": "estimators.kmeans",
-    "MiniBatchKMeans": "estimators.minibatch",
-    "RatioKMeans": "estimators.ratio",
-    "alphanumeric_weight": "methods.alphanumeric",
+    "Result": "pipeline.result",
+    "AutoCluster": "estimators.auto_cluster",
+    "BuddyClustering": "estimators.published_estimators",
+    "CrowKMeans": "estimators.published_estimators",
+    "KMeans": "estimators.kmeans_estimators",
+    "MiniBatchKMeans": "estimators.kmeans_estimators",
+    "RatioKMeans": "estimators.published_estimators",
+    "alphanumeric_weight": "algorithms.buddy",
 }
 
 __all__ = [*_HOMES, "metrics"]

@@ -9,25 +9,26 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from covey.jobs.options import (
+from covey.option_fields import build
+from covey.pipeline.options import (
     CompareOptions,
     InspectOptions,
     Options,
     PredictOptions,
     TrackOptions,
     UpdateOptions,
-    build,
 )
-from covey.table.options import Columns, ReadOptions
+from covey.table.read_options import Columns, ReadOptions
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from covey.jobs.compare import Comparison
-    from covey.jobs.predict import Prediction
-    from covey.jobs.result import Result
-    from covey.jobs.tracking import Tracking
     from covey.model.model import Model
+    from covey.pipeline.compare import Comparison
+    from covey.pipeline.fit import Pipeline
+    from covey.pipeline.predict import Prediction
+    from covey.pipeline.result import Result
+    from covey.pipeline.tracking import Tracking
 
 __all__ = [
     "CompareOptions",
@@ -66,12 +67,21 @@ def cluster(
     named = {"k": k, "method": method, "use": use, "ignore": ignore, "seed": seed}
     checked = build(Options, named | options)
 
-    from covey.jobs.cluster import cluster
-    from covey.jobs.delivery import check_destinations, deliver
+    if checked.method == "buddy":
+        from covey.pipeline.buddy_steps import BuddyPipeline
 
-    check_destinations(checked)
-    result = cluster(source, checked)
-    deliver(result, checked)
+        return _fit(BuddyPipeline(checked), source)
+    from covey.pipeline.fit import Pipeline
+
+    return _fit(Pipeline(checked), source)
+
+
+def _fit(pipeline: Pipeline, source: Any) -> Any:
+    from covey.pipeline.output import check_destinations, deliver
+
+    check_destinations(pipeline.options)
+    result = pipeline.run(source)
+    deliver(result, pipeline.options)
     return result
 
 
@@ -83,13 +93,9 @@ def track(source: Any, id: str | None = None, time: str | None = None, **options
     """
     checked = build(TrackOptions, {"id": id, "time": time} | options)
 
-    from covey.jobs.delivery import check_destinations, deliver
-    from covey.jobs.track import track
+    from covey.pipeline.track import TrackingPipeline
 
-    check_destinations(checked)
-    result = track(source, checked)
-    deliver(result, checked)
-    return result
+    return _fit(TrackingPipeline(checked), source)
 
 
 def compare(source: Any, truth: str | None = None, **options: Any) -> Comparison:
@@ -99,7 +105,7 @@ def compare(source: Any, truth: str | None = None, **options: Any) -> Comparison
     """
     checked = build(CompareOptions, {"truth": truth} | options)
 
-    from covey.jobs.compare import compare
+    from covey.pipeline.compare import compare
 
     return compare(source, checked)
 
@@ -116,7 +122,7 @@ def predict(model: str | Path | Model, source: Any, **options: Any) -> Predictio
 
     Every option of `covey predict` is a keyword.
     """
-    from covey.jobs.predict import predict
+    from covey.pipeline.predict import predict
 
     return predict(model, source, build(PredictOptions, options))
 
@@ -126,7 +132,7 @@ def update(model: str | Path | Model, source: Any, **options: Any) -> Model:
 
     Every option of `covey update` is a keyword. Nothing is written without `out`.
     """
-    from covey.jobs.update import update
+    from covey.pipeline.predict import update
 
     return update(model, source, build(UpdateOptions, options))
 
@@ -141,18 +147,20 @@ def sql(model: str | Path | Model, dialect: str = "postgres", table: str = "data
 
 def read(source: Any, **options: Any) -> pl.DataFrame:
     """Every data row and column of `source`, typed, without titles, spacers and footers."""
-    from covey.table.read import read_table
+    from covey.dataset.opening import open_dataset
 
-    return read_table(source, build(ReadOptions, options)).data
+    with open_dataset(source, build(ReadOptions, options)) as dataset:
+        return dataset.schema_sample.data
 
 
 def inspect(source: Any, **options: Any) -> dict[str, Any]:
     """How `source` is read, and each column's role with the reason for it."""
+    from covey.dataset.opening import open_dataset
+    from covey.dataset.row_filter import select_rows, with_shape_advice
     from covey.table.inspection import inspection
-    from covey.table.long import warn_of_shape
-    from covey.table.read import read_table
-    from covey.table.roles import assign_roles
 
     checked = build(InspectOptions, options)
-    table = read_table(source, checked)
-    return inspection(table, warn_of_shape(table, assign_roles(table, checked)))
+    with open_dataset(source, checked) as dataset:
+        rows, roles, sample = select_rows(dataset, checked)
+        roles = with_shape_advice(rows, roles, sample)
+        return inspection(dataset.schema_sample, roles, rows.height, rows.set_aside)

@@ -25,3 +25,8 @@ def read_only(points: Floats) -> Floats:
     view = points.view()
     view.flags.writeable = False
     return view
+
+
+def detached(array: Any) -> Any:
+    """The same memory. PyTorch raises if asked for the interface of a tensor with a gradient."""
+    return array.detach() if getattr(type(array), "requires_grad", None) else array

@@ -7,8 +7,8 @@ import sys
 import pytest
 from households import EXAMPLE
 
-from covey.jobs.outputs import FOLDER_FILES
-from covey.report.cache import vega_bundle
+from covey.pipeline.output import FOLDER_FILES
+from covey.report.html import vega_bundle
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit.")
 

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from covey import api
 from covey.cli.main import app
-from covey.jobs.options import flag
+from covey.option_fields import flag
 
 COMMANDS = typer.main.get_command(app).commands
 OPTIONS = {

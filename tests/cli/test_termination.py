@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 
 from covey.engines.scratch import Scratch
-from covey.table.atomic import staging_folder, write_whole
+from covey.io.atomic import staging_folder, write_whole
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals.")
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from naive import kmeans as naive
 
-from covey.engines import assignment, pruning
+from covey.engines import lloyd_state as assignment
+from covey.engines import lloyd_state as pruning
 from covey.engines.memory import MemoryRows
 from covey.errors import CoveyError
 
@@ -18,11 +19,11 @@ def layout(request, monkeypatch):
         monkeypatch.setattr(assignment, "_MOST_DOUBTS", 2.0)
     if "sorted" in request.param:
         monkeypatch.setattr(pruning, "_FEWEST_FOR_LEADS", 3)
-        monkeypatch.setattr(pruning.Outlook, "margin", lambda *_: 1.0)
-        monkeypatch.setattr(pruning.Outlook, "sorted_cost", lambda *_: 0.0)
+        monkeypatch.setattr(pruning.PruningCostModel, "margin", lambda *_: 1.0)
+        monkeypatch.setattr(pruning.PruningCostModel, "sorted_cost", lambda *_: 0.0)
 
 
-def follow(points, centres, steps, weights=None):
+def reassign(points, centres, steps, weights=None):
     """Check a pass at each position of the centres."""
     rows = MemoryRows(points, weights)
     weights = np.ones(len(points)) if weights is None else weights
@@ -47,7 +48,7 @@ def test_passes_follow_moving_centres(dtype, width, k, spread):
     points = homes[random.integers(len(homes), size=1003)] + random.normal(size=(1003, width))
     sizes = [0, 1, 0.3, 0.1, 0.01, 0.01, 0, 0.01, 2, 0.001, 0.01, 0.1]
     steps = [size * random.normal(size=(k, width)) / width**0.5 for size in sizes]
-    follow(points.astype(dtype), points[:k], steps, random.integers(0, 3, 1003).astype(float))
+    reassign(points.astype(dtype), points[:k], steps, random.integers(0, 3, 1003).astype(float))
 
 
 @pytest.mark.parametrize("width", [3, 14])
@@ -57,18 +58,18 @@ def test_passes_are_exact_at_any_scale_and_with_ties(scale, width):
     random = np.random.default_rng(0)
     points, centres = (random.integers(0, 36 // width, (n, width)) * scale for n in (3000, 21))
     moving = random.random((12, 21, 1)) < 0.3
-    follow(points, centres, random.integers(-1, 2, (12, 21, width)) * moving * scale / 2)
+    reassign(points, centres, random.integers(-1, 2, (12, 21, width)) * moving * scale / 2)
 
 
 def test_rows_and_centres_of_very_different_sizes():
     random = np.random.default_rng(1)
     points = random.normal(size=(1500, 16)) * 10.0 ** random.integers(-20, 20, (1500, 1))
-    follow(points, points[:40], [0, points[:40] * 0.01, points[:40] * 0.001])
+    reassign(points, points[:40], [0, points[:40] * 0.01, points[:40] * 0.001])
 
 
 def test_a_row_along_one_axis_does_not_overflow_its_word():
     points = np.vstack([np.eye(13), -np.eye(13), np.zeros((40, 13))]) * 5
-    follow(points, points[:26:2] * np.linspace(0.8, 0.9, 13)[:, None], [0, 0.01])
+    reassign(points, points[:26:2] * np.linspace(0.8, 0.9, 13)[:, None], [0, 0.01])
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])

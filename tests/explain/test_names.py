@@ -6,7 +6,7 @@ import pytest
 from grouped_rows import blobs, explained
 
 from covey.errors import CoveyError
-from covey.explain.labels import short_labels
+from covey.explain.short_names import short_labels
 from covey.explain.wording import number, percent
 
 

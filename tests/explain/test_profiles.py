@@ -7,8 +7,7 @@ from grouped_rows import blobs, explained
 
 from covey.engines.threads import thread_limit
 from covey.errors import CoveyError
-from covey.explain.measures import Measure
-from covey.explain.tally import tally
+from covey.explain.measures import Measure, tally
 
 
 def test_a_profile_equals_its_definitions():

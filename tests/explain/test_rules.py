@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from grouped_rows import blobs, explained
 
-from covey.explain.tree import round_cuts
+from covey.explain.rules import round_cuts
 
 
 def meets(rule, columns):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from covey.engines.choice import require
+from covey.engines.dispatch import require
 from covey.errors import CoveyError
 
 pytest.importorskip("numba_cuda")

@@ -14,7 +14,7 @@ pytest.importorskip("numba_cuda")
 from numba import config, cuda, float32, float64, int64
 
 import covey.kernels.cuda
-from covey.kernels.cuda import compile as compiling
+from covey.kernels.cuda import tasks as compiling
 
 if config.ENABLE_CUDASIM:
     pytest.skip("The simulator replaces the compiler.", allow_module_level=True)

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from covey.engines.gpu.gathering import Gatherer
+from covey.engines.gpu.launches import Gatherer
 
 
 def ask_while_busy(serve, joins, requests):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import covey
-from covey.engines.choice import open_rows
+from covey.engines.dispatch import open_rows
 from covey.engines.memory import MemoryRows
 from covey.errors import CoveyError
 

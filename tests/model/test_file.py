@@ -11,10 +11,10 @@ import pytest
 from households import households
 
 import covey
-import covey.methods
-from covey.methods.placer import Placer
-from covey.model.codec import PLACERS
-from covey.model.file import pack
+import covey.algorithms
+from covey.algorithms.base import Predictor
+from covey.model.saved_names import SAVED
+from covey.model.serialise import pack
 
 TABLE, _ = households(120)
 METHODS = ["auto", "kmeans", "minibatch", "crow", "mixture", "density", "medoids"]
@@ -48,11 +48,11 @@ def test_a_saved_model_opens_whole_and_repeats_the_labels(method, tmp_path):
     assert np.array_equal(model.predict(TABLE), result.labels)
 
 
-def test_every_placer_can_be_saved():
-    for module in pkgutil.iter_modules(covey.methods.__path__):
-        importlib.import_module(f"covey.methods.{module.name}")
-    ours = [each for each in Placer.__subclasses__() if each.__module__.startswith("covey.")]
-    assert {each.__name__: each.__module__ for each in ours} == PLACERS
+def test_every_predictor_can_be_saved():
+    for module in pkgutil.iter_modules(covey.algorithms.__path__):
+        importlib.import_module(f"covey.algorithms.{module.name}")
+    ours = [each for each in Predictor.__subclasses__() if each.__module__.startswith("covey.")]
+    assert set(ours) == {kind for kind in SAVED if issubclass(kind, Predictor)}
 
 
 @pytest.mark.parametrize("method", [*METHODS, "ratio"])

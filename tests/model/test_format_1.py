@@ -3,14 +3,18 @@
 Never write the files in format_1/ again. expected.json gives each model's input and labels.
 """
 
+import io
 import json
+import re
+import zipfile
 from pathlib import Path
 
 import pytest
 
 import covey
-from covey.model.codec import PLACERS
-from covey.model.file import pack
+from covey.algorithms.base import Predictor
+from covey.model.saved_names import SAVED
+from covey.model.serialise import pack
 
 FOLDER = Path(__file__).with_name("format_1")
 EXPECTED = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))
@@ -25,7 +29,17 @@ def test_it_predicts_the_same_and_survives_another_save(kind, tmp_path):
         assert each.predict(FOLDER / expected["input"]).tolist() == expected["labels"]
 
 
-def test_every_kind_of_placer_is_among_them():
-    placers = [covey.load(FOLDER / f"{kind}.covey").placer for kind in EXPECTED]
-    placers += [placer.inner for placer in placers if hasattr(placer, "inner")]
-    assert {type(placer).__name__ for placer in placers} == set(PLACERS)
+def test_every_kind_of_predictor_is_among_them():
+    found = [covey.load(FOLDER / f"{kind}.covey").predictor for kind in EXPECTED]
+    found += [each.inner for each in found if hasattr(each, "inner")]
+    assert set(map(type, found)) == {kind for kind in SAVED if issubclass(kind, Predictor)}
+
+
+@pytest.mark.parametrize("kind", EXPECTED)
+def test_it_is_saved_again_under_the_same_names(kind):
+    def names(file):
+        with zipfile.ZipFile(file) as archive:
+            return set(re.findall(r'"class": "\w+"|"\w+":', archive.read("model.json").decode()))
+
+    path = FOLDER / f"{kind}.covey"
+    assert names(io.BytesIO(pack(covey.load(path)))) >= names(path)

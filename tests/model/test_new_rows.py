@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import covey
-from covey.table.read import read_table
+from covey.io.read import read_table
 
 RNG = np.random.default_rng(0)
 ROWS = pl.DataFrame(
@@ -40,7 +40,7 @@ def test_another_decimal_mark_gives_the_same_model(tmp_path, engine, separator, 
     assert np.array_equal(prediction.labels, result.labels)
     assert "--decimal" in prediction.summary()["caveats"][0]
     updated = covey.update(result.model, rows, engine=engine)
-    np.testing.assert_allclose(updated.placer.centres, result.model.placer.centres, atol=1e-6)
+    np.testing.assert_allclose(updated.predictor.centres, result.model.predictor.centres, atol=1e-6)
 
 
 def test_one_row_in_another_mark(tmp_path):

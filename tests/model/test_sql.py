@@ -10,11 +10,11 @@ import sqlalchemy
 import sqlglot
 
 import covey
-from covey.methods.centres import NearestCentre
+from covey.algorithms.base import NearestCentre
 from covey.model.sql import DIALECTS, model_query
-from covey.space.space import Space
-from covey.space.steps import CategoryStep
-from covey.table.formats import CellFormat
+from covey.preprocessing.categorical import CategoryStep
+from covey.preprocessing.preprocessor import Preprocessor
+from covey.table.cell_format import CellFormat
 
 NAMES = ["O'Neil's", 'say "hi"; --', "100% \\ :x"]
 TABLE = 'new "rows"'
@@ -82,7 +82,7 @@ class Database:
     def quoted(self, name):
         return sqlglot.exp.to_identifier(name, quoted=True).sql(self.dialect)
 
-    def place(self, model, rows):
+    def predict(self, model, rows):
         """The result of a model's query on these rows, as its names and its rows in order."""
         types = {pl.String: BLIND_TEXT[self.dialect], pl.Boolean: "BOOLEAN", pl.Date: "DATE"}
         types[pl.Float64] = "DOUBLE PRECISION"
@@ -97,7 +97,7 @@ class Database:
         return names[:-1], [row[:-1] for row in sorted(cursor.fetchall(), key=lambda row: row[-1])]
 
     def assert_equals_predict(self, model, rows):
-        names, found = self.place(model, rows)
+        names, found = self.predict(model, rows)
         expected = [(None, None) if n < 0 else (n, model.names[n]) for n in model.predict(rows)]
         assert [row[:2] for row in found] == expected
         assert names[:2] == ["cluster", "cluster_name"]
@@ -196,9 +196,9 @@ def wide(features):
     ]
     model = replace(
         model,
-        space=Space([], steps),
+        preprocessor=Preprocessor([], steps),
         formats={step.column: CellFormat("text") for step in steps},
-        placer=NearestCentre(random.normal(0, 0.01, (3, features))),
+        predictor=NearestCentre(random.normal(0, 0.01, (3, features))),
     )
     return model, pl.DataFrame({step.column: random.choice(step.levels, 12) for step in steps})
 
@@ -206,8 +206,8 @@ def wide(features):
 @pytest.mark.parametrize("database", ["postgres"], indirect=True)
 def test_the_widest_model_that_postgresql_allows(database):
     model, rows = wide(1663)
-    expected = model.numbers[model.placer.place(model.space.encode(rows)).labels]
-    assert [row[0] for row in database.place(model, rows)[1]] == expected.tolist()
+    expected = model.numbers[model.predictor.predict(model.preprocessor.encode(rows)).labels]
+    assert [row[0] for row in database.predict(model, rows)[1]] == expected.tolist()
 
 
 def test_a_wider_model_is_refused():

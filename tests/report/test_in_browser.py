@@ -51,7 +51,7 @@ def test_text_that_looks_like_code_stays_text(show):
     seen = show(render_page(result))
     seen.wait_for_charts()
     text = seen.page.locator("main").inner_text()
-    assert all(piece in text for piece in AWKWARD)
+    assert all(chunk in text for chunk in AWKWARD)
     assert AWKWARD[1] in seen.page.locator('[data-chart="columns"]').text_content()
 
     seen.page.locator(POINTS).last.scroll_into_view_if_needed()

@@ -9,11 +9,11 @@ from grouped_rows import blobs, explained
 from results import spread, towns, with_verdict
 
 import covey
-from covey.report import cache
-from covey.report.charts.flow import Stage, flow_chart
-from covey.report.charts.palette import COLOURS, group_colours
-from covey.report.layout import lay_out
+from covey.report import html as cache
+from covey.report.charts.chart import COLOURS, group_colours
+from covey.report.charts.flow import Partition, flow_chart
 from covey.report.page import notebook_html, render_page
+from covey.report.projection import lay_out
 
 
 def words(page):
@@ -46,7 +46,7 @@ def test_the_page_says_what_was_done():
         "2 groups",
     ):
         assert expected in text
-    assert result.command in text and result.columns_set_aside["year"] in text
+    assert result.outcome.command in text and result.columns_set_aside["year"] in text
 
 
 def test_slices_are_called_slices_everywhere():
@@ -63,7 +63,7 @@ def test_the_page_stays_under_3_mb(shape):
 
 def test_the_map_says_how_much_it_shows():
     result = spread(8, 6, 20)
-    variances = np.linalg.eigvalsh(np.cov(result.evidence.points.T))
+    variances = np.linalg.eigvalsh(np.cov(result.outcome.evidence.points.T))
     assert f"shows {variances[-2:].sum() / variances.sum():.0%} of" in lay_out(result).caption
 
 
@@ -96,7 +96,7 @@ def test_neighbours_differ_in_colour_when_colours_run_out():
 
 def test_ribbons_carry_the_rows_present_at_both_stages():
     before, after = np.array([0, 0, 0, 1, 1]), np.array([0, 0, 1, 1, -1])
-    stages = [Stage("2020", before, before), Stage("2021", after, after)]
+    stages = [Partition("2020", before, before), Partition("2021", after, after)]
     spec = flow_chart("moves", "Moves", "", stages, ["A", "B"], COLOURS[:2]).spec
     ribbons = spec["layer"][0]["data"]["values"]
     assert [ribbon["tip"] for ribbon in ribbons] == ["A\n2 rows", "A\n1 row", "B\n1 row"]

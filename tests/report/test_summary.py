@@ -46,8 +46,8 @@ def test_listed_rows_and_members_belong_to_their_group():
 
 
 def test_an_unsteady_group_is_a_caveat():
-    judgement = replace(towns().judgement, stability=np.array([0.9, 0.4, np.nan]))
-    facts = summary(replace(towns(), judgement=judgement))
+    validation = replace(towns().outcome.validation, stability=np.array([0.9, 0.4, np.nan]))
+    facts = summary(replace(towns(), validation=validation))
     assert any(caveat.startswith("Group 1 often broke up") for caveat in facts["caveats"])
     assert facts["clusters"][2]["stability"] is None
 

@@ -6,7 +6,7 @@ import pytest
 from large_tables import assert_same, customers
 
 import covey
-from covey.jobs.options import METHODS
+from covey.pipeline.options import METHODS
 
 
 @pytest.fixture(scope="module")

@@ -54,7 +54,7 @@ def test_a_frame_with_an_empty_partition(engine, scratch):
     rows = customers(900).to_pandas()
     frame = dd.from_pandas(rows, npartitions=4)
     result = covey.cluster(frame[frame["first"] > 300], engine=engine, **KMEANS)
-    assert result.engine == ("dask" if engine == "auto" else engine)
+    assert result.outcome.engine == ("dask" if engine == "auto" else engine)
     assert_same(result, covey.cluster(rows[rows["first"] > 300], **KMEANS))
     del result
     gc.collect()
@@ -66,7 +66,7 @@ def test_the_local_cluster_listens_on_loopback_only():
 
     result = covey.cluster(customers(300), engine="dask", memory="50MB", **KMEANS)
     listening = [c.laddr.ip for c in psutil.Process().net_connections() if c.status == "LISTEN"]
-    assert result.engine == "dask"
+    assert result.outcome.engine == "dask"
     assert set(listening) == {"127.0.0.1"}
 
 

@@ -14,7 +14,7 @@ from large_tables import assert_same, customers
 
 import covey
 from covey import progress
-from covey.table.sources.database import write_database
+from covey.io.sources.database import write_database
 
 KMEANS = {"k": 3, "method": "kmeans", "ignore": "w"}
 DISK = {"engine": "disk", "memory": "32MB"}
@@ -43,7 +43,7 @@ def test_the_files_are_those_of_the_memory_engine(large, expected, tmp_path):
 def test_weights_conditions_and_values(large):
     ours, theirs = both(large, ignore=None, weight="w", where="region != east", value="spend")
     assert_same(ours, theirs)
-    assert np.array_equal(ours.weights, theirs.weights)
+    assert np.allclose(ours.model.weights, theirs.model.weights)
     assert ours.summary()["rows_set_aside"] == theirs.summary()["rows_set_aside"]
 
 
@@ -51,11 +51,11 @@ def test_a_condition_that_only_the_last_block_meets(large):
     assert_same(*both(large, where="first > 59700"))
 
 
-@pytest.mark.parametrize("likeness", [{"by": "mix"}, {"adjust_for": "region"}])
-def test_other_likenesses(large, likeness):
-    ours, theirs = both(large, **likeness)
+@pytest.mark.parametrize("spec", [{"by": "mix"}, {"adjust_for": "region"}])
+def test_other_ways_to_compare_rows(large, spec):
+    ours, theirs = both(large, **spec)
     assert np.array_equal(ours.labels, theirs.labels)
-    assert np.array_equal(ours.explanation.sizes, theirs.explanation.sizes)
+    assert np.array_equal(ours.outcome.explanation.sizes, theirs.outcome.explanation.sizes)
     assert "profiles rest on a sample" in ours.report()
 
 

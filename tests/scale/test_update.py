@@ -19,9 +19,9 @@ def test_each_centre_is_the_mean_of_all_its_rows(engine, weight):
     model = covey.cluster(OLD, k=3, method="kmeans", use=COLUMNS, weight=weight).model
     updated = covey.update(model, NEW, engine=engine)
     rows = pl.concat([OLD, NEW])
-    labels, points = model.predict(rows), model.space.encode(rows)
+    labels, points = model.predict(rows), model.preprocessor.encode(rows)
     weights = rows["w"].to_numpy() if weight else np.ones(len(rows))
-    for centre, number in zip(updated.placer.centres, model.numbers, strict=True):
+    for centre, number in zip(updated.predictor.centres, model.numbers, strict=True):
         own = labels == number
         np.testing.assert_allclose(centre, np.average(points[own], 0, weights[own]), atol=1e-9)
         assert updated.weights[number] == pytest.approx(weights[own].sum())

@@ -46,8 +46,8 @@ def test_mix_ignores_size_and_copes_with_zeros(draw, recovered):
     )
     result = recovered(table, by="mix")
     assert result.columns == ["rice", "yam", "fish"]
-    assert "total of zero" in result.roles.rows_set_aside[150]
-    rice = result.explanation.profiles[0].means[result.labels[0]]
+    assert "total of zero" in result.outcome.roles.rows_set_aside[150]
+    rice = result.outcome.explanation.profiles[0].means[result.labels[0]]
     assert rice == pytest.approx(800 / 9, abs=1)
     with pytest.raises(CoveyError, match="negative"):
         covey.cluster(table.with_columns(pl.col("yam") - 1), by="mix")
@@ -78,9 +78,9 @@ def test_text_is_named_by_its_words_and_the_model_holds_no_rare_one(draw, recove
     cells[0] += " Okonkwo"
     result = recovered(pl.DataFrame({"note": cells}), free_text="note")
     assert set(result.names[result.labels[0]].lower().split(", ")) <= set(TOPICS[0].split())
-    assert len(result.model.space.texts[0].stems) == 18
+    assert len(result.model.preprocessor.texts[0].stems) == 18
     assert "okonkwo" not in repr(result.model).lower()
-    assert cells[result.explanation.members[0].typical[0]] in result.report()
+    assert cells[result.outcome.explanation.members[0].typical[0]] in result.report()
 
 
 def test_text_sits_beside_numbers(draw, recovered):

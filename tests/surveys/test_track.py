@@ -38,7 +38,7 @@ def test_paths_moves_shares_and_movers(tmp_path):
     result.rename(["A", "B"]).write(tmp_path)
     assert set(pl.read_csv(tmp_path / "shares.csv")["cluster_name"]) == {"A", "B"}
     assert 'data-chart="flow"' in result.report()
-    assert result.command.startswith("covey track")
+    assert result.outcome.command.startswith("covey track")
 
 
 def test_relative_removes_inflation_in_known_and_new_periods(tmp_path):

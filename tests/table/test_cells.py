@@ -6,8 +6,10 @@ import io
 import polars as pl
 import pytest
 
-from covey.table.formats import CellFormat, apply_format
-from covey.table.read import ReadOptions, read_table
+from covey.io.read import read_table
+from covey.table.cell_format import CellFormat
+from covey.table.parse import apply_format
+from covey.table.read_options import ReadOptions
 
 
 def read(cells, name="v", formats=None, **options):

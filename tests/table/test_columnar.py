@@ -10,9 +10,9 @@ import polars as pl
 import pytest
 
 import covey
-from covey.table.options import ReadOptions
-from covey.table.pieces import cut
-from covey.table.read import read_cells
+from covey.io.chunks import cut
+from covey.io.read import read_cells
+from covey.table.read_options import ReadOptions
 
 pd = pytest.importorskip("pandas")
 pa = pytest.importorskip("pyarrow")
@@ -67,9 +67,9 @@ def write(table, folder, suffix):
 def test_a_type_is_read_whole_and_in_pieces(kind, suffix, tmp_path, capfd):
     column, first = (KINDS | ARROW_ONLY)[kind]
     path = write(pa.table({"c": column}), tmp_path, suffix)
-    pieces = pl.concat(piece.read().frame for piece in cut(path, ReadOptions(), 16))
+    chunks = pl.concat(chunk.read().frame for chunk in cut(path, ReadOptions(), 16))
     assert read_cells(path, ReadOptions()).frame["c"].to_list() == [first, None]
-    assert pieces["c"].to_list() == [first, None]
+    assert chunks["c"].to_list() == [first, None]
     assert capfd.readouterr().err == ""
 
 
@@ -98,7 +98,7 @@ def test_every_type_reaches_the_labels(engine, tmp_path):
 def test_a_process_without_pandas_reads_its_types(tmp_path):
     columns = {kind: KINDS[kind][0] for kind in ("period", "interval", "offset")}
     table = pa.table(columns | {"bins": of_pandas(pd.cut([1, 9], [0, 2]))})
-    script = "import covey.table.read as r, sys; print(r.read_table(sys.argv[1]).original.rows())"
+    script = "import covey.io.read as r, sys; print(r.read_table(sys.argv[1]).original.rows())"
     command = [sys.executable, "-c", script, write(table, tmp_path, "arrow")]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.stderr == ""

@@ -12,9 +12,11 @@ import sqlalchemy
 
 import covey
 from covey.errors import CoveyError
-from covey.table.read import ReadOptions, hide_password, read_table
-from covey.table.sources.database import write_database
-from covey.table.write import write_labels
+from covey.io.read import read_table
+from covey.io.sources.connection import hide_password
+from covey.io.sources.database import write_database
+from covey.io.write import write_labels
+from covey.table.read_options import ReadOptions
 
 FRAME = pl.DataFrame({'it\'s "odd" (%)': ["a%", "b'; --"], "n": [1, None], "Cluster": [0.5, 2.0]})
 ADDED = pl.DataFrame({"cluster": [0, 1]})

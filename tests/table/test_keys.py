@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 
 import covey
-from covey.jobs.options import InspectOptions
-from covey.table.read import read_table
-from covey.table.roles import assign_roles
+from covey.dataset.opening import open_dataset
+from covey.dataset.row_filter import select_rows
+from covey.pipeline.options import InspectOptions
 
 KEYS = {
     "dotted": [f"{village}.{house}" for village in (1, 2) for house in range(1, 13)],
@@ -34,7 +34,8 @@ def diary(keys):
 def chosen(cells, where):
     options = InspectOptions(where=where)
     frame = pl.DataFrame({"v": cells, "price": cells, "x": np.arange(len(cells)) % 2})
-    return np.flatnonzero(assign_roles(read_table(frame, options), options).kept).tolist()
+    with open_dataset(frame, options) as dataset:
+        return np.flatnonzero(select_rows(dataset, options)[0].mask()).tolist()
 
 
 @pytest.mark.parametrize("keys", KEYS.values(), ids=KEYS)

@@ -7,7 +7,8 @@ import polars as pl
 import pytest
 
 from covey.errors import CoveyError
-from covey.table.read import ReadOptions, read_table
+from covey.io.read import read_table
+from covey.table.read_options import ReadOptions
 
 HEADER = "name,age,mass\n"
 ROWS = "Ada,31,60.5\nCy,44,71.25\nBo,25,80.0\nDi,52,55.5\n"
@@ -224,7 +225,7 @@ def test_a_plain_table_comes_back_whole(seed):
 
 
 def test_scrambled_text_is_read_or_refused():
-    pieces = [
+    chunks = [
         "1",
         "2.5",
         "1,5",
@@ -242,7 +243,7 @@ def test_scrambled_text_is_read_or_refused():
     rng = np.random.default_rng(0)
     tables = 0
     for _ in range(60):
-        lines = (",".join(rng.choice(pieces, rng.integers(5))) for _ in range(rng.integers(1, 9)))
+        lines = (",".join(rng.choice(chunks, rng.integers(5))) for _ in range(rng.integers(1, 9)))
         try:
             table = read("\n".join(lines))
         except CoveyError:

@@ -16,8 +16,8 @@ import xlsxwriter
 from caps import caps
 
 from covey.errors import CoveyError
-from covey.table import limits
-from covey.table.read import read_table
+from covey.io import limits
+from covey.io.read import read_table
 
 pytest.importorskip("resource")
 

@@ -8,8 +8,9 @@ import polars as pl
 import pytest
 
 import covey
-from covey.table.read import ReadOptions, read_table
-from covey.table.write import write_labels
+from covey.io.read import read_table
+from covey.io.write import write_labels
+from covey.table.read_options import ReadOptions
 
 ADDED = pl.DataFrame({"cluster": [0, 1, 0]})
 TEXTS = {

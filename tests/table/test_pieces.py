@@ -11,8 +11,9 @@ import pytest
 
 import covey
 from covey.errors import CoveyError
-from covey.table.pieces import cut
-from covey.table.read import ReadOptions, read_cells, read_table
+from covey.io.chunks import cut
+from covey.io.read import read_cells, read_table
+from covey.table.read_options import ReadOptions
 
 WORDS = ["plain", "two\nlines", "a, b", 'say "hi"', "\nopens", "ends,\n", '"', "", "Zürich"]
 
@@ -44,7 +45,7 @@ FILES = {
 def test_text_is_cut_between_rows(write_file, name):
     path = write_file(FILES[name])
     whole = read_cells(path, ReadOptions()).frame
-    parts = [piece.read().frame for piece in cut(path, ReadOptions(), 700)]
+    parts = [chunk.read().frame for chunk in cut(path, ReadOptions(), 700)]
     assert whole.shape == (600, 4) and len(parts) > 10
     assert pl.concat(parts).equals(whole)
 
@@ -76,7 +77,7 @@ def test_the_folders_of_spark_and_hive_become_columns(partitioned):
     folder, frame = partitioned
     for source in (folder, str(folder / "area=*" / "*" / "*")):
         assert read_table(source).data.sort("v").equals(frame)
-        parts = [piece.read().frame for piece in cut(source, ReadOptions(), 700)]
+        parts = [chunk.read().frame for chunk in cut(source, ReadOptions(), 700)]
         assert pl.concat(parts).equals(read_cells(source, ReadOptions()).frame)
     assert read_table(next(folder.glob("area=*/*/*"))).data.columns == ["v"]
 

@@ -8,9 +8,11 @@ import polars as pl
 import pytest
 
 from covey.errors import CoveyError
-from covey.table.deciding import columns, numbers
-from covey.table.read import ReadOptions, read_table
-from covey.table.sources import delimited
+from covey.io.read import read_table
+from covey.io.sources import delimited
+from covey.table import infer_formats as columns
+from covey.table import infer_numbers as numbers
+from covey.table.read_options import ReadOptions
 
 SEEDS = range(3)
 SCRAPS = [

@@ -2,16 +2,19 @@
 
 import datetime as dt
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 import pytest
 
-from covey.cli.inspection import show
+import covey
+from covey.cli.printing import print_inspection
+from covey.dataset.in_memory import InMemoryDataset
+from covey.dataset.row_filter import select_rows
 from covey.errors import CoveyError
-from covey.table.inspection import inspection
-from covey.table.read import read_table
-from covey.table.roles import RoleOptions, assign_roles
+from covey.io.read import read_table
+from covey.table.read_options import RoleOptions
 
 N = 120
 RNG = np.random.default_rng(0)
@@ -30,7 +33,8 @@ PEOPLE = pl.DataFrame(
 
 
 def roles_of(source, **options):
-    return assign_roles(read_table(source), RoleOptions(**options))
+    rows, roles, _ = select_rows(InMemoryDataset.of(read_table(source)), RoleOptions(**options))
+    return SimpleNamespace(**vars(roles), kept=rows.mask(), rows_set_aside=rows.set_aside)
 
 
 def used(roles):
@@ -142,8 +146,8 @@ def test_totals_are_set_aside(label, arrange):
 
 
 def test_a_total_and_an_average_below_a_small_table(write_file):
-    table = read_table(write_file("id,a,b\n1,1,2\n2,3,4\n3,5,9\nTotal,9,15\nAverage,3,5\n"))
-    assert assign_roles(table).kept.tolist() == [True, True, True, False, False]
+    path = write_file("id,a,b\n1,1,2\n2,3,4\n3,5,9\nTotal,9,15\nAverage,3,5\n")
+    assert roles_of(path).kept.tolist() == [True, True, True, False, False]
     assert not table.caveats
 
 
@@ -224,11 +228,11 @@ def test_impossible_options(options, message):
 
 
 def test_inspection_is_plain_data_and_prints_text_as_text(capsys):
-    table = read_table(regions_with_totals("Total").rename({"rate": "[red]\x1b[2J"}))
-    report = json.loads(json.dumps(inspection(table, assign_roles(table))))
+    table = regions_with_totals("Total").rename({"rate": "[red]\x1b[2J"})
+    report = json.loads(json.dumps(covey.inspect(table)))
     assert (report["rows"], report["rows_clustered"]) == (29, 24)
     assert all(column["reason"] for column in report["columns"])
-    show(report)
+    print_inspection(report)
     printed = capsys.readouterr().out
     assert "[red]" in printed
     assert "\x1b[2J" not in printed

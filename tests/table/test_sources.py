@@ -17,8 +17,9 @@ import pytest
 import xlsxwriter
 
 from covey.errors import CoveyError
-from covey.table import limits
-from covey.table.read import ReadOptions, read_table
+from covey.io import limits
+from covey.io.read import read_table
+from covey.table.read_options import ReadOptions
 
 FRAME = pl.DataFrame({"town": ["Zürich", "Besançon", "Åre"], "n": [3, 1, 2], "x": [0.5, 1.25, 7.0]})
 TEXT = FRAME.write_csv()

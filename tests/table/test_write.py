@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 
 from covey.errors import CoveyError
-from covey.table.atomic import atomic_path
-from covey.table.read import read_table
-from covey.table.write import write_labels
+from covey.io.atomic import atomic_path
+from covey.io.read import read_table
+from covey.io.write import write_labels
 
 TEXT = (
     "id,=note,change,price,day,cluster\n"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from covey import api, progress
-from covey.web.offers import JOBS, Job
+from covey.web.form_fields import JOBS, Job
 
 
 @pytest.fixture(scope="session")

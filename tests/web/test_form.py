@@ -6,18 +6,17 @@ import re
 import pytest
 
 from covey import CoveyError, api
-from covey.web.form import controls, keywords
-from covey.web.offers import JOBS, OFFERS
+from covey.web.form_fields import FORM_FIELDS, JOBS, controls, keywords
 
 FIELDS = {field.name: field for job in JOBS.values() for field in dataclasses.fields(job.options)}
 
 
 def test_every_offer_is_an_option_of_some_job():
-    assert OFFERS.keys() <= FIELDS.keys()
+    assert FORM_FIELDS.keys() <= FIELDS.keys()
 
 
 def test_no_offer_takes_a_path_a_url_or_a_query():
-    for name in OFFERS:
+    for name in FORM_FIELDS:
         assert not re.search(r"Path|Any", str(FIELDS[name].type)), name
         assert not re.search(r"URL|SQL|[Ff]older|address|[Ww]rite", FIELDS[name].metadata["help"])
 
@@ -28,10 +27,10 @@ def test_an_option_that_can_make_the_table_unreadable_stays_in_reach():
 
 
 def test_menus_offer_what_the_options_take():
-    for method in OFFERS["method"].picks:
+    for method in FORM_FIELDS["method"].picks:
         assert api.Options(method=method).method == method
     for name in ("distance", "fitness", "date_order"):
-        for picks in (OFFERS[name].picks, *(OFFERS[name].method_picks or {}).values()):
+        for picks in (FORM_FIELDS[name].picks, *(FORM_FIELDS[name].method_picks or {}).values()):
             assert set(picks) <= set(re.findall(r"\w+", FIELDS[name].metadata["help"]))
 
 

@@ -15,7 +15,7 @@ import covey
 from covey import api
 from covey.web import app, uploads
 from covey.web.app import create_app
-from covey.web.offers import JOBS, Job
+from covey.web.form_fields import JOBS, Job
 
 HOME = "http://127.0.0.1:8000"
 QUICK = {"method": "kmeans", "k": "3"}

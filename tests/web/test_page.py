@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from covey import api
 from covey.web.app import create_app
-from covey.web.offers import JOBS, Job
+from covey.web.form_fields import JOBS, Job
 
 PATIENCE = 120_000  # The first run of all compiles the kernels.
 expect.set_options(timeout=30_000)

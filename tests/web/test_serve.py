@@ -10,7 +10,7 @@ import pytest
 import uvicorn
 
 from covey import CoveyError
-from covey.web.server import serve
+from covey.web.app import serve
 
 
 def test_it_listens_on_loopback_opens_the_browser_and_ends_quietly(monkeypatch, capsys):

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from covey.jobs.options import flag
-from covey.table.options import Columns
+from covey.option_fields import flag
+from covey.table.read_options import Columns
 
 _PARSED_AS: dict[Any, Any] = {
     bool: bool,

@@ -65,7 +65,7 @@ def cluster(sources: Sources, **options: Any) -> None:
 @flags_from(api.TrackOptions)
 def track(sources: Sources, **options: Any) -> None:
     """Follow each --id through --time, in one set of groups for all periods."""
-    from covey.report.tracking import print_tracking
+    from covey.report.tracking_page import print_tracking
 
     _find_groups(api.track, print_tracking, sources, options)
 
@@ -90,12 +90,14 @@ def _find_groups(
 @flags_from(api.PredictOptions)
 def predict(model: ModelFile, sources: Sources, as_json: AsJson = False, **options: Any) -> None:
     """Place new rows in a saved model's groups."""
-    from covey.cli.prediction import show
+    from covey.cli.printing import print_prediction
     from covey.cli.waiting import waiting
 
     with waiting():
         prediction = api.predict(model, _one_source(sources), **options)
-    _print_summary(_print_json if as_json else show, prediction.summary(), options.get("out"))
+    _print_summary(
+        _print_json if as_json else print_prediction, prediction.summary(), options.get("out")
+    )
 
 
 @app.command()
@@ -116,9 +118,9 @@ def update(model: ModelFile, sources: Sources, **options: Any) -> None:
 @flags_from(api.InspectOptions)
 def inspect(sources: Sources, as_json: AsJson = False, **options: Any) -> None:
     """Show how a table is read, and each column's role."""
-    from covey.cli.inspection import show
+    from covey.cli.printing import print_inspection
 
-    (_print_json if as_json else show)(api.inspect(_one_source(sources), **options))
+    (_print_json if as_json else print_inspection)(api.inspect(_one_source(sources), **options))
 
 
 @app.command()
@@ -152,7 +154,7 @@ def serve(
     open_browser: Annotated[bool, typer.Option("--open/--no-open", help="Open a browser.")] = True,
 ) -> None:
     """Do the same job in a browser."""
-    from covey.web.server import serve
+    from covey.web.app import serve
 
     serve(port, max_upload, open_browser)
 

@@ -10,7 +10,16 @@ from contextlib import ExitStack, contextmanager
 from operator import itemgetter
 from typing import Any
 
-from covey.engines.pool import Each, Item, Kept, Part, Passing, Pool, divide, reported
+from covey.engines.executor import (
+    BoundStep,
+    Distributed,
+    Executor,
+    Item,
+    Part,
+    PerChunk,
+    divide,
+    reported,
+)
 from covey.engines.scratch import Scratch
 from covey.engines.threads import serial_blas, thread_limit
 from covey.errors import CoveyError, import_extra
@@ -20,7 +29,7 @@ _SECONDS_FOR_A_WORKER = 60
 _LOOPBACK = "127.0.0.1"
 
 
-class DaskPool(Pool):
+class DaskExecutor(Executor):
     """Every kept item is the result of a task, so Dask makes a lost one again from its source.
 
     It uses the scheduler at `address`, else the program's current client, else a local cluster.
@@ -85,7 +94,7 @@ class DaskPool(Pool):
         stack.enter_context(cluster)
         return stack.enter_context(self._dask.Client(cluster, set_as_default=False))
 
-    def hold(self, items: Iterable[Item]) -> Kept[Item]:
+    def hold(self, items: Iterable[Item]) -> Distributed[Item]:
         """An item may be a `dask.delayed`, which a worker then computes."""
         from dask import delayed
         from dask.delayed import Delayed
@@ -93,17 +102,19 @@ class DaskPool(Pool):
         # Dask looks for tasks inside its arguments, unless they are wrapped as plain data.
         tasks = (i if isinstance(i, Delayed) else delayed(i, traverse=False) for i in items)
         with _quietly():
-            return Kept(self._client.compute([delayed(_beside_none)(task) for task in tasks]))
+            return Distributed(
+                self._client.compute([delayed(_beside_none)(task) for task in tasks])
+            )
 
     def map(self, step: Callable[..., Part], *arguments: Any) -> Generator[Part, None, None]:
         return self._results(self._submit(step, arguments))
 
     def keep(
         self, task: str, step: Callable[..., tuple[Item, Part]], *arguments: Any
-    ) -> tuple[Kept[Item], list[Part]]:
+    ) -> tuple[Distributed[Item], list[Part]]:
         pairs = self._submit(step, arguments)
         parts = self._results(self._client.map(itemgetter(1), pairs, pure=False))
-        return Kept(pairs), list(reported(task, parts, len(pairs)))
+        return Distributed(pairs), list(reported(task, parts, len(pairs)))
 
     def close(self) -> None:
         self._close()
@@ -111,7 +122,8 @@ class DaskPool(Pool):
     def _submit(self, step: Callable[..., Any], arguments: tuple[Any, ...]) -> list[Any]:
         passing, own, count = divide(step, arguments)
         columns = [
-            [_Plain(item) for item in a.items] if isinstance(a, Each) else a.handles for a in own
+            [_Plain(item) for item in a.items] if isinstance(a, PerChunk) else a.handles
+            for a in own
         ]
         with _quietly():
             # What the blocks share is sent once, as a task of its own.
@@ -150,7 +162,7 @@ def _beside_none(item: Item) -> tuple[Item, None]:
     return item, None
 
 
-def _run(passing: Passing, *own: Any) -> Any:
+def _run(passing: BoundStep, *own: Any) -> Any:
     with thread_limit(1), serial_blas:
         return passing(*(each.value if isinstance(each, _Plain) else each[0] for each in own))
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from covey.engines.pool import Each, Item, Kept, Part, Pool, divide, reported
+from covey.engines.executor import Distributed, Executor, Item, Part, PerChunk, divide, reported
 from covey.engines.scratch import Scratch
 from covey.engines.threads import serial_blas, thread_limit
 
 
-class DiskPool(Pool):
+class DiskExecutor(Executor):
     """Each of `threads` threads works on one block at a time."""
 
     name = "disk"
@@ -20,8 +20,8 @@ class DiskPool(Pool):
         self._scratch = Scratch()
         self._executor = ThreadPoolExecutor(threads, "covey-disk")
 
-    def hold(self, items: Iterable[Item]) -> Kept[Item]:
-        return Kept([self._scratch.store(item) for item in items])
+    def hold(self, items: Iterable[Item]) -> Distributed[Item]:
+        return Distributed([self._scratch.store(item) for item in items])
 
     def map(self, step: Callable[..., Part], *arguments: Any) -> Generator[Part, None, None]:
         passing, own, count = divide(step, arguments)
@@ -29,7 +29,7 @@ class DiskPool(Pool):
         def run(at: int) -> Part:
             with thread_limit(1):
                 return passing(
-                    *(a.items[at] if isinstance(a, Each) else a.handles[at].load() for a in own)
+                    *(a.items[at] if isinstance(a, PerChunk) else a.handles[at].load() for a in own)
                 )
 
         running: deque[Future[Part]] = deque()
@@ -48,14 +48,14 @@ class DiskPool(Pool):
 
     def keep(
         self, task: str, step: Callable[..., tuple[Item, Part]], *arguments: Any
-    ) -> tuple[Kept[Item], list[Part]]:
+    ) -> tuple[Distributed[Item], list[Part]]:
         def stored(*given: Any) -> tuple[Any, Part]:
             item, part = step(*given)
             return self._scratch.store(item), part
 
         count = divide(step, arguments)[2]
         handles, parts = zip(*reported(task, self.map(stored, *arguments), count), strict=True)
-        return Kept(handles), list(parts)
+        return Distributed(handles), list(parts)
 
     def close(self) -> None:
         self._executor.shutdown(cancel_futures=True)

@@ -6,10 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from covey.arrays import Floats, Ints
-from covey.engines.block import Block, Nearest
-from covey.engines.centres import Centres
+from covey.engines.lloyd_state import Centres
 from covey.engines.memory import MemoryRows
-from covey.engines.rows import Rows, block_bounds
+from covey.engines.rows import Block, Nearest, Rows, block_bounds
 
 
 class _SparseBlock(Block):

@@ -4,11 +4,10 @@ import numpy as np
 
 from covey.arrays import Floats
 from covey.explain.grouped import Sample
-from covey.explain.level import only_level_differs
+from covey.explain.measures import share_of
+from covey.explain.overall_level import only_level_differs
 from covey.explain.profiles import Profile, column_strengths
-from covey.explain.rules import MOST_GROUPS, MOST_MEASURES, SPARE_RULES, RuleSet
-from covey.explain.tally import share_of
-from covey.explain.tree import TreeGrower
+from covey.explain.rules import MOST_GROUPS, MOST_MEASURES, SPARE_RULES, RuleSet, TreeGrower
 from covey.explain.wording import listing, percent
 
 TELLING_GAP = 0.3

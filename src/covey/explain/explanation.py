@@ -12,13 +12,12 @@ from covey.engines.threads import parallel_map
 from covey.errors import CoveyError
 from covey.explain.caveats import blank_caveats, category_caveats, level_caveats
 from covey.explain.grouped import Grouped, Sample, draw_sample, split_by_group
-from covey.explain.level import level_names
-from covey.explain.measures import Measure, column_measures, read_column
+from covey.explain.measures import Measure, Tally, column_measures, read_column, share_of, tally
 from covey.explain.members import Members, find_members
-from covey.explain.names import name_groups
+from covey.explain.naming import name_groups
+from covey.explain.overall_level import level_names
 from covey.explain.profiles import Profile, build_profiles, column_strengths, telling_profiles
 from covey.explain.rules import RuleSet, find_rules
-from covey.explain.tally import Tally, share_of, tally
 from covey.explain.wording import group_word
 
 __all__ = ["Explanation", "Grouped", "explain"]

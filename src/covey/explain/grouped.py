@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from covey.arrays import Bools, Floats, Ints
-from covey.search.finding import Verdict
+from covey.validation import Verdict
 
 SAMPLE_ROWS = 4000
 SAMPLE_ROWS_PER_GROUP = 60

@@ -9,8 +9,7 @@ import numpy as np
 
 from covey.arrays import Floats, Ints
 from covey.explain.grouped import Sample
-from covey.explain.measures import Measure
-from covey.explain.tally import Tally, share_of
+from covey.explain.measures import Measure, Tally, share_of
 from covey.explain.wording import clip
 
 QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])

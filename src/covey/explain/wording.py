@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from covey.search.finding import Verdict
+from covey.validation import Verdict
 
 BLANK = "–"
 

@@ -74,10 +74,10 @@ def sum_distances(
         for i in range(own.shape[0]):
             running[i] = 0.0
         # Float32 sums are carried into float64 often enough to stay exact to 1e-6.
-        for piece in range(start, ends[cluster], 512):
+        for chunk in range(start, ends[cluster], 512):
             for i in range(own.shape[0]):
                 recent[i] = 0.0
-            for first in range(piece, min(piece + 512, ends[cluster]), 4):
+            for first in range(chunk, min(chunk + 512, ends[cluster]), 4):
                 if wide:
                     _take_four(others, first, middle, four, four_lengths)
                 weight_a = splat(strip, other_weights[first])

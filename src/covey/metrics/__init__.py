@@ -1,11 +1,7 @@
 """Scores of a partition. Every one takes `sample_weight`."""
 
-from covey.metrics.agreement import (
-    adjusted_rand_score,
-    matched_scores,
-    normalized_mutual_info_score,
-)
-from covey.metrics.scatter import (
+from covey.metrics.external import adjusted_rand_score, matched_scores, normalized_mutual_info_score
+from covey.metrics.internal import (
     calinski_harabasz_score,
     davies_bouldin_score,
     inertia,

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey.arrays import Floats, Ints
-from covey.engines.choice import on_gpu, to_host, using
+from covey.engines.dispatch import on_gpu, to_host, using
 from covey.engines.rows import choose_origin, origin_rows
 from covey.engines.threads import parallel_map
 from covey.kernels.pairwise import WIDE, sum_distances
 from covey.kernels.simd import LANES
 from covey.kernels.tiles import as_tiles, in_unit_range
-from covey.metrics.partition import Partition, as_partition
+from covey.metrics.inputs import Partition, as_partition
 
 _STRIP_BYTES = 100_000  # A strip stays in the cache while every other row streams past it.
 _CELLS_IN_FLIGHT = 2**22
@@ -149,7 +149,7 @@ class _SortedRows:
 
     def distances_on_gpu(self) -> tuple[Floats, Floats]:
         """The same, from the card."""
-        from covey.engines.gpu.steps import cluster_distances, hold
+        from covey.engines.gpu.operations import cluster_distances, hold
 
         own, nearest = cluster_distances(hold(self.points, self.weights), self.ends, self.sizes)
         return own[self.places], nearest[self.places]

@@ -1,42 +1,44 @@
 """The fitted model: everything needed to place new rows, and nothing else."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from covey.algorithms.base import Predictor
 from covey.arrays import Bools, Floats, Ints, join_fields
+from covey.dataset.base import Dataset, RowSubset
+from covey.dataset.opening import open_dataset
+from covey.dataset.periods import PeriodLevels
+from covey.dataset.row_filter import has_values, meeting, sample_subset, without_totals
+from covey.engines.memory import Source
 from covey.engines.rows import block_bounds
-from covey.engines.sourced import Source
 from covey.engines.threads import parallel_map, serial_blas
 from covey.errors import CoveyError
-from covey.methods.placer import Placer
-from covey.model.fences import Fences
-from covey.model.file import pack, too_large, unpack
-from covey.search.finding import Verdict
-from covey.space.encoding import encoded
-from covey.space.space import Space
-from covey.space.steps import words
-from covey.table.atomic import atomic_path
-from covey.table.deciding.new_rows import FittedFormat
-from covey.table.formats import CellFormat
-from covey.table.names import matched_headers
-from covey.table.options import ReadOptions, RoleOptions
-from covey.table.periods import PeriodLevels
-from covey.table.pivoting import Pivot
-from covey.table.read import read_table
-from covey.table.roles import assign_roles
-from covey.table.table import Table
-from covey.table.wording import all_quoted, quoted
+from covey.io.atomic import atomic_path
+from covey.model.outliers import OutlierBounds
+from covey.model.serialise import pack, too_large, unpack
+from covey.option_fields import build
+from covey.preprocessing.categorical import words
+from covey.preprocessing.preprocessor import Preprocessor, encoded
+from covey.table.cell_format import CellFormat
+from covey.table.column_names import matched_headers
+from covey.table.messages import all_quoted, quoted
+from covey.table.read_options import ReadOptions
+from covey.table.saved_formats import FittedFormat
+from covey.table.table import Pivot, Table
+from covey.validation import Verdict
 
 MOST_FEATURES = 1_000_000
 MOST_CELLS = 2**26
 """Groups times features, of a model that is opened. Placing rows takes 16 bytes for each."""
 
 
-class Assignment(NamedTuple):
+class FlaggedAssignment(NamedTuple):
     """For each row: its group, how sure that is, how far it lies from it, and whether too far."""
 
     labels: Ints
@@ -45,11 +47,19 @@ class Assignment(NamedTuple):
     outlier: Bools
 
     @classmethod
-    def joined(cls, parts: list["Assignment"]) -> "Assignment":
+    def joined(cls, parts: list["FlaggedAssignment"]) -> "FlaggedAssignment":
         """That of consecutive blocks of rows."""
-        return cls(*join_fields(parts))
+        return parts[0] if len(parts) == 1 else cls(*join_fields(parts))
 
-    def spread(self, kept: Bools) -> "Assignment":
+    def take(self, rows: Ints | slice) -> "FlaggedAssignment":
+        """That of these rows."""
+        return FlaggedAssignment(*(field[rows] for field in self))
+
+    def renumbered(self, numbers: Ints) -> "FlaggedAssignment":
+        """With each label replaced by its entry in `numbers`."""
+        return self._replace(labels=numbers.astype(np.int32)[self.labels])
+
+    def spread(self, kept: Bools) -> "FlaggedAssignment":
         """Given for the `kept` rows, the same for all rows. The others are in group -1."""
         if kept.all():
             return self
@@ -59,18 +69,7 @@ class Assignment(NamedTuple):
         ]
         for target, part in zip(whole, self, strict=True):
             target[kept] = part
-        return Assignment(*whole)
-
-
-def has_values(frame: pl.DataFrame, columns: list[str]) -> Bools:
-    """Which rows have anything to be placed by."""
-    if not all(frame[name].has_nulls() for name in columns):
-        return np.ones(len(frame), bool)
-    return (
-        frame.select(pl.any_horizontal(c.is_not_null() for c in frame[columns]))
-        .to_series()
-        .to_numpy()
-    )
+        return FlaggedAssignment(*whole)
 
 
 @dataclass(frozen=True)
@@ -78,9 +77,9 @@ class Model:
     """A frozen preparation, a rule that places rows in groups, and the groups' names."""
 
     formats: dict[str, CellFormat]
-    space: Space
-    placer: Placer
-    fences: Fences
+    preprocessor: Preprocessor
+    predictor: Predictor
+    outlier_bounds: OutlierBounds
     """By the placer's own numbers."""
     numbers: Ints
     """The number by which users know each of the placer's groups."""
@@ -101,19 +100,29 @@ class Model:
     weight_column: str | None = None
 
     def __post_init__(self) -> None:
-        k, width = self.placer.k, len(self.space.features)
+        k, width = self.predictor.k, len(self.preprocessor.features)
         if not np.array_equal(np.sort(self.numbers), np.arange(k)):
             raise ValueError("The groups' numbers are not those from 0 to k - 1.")
-        if not (len(self.names),) == self.shares.shape == self.fences.distance.shape == (k,):
+        if (
+            not (len(self.names),)
+            == self.shares.shape
+            == self.outlier_bounds.distance.shape
+            == (k,)
+        ):
             raise ValueError("Each group needs a name, a share and a fence.")
         if self.weights is not None and (self.weights.shape != (k,) or (self.weights < 0).any()):
             raise ValueError("Each group needs a weight.")
-        fenced = self.fences.features
-        if not 0 < width == self.placer.n_features or ((fenced < 0) | (fenced >= width)).any():
+        fenced = self.outlier_bounds.features
+        if not 0 < width == self.predictor.n_features or ((fenced < 0) | (fenced >= width)).any():
             raise ValueError("The preparation and the groups differ in their features.")
-        if self.space.adjustment is not None and self.space.adjustment.gains.ndim != 1:
+        if (
+            self.preprocessor.adjustment is not None
+            and self.preprocessor.adjustment.gains.ndim != 1
+        ):
             raise ValueError("An adjustment needs one gain for each feature.")
-        if {name for shape in self.space.shapes for name in shape.columns} - {*self.space.columns}:
+        if {name for shape in self.preprocessor.shapes for name in shape.columns} - {
+            *self.preprocessor.columns
+        }:
             raise ValueError("A part of a shape has no step.")
 
     @property
@@ -127,7 +136,8 @@ class Model:
         `options` are those of `covey.read`. A long table gives a group for each entity, in the
         order in which they first appear.
         """
-        return self.assign(self.read(source, ReadOptions(**options))).labels
+        with self.new_rows(source, build(ReadOptions, options)) as (_, rows):
+            return self.assign(rows.gather()).renumbered(self.numbers).spread(rows.mask()).labels
 
     def save(self, path: str | Path) -> None:
         """Write the model to a file that `covey.load` opens."""
@@ -138,24 +148,35 @@ class Model:
     def load(path: str | Path) -> "Model":
         """Open a saved model."""
         model = unpack(path, Model)
-        if (width := model.placer.n_features) > MOST_FEATURES:
+        if (width := model.predictor.n_features) > MOST_FEATURES:
             raise too_large(path, f"has more than {MOST_FEATURES:,} features")
         if model.k * width > MOST_CELLS:
             raise too_large(path, f"has more than {MOST_CELLS:,} groups times features")
         return model
 
-    def read(self, source: Any, options: ReadOptions) -> Table:
-        """Read new rows. What their own cells leave in doubt is read as in the fitted table."""
-        table = read_table(source, options, self.reading_formats, self.pivot)
-        self.require_columns(table)
-        return table if self.levels is None else self.levels.apply(table)
+    @contextmanager
+    def new_rows(self, source: Any, options: ReadOptions) -> Iterator[tuple[Dataset, RowSubset]]:
+        """The dataset of `source`, and those of its rows that can be assigned, ready for `assign`.
+
+        What the cells leave in doubt is read as in the fitted table. Totals are left out, as are
+        rows that fail --where or have no value to go by.
+        """
+        with open_dataset(source, options, self.reading_formats, self.pivot) as dataset:
+            self._require_columns(dataset.schema_sample)
+            rows, _ = meeting(dataset.all_rows(), getattr(options, "where", None))
+            if self.skip_aggregates or not self.keep_totals:
+                whole = sample_subset(dataset.all_rows())
+                rows, _ = without_totals(rows, whole, self.keep_totals, self.skip_aggregates)
+            if self.levels is not None:
+                rows = replace(rows, dataset=self.levels.apply(dataset))
+            yield dataset, rows.filter(self._has_values)
 
     @property
     def reading_formats(self) -> dict[str, CellFormat]:
         """The formats for new rows, with the typical size of each number that is used as read."""
         formats = self.formats | (self.pivot.formats if self.pivot else {})
-        shaped = {name for shape in self.space.shapes for name in shape.columns}
-        for step in () if self.reshapes else self.space.numbers:
+        shaped = {name for shape in self.preprocessor.shapes for name in shape.columns}
+        for step in () if self.pivot or self.levels else self.preprocessor.numbers:
             is_standardised = (step.centre, step.scale) != (0.0, 1.0)
             if is_standardised and step.column in formats and step.column not in shaped:
                 size = max(abs(step.centre), step.scale)
@@ -163,14 +184,9 @@ class Model:
                 formats[step.column] = FittedFormat(**vars(formats[step.column]), size=size)
         return formats
 
-    @property
-    def reshapes(self) -> bool:
-        """Whether new rows are pivoted or levelled, for which they must all be at hand."""
-        return self.pivot is not None or self.levels is not None
-
-    def require_columns(self, table: Table) -> None:
+    def _require_columns(self, table: Table) -> None:
         """Refuse a table that lacks a column which formed the groups."""
-        needed, found = [*self.columns, *self.space.adjusters], self._headers(table.data)
+        needed, found = [*self.columns, *self.preprocessor.adjusters], self._headers(table.data)
         if absent := [name for name in needed if name not in found]:
             absent = self.pivot.items if self.pivot and not table.pivot else absent
             raise CoveyError(
@@ -178,81 +194,71 @@ class Model:
                 "Add or rename the column; its cells may be blank."
             )
 
-    def assign(self, table: Table, where: str | None = None) -> Assignment:
-        """Place the rows of a table that `read` returned."""
-        kept = self.placeable(table, where)
-        return self.assign_rows(table.data.filter(kept)).spread(kept)
-
-    def placeable(self, table: Table, where: str | None) -> Bools:
-        """The rows that meet the condition, are no totals, and have a value to go by."""
-        # With every column ignored, a case weight that the file declares sets no row aside.
-        options = RoleOptions(
-            ignore="*",
-            where=where,
-            keep_totals=self.keep_totals,
-            skip_aggregates=self.skip_aggregates,
-        )
-        return assign_roles(table, options).kept & self.has_values(table.data)
-
-    def has_values(self, frame: pl.DataFrame) -> Bools:
+    def _has_values(self, frame: pl.DataFrame) -> Bools:
         """Which typed rows have anything to be placed by."""
         frame = self._completed(frame)
-        filled = has_values(frame, [step.column for step in self.space.steps])
-        if self.space.shapes:
-            return filled & np.any([shape.exists(frame) for shape in self.space.shapes], axis=0)
+        filled = has_values(frame, [step.column for step in self.preprocessor.steps])
+        if self.preprocessor.shapes:
+            return filled & np.any(
+                [shape.exists(frame) for shape in self.preprocessor.shapes], axis=0
+            )
         return filled
 
-    def encode(self, frame: pl.DataFrame) -> Floats:
+    def encode(self, frame: pl.DataFrame) -> Source:
         """Typed rows as points."""
-        return self.space.encode(self._completed(frame))
+        return encoded(self.preprocessor, self._completed(frame))
 
-    def row_weights(self, frame: pl.DataFrame) -> pl.Series | None:
+    def weight_header(self, frame: pl.DataFrame) -> str | None:
         """The column that weights these typed rows, if the fitted rows were weighted."""
         if (name := self.weight_column) is None:
             return None
         if (header := self._headers(frame).get(name)) is None:
             raise CoveyError(f"The model's rows were weighted by {quoted(name)}. Add that column.")
-        return frame[header]
+        return header
 
     def _headers(self, frame: pl.DataFrame) -> dict[str, str]:
         """The frame's own name for each column of the model that it has."""
         weight = [] if self.weight_column is None else [self.weight_column]
-        return matched_headers([*self.columns, *self.space.columns, *weight], frame.columns)
+        return matched_headers([*self.columns, *self.preprocessor.columns, *weight], frame.columns)
 
     def _completed(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Under the model's names. A column that did not form the groups may be absent."""
         found = self._headers(frame)
         frame = frame.rename({header: name for name, header in found.items() if header != name})
-        spare = set(self.space.columns) - found.keys()
+        spare = set(self.preprocessor.columns) - found.keys()
         return frame.with_columns(pl.lit(None).alias(name) for name in spare)
 
-    def assign_rows(self, frame: pl.DataFrame) -> Assignment:
-        """Place typed rows, each regardless of the others."""
+    def assign(self, frame: pl.DataFrame, points: Source | None = None) -> FlaggedAssignment:
+        """Assign typed rows, whose `points` may be at hand, under the predictor's own numbers."""
         with serial_blas:
-            placed = place(encoded(self.space, self._completed(frame)), self.placer, self.fences)
-        outlier = placed.outlier | self.has_unseen_value(frame)
-        return placed._replace(labels=self.numbers[placed.labels], outlier=outlier)
+            points = self.encode(frame) if points is None else points
+            assigned = assign_points(points, self.predictor, self.outlier_bounds)
+        return assigned._replace(outlier=assigned.outlier | self._has_unseen_value(frame))
 
-    def has_unseen_value(self, frame: pl.DataFrame) -> Bools:
+    def _has_unseen_value(self, frame: pl.DataFrame) -> Bools:
         """Rows with a category that the fitted table never had. It counts as a blank."""
         frame, unseen = self._completed(frame), np.zeros(len(frame), bool)
-        for step in self.space.categories:
+        for step in self.preprocessor.categories:
             if step.column in self.columns and not step.pooled:
                 unseen |= ~words(frame[step.column]).is_in(step.levels).fill_null(True).to_numpy()
         return unseen
 
 
-def place(points: Source, placer: Placer, fences: Fences) -> Assignment:
+def assign_points(
+    points: Source, predictor: Predictor, outlier_bounds: OutlierBounds
+) -> FlaggedAssignment:
     """Place encoded rows, block by block, under the placer's own numbers."""
     count = len(points)
-    whole = Assignment(
+    whole = FlaggedAssignment(
         np.empty(count, np.int32), np.empty(count), np.empty(count), np.empty(count, bool)
     )
 
     def one(bounds: tuple[int, int]) -> None:
         block = points[slice(*bounds)]
-        placed = placer.place(block)
-        for field, part in zip(whole, (*placed, fences.outside(block, placed)), strict=True):
+        placed = predictor.predict(block)
+        for field, part in zip(
+            whole, (*placed, outlier_bounds.outside(block, placed)), strict=True
+        ):
             field[slice(*bounds)] = part
 
     parallel_map(one, block_bounds(*points.shape) if count else [])

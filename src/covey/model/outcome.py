@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from covey.arrays import Bools, Floats, Ints
 from covey.explain.explanation import Explanation
 from covey.model.model import Model
-from covey.search.finding import Finding, Judgement
-from covey.table.roles import Roles
+from covey.selection.base import SearchResult
+from covey.table.roles.uses import Roles
 from covey.table.table import Table
+from covey.validation import Validation
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Evidence:
 class Outcome:
     """The data behind the summary, the labels file and the report.
 
-    Groups carry their final numbers throughout, except inside `finding`.
+    Groups carry their final numbers throughout, except inside `search_result`.
     """
 
     table: Table
@@ -39,10 +40,12 @@ class Outcome:
     confidence: Floats
     outlier: Bools
     weights: Floats | None
-    finding: Finding
-    judgement: Judgement
+    search_result: SearchResult
+    validation: Validation
     evidence: Evidence
     explanation: Explanation
+    rows_set_aside: dict[int, str]
+    """The reason for each position. Rows that fail --where are only counted, in a note."""
     columns: list[str]
     """The source columns that formed the groups."""
     columns_set_aside: dict[str, str]
@@ -53,7 +56,7 @@ class Outcome:
     notes: list[str]
     """How the table was read and searched."""
     method: str
-    """The method asked for. `finding.method` is the one that formed the groups."""
+    """The method asked for. `search_result.method` is the one that formed the groups."""
     engine: str
     seed: int
     command: str

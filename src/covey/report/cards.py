@@ -5,19 +5,43 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.explain.labels import short_labels
+from covey.arrays import Ints
 from covey.explain.measures import read_numbers
 from covey.explain.members import Members
 from covey.explain.profiles import Profile, telling_profiles
+from covey.explain.short_names import short_labels
 from covey.explain.wording import cell_text, clip
 from covey.model.outcome import Outcome
-from covey.report.rows import cell_texts, row_titles
 
 MOST_CARDS = 150
 NAMES_SHOWN = 24
 NOTABLE = 0.2
 """The separation from which a column that only describes the groups is worth a line."""
 EXAMPLE_COLUMNS = 3
+
+
+def cell_texts(outcome: Outcome, column: str, rows: Ints | list[int]) -> list[str]:
+    """The cells of one column at these positions."""
+    length = 280 if column == outcome.explanation.quoted else 40
+    cells = outcome.table.data[column].gather(rows)
+    measures = (p.measure for p in outcome.explanation.profiles if p.measure.column == column)
+    if cells.dtype.is_integer() and any(m.kind == "quantity" and not m.years for m in measures):
+        cells = cells.cast(float)  # Amounts take a thousands separator, unlike codes and years.
+    return [cell_text(cell, length) for cell in cells.to_list()]
+
+
+def row_titles(outcome: Outcome, rows: Ints | list[int]) -> list[str]:
+    """Each row's name; or, if it has none, its number among the data rows, from 1."""
+    numbers = [f"Row {outcome.table.ordinal(row):,}" for row in rows]
+    column = outcome.roles.name_column
+    if column is None:
+        return numbers
+    cells = outcome.table.data[column].gather(rows).to_list()
+    prefix = f"{cell_text(column, 20)} " if outcome.table.data[column].dtype.is_numeric() else ""
+    return [
+        number if cell is None else prefix + cell_text(cell)
+        for number, cell in zip(numbers, cells, strict=True)
+    ]
 
 
 class Span(NamedTuple):

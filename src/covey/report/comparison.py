@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from covey.explain.wording import number, percent, printable, score
-from covey.report.charts.bars import Bar, bar_chart
+from covey.report.charts.basic import Bar, bar_chart
 from covey.report.charts.chart import ACCENT, Chart
-from covey.table.wording import counted
+from covey.table.messages import counted
 
 PAGE = "comparison.html"
 

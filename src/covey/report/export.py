@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from covey.errors import CoveyError
+from covey.io.atomic import SIGNATURES, all_or_none, write_whole
 from covey.model.outcome import Outcome
 from covey.report.charts.chart import Chart, Spec
+from covey.report.excel_tables import write_workbook
 from covey.report.figures import figures
 from covey.report.heatmap import heatmap, heatmap_chart
-from covey.report.workbook import write_workbook
-from covey.table.atomic import SIGNATURES, all_or_none, write_whole
 
 __all__ = ["chart_files", "report_charts", "save_charts", "write_workbook"]
 

@@ -6,18 +6,15 @@ import numpy as np
 
 from covey.arrays import Floats, Ints
 from covey.explain.grouped import split_by_group
-from covey.explain.labels import briefly
+from covey.explain.short_names import briefly
 from covey.explain.wording import clip, group_word, in_terms_of, percent, score
 from covey.model.outcome import Outcome
-from covey.report.charts.bars import Bar, bar_chart
-from covey.report.charts.chart import Chart
-from covey.report.charts.curve import curve_chart
-from covey.report.charts.flow import Stage, flow_chart
-from covey.report.charts.palette import group_colours
-from covey.report.charts.silhouettes import silhouette_chart
-from covey.report.layout import lay_out, map_chart
+from covey.report.charts.basic import Bar, bar_chart, curve_chart, silhouette_chart
+from covey.report.charts.chart import Chart, group_colours
+from covey.report.charts.flow import Partition, flow_chart
+from covey.report.projection import lay_out, map_chart
 from covey.report.story import UNSTEADY
-from covey.search.finding import Curve
+from covey.selection.base import Curve
 
 MOST_BARS = 60
 MOST_COLUMNS = 12
@@ -47,7 +44,7 @@ def figures(outcome: Outcome) -> Figures:
         map_chart(outcome, layout, labels, colours),
         *(
             _curve(outcome, f"curve-{at}", curve)
-            for at, curve in enumerate(outcome.finding.curves, 1)
+            for at, curve in enumerate(outcome.search_result.curves, 1)
         ),
         silhouette_chart(silhouettes, explanation.shares, labels, colours, evidence.silhouette),
         _stability(outcome, labels, colours),
@@ -70,7 +67,7 @@ def _sizes(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart:
 
 
 def _strengths(outcome: Outcome) -> Chart | None:
-    strengths, word = outcome.explanation.strengths, group_word(outcome.judgement.verdict)
+    strengths, word = outcome.explanation.strengths, group_word(outcome.validation.verdict)
     if not strengths:
         return None
     labels = briefly(list(strengths), list(strengths))
@@ -85,17 +82,19 @@ def _strengths(outcome: Outcome) -> Chart | None:
 
 def _curve(outcome: Outcome, key: str, curve: Curve) -> Chart:
     title, x_label, y_label = (
-        in_terms_of(outcome.judgement.verdict, text)
+        in_terms_of(outcome.validation.verdict, text)
         for text in (curve.title, curve.x_label, curve.y_label)
     )
     return curve_chart(key, replace(curve, title=title, x_label=x_label, y_label=y_label))
 
 
 def _stability(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart:
-    word = group_word(outcome.judgement.verdict)
+    word = group_word(outcome.validation.verdict)
     bars = [
         Bar(label, float(np.nan_to_num(overlap)), score(overlap), colour)
-        for label, overlap, colour in zip(labels, outcome.judgement.stability, colours, strict=True)
+        for label, overlap, colour in zip(
+            labels, outcome.validation.stability, colours, strict=True
+        )
     ]
     caption = (
         f"How fully each {word} comes back when the rows are resampled (mean Jaccard overlap). "
@@ -106,9 +105,11 @@ def _stability(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart
 
 
 def _splits(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart | None:
-    k, word = len(labels), group_word(outcome.judgement.verdict)
-    chosen = outcome.model.numbers[outcome.finding.labels]
-    partitions = {rung.k: rung.labels for rung in outcome.finding.ladder} | {k: chosen}
+    k, word = len(labels), group_word(outcome.validation.verdict)
+    chosen = outcome.model.numbers[outcome.search_result.labels]
+    partitions = {rung.k: rung.labels for rung in outcome.search_result.partitions_by_k} | {
+        k: chosen
+    }
     if len(partitions) < 2:
         return None
     counts = sorted(sorted(partitions, key=lambda count: abs(count - k))[:MOST_STAGES])
@@ -116,7 +117,7 @@ def _splits(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart | 
     for count in counts:
         stacked = _in_order(partitions[count], places)
         title = f"{count} (chosen)" if count == k else str(count)
-        stages.append(Stage(title, stacked, chosen, numbered=count == k))
+        stages.append(Partition(title, stacked, chosen, numbered=count == k))
         places = stacked + places / (places.max() + 1)
     caption = (
         f"The rows searched, cut into fewer and into more {word}s, in the colours of the chosen "

@@ -8,13 +8,11 @@ from typing import Any
 from covey.explain.wording import clip, group_word, listing
 from covey.model.outcome import Outcome
 from covey.report import story
-from covey.report.cards import cards
-from covey.report.charts.chart import Chart
-from covey.report.charts.palette import HEAT
+from covey.report.cards import cards, row_titles
+from covey.report.charts.chart import HEAT, Chart
 from covey.report.figures import figures
 from covey.report.heatmap import heatmap
 from covey.report.html import render
-from covey.report.rows import row_titles
 from covey.report.summary import summary
 
 MOST_ENTRIES = 600
@@ -26,7 +24,7 @@ def render_page(
 ) -> str:
     """The whole report. A `template` that extends it gets further `charts` and values."""
     explanation, drawn = outcome.explanation, figures(outcome)
-    k, verdict = len(explanation.names), outcome.judgement.verdict
+    k, verdict = len(explanation.names), outcome.validation.verdict
     return render(
         template,
         [*drawn.charts, *charts],
@@ -81,7 +79,7 @@ def _by_reason(reasons: dict[str, str]) -> list[tuple[str, str]]:
 
 def _rows_set_aside(outcome: Outcome) -> list[tuple[str, str]]:
     rows = defaultdict(list)
-    for row, reason in sorted(outcome.roles.rows_set_aside.items()):
+    for row, reason in sorted(outcome.rows_set_aside.items()):
         rows[reason].append(row)
     entries = []
     for reason, positions in list(rows.items())[:MOST_ENTRIES]:

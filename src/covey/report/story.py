@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from covey.explain.labels import briefly
+from covey.explain.short_names import briefly
 from covey.explain.wording import cell_text, group_word, listing
 from covey.model.outcome import Outcome
-from covey.table.wording import counted
+from covey.table.messages import counted
 
 UNSTEADY = 0.6
 """Below this stability a group is not to be trusted (Hennig, 2007)."""
@@ -33,7 +33,7 @@ MEANING = {
 
 def headline(outcome: Outcome) -> str:
     """The finding in one line."""
-    k, verdict = len(outcome.explanation.names), outcome.judgement.verdict
+    k, verdict = len(outcome.explanation.names), outcome.validation.verdict
     rows = counted(int(outcome.explanation.sizes.sum()), "row")
     if verdict == "continuum":
         return f"No natural groups: {rows} cut into {counted(k, 'slice')}"
@@ -88,14 +88,16 @@ def what_was_compared(outcome: Outcome) -> str:
 
 def _how(outcome: Outcome) -> str:
     """What the figures are, if not the table's own."""
-    space, levels = outcome.model.space, outcome.model.levels
-    said = [_SHAPES[by] for by in dict.fromkeys(shape.by for shape in space.shapes)]
-    if space.texts:
+    preprocessor, levels = outcome.model.preprocessor, outcome.model.levels
+    said = [_SHAPES[by] for by in dict.fromkeys(shape.by for shape in preprocessor.shapes)]
+    if preprocessor.texts:
         said.append("Texts were compared by topic.")
     if levels is not None:
         said.append(f"Amounts are in percent of what is typical in each “{levels.time}”.")
-    if space.adjusters:
-        said.append(f"Figures are adjusted for {_quoted(space.adjusters, space.adjusters)}.")
+    if preprocessor.adjusters:
+        said.append(
+            f"Figures are adjusted for {_quoted(preprocessor.adjusters, preprocessor.adjusters)}."
+        )
     return "".join(f" {sentence}" for sentence in said)
 
 
@@ -105,8 +107,8 @@ def _quoted(columns: list[str], among: list[str]) -> str:
 
 def caveats(outcome: Outcome) -> list[str]:
     """The run's caveats, then those that its scores give rise to."""
-    word, found = group_word(outcome.judgement.verdict), list(outcome.caveats)
-    unsteady = [str(group) for group in np.flatnonzero(outcome.judgement.stability < UNSTEADY)]
+    word, found = group_word(outcome.validation.verdict), list(outcome.caveats)
+    unsteady = [str(group) for group in np.flatnonzero(outcome.validation.stability < UNSTEADY)]
     if unsteady:
         one = len(unsteady) == 1
         found.append(
@@ -122,7 +124,7 @@ def caveats(outcome: Outcome) -> list[str]:
 
 def main_caveat(outcome: Outcome) -> str:
     """The weightiest caveat, or else the one that holds for every clustering."""
-    word = group_word(outcome.judgement.verdict)
+    word = group_word(outcome.validation.verdict)
     general = (
         f"The {word}s say which rows are alike on these columns, not why. "
         f"Other columns could give other {word}s."

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from covey.arrays import Floats
+from covey.explain.measures import share_of
 from covey.explain.profiles import Profile
-from covey.explain.tally import share_of
 from covey.explain.wording import in_terms_of
 from covey.metrics import adjusted_rand_score
 from covey.model.outcome import Outcome
@@ -20,18 +20,18 @@ def summary(outcome: Outcome) -> dict[str, Any]:
     """Only what strict JSON allows: a number that does not exist is None. Rows count from 1."""
     explanation, evidence = outcome.explanation, outcome.evidence
     silhouettes = group_silhouettes(outcome)
-    set_aside = sorted(outcome.roles.rows_set_aside.items())[:MOST_ROWS_LISTED]
+    set_aside = sorted(outcome.rows_set_aside.items())[:MOST_ROWS_LISTED]
     return _strict(
         {
             "source": outcome.table.name,
             "rows": outcome.table.height,
             "rows_clustered": explanation.sizes.sum(),
             "k": len(explanation.names),
-            "verdict": outcome.judgement.verdict,
-            "verdict_reason": outcome.judgement.reason,
+            "verdict": outcome.validation.verdict,
+            "verdict_reason": outcome.validation.reason,
             "headline": story.headline(outcome),
             "method": outcome.method,
-            "algorithm": outcome.finding.method,
+            "algorithm": outcome.search_result.method,
             "engine": outcome.engine,
             "seed": outcome.seed,
             "columns_used": outcome.columns,
@@ -54,7 +54,7 @@ def summary(outcome: Outcome) -> dict[str, Any]:
             ],
             "preparation": outcome.preparation,
             "caveats": story.caveats(outcome),
-            "notes": [in_terms_of(outcome.judgement.verdict, note) for note in outcome.notes],
+            "notes": [in_terms_of(outcome.validation.verdict, note) for note in outcome.notes],
             "command": outcome.command,
         }
     )
@@ -77,7 +77,7 @@ def _cluster(outcome: Outcome, group: int, silhouette: float) -> dict[str, Any]:
         "name": explanation.names[group],
         "size": explanation.sizes[group],
         "share": explanation.shares[group],
-        "stability": outcome.judgement.stability[group],
+        "stability": outcome.validation.stability[group],
         "silhouette": silhouette,
         "confidence": members.confidence,
         "outliers": members.outliers,
@@ -123,9 +123,9 @@ def _runners_up(outcome: Outcome) -> list[dict[str, Any]]:
             "method": other.method,
             "k": other.k,
             "score": other.score,
-            "agreement": adjusted_rand_score(outcome.finding.labels, other.labels),
+            "agreement": adjusted_rand_score(outcome.search_result.labels, other.labels),
         }
-        for other in outcome.finding.runners_up
+        for other in outcome.search_result.runners_up
     ]
 
 

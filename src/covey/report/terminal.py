@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from covey.explain.labels import briefly
+from covey.explain.short_names import briefly
 from covey.explain.wording import clip, group_word, listing, percent, printable
 
 MOST_GROUPS = 20

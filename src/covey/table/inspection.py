@@ -4,17 +4,19 @@ from typing import Any
 
 import polars as pl
 
-from covey.table.roles import Roles
+from covey.table.roles.uses import Roles
 from covey.table.table import Table
 
 
-def inspection(table: Table, roles: Roles) -> dict[str, Any]:
+def inspection(
+    table: Table, roles: Roles, clustered: int, set_aside: dict[int, str]
+) -> dict[str, Any]:
     """Every decision about a table, with its reason. The result can be written as JSON."""
     label = table.original[roles.name_column] if roles.name_column else None
     return {
         "source": table.name,
         "rows": len(table.data),
-        "rows_clustered": int(roles.kept.sum()),
+        "rows_clustered": clustered,
         "name_column": roles.name_column,
         "weight_column": roles.weight_column,
         "columns": [_column(table, roles, column) for column in table.data],
@@ -24,7 +26,7 @@ def inspection(table: Table, roles: Roles) -> dict[str, Any]:
                 "name": None if label is None or label[row] is None else str(label[row]),
                 "reason": reason,
             }
-            for row, reason in roles.rows_set_aside.items()
+            for row, reason in sorted(set_aside.items())
         ],
         "notes": [*roles.discreet(table.notes), *roles.notes],
         "caveats": [*roles.discreet(table.caveats), *roles.caveats],

@@ -1,9 +1,12 @@
-"""The web application: the page's files, its routes, and the guard around both."""
+"""The web application, and its server, which listens on this computer only."""
 
 import asyncio
 import mimetypes
+import socket
+import threading
+import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from fastapi import FastAPI, Request
@@ -12,10 +15,10 @@ from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
-from covey.errors import CoveyError
-from covey.web.faults import message_for
+from covey.errors import CoveyError, import_extra
 from covey.web.guard import Guard
 from covey.web.routes import UPLOAD_PATH, router
+from covey.web.runs import message_for
 from covey.web.uploads import IDLE_SECONDS, Forgotten, Uploads
 
 _STATIC = Path(__file__).with_name("static")
@@ -27,6 +30,8 @@ _MEDIA_TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
+
+_LOOPBACK = "127.0.0.1"
 
 
 def create_app(max_upload: int) -> FastAPI:
@@ -68,3 +73,36 @@ def _refuse(request: Request, error: Exception) -> Response:
 
 def _refuse_malformed(request: Request, error: Exception) -> Response:
     return JSONResponse({"detail": "The request is malformed. Reload the page."}, 400)
+
+
+def serve(port: int, max_upload: int, open_browser: bool) -> None:
+    """Serve the page until interrupted. Port 0 takes any free one; `max_upload` is in MB."""
+    if not 0 <= port <= 65535:
+        raise CoveyError(f"--port cannot be {port}. Give a number up to 65535, or 0 for any.")
+    if max_upload < 1:
+        raise CoveyError(f"--max-upload cannot be {max_upload}. Give megabytes, from 1.")
+    import_extra("fastapi", "web", "covey serve")
+    uvicorn = import_extra("uvicorn", "web", "covey serve")
+
+    config = uvicorn.Config(
+        create_app(max_upload),
+        log_level="warning",
+        proxy_headers=False,
+        timeout_graceful_shutdown=2,
+    )
+    with _listen(port) as listener, suppress(KeyboardInterrupt):
+        address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/"
+        print(f"Covey is at {address}\nKeep this window open. Ctrl+C stops it.", flush=True)
+        if open_browser:  # Some browsers do not return until they are closed.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        raise CoveyError(
+            f"Port {port} is in use or not allowed. If Covey is running already, open "
+            f"http://{_LOOPBACK}:{port}/. Otherwise choose another --port."
+        ) from error

@@ -1,20 +1,31 @@
 """What the page can ask for."""
 
+import io
+import tempfile
+import zipfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Body, Depends, Request
 from fastapi.responses import HTMLResponse, Response
 
 from covey import api
 from covey.errors import CoveyError
-from covey.web.downloads import DOWNLOADS, make_download
-from covey.web.form import Filled, controls, keywords
+from covey.web.form_fields import JOBS, Filled, controls, keywords
 from covey.web.guard import MEGABYTE, too_large
-from covey.web.offers import JOBS
-from covey.web.preview import preview
 from covey.web.runs import Run
 from covey.web.uploads import Upload, Uploads
+
+if TYPE_CHECKING:
+    import polars as pl
+
+if TYPE_CHECKING:
+    from covey import Result
+
+
+_ROWS = 5
+_LONGEST_CELL = 80
 
 UPLOAD_PATH = "/api/tables"
 _TABLE = UPLOAD_PATH + "/{table_key}"
@@ -25,6 +36,81 @@ _REPORT_POLICY = "sandbox allow-scripts allow-downloads allow-modals; frame-ance
 
 router = APIRouter()
 Reply = dict[str, Any]
+Options = Annotated[Filled, Body()]
+
+
+def preview(frame: "pl.DataFrame") -> dict[str, Any]:
+    """Each column's first cells as text. A blank is None."""
+    columns = [
+        {
+            "name": column.name,
+            "numeric": column.dtype.is_numeric(),
+            "cells": [_text(cell) for cell in column],
+        }
+        for column in frame.head(_ROWS)
+    ]
+    return {"columns": columns}
+
+
+def _text(cell: Any) -> str | None:
+    if cell is None:
+        return None
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    text = f"{cell:.12g}" if isinstance(cell, float) else str(cell)
+    return text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
+
+
+def _write_main_files(result: "Result", folder: Path) -> None:
+    result.write(folder)
+
+
+def _write_workbook(result: "Result", folder: Path) -> None:
+    result.save_tables(folder / "tables.xlsx")
+
+
+def _write_charts(result: "Result", folder: Path) -> None:
+    result.save_charts(folder / "charts", ("png", "svg"))
+
+
+class Download(NamedTuple):
+    """A file on offer. One whose name ends in .zip holds all that its writers wrote."""
+
+    label: str
+    help: str
+    writers: tuple[Callable[["Result", Path], None], ...] = (_write_main_files,)
+
+
+DOWNLOADS = {
+    "everything.zip": Download(
+        "Everything", "All the files below", (_write_main_files, _write_workbook, _write_charts)
+    ),
+    "report.html": Download("Report", "One file to send, opens offline"),
+    "labels.csv": Download("Your rows", "Each with its group"),
+    "tables.xlsx": Download("Tables", "The report's figures, for Excel", (_write_workbook,)),
+    "charts.zip": Download("Charts", "As PNG and SVG pictures", (_write_charts,)),
+    "model.covey": Download("Model", "Places new rows in these groups"),
+    "summary.json": Download("Summary", "For other programs"),
+}
+
+
+def make_download(result: "Result", name: str) -> bytes:
+    """The contents of one of `DOWNLOADS`. Nothing stays on disk."""
+    if name not in DOWNLOADS:
+        raise CoveyError(f"There is no such download. Choose from {', '.join(DOWNLOADS)}.")
+    with tempfile.TemporaryDirectory(prefix="covey-") as temporary:
+        folder = Path(temporary)
+        for write in DOWNLOADS[name].writers:
+            write(result, folder)
+        return _zipped(folder) if name.endswith(".zip") else (folder / name).read_bytes()
+
+
+def _zipped(folder: Path) -> bytes:
+    contents = io.BytesIO()
+    with zipfile.ZipFile(contents, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for file in sorted(filter(Path.is_file, folder.rglob("*"))):
+            archive.write(file, file.relative_to(folder))
+    return contents.getvalue()
 
 
 def _uploads(request: Request) -> Uploads:
@@ -46,7 +132,6 @@ def _run(upload: NamedUpload, run_key: str) -> Run:
 
 
 NamedRun = Annotated[Run, Depends(_run)]
-Options = Annotated[Filled, Body()]
 
 
 @router.get("/api/setup")

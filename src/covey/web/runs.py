@@ -1,5 +1,6 @@
 """A job at work in the background, which the page can watch and cancel."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -7,12 +8,25 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from covey.errors import CoveyError
 from covey.progress import Listener, listening
-from covey.web.faults import message_for
 
 if TYPE_CHECKING:
     from covey import Result
 
+
 State = Literal["running", "done", "failed", "cancelled"]
+
+
+def message_for(error: BaseException) -> str:
+    """The command line's words for a fault that the user can mend. Any other is logged."""
+    if isinstance(error, CoveyError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The table does not fit in memory. Use fewer rows or columns."
+    logging.getLogger(__name__).error("Covey failed", exc_info=error)
+    return (
+        f"Covey ran into a bug ({type(error).__name__}). "
+        "The window where it was started has the details. Other settings may work."
+    )
 
 
 class _Cancelled(BaseException):

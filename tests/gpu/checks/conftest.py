@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from covey.engines import choice
+from covey.engines import dispatch as choice
 
 
 @pytest.fixture(autouse=True)

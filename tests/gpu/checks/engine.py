@@ -6,15 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from covey.engines.choice import open_rows, to_host, using
+from covey.algorithms.kmeans import kmeans
+from covey.algorithms.lloyd import lloyd
+from covey.algorithms.mixture import MixtureFitter
+from covey.engines.dispatch import open_rows, to_host, using
+from covey.engines.gpu import device_rows as gpu_rows
 from covey.engines.gpu import launches as launching
-from covey.engines.gpu import rows as gpu_rows
 from covey.engines.gpu import storage
-from covey.engines.gpu.arrays import as_matrix
+from covey.engines.gpu.device_rows import as_matrix
 from covey.errors import CoveyError
-from covey.methods.kmeans import kmeans
-from covey.methods.lloyd import lloyd
-from covey.methods.mixture import MixtureFitter
 from covey.metrics import silhouette_score
 
 

@@ -61,7 +61,7 @@ def test_searching_estimators_agree_with_the_cpu(name, options, kernel, to_devic
 @pytest.mark.parametrize("name", ["AutoCluster", "CrowKMeans", "RatioKMeans"])
 def test_a_search_too_small_for_the_card_says_so(name, launches, monkeypatch):
     pytest.importorskip("polars")
-    monkeypatch.setattr("covey.engines.choice.FEWEST_GPU_CELLS", 2**13)
+    monkeypatch.setattr("covey.engines.dispatch.FEWEST_GPU_CELLS", 2**13)
     with pytest.warns(RuntimeWarning, match="on the CPU"):
         getattr(covey, name)(1 if name == "AutoCluster" else 2, engine="gpu").fit(POINTS)
     assert not launches
@@ -87,10 +87,10 @@ def test_input_for_another_engine_is_refused(to_device):
 
 def test_the_job_finds_the_groups_that_the_cpu_finds(launches, monkeypatch):
     pytest.importorskip("polars")
-    monkeypatch.setattr("covey.engines.choice.FEWEST_GPU_CELLS", POINTS.size)
+    monkeypatch.setattr("covey.engines.dispatch.FEWEST_GPU_CELLS", POINTS.size)
     expected = covey.cluster(POINTS, method="kmeans", k=2)
     assert expected.engine == "memory" and not launches
     found = covey.cluster(POINTS, method="kmeans", k=2, engine="gpu")
-    assert found.engine == "gpu" and launches
+    assert found.outcome.engine == "gpu" and launches
     assert any("done on the CPU" in note for note in found.notes)
     np.testing.assert_array_equal(found.labels, expected.labels)

@@ -5,14 +5,14 @@ import pytest
 from naive import kmeans as naive
 from naive.silhouette import silhouettes
 
-from covey.engines.choice import open_rows, using
+from covey.algorithms.crow import tiled_fitter
+from covey.algorithms.seeding import kmeans_plusplus
+from covey.engines.dispatch import open_rows, using
 from covey.engines.gpu import launches as launching
-from covey.engines.gpu import steps
-from covey.kernels.cuda.members import CLUSTERS, SPAN
+from covey.engines.gpu import operations as steps
+from covey.kernels.cuda.assign import CLUSTERS, SPAN
+from covey.kernels.cuda.shared_tiles import CHUNK, GROUP
 from covey.kernels.cuda.tasks import THREADS
-from covey.kernels.cuda.tiles import CHUNK, GROUP
-from covey.methods.fitness import tiled_fitter
-from covey.methods.seeding import kmeans_plusplus
 from covey.metrics import silhouette_samples
 
 

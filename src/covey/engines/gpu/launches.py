@@ -1,22 +1,79 @@
 """Run a kernel on a table. Calls that threads make at the same time share a launch."""
 
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from covey.arrays import Floats
-from covey.engines.gpu.gathering import Gatherer
 from covey.engines.gpu.storage import Stored, card, resident, scratch
-from covey.kernels.cuda.compile import SIMULATED
-from covey.kernels.cuda.tasks import ACROSS, THREADS, Task, add_parts
+from covey.kernels.cuda.tasks import ACROSS, SIMULATED, THREADS, Task, add_parts
+
+Request = TypeVar("Request")
+Answer = TypeVar("Answer")
 
 _MOST_TEAMS = 2048
 _MOST_PART_CELLS = 7 * 2**20  # With the results, they fit in the scratch memory that is reused.
 _MOST_BATCH_CELLS = 2**25
 _FEWEST_TEAMS = 1 if SIMULATED else 128  # Numba warns of a smaller grid. Spare teams end at once.
+
+
+class Gatherer(Generic[Request, Answer]):
+    """Serves one batch at a time. Requests that arrive meanwhile form the next.
+
+    Nobody waits for company: a caller that finds the server idle serves its own request, with
+    every waiting one that `joins` it. So a lone caller loses no time, and none can be left behind.
+    """
+
+    def __init__(
+        self,
+        serve: Callable[[list[Request]], Sequence[Answer]],
+        joins: Callable[[list[Request], Request], bool],
+    ) -> None:
+        self._serve, self._joins = serve, joins
+        self._changed = threading.Condition()
+        self._waiting: dict[Future[Answer], Request] = {}
+        self._busy = False
+
+    def ask(self, request: Request) -> Answer:
+        """The answer to `request`. If its batch fails, every caller in it gets the error."""
+        own: Future[Answer] = Future()
+        with self._changed:
+            self._waiting[own] = request
+            try:
+                self._changed.wait_for(lambda: own.done() or not self._busy)
+            finally:
+                self._waiting.pop(own, None)
+            if own.done():
+                return own.result()
+            futures, batch = self._gather(own, request)
+            self._busy = True
+        try:
+            for future, answer in zip(futures, self._serve(batch), strict=True):
+                future.set_result(answer)
+        except BaseException as error:
+            for future in futures:
+                if not future.done():
+                    future.set_exception(error)
+        finally:
+            with self._changed:
+                self._busy = False
+                self._changed.notify_all()
+        return own.result()
+
+    def _gather(
+        self, own: Future[Answer], request: Request
+    ) -> tuple[list[Future[Answer]], list[Request]]:
+        futures, batch = [own], [request]
+        for future, other in list(self._waiting.items()):
+            if self._joins(batch, other):
+                futures.append(future)
+                batch.append(self._waiting.pop(future))
+        return futures, batch
 
 
 class Table(NamedTuple):
@@ -88,10 +145,10 @@ def _lay_out(batch: list[_Call]) -> list[Task]:
 
 def _launch(batch: list[_Call]) -> list[Floats]:
     tasks = _lay_out(batch)
-    pieces = [piece.ravel() for call in batch for piece in (call.table.origin, call.given)]
+    chunks = [chunk.ravel() for call in batch for chunk in (call.table.origin, call.given)]
     weights = next((call.table.weights.buffer for call in batch if call.table.weights), None)
     with card(), _brisk_simulator():
-        values = _send("values", np.concatenate(pieces, dtype=np.float64))
+        values = _send("values", np.concatenate(chunks, dtype=np.float64))
         out = scratch("out", tasks[-1].parts_at + batch[-1].parts, np.float64)
         arguments = (
             resident(batch[0].table.points.buffer),

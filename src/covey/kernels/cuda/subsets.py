@@ -12,9 +12,8 @@ import numpy as np
 from numba import cuda
 
 from covey.arrays import Floats, Ints
-from covey.kernels.cuda.compile import device, kernel
-from covey.kernels.cuda.tasks import THREADS, Task, read_task
-from covey.kernels.subsets import MOST_ITERATIONS, REST, TRIALS
+from covey.kernels.cuda.tasks import THREADS, Task, device, kernel, read_task
+from covey.kernels.kmeans_subsets import MOST_ITERATIONS, REST, TRIALS
 
 MOST_ROWS = 2048
 

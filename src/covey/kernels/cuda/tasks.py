@@ -1,22 +1,56 @@
-"""How one launch carries many tasks.
+"""How CUDA kernels are compiled, and how one launch carries many tasks."""
 
-Every kernel takes `(points, weights, tasks, values, out)`. All are flat, and `tasks` says where
-each task's share of the others lies. The grid has a row of teams (CUDA's thread blocks) for each
-task. What a task computes never depends on the others in its launch.
-"""
-
-from typing import NamedTuple
+import functools
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import cuda
+from numba import config, cuda
 
 from covey.arrays import Floats, Ints
-from covey.kernels.cuda.compile import SIMULATED, device, kernel
+from covey.kernels.compile import CarefulCache
+
+SIMULATED = bool(config.ENABLE_CUDASIM)  # type: ignore[attr-defined]
+
+device = cuda.jit(device=True)
+inline = cuda.jit(device=True, inline="always")
+"""For a function that returns an array it declares, which would not outlive a call."""
 
 # The simulator starts a Python thread for each CUDA thread, so there the teams are small.
 THREADS = 16 if SIMULATED else 128
 ACROSS = 8
 """The cells that a team of `add_parts` adds up."""
+
+
+@functools.cache
+def _source_digest() -> str:
+    """A digest of every kernel module, since the card's take constants from the CPU's."""
+    files = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+class _Cache(CarefulCache, object if SIMULATED else cuda.dispatcher.CUDACache):  # type: ignore[misc]
+    def digest(self) -> str:
+        return _source_digest()
+
+
+def kernel(function: Callable[..., None]) -> Any:
+    """Compile `function` at its first launch, and keep the result on disk."""
+    dispatcher = cuda.jit(function)
+    if not SIMULATED:
+        with suppress(RuntimeError):  # No folder is writable: each process compiles for itself.
+            dispatcher._cache = _Cache(function)
+    return dispatcher
+
+
+# How one launch carries many tasks.
+#
+# Every kernel takes `(points, weights, tasks, values, out)`. All are flat, and `tasks` says where
+# each task's share of the others lies. The grid has a row of teams (CUDA's thread blocks) for each
+# task. What a task computes never depends on the others in its launch.
 
 
 class Task(NamedTuple):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from covey.errors import CoveyError, import_extra
-from covey.model.sql.terms import Layer, aliases, refer
+from covey.model.sql.expressions import Layer, aliases, refer
 
 
 class Placed(NamedTuple):

@@ -4,18 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from covey.algorithms.base import NearestCentre, Predictor
+from covey.algorithms.mixture import Mixture
+from covey.algorithms.pca import Projected
+from covey.algorithms.prototypes import NearestPrototype
+from covey.algorithms.ratio import LowestRatio
 from covey.arrays import Ints
 from covey.errors import CoveyError
-from covey.methods.centres import NearestCentre
-from covey.methods.mixture import Mixture
-from covey.methods.pca import Projected
-from covey.methods.placer import Placer
-from covey.methods.prototypes import NearestPrototype
-from covey.methods.ratio import LowestRatio
 from covey.model.model import Model
 from covey.model.sql.dialects import Dialect, dialect_named
-from covey.model.sql.features import feature_layers
-from covey.model.sql.terms import Layer, case, least, linear, name, number, refer, text, total
+from covey.model.sql.encoding import feature_layers
+from covey.model.sql.expressions import Layer, case, least, linear, name, number, refer, text, total
 
 
 def model_query(model: Model, dialect: str = "postgres", table: str = "data") -> str:
@@ -25,9 +24,9 @@ def model_query(model: Model, dialect: str = "postgres", table: str = "data") ->
     """
     database = dialect_named(dialect)
     _require_plain_preparation(model)
-    _require_expressible(model.placer)
-    layers = feature_layers(model.space, model.formats)
-    groups = _add_costs(layers, model.placer)
+    _require_expressible(model.predictor)
+    layers = feature_layers(model.preprocessor, model.formats)
+    groups = _add_costs(layers, model.predictor)
     _require_room(layers, database)
     flag, *costs = refer(len(layers) - 1, len(layers[-1]))
     choices = zip(costs, map(str, model.numbers[groups]), strict=True)
@@ -57,9 +56,9 @@ def _require_plain_preparation(model: Model) -> None:
     steps = {
         "pivots a long table": model.pivot,
         "removes each period's level": model.levels,
-        "reads free text": model.space.texts,
-        "compares rows by mix, trend or embedding": model.space.shapes,
-        "adjusts for other columns": model.space.adjustment,
+        "reads free text": model.preprocessor.texts,
+        "compares rows by mix, trend or embedding": model.preprocessor.shapes,
+        "adjusts for other columns": model.preprocessor.adjustment,
     }
     if does := next((what for what, step in steps.items() if step), None):
         raise CoveyError(
@@ -67,24 +66,24 @@ def _require_plain_preparation(model: Model) -> None:
         )
 
 
-def _require_expressible(placer: Placer) -> None:
-    while isinstance(placer, Projected):
-        placer = placer.inner
-    if not isinstance(placer, NearestCentre | NearestPrototype | Mixture | LowestRatio):
+def _require_expressible(predictor: Predictor) -> None:
+    while isinstance(predictor, Projected):
+        predictor = predictor.inner
+    if not isinstance(predictor, NearestCentre | NearestPrototype | Mixture | LowestRatio):
         raise CoveyError("Only centre and mixture models have a form in SQL. Use `covey predict`.")
 
 
-def _add_costs(layers: list[Layer], placer: Any) -> Ints:
+def _add_costs(layers: list[Layer], predictor: Any) -> Ints:
     """Add layers that end in costs. A row joins the group returned for its lowest."""
     flag, *point = refer(len(layers) - 1, len(layers[-1]))
-    if isinstance(placer, Projected):
-        matrix = placer.projection.matrix
-        shifts = -placer.projection.mean @ matrix
+    if isinstance(predictor, Projected):
+        matrix = predictor.projection.matrix
+        shifts = -predictor.projection.mean @ matrix
         layers.append(
             [flag, *(linear(point, *axis) for axis in zip(matrix.T, shifts, strict=True))]
         )
-        return _add_costs(layers, placer.inner)
-    if isinstance(placer, Mixture):
+        return _add_costs(layers, predictor.inner)
+    if isinstance(predictor, Mixture):
         costs = [
             total(
                 [
@@ -93,17 +92,21 @@ def _add_costs(layers: list[Layer], placer: Any) -> Ints:
                 ]
             )
             for mean, factor, offset in zip(
-                placer.means, placer.factors, placer.offsets, strict=True
+                predictor.means, predictor.factors, predictor.offsets, strict=True
             )
         ]
-    elif isinstance(placer, LowestRatio):
+    elif isinstance(predictor, LowestRatio):
         squares = total([f"POWER({value}, 2)" for value in point])
         costs = [
             f"{number(s)} * ({squares}) + {linear(point, -2.0 * s * c, s * c @ c + offset)}"
-            for c, s, offset in zip(placer.centres, placer.scales, placer.offsets, strict=True)
+            for c, s, offset in zip(
+                predictor.centres, predictor.scales, predictor.offsets, strict=True
+            )
         ]
     else:
-        centres = placer.prototypes if isinstance(placer, NearestPrototype) else placer.centres
+        centres = (
+            predictor.prototypes if isinstance(predictor, NearestPrototype) else predictor.centres
+        )
         costs = [linear(point, -2.0 * centre, centre @ centre) for centre in centres]
     layers.append([flag, *costs])
-    return placer.groups if isinstance(placer, NearestPrototype) else np.arange(placer.k)
+    return predictor.groups if isinstance(predictor, NearestPrototype) else np.arange(predictor.k)

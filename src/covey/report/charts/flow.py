@@ -8,7 +8,7 @@ import numpy as np
 
 from covey.arrays import Floats, Ints
 from covey.report.charts.chart import INK, OWN_COLOUR, TOOLTIP, Chart, Spec, chart, quantity
-from covey.table.wording import counted
+from covey.table.messages import counted
 
 GAPS = 0.22
 """The height between the parts of a stage, all together, where the rows take 1."""
@@ -16,7 +16,7 @@ THINNEST = 0.001
 MOST_RIBBONS = 300
 
 
-class Stage(NamedTuple):
+class Partition(NamedTuple):
     """One partition of the rows."""
 
     title: str
@@ -32,7 +32,7 @@ def flow_chart(
     key: str,
     title: str,
     caption: str,
-    stages: Sequence[Stage],
+    stages: Sequence[Partition],
     names: Sequence[str],
     colours: Sequence[str],
 ) -> Chart:
@@ -90,7 +90,7 @@ def _tops(labels: Ints) -> Floats:
     return np.cumsum(steps) - steps
 
 
-def _parts(at: int, stage: Stage, tops: Floats) -> list[Spec]:
+def _parts(at: int, stage: Partition, tops: Floats) -> list[Spec]:
     found = np.unique(stage.labels, return_index=True, return_counts=True)
     return [
         {
@@ -107,8 +107,8 @@ def _parts(at: int, stage: Stage, tops: Floats) -> list[Spec]:
 
 def _ribbons(
     at: int,
-    before: Stage,
-    after: Stage,
+    before: Partition,
+    after: Partition,
     tops: list[Floats],
     names: Sequence[str],
     colours: Sequence[str],

@@ -5,9 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey.arrays import Floats, Ints
-from covey.explain.tally import share_of
-from covey.report.charts.chart import INK, TOOLTIP, Chart, Spec, category, chart, quantity
-from covey.report.charts.palette import COLOURS, SHAPES
+from covey.explain.measures import share_of
+from covey.report.charts.chart import (
+    COLOURS,
+    INK,
+    SHAPES,
+    TOOLTIP,
+    Chart,
+    Spec,
+    category,
+    chart,
+    quantity,
+)
 
 HEIGHT = 460
 LETTER, LINE = 5.8, 11

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from covey.arrays import Bools, Ints
-from covey.table.layout.shapes import BLANK, DATE, WORD, Window, classify
-from covey.table.values.missing import PADDING, has_value, trimmed
+from covey.table.cell_format import PADDING, has_value, trimmed
+from covey.table.layout.cell_classes import BLANK, DATE, WORD, Window, classify
 
 EMPTY = "empty"
 HEADING = "headings"

@@ -8,15 +8,14 @@ import polars as pl
 
 from covey.arrays import Ints
 from covey.errors import CoveyError
-from covey.table.cells import Cells
+from covey.table.cell_format import PADDING, trimmed
+from covey.table.column_names import unique_names
 from covey.table.layout.body import EMPTY, HEADING, OTHER_TABLE, find_other_rows
-from covey.table.layout.header import find_header
-from covey.table.layout.joining import column_names
-from covey.table.layout.shapes import NUMBER, Window
-from covey.table.names import unique_names
-from covey.table.options import ReadOptions
-from covey.table.values.missing import PADDING, trimmed
-from covey.table.wording import all_quoted, counted, quoted, row_list
+from covey.table.layout.cell_classes import NUMBER, Window
+from covey.table.layout.header import column_names, find_header
+from covey.table.messages import all_quoted, counted, quoted, row_list
+from covey.table.read_options import ReadOptions
+from covey.table.table import Cells
 
 _MARK = r"(?:[a-z]{1,2}|[*†‡]+|\[\w{1,2}\]|\(\w{1,2}\))"
 _FOOTNOTE = rf"^{_MARK}(?:, ?{_MARK})*$"

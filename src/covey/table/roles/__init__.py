@@ -1,7 +1,1 @@
-"""Decide what each column and each row is for."""
-
-from covey.table.options import RoleOptions
-from covey.table.roles.assign import Roles, assign_roles
-from covey.table.roles.kinds import Role
-
-__all__ = ["Role", "RoleOptions", "Roles", "assign_roles"]
+"""Decide what each column holds, and what it is used for."""

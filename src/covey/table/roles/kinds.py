@@ -8,9 +8,9 @@ import polars as pl
 
 from covey.arrays import Floats
 from covey.table import hints
+from covey.table.messages import counted
 from covey.table.roles.personal import is_personal
 from covey.table.table import Extent
-from covey.table.wording import counted
 
 SAMPLE = 5_000
 MAX_CODES = 30
@@ -136,7 +136,7 @@ def _summarise(column: pl.Series, sample: pl.Series) -> _Numbers:
 
 def _scaled_up(seen: _Numbers, whole: Extent) -> _Numbers:
     """What never repeats in a large sample counts as unique, if its range has room for that."""
-    count, low, high = whole
+    count, low, high, _ = whole
     is_unique = (
         seen.is_unique and seen.levels > 1 and (not seen.is_whole or high - low + 1 >= count)
     )

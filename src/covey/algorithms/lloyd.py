@@ -1,0 +1,127 @@
+"""Lloyd's loop (Lloyd, "Least squares quantization in PCM", 1982), on any engine."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from covey.arrays import Floats, Ints, join_fields
+from covey.engines.lloyd_state import Centres
+from covey.engines.rows import Block, Rows
+from covey.kernels.kmeans_assign import NOT_FINITE
+from covey.kernels.kmeans_sums import move_centres
+
+
+class Solution(NamedTuple):
+    """Centres, relative to the origin of the rows, and the clusters of rows nearest to them."""
+
+    centres: Floats
+    sizes: Floats
+    errors: Floats
+    """Each cluster's weighted sum of squared distances to its centre."""
+    iterations: int
+
+    @property
+    def inertia(self) -> float:
+        """The weighted sum of squared distances from each row to its centre."""
+        return float(self.errors.sum())
+
+
+def lloyd(
+    rows: Rows,
+    start: Floats,
+    max_iterations: int = 300,
+    tolerance: float = 0.0,
+    *,
+    scored: bool = True,
+) -> Solution:
+    """Move each centre to the mean of its nearest rows, until the centres rest.
+
+    They rest when their summed squared shift is at most `tolerance` times the columns' mean
+    variance. No cluster is left empty, unless there are fewer distinct rows than centres.
+    Unless `scored`, the last pass is saved, and the sizes and errors are those of the step before.
+    """
+    centres = np.array(start, np.float64, order="C")
+    if centres.ndim != 2 or centres.shape[1] != len(rows.origin) or not len(centres):
+        raise ValueError(f"Expected centres with {len(rows.origin)} columns, got {centres.shape}.")
+    sums = rows.sum_clusters(centres)
+    _require_finite(sums)
+    rest = tolerance * mean_variance(sums) if tolerance else 0.0
+    iterations, shift = 0, np.inf
+    while True:
+        moved = np.empty_like(centres)
+        next_shift, empty = move_centres(sums, centres, moved)
+        if empty:
+            centres, sums = _fill_empty(rows, centres, sums)
+            next_shift, _ = move_centres(sums, centres, moved)
+        if iterations == max_iterations or shift <= rest:
+            return solution_from(rows, centres, sums, iterations)
+        if not scored and (iterations + 1 == max_iterations or next_shift <= rest):
+            return solution_from(rows, centres, sums, iterations + 1)._replace(centres=moved)
+        iterations, shift, centres = iterations + 1, next_shift, moved
+        if shift > 0.0:
+            sums = rows.sum_clusters(centres)
+
+
+def solution_from(rows: Rows, centres: Floats, sums: Floats, iterations: int) -> Solution:
+    """The solution at `centres`, given what `rows.sum_clusters` returns for them."""
+    _require_finite(sums)
+    totals, sizes, squares = sums[:, :-2], sums[:, -2], sums[:, -1]
+    errors = squares + (centres * (centres * sizes[:, None] - 2.0 * totals)).sum(axis=1)
+    if not errors.sum() > 1e-6 * squares.sum():  # Too much cancelled: measure row by row.
+        errors = np.sum(rows.map(_errors, Centres(centres)), axis=0)
+    return Solution(centres, sizes, np.maximum(errors, 0.0), iterations)
+
+
+def mean_variance(sums: Floats) -> float:
+    """The mean variance of the columns, from the sums of any clusters."""
+    whole = sums.sum(axis=0)
+    mean = whole[:-2] / whole[-2]
+    return max(0.0, whole[-1] / whole[-2] - np.square(mean).sum()) / len(mean)
+
+
+def _require_finite(sums: Floats) -> None:
+    """Every value is in some sum, so this checks the whole table without a pass of its own."""
+    if not np.isfinite(sums).all():
+        raise ValueError(NOT_FINITE)
+
+
+def _fill_empty(rows: Rows, centres: Floats, sums: Floats) -> tuple[Floats, Floats]:
+    """Move the centres of empty clusters onto the rows that lie farthest from their own."""
+    for _ in range(len(centres)):
+        empty = np.flatnonzero(sums[:, -2] <= 0.0)
+        if not len(empty):
+            break
+        parts = rows.map(_farthest, Centres(centres), len(empty))
+        squared, numbers = join_fields(parts)
+        if not len(numbers):
+            break
+        farthest = np.sort(numbers[_largest_distinct(squared, len(empty))])
+        centres = centres.copy()
+        centres[empty[: len(farthest)]] = rows.offsets(farthest)
+        sums = rows.sum_clusters(centres)
+    return centres, sums
+
+
+def _farthest(block: Block, centres: Centres, count: int) -> tuple[Floats, Ints]:
+    labels, squared, _ = block.nearest(centres)
+    # A row that differs from its centre only by the rounding of a mean is no new place.
+    apart = squared > 1e-24 * np.square(centres.exact).sum(axis=1)[labels]
+    rows = np.flatnonzero(apart if block.weights is None else apart & (block.weights > 0.0))
+    rows = rows[_largest_distinct(squared[rows], count)]
+    return squared[rows], rows + block.start
+
+
+def _largest_distinct(values: Floats, count: int) -> Ints:
+    """Where the largest values first occur. Copies of one row must not get a centre each."""
+    left = values.copy()
+    found: list[int] = []
+    while len(found) < count and len(left) and left[top := int(left.argmax())] > 0.0:
+        found.append(top)
+        left[left == left[top]] = 0.0
+    return np.array(found, np.intp)
+
+
+def _errors(block: Block, centres: Centres) -> Floats:
+    labels, squared, _ = block.nearest(centres)
+    errors = squared if block.weights is None else squared * block.weights
+    return np.bincount(labels, errors, len(centres.exact))

@@ -1,0 +1,134 @@
+"""Mini-batch k-means (Sculley, "Web-scale k-means clustering", 2010)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from covey.algorithms.lloyd import mean_variance, solution_from
+from covey.algorithms.seeding import Seeder, kmeans_plusplus
+from covey.arrays import Floats, Ints
+from covey.engines.memory import MemoryRows
+from covey.engines.rows import Rows
+
+
+@dataclass
+class OnlineCentres:
+    """Centres, relative to the origin of the rows, each the running mean of what it was given."""
+
+    centres: Floats
+    counts: Floats
+    starving: float = 0.01
+    """A centre with under this share of the largest count is moved to a row of the batch."""
+    steps: int = 0
+    _rows_since_check: int = 0
+
+    def update(self, batch: Rows, random: np.random.Generator) -> float:
+        """Fold a batch in. Return its mean squared distance to the centres as they were."""
+        sums = batch.sum_clusters(self.centres)
+        inertia = solution_from(batch, self.centres, sums, 0).inertia
+        totals, sizes = sums[:, :-2], sums[:, -2]
+        self.counts = self.counts + sizes
+        pull = totals - self.centres * sizes[:, None]
+        self.centres = self.centres + pull / np.maximum(self.counts, 1e-300)[:, None]
+        self.steps += 1
+        self._rows_since_check += batch.n_rows
+        if self._rows_since_check >= 10 * len(sizes) or not self.counts.all():
+            self._rows_since_check = 0
+            self._move_starving(batch, random)
+        return inertia / batch.total_weight
+
+    def _move_starving(self, batch: Rows, random: np.random.Generator) -> None:
+        starving = np.flatnonzero(self.counts < self.starving * self.counts.max())
+        if not len(starving):
+            return
+        # Rows are drawn by squared distance, so a centre that guards a small far group goes back
+        # to it rather than into the crowd.
+        others = np.delete(self.centres, starving, axis=0)
+        chances = batch.nearest(others).squared
+        if isinstance(batch, MemoryRows) and batch.weights is not None:
+            chances *= batch.weights
+        count = min(len(starving), batch.n_rows // 2, int(np.count_nonzero(chances)))
+        if count:
+            rows = random.choice(batch.n_rows, count, replace=False, p=chances / chances.sum())
+            moved = starving[np.argsort(self.counts[starving], kind="stable")[:count]]
+            self.centres[moved] = batch.offsets(np.sort(rows))
+            self.counts[moved] = np.delete(self.counts, starving).min()
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How batches are drawn, and when they stop."""
+
+    batch_size: int = 1024
+    max_passes: int = 100
+    patience: int | None = 10
+    """Stop after this many batches that do not lower the smoothed inertia."""
+    tolerance: float = 0.0
+    """Stop when the centres' summed squared shift falls to this share of the mean variance."""
+    starts: int = 1
+    start_size: int | None = None
+    starving: float = 0.01
+
+
+def choose_start(
+    rows: MemoryRows, k: int, schedule: Schedule, seeder: Seeder, random: np.random.Generator
+) -> OnlineCentres:
+    """The best of a few seedings, each on its own small sample and all scored on one more."""
+    size = max(schedule.start_size or 3 * schedule.batch_size, 3 * k)
+    usable = np.arange(rows.n_rows) if rows.weights is None else np.flatnonzero(rows.weights)
+
+    def sample() -> tuple[Ints, Floats | None]:
+        numbers = np.sort(random.choice(usable, min(size, len(usable)), replace=False))
+        return numbers, None if rows.weights is None else rows.weights[numbers]
+
+    def seed() -> Floats:
+        numbers, weights = sample()
+        return seeder(rows.offsets(numbers), k, weights, random)
+
+    starts = [seed() for _ in range(schedule.starts)]
+    if len(starts) > 1:
+        validate_clusters = rows.subset(*sample())
+        starts.sort(
+            key=lambda start: (
+                solution_from(
+                    validate_clusters, start, validate_clusters.sum_clusters(start), 0
+                ).inertia
+            )
+        )
+    return OnlineCentres(starts[0], np.zeros(k), schedule.starving)
+
+
+def minibatch_kmeans(
+    rows: MemoryRows,
+    k: int,
+    random: np.random.Generator,
+    schedule: Schedule = Schedule(),
+    seeder: Seeder = kmeans_plusplus,
+) -> OnlineCentres:
+    """Update centres from random batches, drawn by weight, until they stop improving."""
+    online = choose_start(rows, k, schedule, seeder, random)
+    size = min(schedule.batch_size, rows.n_rows)
+    running_weight = None if rows.weights is None else np.cumsum(rows.weights)
+    rest = 0.0
+    if schedule.tolerance:
+        rest = schedule.tolerance * mean_variance(rows.sum_clusters(online.centres[:1]))
+    smoothing = min(1.0, 2.0 * size / (rows.n_rows + 1))
+    smoothed, lowest, waited = 0.0, np.inf, 0
+    for step in range(schedule.max_passes * rows.n_rows // size):
+        if running_weight is None:
+            numbers = random.integers(rows.n_rows, size=size)
+        else:
+            numbers = running_weight.searchsorted(random.random(size) * running_weight[-1], "right")
+        before = online.centres
+        inertia = online.update(rows.subset(np.sort(numbers)), random)
+        if step == 0:  # That was the inertia of the seeding.
+            continue
+        # A plain mean at first, or one unlucky batch would keep the run going for a whole pass.
+        smoothed += max(smoothing, 1 / step) * (inertia - smoothed)
+        waited = 0 if smoothed < lowest else waited + 1
+        lowest = min(lowest, smoothed)
+        if schedule.patience is not None and waited >= max(schedule.patience, 1):
+            break
+        if rest and np.square(online.centres - before).sum() <= rest:
+            break
+    return online

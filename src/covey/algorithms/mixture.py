@@ -1,0 +1,235 @@
+"""Mixture models: Gaussian ones, fitted by EM (Dempster, Laird and Rubin, 1977), and latent classes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from covey.algorithms.base import Assignment, Predictor
+from covey.arrays import Floats, Ints, join_fields
+from covey.engines.dispatch import on_gpu
+from covey.engines.threads import parallel_map
+
+Shape = Literal["spherical", "diagonal", "tied", "full"]
+
+_BLOCK_ROWS = 2560
+
+_PRIOR_ROWS = 0.1  # Keeps an answer that no member gave from being impossible.
+
+
+# Gaussian mixtures, fitted by expectation and maximisation (Dempster, Laird and Rubin, 1977).
+#
+# A Gaussian's log-density is linear in the products of a row's features. With those products formed
+# once, each half of an iteration is one matrix product, for all components together. Covariances are
+# drawn towards their common mean, after Fraley and Raftery, "Bayesian regularization for normal
+# mixture estimation and model-based clustering" (2007).
+
+
+@dataclass(frozen=True)
+class Mixture(Predictor):
+    """A row joins the component with the highest `offset - |(row - mean) @ factor|^2 / 2`.
+
+    Its confidence is that component's lead in probability over the next, and its distance is
+    Mahalanobis's.
+    """
+
+    means: Floats
+    factors: Floats
+    offsets: Floats
+
+    def __post_init__(self) -> None:
+        if self.means.ndim != 2 or not self.means.size:
+            raise ValueError("A mixture needs a matrix of means.")
+        k, width = self.means.shape
+        if self.factors.shape != (k, width, width) or self.offsets.shape != (k,):
+            raise ValueError("A mixture needs a square factor and an offset for each mean.")
+        if not all(np.isfinite(part).all() for part in (self.means, self.factors, self.offsets)):
+            raise ValueError("A mixture must be finite.")
+
+    @property
+    def k(self) -> int:
+        return self.means.shape[0]
+
+    @property
+    def n_features(self) -> int:
+        return self.means.shape[1]
+
+    def predict(self, points: Floats) -> Assignment:
+        starts = range(0, max(len(points), 1), _BLOCK_ROWS)
+        parts = parallel_map(lambda at: self._place(points[at : at + _BLOCK_ROWS]), starts)
+        return Assignment(*join_fields(parts))
+
+    def _place(self, points: Floats) -> Assignment:
+        columns = np.ascontiguousarray(points.T)
+        squared = np.empty((self.k, len(points)))
+        for mean, factor, out in zip(self.means, self.factors, squared, strict=True):
+            whitened = factor.T @ (columns - mean[:, None])
+            np.einsum("ij,ij->j", whitened, whitened, out=out)
+        scores = self.offsets[:, None] - squared / 2
+        labels = scores.argmax(axis=0)
+        own = labels, np.arange(len(points))
+        odds = np.exp(np.maximum(scores - scores[own], -60.0))
+        total = odds.sum(axis=0)
+        odds[own] = 0.0
+        return Assignment(labels, (1 - odds.max(axis=0)) / total, np.sqrt(squared[own]))
+
+
+class MixtureFit(NamedTuple):
+    """A mixture, and its scores on the rows it was fitted to. Higher is better."""
+
+    mixture: Mixture
+    labels: Ints
+    log_likelihood: float
+    bic: float
+    """The log-likelihood less Schwarz's (1978) price for the parameters."""
+    icl: float
+    """The same, less the doubt about each row's component (Biernacki, Celeux and Govaert, 2000)."""
+
+
+def _expectation(terms: Floats, weights: Floats) -> Callable[[Floats], tuple[Floats, float, float]]:
+    if on_gpu(terms):
+        from covey.engines.gpu.operations import hold, mixture_sums
+
+        return partial(mixture_sums, hold(terms.T, weights))
+    # A block's terms are still in the cache for the second product.
+    spans = [slice(at, at + _BLOCK_ROWS) for at in range(0, len(weights), _BLOCK_ROWS)]
+
+    def expect(coefficients: Floats) -> tuple[Floats, float, float]:
+        parts = parallel_map(
+            lambda span: _mixture_sums(terms[:, span], weights[span], coefficients), spans
+        )
+        sums, best, doubt = zip(*parts, strict=True)
+        return np.sum(sums, axis=0), sum(best), sum(doubt)
+
+    return expect
+
+
+def _mixture_sums(
+    terms: Floats, weights: Floats, coefficients: Floats
+) -> tuple[Floats, float, float]:
+    """Each component's sums of the terms, and the two parts of the log-likelihood."""
+    scores = coefficients @ terms
+    best = scores.max(axis=0)
+    scores -= best
+    # Single precision is ample for a probability, and its exponential is much faster.
+    odds = np.exp(np.maximum(scores, -60.0, dtype=np.float32))
+    total = odds.sum(axis=0, dtype=np.float64)
+    sums = (odds * (weights / total)) @ terms.T
+    return sums, float(weights @ best), float(weights @ np.log(total))
+
+
+class MixtureFitter:
+    """Fits mixtures of one shape to one set of rows. `floor` is added to each covariance."""
+
+    def __init__(self, points: Floats, weights: Floats, shape: Shape, floor: Floats) -> None:
+        self._shape, self._floor = shape, floor
+        # Weights count for as many rows as would carry the same information (Kish, 1965).
+        weights = weights / weights.max()
+        self._weights = weights * weights.sum() / (weights @ weights)
+        self.count = float(self._weights.sum())
+        self._origin = self._weights @ points / self.count
+        columns = (points - self._origin).T
+        width = len(columns)
+        self._scatter = (columns * self._weights) @ columns.T
+        diagonal = np.arange(0 if shape == "tied" else width)
+        self._pairs = np.triu_indices(width) if shape == "full" else (diagonal, diagonal)
+        self._terms = np.empty((1 + width + len(self._pairs[0]), len(points)))
+        self._terms[0], self._terms[1 : width + 1] = 1.0, columns
+        for term, a, b in zip(self._terms[width + 1 :], *self._pairs, strict=True):
+            np.multiply(self._terms[a + 1], self._terms[b + 1], out=term)
+        self._expect = _expectation(self._terms, self._weights)
+
+    def fit(self, labels: Ints, iterations: int = 100, tolerance: float = 1e-3) -> MixtureFit:
+        """Start from a partition, and stop once the log-likelihood per row has settled."""
+        shares = (labels == np.arange(labels.max() + 1)[:, None]) * self._weights
+        sums, likelihood = shares @ self._terms.T, -np.inf
+        for _ in range(iterations):
+            means, factors, offsets = self._maximise(sums)
+            precisions = factors @ factors.transpose(0, 2, 1)
+            coefficients = self._coefficients(means, precisions, offsets)
+            sums, best, doubt = self._expect(coefficients)
+            previous, likelihood = likelihood, best + doubt
+            if self._shape == "tied":  # The quadratic term is the same for every component.
+                likelihood -= float(np.vdot(precisions[0], self._scatter)) / 2
+            if abs(likelihood - previous) < tolerance * self.count:
+                break
+        bic = likelihood - self._parameters(*means.shape) * np.log(self.count) / 2
+        mixture = Mixture(means + self._origin, factors, offsets)
+        labels = (coefficients @ self._terms).argmax(axis=0)
+        return MixtureFit(mixture, labels, likelihood, bic, bic - doubt)
+
+    def _maximise(self, sums: Floats) -> tuple[Floats, Floats, Floats]:
+        """Means, factors and offsets from each component's weighted sums of the terms."""
+        width = len(self._origin)
+        sizes = sums[:, 0] + 1e-10
+        means = sums[:, 1 : width + 1] / sizes[:, None]
+        lower = np.linalg.cholesky(
+            self._covariances(sizes, means, sums[:, width + 1 :]) + self._floor
+        )
+        offsets = np.log(sizes / self.count) - np.log(lower.diagonal(0, 1, 2)).sum(axis=1)
+        factors = np.empty((len(means), width, width))
+        factors[:] = np.linalg.inv(lower).transpose(0, 2, 1)
+        return means, factors, offsets - width * np.log(2 * np.pi) / 2
+
+    def _covariances(self, sizes: Floats, means: Floats, products: Floats) -> Floats:
+        width = means.shape[1]
+        if self._shape == "tied":
+            return (self._scatter - (means.T * sizes) @ means)[None] / self.count
+        a, b = self._pairs
+        scatters = products - sizes[:, None] * means[:, a] * means[:, b]
+        if self._shape == "spherical":
+            scatters[:] = scatters.mean(axis=1, keepdims=True)
+        prior = width + 2 if self._shape == "full" else 2
+        scatters += scatters.sum(axis=0) * (prior / self.count)
+        covariances = np.zeros((len(sizes), width, width))
+        covariances[:, a, b] = covariances[:, b, a] = scatters / (sizes[:, None] + prior)
+        return covariances
+
+    def _coefficients(self, means: Floats, precisions: Floats, offsets: Floats) -> Floats:
+        """Each component's log-density, as multiples of the terms."""
+        a, b = self._pairs
+        linear = (precisions @ means[:, :, None])[:, :, 0]
+        constant = offsets - (linear * means).sum(axis=1) / 2
+        return np.hstack(
+            [constant[:, None], linear, precisions[:, a, b] * np.where(a == b, -0.5, -1)]
+        )
+
+    def _parameters(self, k: int, width: int) -> float:
+        square = width * (width + 1) / 2
+        spread = {"spherical": k, "diagonal": k * width, "tied": square, "full": k * square}
+        return k - 1 + k * width + spread[self._shape]
+
+
+# Latent classes (Lazarsfeld, 1950): within a group, the answers are unrelated.
+
+
+class ClassFit(NamedTuple):
+    """How well the classes explain the rows, and at what price."""
+
+    likelihood: float
+    parameters: float
+    bic: float
+
+
+def fit_classes(answers: Floats, weights: Floats, labels: Ints, iterations: int = 8) -> ClassFit:
+    """A few steps of expectation and maximisation, from a partition.
+
+    `answers` has an indicator for every level of every question, so that each row sums to the
+    number of questions.
+    """
+    weights = weights * weights.sum() / (weights @ weights)
+    k, questions = labels.max() + 1, answers.sum(axis=1).mean().round()
+    shares = np.eye(k)[labels] * weights[:, None]
+    for _ in range(iterations):
+        sizes = shares.sum(axis=0) + 2 * _PRIOR_ROWS
+        chances = (answers.T @ shares + _PRIOR_ROWS) / sizes
+        scores = answers @ np.log(chances) + np.log(sizes / sizes.sum())
+        best = scores.max(axis=1, keepdims=True)
+        odds = np.exp(scores - best)
+        total = odds.sum(axis=1, keepdims=True)
+        shares = odds / total * weights[:, None]
+    likelihood = float(weights @ (best + np.log(total))[:, 0])
+    parameters = float(k * (answers.shape[1] - questions + 1) - 1)
+    return ClassFit(likelihood, parameters, likelihood - parameters * np.log(weights.sum()) / 2)

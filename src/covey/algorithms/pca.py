@@ -1,0 +1,89 @@
+"""Principal components (Hotelling, 1933), and placing rows after a projection."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from covey.algorithms.base import Assignment, Predictor
+from covey.arrays import Floats
+
+_MOST_EXACT = 500
+_ITERATIONS = 5
+
+
+@dataclass(frozen=True)
+class Projection:
+    """The map `(points - mean) @ matrix`."""
+
+    mean: Floats
+    matrix: Floats
+
+    def __post_init__(self) -> None:
+        if self.matrix.ndim != 2 or self.mean.shape != self.matrix.shape[:1]:
+            raise ValueError("A projection needs a row of its matrix for each mean.")
+        if not (np.isfinite(self.mean).all() and np.isfinite(self.matrix).all()):
+            raise ValueError("A projection must be finite.")
+
+    def apply(self, points: Floats) -> Floats:
+        """The projected rows."""
+        return (points - self.mean) @ self.matrix
+
+
+def principal_components(
+    points: Floats, weights: Floats | None = None, count: int | None = None
+) -> tuple[Projection, Floats]:
+    """The projection on the first `count` components, and the variances of all, largest first.
+
+    Each component's largest loading is positive. Where rows and columns both number over 500, only
+    the leading components are sought, and the others share what variance is left evenly.
+    """
+    shares = np.ones(len(points)) if weights is None else weights
+    shares = shares / shares.sum()
+    mean = shares @ points
+    scaled = points - mean
+    scaled *= np.sqrt(shares)[:, None]
+    if count is not None and min(points.shape) > max(_MOST_EXACT, 4 * count):
+        variances, matrix = _leading(scaled, count)
+    elif len(points) < points.shape[1]:
+        _, singular, axes = np.linalg.svd(scaled, full_matrices=False)
+        variances, matrix = singular**2, axes.T
+    else:
+        variances, matrix = np.linalg.eigh(scaled.T @ scaled)
+        variances, matrix = np.maximum(variances[::-1], 0.0), matrix[:, ::-1]
+    matrix = matrix[:, :count]
+    signs = np.sign(matrix[np.abs(matrix).argmax(axis=0), np.arange(matrix.shape[1])])
+    return Projection(mean, np.ascontiguousarray(matrix * signs)), variances
+
+
+def _leading(scaled: Floats, count: int) -> tuple[Floats, Floats]:
+    """Subspace iteration (Halko, Martinsson and Tropp, 2011)."""
+    basis = np.random.default_rng(0).standard_normal((scaled.shape[1], count + 10))
+    for _ in range(_ITERATIONS):
+        basis = np.linalg.qr(scaled.T @ (scaled @ basis))[0]
+    _, singular, axes = np.linalg.svd(scaled @ basis, full_matrices=False)
+    found, others = singular[:count] ** 2, min(scaled.shape) - count
+    left = max(np.vdot(scaled, scaled) - found.sum(), 0.0)
+    return np.r_[found, np.full(others, left / others)], basis @ axes.T
+
+
+@dataclass(frozen=True)
+class Projected(Predictor):
+    """Places rows by their projection."""
+
+    projection: Projection
+    inner: Predictor
+
+    def __post_init__(self) -> None:
+        if self.projection.matrix.shape[1] != self.inner.n_features:
+            raise ValueError("The projection and its placer differ in width.")
+
+    @property
+    def k(self) -> int:
+        return self.inner.k
+
+    @property
+    def n_features(self) -> int:
+        return len(self.projection.mean)
+
+    def predict(self, points: Floats) -> Assignment:
+        return self.inner.predict(self.projection.apply(points))

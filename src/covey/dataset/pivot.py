@@ -1,0 +1,340 @@
+"""Turn a long table, with a line for each entity and item, into one row for each entity."""
+
+import re
+from dataclasses import replace
+from functools import reduce
+from typing import cast
+
+import numpy as np
+import polars as pl
+
+from covey.arrays import Bools, Floats, Ints
+from covey.dataset.base import Dataset, RowSubset
+from covey.dataset.in_memory import InMemoryDataset, for_caller
+from covey.dataset.row_filter import has_values, meeting
+from covey.errors import CoveyError
+from covey.table import hints
+from covey.table.cell_format import CellFormat
+from covey.table.column_names import matched_headers, select_columns, unique_names
+from covey.table.messages import all_quoted, counted, quoted
+from covey.table.read_options import Combine, ReadOptions
+from covey.table.table import Pivot, Table, Valued
+
+_MOST_COLUMNS = 5_000  # Relating the columns takes memory that grows as their square.
+_MOST_CELLS = 400_000_000
+_FEWEST_KNOWN = 3
+_FEW = 0.05
+_PROBE = 20_000
+_AMOUNT = re.compile(
+    r"\b(?:amounts?|quantity|qty|spend\w*|spent|sales|revenue|expenditures?|counts?|units|total"
+    r"|grams?|g|kg|kcal|servings|consum\w+|intake|purchases|orders|visits|minutes|hours|volume)\b"
+)
+_RATE = re.compile(r"\b(?:price|rate|per|percent|pct|mean|average|avg|index|score|rating)\b")
+_COMBINED = {"sum": "added up", "mean": "averaged"}
+
+
+def pivoted(dataset: Dataset, options: ReadOptions, saved: Pivot | None = None) -> Dataset:
+    """The dataset pivoted as a model's was, or as the options ask. Else the dataset as it is.
+
+    The lines are read chunk by chunk. The result, with a row for each entity, is held in memory.
+    """
+    table = dataset.schema_sample
+    if saved is not None and not saved.applies_to(table.data.columns):
+        saved = None
+    if saved is None and not options.pivots:
+        return dataset
+    lines, notes = meeting(dataset.all_rows(), options.lines, "--lines", "line")
+    pivot = _plan(lines, options) if saved is None else saved
+    headers = matched_headers(pivot.sources, table.data.columns)
+    if absent := [name for name in pivot.sources if name not in headers]:
+        raise CoveyError(
+            f"{table.name} lacks {all_quoted(absent)}, which the model needs to pivot it. "
+            "Add or rename the column."
+        )
+    rows, items = ([headers[name] for name in names] for names in (pivot.rows, pivot.items))
+    keyed, caveats = lines.filter(_has_keys, rows, items), list(table.caveats)
+    if not keyed.height:
+        raise CoveyError(f"No line of {table.name} has both a row and an item. Check the columns.")
+    if lost := lines.height - keyed.height:
+        caveats.append(f"Left out for lack of a row or an item: {counted(lost, 'line')}.")
+    table = replace(table, notes=[*table.notes, *notes], caveats=caveats)
+    table, index = _spread(keyed, table, pivot, headers), dataset.pandas_index
+    dataset.executor.close()
+    if index is not None:
+        index = for_caller(table.data[rows], dataset).set_index(rows).index
+    return InMemoryDataset.of(table, dataset.engine, index)
+
+
+def _plan(lines: RowSubset, options: ReadOptions) -> Pivot:
+    table = lines.dataset.schema_sample
+    rows, items, values = (
+        select_columns(getattr(options, name), table.data.columns, f"--{name}")
+        for name in ("rows", "items", "values")
+    )
+    if not rows or not items:
+        raise CoveyError(
+            "A long table needs both --rows, which names each entity, and --items, which names "
+            f"what was measured. Choose from {all_quoted(table.data.columns, 12)}."
+        )
+    named = [*rows, *items, *values]
+    if twice := [name for name in named if named.count(name) > 1]:
+        raise CoveyError(
+            f"Two of --rows, --items and --values name {quoted(twice[0])}. Take it out of one."
+        )
+    valued = [_valued(lines, table.data[name], options) for name in values] or [
+        Valued(None, "sum", True)
+    ]
+    # The format of a column of names would list them, so it is worked out afresh each time.
+    return Pivot(rows, items, valued, {name: table.formats[name] for name in [*items, *values]})
+
+
+def _valued(lines: RowSubset, column: pl.Series, options: ReadOptions) -> Valued:
+    """Amounts add up, and are left out when there are none, unless zeros are written out."""
+    if not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Enum)):
+        raise CoveyError(
+            f"--values: {quoted(column.name)} holds no numbers. Read it with --as-number, or add "
+            "it to --items to count its answers."
+        )
+    name = hints.words_of(column.name)
+    is_amount = bool(_AMOUNT.search(name)) and not _RATE.search(name)
+    combine = cast(Combine, options.combine or ("sum" if is_amount else "mean"))
+    if options.absent is not None:
+        return Valued(column.name, combine, options.absent == "zero")
+    # A stray zero among many entries does not show that zeros are written out.
+    writes_zeros = sum(lines.map(_count_zeros, columns=[column.name])) > 0.01 * lines.height
+    return Valued(column.name, combine, combine == "sum" and not writes_zeros)
+
+
+def _floats(column: pl.Series) -> Floats:
+    return column.to_physical().cast(pl.Float64).to_numpy()
+
+
+def _count_zeros(frame: pl.DataFrame) -> int:
+    return int(np.count_nonzero(_floats(frame.to_series()) == 0))
+
+
+def _has_keys(frame: pl.DataFrame, rows: list[str], items: list[str]) -> Bools:
+    return np.all([has_values(frame, names) for names in (items, *map(list, zip(rows)))], axis=0)
+
+
+def _numbered(keys: pl.DataFrame) -> pl.DataFrame:
+    """Under names that cannot clash with the user's."""
+    return keys.rename({name: str(at) for at, name in enumerate(keys.columns)})
+
+
+def _first_lines(keys: pl.DataFrame, start: int) -> pl.DataFrame:
+    """The distinct keys in order of appearance, each with the index of its first line."""
+    keys = _numbered(keys)
+    return keys.with_row_index("line", start).unique(
+        keys.columns, keep="first", maintain_order=True
+    )
+
+
+def _distinct(lines: RowSubset, columns: list[str]) -> pl.DataFrame:
+    """As `_first_lines`, over all chunks."""
+    parts = lines.map(_first_lines, lines.starts, columns=columns)
+    return reduce(
+        lambda seen, more: pl.concat([seen, more]).unique(
+            seen.columns[1:], keep="first", maintain_order=True
+        ),
+        parts,
+    )
+
+
+def _codes(keys: pl.DataFrame, distinct: pl.DataFrame) -> Ints:
+    """Which row of `distinct` each line's keys are."""
+    keys, numbered = _numbered(keys), distinct.with_row_index("code")
+    found = keys.join(numbered, keys.columns, "left", nulls_equal=True, maintain_order="left")
+    return found["code"].to_numpy().astype(np.intp)
+
+
+def _locate(
+    frame: pl.DataFrame, firsts: pl.DataFrame, items: pl.DataFrame, names: list[list[str]]
+) -> tuple[Ints, list[Floats], set[str]]:
+    """Each line's cell and values, and the other columns that vary within an entity.
+
+    `firsts` has each entity's first line, and `names` the columns of rows, items and values.
+    """
+    entities = _codes(frame[names[0]], _numbered(firsts[names[0]]))
+    cells = _codes(frame[names[1]], items) * len(firsts) + entities
+
+    def holds(name: str, lines: int) -> bool:
+        return bool(frame[name].head(lines).eq_missing(firsts[name].gather(entities[:lines])).all())
+
+    others = set(frame.columns).difference(*names)
+    varying = {name for name in others if not (holds(name, _PROBE) and holds(name, len(frame)))}
+    return cells, [_floats(frame[name]) for name in names[2]], varying
+
+
+class _Combiner:
+    """Combines one column's values into cells, a chunk at a time."""
+
+    def __init__(self, valued: Valued, size: int) -> None:
+        self._valued, self._counts = valued, np.zeros(size, np.intp)
+        self._result = np.full(size, 0.0 if valued.combine in ("sum", "mean") else np.nan)
+        self._all: list[pl.DataFrame] = []
+
+    def add(self, cells: Ints, values: Floats) -> None:
+        if (blank := np.isnan(values)).any():
+            cells, values = cells[~blank], values[~blank]
+        np.add.at(self._counts, cells, 1)
+        if (how := self._valued.combine) == "median":
+            self._all.append(pl.DataFrame({"cell": cells, "value": values}))
+        elif how == "last":
+            np.put(self._result, cells, values)
+        else:
+            {"min": np.fmin, "max": np.fmax}.get(how, np.add).at(self._result, cells, values)
+
+    def finish(self, lines: Ints) -> Floats:
+        """A cell whose lines are all blank is unknown, whatever absence means."""
+        result, counts = self._result, self._counts
+        if self._valued.combine == "mean":
+            result /= np.maximum(counts, 1)
+        elif self._all:
+            found = pl.concat(self._all).group_by("cell").median()
+            result[found["cell"].to_numpy()] = found["value"].to_numpy()
+        result[counts == 0] = np.nan
+        if self._valued.absent_is_zero:
+            result[lines == 0] = 0.0
+        return result
+
+
+def _check_size(columns: int, rows: int) -> None:
+    if columns > _MOST_COLUMNS or columns * rows > _MOST_CELLS:
+        raise CoveyError(
+            f"{rows:,} rows by {columns:,} columns is too large a table: the limits are "
+            f"{_MOST_COLUMNS:,} columns and {_MOST_CELLS:,} cells. Give --items a coarser column, "
+            "or choose fewer lines with --lines."
+        )
+
+
+def _spread(keyed: RowSubset, table: Table, pivot: Pivot, headers: dict[str, str]) -> Table:
+    """`headers` has the table's own name for each column that `pivot` reads."""
+    dataset, sources = keyed.dataset, set(headers.values())
+    values = [each.column for each in pivot.values if each.column]
+    read = [[headers[name] for name in names] for names in (pivot.rows, pivot.items, values)]
+    first = keyed.positions(_distinct(keyed, read[0])["line"].to_numpy().astype(np.intp))
+    items = _distinct(keyed, read[1]).drop("line").sort(pl.all(), nulls_last=True)
+    shape = len(items), len(first)
+    _check_size(shape[0] * len(pivot.values), shape[1])
+    firsts, lines, varying = dataset.take(first), np.zeros(shape[0] * shape[1], np.intp), set()
+    combiners = [_Combiner(each, len(lines)) for each in pivot.values if each.column]
+    for cells, parts, own_varying in keyed.map(_locate, firsts, items, read):
+        np.add.at(lines, cells, 1)
+        varying |= own_varying
+        for combiner, part in zip(combiners, parts, strict=True):
+            combiner.add(cells, part)
+    combined = [each.finish(lines) for each in combiners] or [lines.astype(np.float64)]
+    blocks, pivot = [each.reshape(shape) for each in combined], replace(pivot, rows=read[0])
+    keys = [(each, item) for each in pivot.values for item in items.iter_rows()]
+    names = unique_names([*pivot.rows, *(_label(pivot, *key) for key in keys)])[len(pivot.rows) :]
+    columns = zip(names, (row for block in blocks for row in block), strict=True)
+    wide = pl.DataFrame([pl.Series(name, values, nan_to_null=True) for name, values in columns])
+    caveats = list(table.caveats)
+    if pivot.columns:
+        if fresh := [name for name in names if name not in pivot.columns]:
+            caveats.append(f"The model does not know the items {all_quoted(fresh)}.")
+        wide = _with_saved_items(wide, pivot)
+    else:
+        pivot = _with_columns(pivot, names, keys, table.data)
+
+    carried = [n for n in firsts.columns if n not in sources | varying and n not in wide.columns]
+    dropped = [n for n in firsts.columns if n not in sources and n not in carried]
+    own = [*pivot.rows, *carried]
+    return replace(
+        table,
+        data=firsts[own].hstack(wide),
+        original=dataset.take_original(first)[own].hstack(wide),
+        formats={name: table.formats[name] for name in own}
+        | dict.fromkeys(wide.columns, CellFormat("number")),
+        notes=[*table.notes, *_notes(pivot, lines, shape, dropped)],
+        caveats=caveats,
+        declared=dict.fromkeys(pivot.rows, "row")
+        | {
+            name: "weight" if table.declared.get(name) == "weight" else "carried"
+            for name in carried
+        }
+        | _item_kinds(wide, caveats),
+        row_numbers=np.array(dataset.row_numbers(first)),
+        pivot=pivot,
+    )
+
+
+def _label(pivot: Pivot, valued: Valued, item: tuple[object, ...]) -> str:
+    parts = [valued.column, *item] if len(pivot.values) > 1 else item
+    return " · ".join(
+        f"{part:.15g}" if isinstance(part, float) else str(part)
+        for part in parts
+        if part is not None
+    )
+
+
+def _with_columns(
+    pivot: Pivot,
+    names: list[str],
+    keys: list[tuple[Valued, tuple[object, ...]]],
+    frame: pl.DataFrame,
+) -> Pivot:
+    """Record the new columns, and the series that they form along the item that tells time."""
+    is_time = [hints.tells_time(frame[name]) for name in pivot.items]
+    along = is_time.index(True) if any(is_time) else len(is_time) - 1
+    series: dict[object, list[str]] = {}
+    for name, (valued, item) in zip(names, keys, strict=True):
+        series.setdefault((valued, item[:along], item[along + 1 :]), []).append(name)
+    columns = {name: pivot.values.index(key[0]) for name, key in zip(names, keys, strict=True)}
+    return replace(pivot, columns=columns, series=list(series.values()))
+
+
+def _with_saved_items(wide: pl.DataFrame, pivot: Pivot) -> pl.DataFrame:
+    present = set(wide.columns)
+    return wide.with_columns(
+        pl.lit(0.0 if pivot.values[at].absent_is_zero else None, pl.Float64).alias(name)
+        for name, at in pivot.columns.items()
+        if name not in present
+    )
+
+
+def _item_kinds(wide: pl.DataFrame, caveats: list[str]) -> dict[str, str]:
+    """Items that most rows lack would group rows by what they reported, so they only describe.
+
+    That is not done if it would leave many rows with nothing. A caveat is added instead.
+    """
+    known = {column.name for column in wide if column.count() >= len(wide) / 2}
+    enough = len(known) >= max(_FEWEST_KNOWN, wide.width / 5)
+    if enough and len(known) < wide.width:
+        apart = wide.select(pl.all_horizontal(wide[name].is_null() for name in known).sum()).item()
+        if apart > _FEW * len(wide):
+            enough = False
+            caveats.append(
+                f"{counted(apart, 'row')} report none of the items that most others do, so the "
+                "two sets cannot be compared directly. To group like with like, choose one set's "
+                "lines with --lines."
+            )
+    return {name: "item" if name in known or not enough else "rare item" for name in wide.columns}
+
+
+def _notes(pivot: Pivot, lines: Ints, shape: tuple[int, int], dropped: list[str]) -> list[str]:
+    notes = [
+        f"{counted(int(lines.sum()), 'line')} became {counted(shape[1], 'row')}, one for each "
+        f"{all_quoted(pivot.rows)}, by {counted(shape[0], 'item')} of {all_quoted(pivot.items)}."
+    ]
+    repeated, absent = np.count_nonzero(lines > 1), np.count_nonzero(lines == 0)
+    for each in pivot.values:
+        if each.column is None:
+            notes.append("Each cell counts the lines of its row and item. See --values.")
+            continue
+        if repeated:
+            how = _COMBINED.get(each.combine, f"reduced to their {each.combine}")
+            notes.append(
+                f"Repeats of {quoted(each.column)}, in {counted(int(repeated), 'cell')}, "
+                f"were {how}. See --combine."
+            )
+        if absent:
+            notes.append(
+                f"{absent:,} of {len(lines):,} pairs of row and item have no line, and their "
+                f"{quoted(each.column)} is {'zero' if each.absent_is_zero else 'unknown'}. "
+                "See --absent."
+            )
+    if dropped:
+        notes.append(f"Left out, because they vary within a row: {all_quoted(dropped)}.")
+    return notes

@@ -1,0 +1,241 @@
+"""Choose the rows that take part, and give the columns their roles, on any dataset.
+
+A large table's roles and totals come from samples and sums that depend on row positions alone, so
+every engine decides alike.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from covey.arrays import Bools, Floats, Ints
+from covey.dataset.base import Dataset, RowSubset, TypedChunk
+from covey.errors import CoveyError
+from covey.table.filter import Found, found_values, matching_rows
+from covey.table.long_format import SHAPE_ROWS, shape_advice
+from covey.table.messages import counted, listed, quoted, row_list
+from covey.table.read_options import RoleOptions
+from covey.table.roles.kinds import Role, as_floats, find_kinds
+from covey.table.roles.uses import ColumnChoices, Roles, assign_roles
+from covey.table.table import Extent, Table
+from covey.table.totals import Totals, find_totals, measure_columns
+
+SAMPLE_ROWS = 50_000
+"""A table with more rows gets its roles from a sample of this many."""
+NO_WEIGHT = "has no weight"
+
+_MOST_HASHED = 1_000_000  # Rows of a chunked table among which duplicates are sought.
+_TOTAL_COLUMNS = 8
+_LEAST_SHARE = 1 / 2000  # Of a column's sum, for a row of a large table to be a possible total.
+_MOST_GATHERED = 8_000_000  # Cells.
+_BINS = 20_000
+
+
+class Sampled(NamedTuple):
+    """The rows of a subset, or a sample of them, and the role that each column has on its own."""
+
+    table: Table
+    kinds: dict[str, Role]
+
+
+def select_rows(dataset: Dataset, options: RoleOptions) -> tuple[RowSubset, Roles, Table]:
+    """The rows to cluster, the columns' roles, and the sample of those rows that decided them."""
+    choices = ColumnChoices.of(options, dataset.schema_sample)
+    everything = dataset.all_rows()
+    sample = sample_subset(everything)
+    rows, notes = meeting(everything, options.where)
+    rows, totals = without_totals(rows, sample, options.keep_totals, options.skip_aggregates)
+    unweighed = rows.height
+    if weight := choices.single("weight"):
+        rows = with_weight(rows, weight)
+    if 0 < rows.height < dataset.height:
+        sample = sample_subset(rows)
+    roles = assign_roles(sample.table.data, sample.kinds, choices)
+
+    def named(positions: list[int], total: int = 0) -> str:
+        return _named_rows(dataset, positions, total or len(positions), roles.name_column)
+
+    if weight and options.weight is None:
+        notes.append(
+            f"Rows are weighted by {quoted(weight)}, the case weight that the file declares. "
+            "Give it to --ignore to count every row once."
+        )
+    if totals.proven:
+        notes.append(f"Set aside as totals: {named(list(totals.proven))}. See --keep-totals.")
+    if weightless := [row for row, reason in rows.set_aside.items() if reason == NO_WEIGHT]:
+        notes.append(
+            f"Set aside, with a weight of 0 or none: {named(weightless, unweighed - rows.height)}."
+        )
+    if rows.height > SAMPLE_ROWS:
+        notes.append(f"The columns were given their roles from a sample of {SAMPLE_ROWS:,} rows.")
+    caveats = _duplicates(rows)
+    if totals.suspected and options.skip_aggregates:
+        notes.append(f"Set aside as aggregates: {named(totals.suspected)}.")
+    elif totals.suspected:
+        caveats.insert(
+            0,
+            "Some rows look like aggregates of others, and may form groups of their own: "
+            f"{named(totals.suspected)}. Pass --skip-aggregates to set them aside.",
+        )
+    return rows, replace(roles, notes=notes, caveats=caveats), sample.table
+
+
+def with_shape_advice(rows: RowSubset, roles: Roles, sample: Table) -> Roles:
+    """The roles, with a first caveat if the table looks long or is a panel."""
+    advice = shape_advice(sample, roles, lambda: rows.take(np.arange(min(rows.height, SHAPE_ROWS))))
+    return replace(roles, caveats=[advice, *roles.caveats]) if advice else roles
+
+
+def sample_subset(rows: RowSubset) -> Sampled:
+    """All the rows if they are few. A sample comes with each numeric column's whole extent."""
+    table, extents = rows.dataset.schema_sample, {}
+    if rows.height <= SAMPLE_ROWS:
+        frame = rows.gather()
+    else:
+        drawn = np.random.default_rng(0).choice(rows.height, SAMPLE_ROWS, replace=False)
+        frame, extents = rows.take(np.sort(drawn)), Extent.merged(rows.map(Extent.of_columns))
+    table = replace(table, data=frame, original=frame, row_numbers=None, extents=extents)
+    return Sampled(table, find_kinds(frame, table.declared, extents))
+
+
+def meeting(
+    rows: RowSubset, condition: str | None, flag: str = "--where", word: str = "row"
+) -> tuple[RowSubset, list[str]]:
+    """The rows that meet the condition of --where or --lines, and a note of how many do."""
+    if not condition:
+        return rows, []
+    found: Found = set().union(*rows.map(found_values, condition))
+    chosen = rows.filter(matching_rows, condition, found)
+    if not chosen.height:
+        raise CoveyError(f"{flag}: no {word} meets {quoted(condition, 200)}. Loosen the condition.")
+    note = f"{chosen.height:,} of {counted(rows.height, word)} meet {quoted(condition, 200)}."
+    return chosen, [note]
+
+
+def with_weight(rows: RowSubset, column: str) -> RowSubset:
+    """The rows whose weight is positive. A negative weight is refused."""
+    name = quoted(column)
+    if not rows.dataset.schema_sample.data[column].dtype.is_numeric():
+        raise CoveyError(f"--weight: {name} holds no numbers. Choose a numeric column.")
+    if (negative := rows.filter(_has_sign, column, -1)).height:
+        numbers = rows.dataset.row_numbers(negative.positions(np.arange(negative.height)))
+        raise CoveyError(
+            f"--weight: {name} is negative in {row_list(numbers)}. "
+            "Correct those weights, or leave the rows out with --where."
+        )
+    if not (rows := rows.filter(_has_sign, column, 1, reason=NO_WEIGHT)).height:
+        raise CoveyError(f"--weight: no row has a positive {name}. Choose another column.")
+    return rows
+
+
+def weights_of(frame: pl.DataFrame, column: str | None) -> Floats | None:
+    """How much each row counts, if the rows are weighted."""
+    return None if column is None else frame[column].cast(pl.Float64).fill_null(0.0).to_numpy()
+
+
+def has_values(frame: pl.DataFrame, columns: list[str]) -> Bools:
+    """Which rows have a value in any of these columns."""
+    if not all(frame[name].has_nulls() for name in columns):
+        return np.ones(len(frame), bool)
+    filled = pl.any_horizontal(column.is_not_null() for column in frame[columns])
+    return frame.select(filled).to_series().to_numpy()
+
+
+def without_totals(
+    rows: RowSubset, whole: Sampled, keep_totals: bool, skip_aggregates: bool
+) -> tuple[RowSubset, Totals]:
+    """The rows less the totals among them, and those totals. `whole` samples the whole dataset."""
+    found = _find_totals(rows.dataset, whole)
+    proven = {} if keep_totals else {r: found.proven[r] for r in rows.among(sorted(found.proven))}
+    suspected = rows.among(found.suspected)
+    skipped = suspected if skip_aggregates else []
+    reasons = dict.fromkeys(skipped, "looks like an aggregate of other rows") | proven
+    return rows.without(reasons), Totals(proven, suspected)
+
+
+def _find_totals(dataset: Dataset, whole: Sampled) -> Totals:
+    """A large table is searched only if some rows hold a notable share of a column's sum.
+
+    One too large to bring together is condensed: those rows stay, and runs of the others are summed.
+    """
+    table, kinds = whole
+    if dataset.height <= SAMPLE_ROWS:
+        return find_totals(dataset.schema_sample if dataset.holds_all_rows else table, kinds)
+    measures = measure_columns(table.data, kinds)
+    least = {
+        name: _LEAST_SHARE * extent.total
+        for name in measures[:_TOTAL_COLUMNS]
+        if (extent := table.extents[name]).low >= 0 and extent.high > _LEAST_SHARE * extent.total
+    }
+    if not least:
+        return Totals({}, [])
+    everything, sizes = dataset.all_rows(), None
+    if dataset.height * table.data.width <= _MOST_GATHERED:
+        frame, positions = everything.gather(), np.arange(dataset.height)
+    else:
+        large = everything.filter(_exceeds, least)
+        frame, positions, sizes = _condensed(
+            dataset, large.positions(np.arange(large.height)), measures
+        )
+    found = find_totals(replace(table, data=frame, original=frame), kinds, sizes)
+    proven = {int(positions[row]): why for row, why in found.proven.items() if positions[row] >= 0}
+    return Totals(proven, positions[found.suspected].tolist())
+
+
+def _condensed(
+    dataset: Dataset, kept: Ints, measures: list[str]
+) -> tuple[pl.DataFrame, Ints, Ints]:
+    """The `kept` rows among sums of the others; their positions, or -1; and the rows in each."""
+    grid = np.arange(0, dataset.height, dataset.height // _BINS)
+    starts = np.setdiff1d(np.concatenate([grid, kept, kept + 1]), dataset.height)
+    sums = np.zeros((len(starts), len(measures)))
+    for first, part in dataset.executor.map(
+        _sum_runs, dataset.chunks, dataset.starts, starts, measures
+    ):
+        sums[first : first + len(part)] += part
+    is_kept = pl.Series(np.isin(starts, kept))
+    labels = dataset.take(kept)[pl.select(pl.when(is_kept).then(is_kept.cum_sum() - 1)).to_series()]
+    frame = labels.with_columns(pl.DataFrame(sums, measures, orient="row"))
+    return frame, np.where(is_kept, starts, -1), np.diff(starts, append=dataset.height)
+
+
+def _sum_runs(chunk: TypedChunk, start: int, starts: Ints, names: list[str]) -> tuple[int, Floats]:
+    """The number of the run in which the chunk begins, and its sums for each run from there."""
+    first, stop = starts.searchsorted([start + 1, start + len(chunk.frame)])
+    cuts = np.append(0, starts[first:stop] - start)
+    columns = (np.nan_to_num(as_floats(chunk.frame[name])) for name in names)
+    return first - 1, np.column_stack([np.add.reduceat(column, cuts) for column in columns])
+
+
+def _exceeds(frame: pl.DataFrame, least: dict[str, float]) -> Bools:
+    return np.any([as_floats(frame[name]) > value for name, value in least.items()], axis=0)
+
+
+def _has_sign(frame: pl.DataFrame, column: str, sign: int) -> Bools:
+    return sign * as_floats(frame[column]) > 0
+
+
+def _named_rows(dataset: Dataset, first: list[int], total: int, label: str | None) -> str:
+    """The `first` of `total` rows, by name where they have one, and else by number."""
+    numbers = dataset.row_numbers(first)
+    if label is None:
+        return row_list(numbers) if len(first) == total else f"rows {listed(numbers, total=total)}"
+    pairs = zip(dataset.take_original(np.array(first[:5]))[label], numbers, strict=False)
+    return listed((f"{quoted(name or '', 40)} (row {at})" for name, at in pairs), total=total)
+
+
+def _duplicates(rows: RowSubset) -> list[str]:
+    """Report rows that repeat an earlier one in every column."""
+    if rows.height > _MOST_HASHED and not rows.dataset.in_memory:
+        return []
+    names = rows.dataset.schema_sample.data.columns
+    # Most tables tell their rows apart in their first few columns, which is cheaper to check.
+    for columns in (names[:4], names):
+        hashes = pl.concat(rows.map(pl.DataFrame.hash_rows, columns=columns))
+        if np.diff(np.sort(hashes.to_numpy())).all():
+            return []
+    repeats = np.flatnonzero(~hashes.is_first_distinct().to_numpy())
+    numbers = listed(rows.dataset.row_numbers(rows.positions(repeats[:5])), total=len(repeats))
+    return [f"Some rows are duplicates of an earlier one, and each copy counts: row {numbers}."]

@@ -1,0 +1,63 @@
+"""Numeric rows whose blocks a pool keeps."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from covey.arrays import Floats, Ints
+from covey.engines.executor import Executor, PerChunk
+from covey.engines.memory import MemoryRows, Source, SourcedBlock
+from covey.engines.rows import Part, Rows, block_bounds, choose_origin, origin_rows
+
+
+class Points(NamedTuple):
+    """One block's rows. There may be none."""
+
+    points: Source
+    weights: Floats | None
+
+
+class Blocks(NamedTuple):
+    """How to get each block's rows: `open(*arguments)`, as a step of the pool."""
+
+    open: Callable[..., Points]
+    arguments: tuple[Any, ...]
+
+
+class ChunkedRows(Rows):
+    """A block is made afresh for every pass, so nothing that it remembers grows with the table."""
+
+    def __init__(
+        self, executor: Executor, blocks: Blocks, counts: Sequence[int], total_weight: float
+    ) -> None:
+        self._pool, self._blocks = executor, blocks
+        self._starts = PerChunk((np.cumsum(counts) - counts).tolist())
+        self.n_rows, self.total_weight = int(sum(counts)), total_weight
+        self.origin = np.empty(0)  # Taking rows needs none.
+        self.origin = choose_origin(self.take(origin_rows(self.n_rows)))
+
+    def map(self, step: Callable[..., Part], *arguments: Any) -> list[Part]:
+        shared = step, arguments, self.origin, self._blocks.open
+        parts = self._pool.map(_on_block, *shared, self._starts, *self._blocks.arguments)
+        return [part for some in parts for part in some]
+
+    def subset(self, numbers: Ints, weights: Floats | None = None) -> Rows:
+        return MemoryRows(self.take(numbers), weights, self.origin)
+
+
+def _on_block(
+    step: Callable[..., Any],
+    arguments: tuple[Any, ...],
+    origin: Floats,
+    open: Callable[..., Points],
+    start: int,
+    *own: Any,
+) -> list[Any]:
+    """It is worked on in parts, which stay in the processor's cache."""
+    points, weights = open(*own)
+    count, width = points.shape
+    return [
+        step(SourcedBlock(points, range(first, stop), origin, weights, start + first), *arguments)
+        for first, stop in (block_bounds(count, width, at_least=1) if count else ())
+    ]

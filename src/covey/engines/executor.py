@@ -1,0 +1,115 @@
+"""Where the blocks of a table that is never whole are kept, and worked on."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from covey import progress
+
+Item = TypeVar("Item")
+Part = TypeVar("Part")
+
+
+@dataclass(frozen=True)
+class PerChunk(Generic[Item]):
+    """An argument of a step that differs from block to block."""
+
+    items: Sequence[Item]
+
+
+@dataclass(frozen=True)
+class Distributed(Generic[Item]):
+    """Something for each block, which stays in the pool until this is dropped."""
+
+    handles: Sequence[Any]
+
+    def __len__(self) -> int:
+        return len(self.handles)
+
+    def only(self, blocks: Iterable[int]) -> "Distributed[Item]":
+        """That of these blocks."""
+        return Distributed([self.handles[at] for at in blocks])
+
+
+class BoundStep(NamedTuple):
+    """A step, with the arguments that all blocks share, by position."""
+
+    step: Callable[..., Any]
+    shared: dict[int, Any]
+
+    def __call__(self, *own: Any) -> Any:
+        rest, count = iter(own), len(self.shared) + len(own)
+        return self.step(
+            *(self.shared[i] if i in self.shared else next(rest) for i in range(count))
+        )
+
+
+class Executor(ABC):
+    """Runs a step once for each block. A `Distributed` or `PerChunk` argument gives it that block's item.
+
+    Steps must pickle and must not change their arguments, for a pool may run one again.
+    """
+
+    name: str
+
+    @abstractmethod
+    def hold(self, items: Iterable[Item]) -> Distributed[Item]:
+        """Take in one item for each block."""
+
+    @abstractmethod
+    def map(self, step: Callable[..., Part], *arguments: Any) -> Generator[Part, None, None]:
+        """What the step returns, in block order."""
+
+    @abstractmethod
+    def keep(
+        self, task: str, step: Callable[..., tuple[Item, Part]], *arguments: Any
+    ) -> tuple[Distributed[Item], list[Part]]:
+        """The step returns a large thing, which is kept, and a small one, which comes back."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Give up all that is kept. This also happens when the pool is dropped, and at exit."""
+
+
+def divide(step: Callable[..., Any], arguments: Sequence[Any]) -> tuple[BoundStep, list[Any], int]:
+    """What all blocks share, the arguments that they do not, and the number of blocks."""
+    shared = {
+        i: each for i, each in enumerate(arguments) if not isinstance(each, Distributed | PerChunk)
+    }
+    own = [each for i, each in enumerate(arguments) if i not in shared]
+    count = len(own[0].items if isinstance(own[0], PerChunk) else own[0])
+    return BoundStep(step, shared), own, count
+
+
+def reported(task: str, parts: Iterable[Part], total: int) -> Iterator[Part]:
+    """The same parts, with the progress told as each arrives."""
+    progress.advance(task, 0, total)
+    for done, part in enumerate(parts, 1):
+        progress.advance(task, done, total)
+        yield part
+
+
+class InProcessExecutor(Executor):
+    """Calls each step directly, on items that stay in memory. A step may use every thread."""
+
+    name = "memory"
+
+    def hold(self, items: Iterable[Item]) -> Distributed[Item]:
+        return Distributed(list(items))
+
+    def map(self, step: Callable[..., Part], *arguments: Any) -> Generator[Part, None, None]:
+        bound, own, _ = divide(step, arguments)
+        for items in zip(
+            *(a.items if isinstance(a, PerChunk) else a.handles for a in own), strict=True
+        ):
+            yield bound(*items)
+
+    def keep(
+        self, task: str, step: Callable[..., tuple[Item, Part]], *arguments: Any
+    ) -> tuple[Distributed[Item], list[Part]]:
+        items, parts = zip(*self.map(step, *arguments), strict=True)
+        return Distributed(items), list(parts)
+
+    def close(self) -> None:
+        """There is nothing to give up."""

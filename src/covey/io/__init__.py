@@ -1,0 +1,1 @@
+"""Read any source into a table, and write the labels."""

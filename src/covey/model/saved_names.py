@@ -1,0 +1,78 @@
+"""The names under which a model file stores each class and field.
+
+They are the file format, so they stay as they are when the code is renamed. A file can build these
+classes and no others.
+"""
+
+from typing import NamedTuple
+
+from covey.algorithms.base import NearestCentre
+from covey.algorithms.buddy import WeightRanges
+from covey.algorithms.medoids import Distance, NearestMedoid
+from covey.algorithms.mixture import Mixture
+from covey.algorithms.pca import Projected, Projection
+from covey.algorithms.prototypes import NearestPrototype
+from covey.algorithms.ratio import LowestRatio
+from covey.dataset.periods import PeriodLevels
+from covey.model.outliers import OutlierBounds
+from covey.preprocessing.categorical import CategoryStep
+from covey.preprocessing.composition import Shape
+from covey.preprocessing.embeddings import SphereStep
+from covey.preprocessing.impute import Imputer
+from covey.preprocessing.numeric import NumberStep
+from covey.preprocessing.preprocessor import Preprocessor
+from covey.preprocessing.residualise import Adjustment
+from covey.preprocessing.text import TextStep, WeightStep
+from covey.table.cell_format import CellFormat
+from covey.table.table import Pivot, Valued
+
+
+class Saved(NamedTuple):
+    """How one dataclass is stored."""
+
+    name: str
+    fields: str
+    """Each field's saved name, or `saved=attribute` where the two differ."""
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        """The attribute for each saved name."""
+        return {each.split("=")[0]: each.split("=")[-1] for each in self.fields.split()}
+
+
+MODEL = Saved(
+    "Model",
+    "formats space=preprocessor placer=predictor fences=outlier_bounds numbers names shares "
+    "columns verdict keep_totals skip_aggregates pivot levels weights weight_column",
+)
+SAVED: dict[type, Saved] = {
+    # Predictors
+    NearestCentre: Saved("NearestCentre", "centres"),
+    NearestMedoid: Saved("NearestMedoid", "medoids distance"),
+    NearestPrototype: Saved("NearestPrototype", "prototypes groups"),
+    LowestRatio: Saved("LowestRatio", "centres scales offsets"),
+    WeightRanges: Saved("WeightRanges", "sizes lowest highest branches levels width"),
+    Mixture: Saved("Mixture", "means factors offsets"),
+    Projected: Saved("Projected", "projection inner"),
+    # Their parts
+    Distance: Saved("Distance", "name power scales whitening"),
+    Projection: Saved("Projection", "mean matrix"),
+    OutlierBounds: Saved("Fences", "distance features low high"),
+    # Preprocessing
+    Preprocessor: Saved(
+        "Space", "numbers categories donors=imputer set_aside weighed texts shapes adjustment"
+    ),
+    NumberStep: Saved("NumberStep", "column kind centre scale bend reach levels blank"),
+    CategoryStep: Saved("CategoryStep", "column levels shares pooled"),
+    Imputer: Saved("Donors", "index slope trust"),
+    WeightStep: Saved("WeightStep", "column"),
+    TextStep: Saved("TextStep", "column centre scale stems axes"),
+    SphereStep: Saved("SphereStep", "column centre scale"),
+    Shape: Saved("Shape", "by columns typical flat flat_is_relative"),
+    Adjustment: Saved("Adjustment", "numbers categories slopes gains"),
+    # Reading
+    CellFormat: Saved("CellFormat", "type decimal units date_order levels missing"),
+    Pivot: Saved("Pivot", "rows items values formats columns series"),
+    Valued: Saved("Valued", "column combine absent_is_zero"),
+    PeriodLevels: Saved("PeriodLevels", "time columns is_amount periods levels"),
+}

@@ -1,0 +1,185 @@
+"""A space's preparation as SQL: what `Preprocessor.encode` does, to a row called `source`."""
+
+import re
+import unicodedata
+
+import polars as pl
+
+from covey.errors import CoveyError
+from covey.model.sql.expressions import Layer, case, name, number, refer, text, total
+from covey.preprocessing.categorical import CategoryStep
+from covey.preprocessing.numeric import NumberStep
+from covey.preprocessing.preprocessor import Preprocessor
+from covey.table.cell_format import NO_WORD, CellFormat
+from covey.table.infer_categories import ANSWERS
+from covey.table.infer_numbers import parse_numbers
+from covey.table.parse import apply_format
+
+Step = NumberStep | CategoryStep
+
+_NOT_NUMBERS = (*filter(str.isascii, NO_WORD), "inf", "-inf", "infinity", "-infinity")
+_SPACES = {"\t": "CHR(9)", "\n": "CHR(10)", "\r": "CHR(13)", "\u00a0": text("\u00a0")}
+
+_ANY_NUMBER = CellFormat("number")
+
+
+def cell(step: Step, format: CellFormat) -> str:
+    """A cell of `source`: its value, or its level's position, other levels being one past."""
+    column = f"source.{name(step.column)}"
+    if format.type == "datetime":
+        raise CoveyError(
+            f'The times in "{step.column}" have no portable form in SQL. '
+            "Fit without that column, or use `covey predict`."
+        )
+    if format.type in ("number", "integer"):
+        return _number(step, format, column)
+    if format.type == "verbatim":
+        # SQL Server and MySQL ignore spaces at the end of a string, in any collation.
+        ended = {f"{level}|": at for at, level in enumerate(step.levels)}
+        found = _word_in(f"({_exact(column)} || '|')", ended, _other(step))
+        return case([(f"{column} IS NULL", "NULL")], found)
+    words = _trimmed(column)
+    blanks = ", ".join(text(_spaced(word)) for word in ["", *format.missing])
+    is_blank = f"COALESCE({words}, '') IN ({blanks})"
+    if format.type == "tick":
+        return case([(is_blank, str(_answer(step, False)))], str(_answer(step, True)))
+    if format.type == "date":
+        value = f"CAST(DATEDIFF(CAST({column} AS DATE), CAST('1970-01-01' AS DATE)) AS FLOAT8)"
+    elif format.type == "yes/no":
+        answers = {each: yes for word, yes in ANSWERS.items() for each in _lowered(word)}
+        answers |= {"1.0": True, "0.0": False}
+        value = _word_in(f"LOWER({words})", {w: _answer(step, yes) for w, yes in answers.items()})
+    else:
+        value = _level(step, format, words)
+    return case([(is_blank, "NULL")], value)
+
+
+def _number(step: Step, format: CellFormat, column: str) -> str:
+    """Missing codes are compared as numbers too, because a float may print -999 as -999.0."""
+    blanks = dict.fromkeys(text(word.lower()) for word in [*_NOT_NUMBERS, *format.missing])
+    value = f"CAST({column} AS FLOAT8)"
+    missing = [(f"LOWER(TRIM(CAST({column} AS TEXT))) IN ({', '.join(blanks)})", "NULL")]
+    codes = parse_numbers(pl.Series(format.missing, dtype=pl.String), format.decimal, {})
+    if listed := ", ".join(map(number, codes.drop_nulls())):
+        missing.append((f"{value} IN ({listed})", "NULL"))
+    if isinstance(step, NumberStep):
+        return case(missing, value)
+    levels = [(number(float(level)), str(at)) for at, level in enumerate(step.levels)]
+    return case([(f"{column} IS NULL", "NULL"), *missing], case(levels, _other(step), value))
+
+
+def _level(step: Step, format: CellFormat, words: str) -> str:
+    """A level as it is spelt, or else in another case, where the format would respell it."""
+    positions = {level: at for at, level in enumerate(step.levels)}
+    others = sorted({each for level in step.levels for each in _lowered(level)})
+    meant = apply_format(pl.Series(others, dtype=pl.String), format)
+    update_centres = {w: positions[m] for w, m in zip(others, meant, strict=True) if m in positions}
+    found = (
+        _word_in(f"LOWER({words})", update_centres, _other(step)) if format.levels else _other(step)
+    )
+    return _word_in(words, {_spaced(level): at for level, at in positions.items()}, found)
+
+
+def _lowered(word: str) -> list[str]:
+    """What LOWER makes of a word's usual spellings. SQLite's changes only the letters A to Z."""
+    word = _spaced(word)
+    forms = (word, word.upper(), word.title(), word.capitalize())
+    partly = (re.sub("[A-Z]", lambda letter: letter[0].lower(), form) for form in forms)
+    lowered = {word.lower(), *partly, unicodedata.normalize("NFD", word.lower())}
+    return sorted(lowered)
+
+
+def _exact(column: str) -> str:
+    """Text in which case and accents count. `dialects` names each database's collation for it."""
+    return f"(CAST({column} AS TEXT) COLLATE exact)"
+
+
+def _trimmed(column: str) -> str:
+    words = _exact(column)
+    for preprocessor in _SPACES.values():
+        words = f"REPLACE({words}, {preprocessor}, ' ')"
+    return f"TRIM({words})"
+
+
+def _spaced(word: str) -> str:
+    """A word as `_trimmed` leaves it."""
+    return word.translate(dict.fromkeys(map(ord, _SPACES), " ")).strip(" ")
+
+
+def _other(step: Step) -> str:
+    return "NULL" if isinstance(step, NumberStep) else str(len(step.levels))
+
+
+def _answer(step: Step, yes: bool) -> int:
+    if isinstance(step, NumberStep):
+        return int(yes)
+    level = str(yes).lower()
+    return step.levels.index(level) if level in step.levels else len(step.levels)
+
+
+def _word_in(subject: str, meanings: dict[str, int], otherwise: str = "NULL") -> str:
+    return case(((text(word), str(value)) for word, value in meanings.items()), otherwise, subject)
+
+
+def feature_layers(preprocessor: Preprocessor, formats: dict[str, CellFormat]) -> list[Layer]:
+    """Layers whose last holds the features. Each starts with 1, or NULL for a row of blanks."""
+    steps: list[Step] = [*preprocessor.numbers, *preprocessor.categories]
+    cells = [cell(step, formats.get(step.column, _ANY_NUMBER)) for step in steps]
+    values = refer(0, len(cells))
+    filled = case((f"{value} IS NOT NULL", "1") for value in values)
+    scaled = [
+        feature
+        for step, value in zip(steps, values, strict=True)
+        for feature in (
+            [_scaled(step, value)] if isinstance(step, NumberStep) else _levels(step, value)
+        )
+    ]
+    reaches = [getattr(step, "reach", None) for step in preprocessor.steps for _ in step.features]
+    flag, *features = refer(1, len(scaled) + 1)
+    tamed = [flag, *map(_tamed, features, reaches)]
+    flag, *features = refer(2, len(tamed))
+    return [cells, [filled, *scaled], tamed, [flag, *_without_blanks(preprocessor, features)]]
+
+
+def _scaled(step: NumberStep, value: str) -> str:
+    value = f"CAST({value} AS FLOAT8)"
+    if step.bend is not None:
+        x = f"({value} / {number(step.bend)})"
+        value = f"SIGN({x}) * LN(ABS({x}) + SQRT({x} * {x} + 1.0))"
+    return f"({value} - {number(step.centre)}) / {number(step.scale)}"
+
+
+def _levels(step: CategoryStep, position: str) -> list[str]:
+    known = f"{position} < {len(step.shares)}"
+    indicators = [
+        case([(f"{position} = {at}", number(1.0 - share)), (known, number(-share))])
+        for at, share in enumerate(step.shares)
+    ]
+    return [f"CAST({indicator} AS FLOAT8)" for indicator in indicators]
+
+
+def _tamed(z: str, reach: float | None) -> str:
+    if reach is None:
+        return z
+    far = f"SIGN({z}) * ({number(reach)} + LN(1.0 + ABS({z}) - {number(reach)}))"
+    return case([(f"ABS({z}) > {number(reach)}", far)], z)
+
+
+def _without_blanks(preprocessor: Preprocessor, features: list[str]) -> list[str]:
+    blanks = [blank for step in preprocessor.steps for blank in step.blanks]
+    filled = []
+    for at, (feature, blank) in enumerate(zip(features, blanks, strict=True)):
+        guesses = [feature, number(blank)]
+        if (imputer := preprocessor.imputer) is not None and imputer.trust[at].any():
+            trusted = [
+                (features[index], slope, trust)
+                for index, slope, trust in zip(
+                    imputer.index[at], imputer.slope[at], imputer.trust[at], strict=True
+                )
+                if trust
+            ]
+            estimates = [f"COALESCE({number(t * s)} * {donor}, 0.0)" for donor, s, t in trusted]
+            trusts = [case([(f"{donor} IS NULL", "0.0")], number(t)) for donor, _, t in trusted]
+            guesses.insert(1, f"{total(estimates)} / NULLIF({total(trusts)}, 0.0)")
+        filled.append(f"COALESCE({', '.join(guesses)})")
+    return filled

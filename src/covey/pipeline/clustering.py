@@ -1,0 +1,204 @@
+"""From the chosen rows to clusters: preprocess, search, validate, assign every row, and number.
+
+`fit`, `compare` and `AutoCluster` all go through these steps, on any dataset.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from covey import progress
+from covey.algorithms.base import Predictor
+from covey.algorithms.sampling import row_uniforms
+from covey.arrays import Bools, Floats, Ints
+from covey.dataset.base import RowSubset, TypedChunk
+from covey.dataset.row_filter import weights_of
+from covey.engines.chunked_rows import Blocks, ChunkedRows, Points
+from covey.engines.dispatch import open_source
+from covey.engines.executor import PerChunk
+from covey.engines.rows import Rows
+from covey.model.model import FlaggedAssignment, assign_points
+from covey.model.outliers import OutlierBounds, fit_outlier_bounds
+from covey.pipeline.labels import ClusterTotals, LabelledRows
+from covey.pipeline.options import Options
+from covey.preprocessing.fitting import FeatureSpec, fit_preprocessor
+from covey.preprocessing.preprocessor import LazyPoints, Preprocessor, encoded
+from covey.selection.base import SearchInput, SearchResult
+from covey.selection.registry import METHODS, Scaling
+from covey.selection.search import SEARCH_ROWS, draw_search_sample, run_search
+from covey.validation import Validation
+from covey.validation.verdict import validate_clusters
+
+_PREPROCESSING_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class EncodedRows:
+    """The rows to cluster, and the preprocessor that turns each chunk of them into points."""
+
+    rows: RowSubset
+    preprocessor: Preprocessor
+    weight_column: str | None
+    points: Blocks
+
+    def numeric(self, engine: str) -> Rows:
+        """The points, as the algorithms take them."""
+        executor, (open_chunk, arguments) = self.rows.executor, self.points
+        if self.rows.dataset.in_memory:
+            ((points, weights),) = executor.map(open_chunk, *arguments)
+            return open_source(points, weights, "gpu" if engine == "gpu" else "memory")
+        total, name = float(self.rows.height), self.weight_column
+        if name is not None:
+            total = sum(self.rows.map(_total_weight, name, columns=[name]))
+        return ChunkedRows(executor, self.points, self.rows.counts.tolist(), total)
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """The clusters that a method found, with every row assigned to one."""
+
+    preprocessor: Preprocessor
+    data: SearchInput
+    search_result: SearchResult
+    validation: Validation
+    outlier_bounds: OutlierBounds
+    labelled: LabelledRows
+    caveats: list[str] = field(default_factory=list)
+    """What a reader must know of the method, before any other caveat."""
+
+
+def scaling_of(options: Options) -> Scaling:
+    """How the chosen method wants its columns."""
+    if (scaling := METHODS[options.method].scaling) is not None:
+        return scaling
+    from covey.selection.standard_methods import scaling_for
+
+    return scaling_for(options.distance or "euclidean")
+
+
+def preprocessing_sample(rows: RowSubset, seed: int) -> pl.DataFrame:
+    """The rows on which a preprocessor is fitted. They depend on the seed and on indices alone."""
+    counts, rate = PerChunk(rows.counts.tolist()), _PREPROCESSING_ROWS / rows.height
+    return rows.take(
+        np.concatenate(list(rows.executor.map(_draw, rows.starts, counts, rate, seed)))
+    )
+
+
+def preprocess(
+    rows: RowSubset,
+    kinds: dict[str, str],
+    weight_column: str | None,
+    scaling: Scaling,
+    seed: int,
+    spec: FeatureSpec | None = None,
+) -> EncodedRows:
+    """Fit a preprocessor to the columns in `kinds`, and encode the rows with it.
+
+    Chunks are encoded afresh for each pass, which is quicker than storing their points, unless
+    they hold text.
+    """
+    sample = preprocessing_sample(rows, seed)
+    weights = weights_of(sample, weight_column)
+    preprocessor = fit_preprocessor(sample, kinds, weights, scaling, spec or FeatureSpec())
+    arguments = rows.dataset.chunks, rows.masks, preprocessor, weight_column
+    points = Blocks(_lazy_points, arguments)
+    if rows.dataset.in_memory or preprocessor.texts:
+        stored, _ = rows.executor.keep("Encoding the rows", _stored_points, *arguments)
+        points = Blocks(Points._make, (stored,))
+    return EncodedRows(rows, preprocessor, weight_column, points)
+
+
+def search(encoded: EncodedRows, options: Options) -> tuple[SearchInput, SearchResult]:
+    """Draw the search's sample, and run the method on it."""
+    rows, preprocessor = encoded.numeric(options.engine), encoded.preprocessor
+    data = draw_search_sample(
+        rows,
+        preprocessor.features,
+        options.seed,
+        blanks=lambda indices: preprocessor.missing(encoded.rows.take(indices)),
+        k=options.k_range(),
+        min_share=options.min_share(rows.n_rows),
+        keep_columns=options.use is not None,
+    )
+    found = run_search(rows, data, options.method, **options.for_method())
+    if rows.n_rows > SEARCH_ROWS:
+        note = (
+            f"The groups were found and judged on a sample of {len(data.points):,} rows, drawn so "
+            f"that small far groups are in it. All {rows.n_rows:,} rows were then placed."
+        )
+        found = replace(found, notes=[note, *found.notes])
+    return data, found
+
+
+def fit_clusters(encoded: EncodedRows, options: Options, entity: str | None = None) -> Clustering:
+    """Search, validate, assign every row, and number the clusters by falling size.
+
+    Rows that share a value of the column `entity` resemble each other, so only one of them counts
+    in the validation.
+    """
+    progress.advance("Searching for groups")
+    rows, (data, found) = encoded.rows, search(encoded, options)
+    progress.advance("Testing whether the groups are real")
+    entities = entity and rows.gather([entity])[entity].rank("dense").to_numpy()[data.row_indices]
+    validation = validate_clusters(data, found, entities)  # type: ignore[arg-type]
+
+    is_quantity = [feature.kind == "quantity" for feature in data.features]
+    quantities = np.flatnonzero(found.used_features(data) & is_quantity)
+    predictor = found.predictor
+    bounds = fit_outlier_bounds(
+        data.points, predictor.predict(data.points), quantities, predictor.k
+    )
+    searched = None
+    if len(data.points) == rows.height:  # Not every method labels its own rows by its predictor.
+        searched = rows.split(found.labels[np.argsort(data.row_indices)])
+    open_chunk, arguments = encoded.points
+    assigned, totals = rows.executor.keep(
+        "Placing the rows", _assign, predictor, bounds, searched, open_chunk, *arguments
+    )
+    numbers = _by_size(ClusterTotals.summed(totals).weights, data.points, found.labels)
+    labelled = LabelledRows(rows, assigned, totals, numbers)
+    return Clustering(encoded.preprocessor, data, found, validation, bounds, labelled)
+
+
+def _by_size(sizes: Floats, points: Floats, labels: Ints) -> Ints:
+    """Each cluster's number: 0 for the largest, and by their centres among equals."""
+    means = np.array([points[labels == cluster].mean(axis=0) for cluster in range(len(sizes))])
+    order = np.lexsort((*np.round(means, 9).T[::-1], -np.round(sizes / sizes.sum(), 12)))
+    return np.argsort(order)
+
+
+def _draw(start: int, count: int, rate: float, seed: int) -> Ints:
+    return np.flatnonzero(row_uniforms(seed, start, count) < rate) + start
+
+
+def _total_weight(frame: pl.DataFrame, column: str) -> float:
+    return float(frame[column].cast(pl.Float64).sum())
+
+
+def _lazy_points(
+    chunk: TypedChunk, mask: Bools, preprocessor: Preprocessor, weight: str | None
+) -> Points:
+    frame = chunk.rows(mask, preprocessor.columns + ([weight] if weight else []))
+    return Points(LazyPoints(preprocessor, frame), weights_of(frame, weight))
+
+
+def _stored_points(*arguments: Any) -> tuple[Points, None]:
+    lazy: Any = _lazy_points(*arguments)
+    return Points(encoded(lazy.points.preprocessor, lazy.points.frame), lazy.weights), None
+
+
+def _assign(
+    predictor: Predictor,
+    bounds: OutlierBounds,
+    labels: Ints | None,
+    open_chunk: Callable[..., Points],
+    *arguments: Any,
+) -> tuple[FlaggedAssignment, ClusterTotals]:
+    points, weights = open_chunk(*arguments)
+    assigned = assign_points(points, predictor, bounds)
+    if labels is not None:
+        assigned.labels[:] = labels
+    return assigned, ClusterTotals.of(assigned, weights, predictor.k)

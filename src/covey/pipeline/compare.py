@@ -1,0 +1,250 @@
+"""Run several methods on one table, and score them all in one space."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from covey import metrics, progress
+from covey.algorithms.buddy import buddy_split
+from covey.arrays import Floats, Ints
+from covey.dataset.base import Dataset, RowSubset
+from covey.dataset.in_memory import for_caller
+from covey.dataset.opening import open_dataset
+from covey.dataset.row_filter import select_rows, weights_of
+from covey.engines.threads import serial_blas, thread_limit
+from covey.errors import CoveyError
+from covey.io.atomic import atomic_path
+from covey.option_fields import require_one_of
+from covey.pipeline.buddy_steps import levels_asked, weigh
+from covey.pipeline.clustering import EncodedRows, preprocess, scaling_of, search
+from covey.pipeline.fit import usable_rows
+from covey.pipeline.options import COMPARED, CompareOptions
+from covey.pipeline.output import require_replaceable
+from covey.report.comparison import PAGE, render_comparison
+from covey.selection import baselines
+from covey.selection.registry import Scaling
+from covey.table.column_names import find_column, select_columns, split_list
+from covey.table.roles.uses import Roles
+from covey.table.table import Table
+
+MOST_ROWS = 10_000  # DBSCAN's memory can grow with the square of the rows.
+_WARM_UP_ROWS = 300
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One method's line of the table. What could not be measured is None."""
+
+    method: str
+    problem: str | None = None
+    """Why it has no valid groups."""
+    k: int | None = None
+    silhouette: float | None = None
+    davies_bouldin: float | None = None
+    calinski_harabasz: float | None = None
+    largest_share: float | None = None
+    singletons: int | None = None
+    noise_share: float | None = None
+    seconds: float | None = None
+    peak_megabytes: float | None = None
+    adjusted_rand: float | None = None
+    mutual_information: float | None = None
+    accuracy: float | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Methods side by side."""
+
+    source: str
+    rows: int
+    columns: list[str]
+    """Those of the space in which every method is scored."""
+    truth: str | None
+    methods: list[Entry]
+    notes: list[str]
+    dataset: Dataset = field(repr=False)
+
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        facts = {name: each for name, each in vars(self).items() if name != "dataset"}
+        return facts | {"methods": list(map(asdict, self.methods))}
+
+    def table(self) -> Any:
+        """A row for each method."""
+        return for_caller(pl.DataFrame(self.summary()["methods"]), self.dataset)
+
+    def report(self) -> str:
+        """The table and its charts, as one page of HTML."""
+        return render_comparison(self.summary())
+
+
+class _Scored(NamedTuple):
+    """The rows on which every method runs, and their z-scores, in which it is scored."""
+
+    rows: RowSubset
+    roles: Roles
+    points: Floats
+    weights: Floats | None
+
+
+def compare(source: Any, options: CompareOptions) -> Comparison:
+    """Each method prepares the same rows in its own way, and is scored on their z-scores."""
+    methods = list(dict.fromkeys(split_list(options.methods))) or list(COMPARED)
+    for method in methods:
+        require_one_of("method", method, COMPARED)
+    progress.advance("Reading the table")
+    with thread_limit(options.threads), serial_blas, open_dataset(source, options) as dataset:
+        table = dataset.schema_sample
+        page = _page(table, options)
+        options = _hiding_truth(table, options)
+        whole, roles, _ = select_rows(dataset, options)
+        whole = usable_rows(whole, roles)
+        rows = _some_rows(whole, MOST_ROWS, options.seed)
+        frame, encoded = rows.gather(), _preprocess(rows, roles, "standard", options.seed)
+        weights = weights_of(frame, roles.weight_column)
+        common = _Scored(rows, roles, encoded.preprocessor.encode(frame), weights)
+        entries = []
+        for done, method in enumerate(methods):
+            progress.advance(f"Running {method}", done, len(methods))
+            entries.append(_enter(method, common, options))
+    notes = [*roles.discreet(table.caveats), *roles.caveats, *roles.notes]
+    if rows.height < whole.height:
+        notes.insert(0, f"Every method ran on the same {rows.height:,} of {whole.height:,} rows.")
+    columns = encoded.preprocessor.columns
+    result = Comparison(table.name, rows.height, columns, options.truth, entries, notes, dataset)
+    if page is not None:
+        with atomic_path(page) as temporary:
+            temporary.write_text(result.report(), encoding="utf-8")
+    return result
+
+
+def _page(table: Table, options: CompareOptions) -> Path | None:
+    """Where the page will go. What would be refused after the work is refused before it."""
+    if options.out is None:
+        return None
+    page = Path(options.out).expanduser() / PAGE
+    if page.parent.is_file():
+        raise CoveyError(f"{page.parent} is a file. Give --out a folder.")
+    require_replaceable([page], table.paths, options.overwrite)
+    return page
+
+
+def _hiding_truth(table: Table, options: CompareOptions) -> CompareOptions:
+    if options.truth is None:
+        return options
+    truth = find_column(options.truth, table.data.columns, "--truth")
+    if table.data[truth].drop_nulls().n_unique() < 2:
+        raise CoveyError("--truth: the column holds fewer than two classes. Choose another.")
+    ignored = select_columns(options.ignore, table.data.columns, "--ignore")
+    return replace(options, truth=truth, ignore=[*ignored, truth])
+
+
+def _some_rows(rows: RowSubset, most: int, seed: int) -> RowSubset:
+    spare = np.random.default_rng(seed).permutation(np.flatnonzero(rows.mask()))[most:]
+    return rows.without(dict.fromkeys(spare.tolist(), "is not in the sample"))
+
+
+def _preprocess(rows: RowSubset, roles: Roles, scaling: Scaling, seed: int) -> EncodedRows:
+    return preprocess(rows, roles.clustered_kinds, roles.weight_column, scaling, seed)
+
+
+def _enter(method: str, common: _Scored, options: CompareOptions) -> Entry:
+    def run(rows: RowSubset = common.rows) -> Ints:
+        return _labels(method, rows, common.roles, options)
+
+    with suppress(CoveyError):  # Importing and compiling are no part of a method's time.
+        run(_some_rows(common.rows, _WARM_UP_ROWS, options.seed))
+    start = time.perf_counter()
+    try:
+        labels = run()
+    except CoveyError as error:
+        return Entry(method, problem=str(error))
+    seconds = time.perf_counter() - start
+    scores = _scores(common, labels, options.truth)
+    return Entry(method, seconds=seconds, peak_megabytes=_peak_bytes(run) / 1e6, **scores)
+
+
+def _labels(method: str, rows: RowSubset, roles: Roles, options: CompareOptions) -> Ints:
+    """The method's cluster for each of the rows."""
+    if method.startswith("sklearn-"):
+        frame, encoded = rows.gather(), _preprocess(rows, roles, "standard", options.seed)
+        points, weights = encoded.preprocessor.encode(frame), weights_of(frame, roles.weight_column)
+        if method == "sklearn-minibatch":
+            k = options.running("kmeans").k_range()
+            return baselines.minibatch(points, weights, k, options.seed)
+        return baselines.dbscan(points, weights, tuned=method.endswith("tuned"))
+    own = options.running(method)
+    if method == "buddy":
+        texts = [
+            n for n, role in roles.columns.items() if role.kind == "text" and not role.is_private
+        ]
+        if not texts:
+            raise CoveyError("The table has no free text to weigh.")
+        return buddy_split(weigh(rows.gather(texts)), levels_asked(own))[0]
+    data, found = search(_preprocess(rows, roles, scaling_of(own), own.seed), own)
+    return found.labels[np.argsort(data.row_indices)]
+
+
+def _peak_bytes(run: Callable[[], Any]) -> int:
+    """From a run of its own, because tracing slows Python down."""
+    tracing = tracemalloc.is_tracing()
+    tracemalloc.start()
+    try:
+        tracemalloc.reset_peak()
+        before, _ = tracemalloc.get_traced_memory()
+        run()
+        return tracemalloc.get_traced_memory()[1] - before
+    finally:
+        if not tracing:
+            tracemalloc.stop()
+
+
+def _scores(common: _Scored, labels: Ints, truth: str | None) -> dict[str, Any]:
+    """Noise counts as one more group, so that no method wins by leaving out the hard rows."""
+    sizes = np.bincount(labels[labels >= 0])
+    # A weight above 1 would count as repeating its row.
+    weights = None if common.weights is None else common.weights / common.weights.max()
+    k, scored = int(np.count_nonzero(sizes)), {"sample_weight": weights}
+    scores: dict[str, Any] = {
+        "k": k,
+        "largest_share": metrics.largest_share(labels, **scored),
+        "singletons": int(np.count_nonzero(sizes == 1)),
+        "noise_share": float(np.average(labels < 0, weights=weights)),
+    }
+    problems = {
+        0: "Every row is noise.",
+        1: "It found one group.",
+        len(labels): "No rows are joined.",
+    }
+    if k in problems:
+        return scores | {"problem": problems[k]}
+    scores["silhouette"] = metrics.silhouette_score(common.points, labels, **scored)
+    scores["davies_bouldin"] = metrics.davies_bouldin_score(common.points, labels, **scored)
+    scores["calinski_harabasz"] = metrics.calinski_harabasz_score(common.points, labels, **scored)
+    return (
+        scores
+        if truth is None
+        else scores | _agreement(common.rows.gather([truth])[truth], labels, weights)
+    )
+
+
+def _agreement(truth: pl.Series, labels: Ints, weights: Floats | None) -> dict[str, float]:
+    """On the rows whose class is known."""
+    known = truth.is_not_null().to_numpy()
+    if not known.any():
+        return {}
+    pair = truth.drop_nulls().rank("dense").to_numpy(), labels[known]
+    scored = {"sample_weight": None if weights is None else weights[known]}
+    return {
+        "adjusted_rand": metrics.adjusted_rand_score(*pair, **scored),
+        "mutual_information": metrics.normalized_mutual_info_score(*pair, **scored),
+        "accuracy": metrics.matched_scores(*pair, **scored).accuracy,
+    }

@@ -1,0 +1,140 @@
+"""From --by, --adjust-for, --free-text and --embedding to roles and a likeness."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from covey.dataset.base import RowSubset
+from covey.errors import CoveyError
+from covey.pipeline.options import Options
+from covey.preprocessing.composition import By
+from covey.preprocessing.fitting import FeatureSpec
+from covey.table.column_names import named_outright, select_columns
+from covey.table.hints import words_of
+from covey.table.messages import quoted
+from covey.table.roles.kinds import Role
+from covey.table.roles.uses import Roles
+from covey.table.table import Table
+
+_FEWEST_PARTS = {"mix": 2, "trend": 3}
+_ROWS_CHECKED = 2000
+_PERIOD = re.compile(r"\d|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
+_NO_PART = re.compile(r"\b(?:age|total|bmi|height|income|population|latitude|longitude|size)\b")
+
+
+def choose_features(
+    rows: RowSubset, roles: Roles, table: Table, options: Options
+) -> tuple[RowSubset, Roles, FeatureSpec]:
+    """The rows and roles as these options change them, and what to fit. `table` samples the rows."""
+    adjusters, texts, embedding = (
+        select_columns(getattr(options, name), table.data.columns, "--" + name.replace("_", "-"))
+        for name in ("adjust_for", "free_text", "embedding")
+    )
+    vectors = [name for name in embedding if not table.data[name].dtype.is_numeric()]
+    embedding = [name for name in embedding if name not in vectors]
+    columns = dict(roles.columns)
+    if not (texts or embedding or vectors or any(r.use == "cluster" for r in columns.values())):
+        alone = [name for name, role in columns.items() if role.reason == "is free text"]
+        columns |= dict.fromkeys(alone, Role("text", "cluster", "is all there is to go by"))
+    columns |= dict.fromkeys(vectors, Role("text", "cluster", "named by --embedding"))
+    columns |= dict.fromkeys(texts, Role("text", "cluster", "named by --free-text"))
+    columns |= dict.fromkeys(embedding, Role("quantity", "cluster", "named by --embedding"))
+    kinds = {name: _adjuster_kind(table.data[name], columns[name]) for name in adjusters}
+    columns |= {
+        name: Role(kind, "describe", "named by --adjust-for") for name, kind in kinds.items()
+    }
+    roles = replace(roles, columns=columns)
+    shapes: list[tuple[By, list[str]]] = [("embedding", embedding)] if embedding else []
+    if options.by != "amount":
+        by: By = "mix" if options.by == "mix" else "trend"
+        series = _series(table, roles, by, options, embedding)
+        shapes += [(by, names) for names in series]
+        parts = [name for names in series for name in names]
+        roles = _only(roles, {*parts, *texts, *embedding, *vectors}, options)
+        rows = _with_a_shape(rows, by, parts)
+    return rows, roles, FeatureSpec(shapes, kinds, vectors)
+
+
+def _adjuster_kind(column: pl.Series, role: Role) -> str:
+    if role.kind in ("empty", "constant", "text"):
+        raise CoveyError(f"--adjust-for: {quoted(column.name)} {role.reason}. Leave it out.")
+    if role.kind in ("quantity", "ordered", "yes/no", "category", "date"):
+        return role.kind
+    return "quantity" if column.dtype.is_numeric() else "category"
+
+
+def _series(
+    table: Table, roles: Roles, by: By, options: Options, taken: list[str]
+) -> list[list[str]]:
+    """The runs of columns that each make one mix or one trend."""
+    # Neighbouring periods, or two items, can be so alike that one passes for a copy.
+    kinds = ("quantity", "ordered", *["copy"] * (by == "trend" or table.pivot is not None))
+    numeric = [
+        name
+        for name, role in roles.columns.items()
+        if table.data[name].dtype.is_numeric() and name not in taken and role.kind in kinds
+        if role.use == "cluster" or role.kind == "copy"
+    ]
+    if (pivot := table.pivot) is None:
+        runs = [numeric if options.use else _parts(table.data[numeric], by)]
+    elif by == "mix":
+        places = range(len(pivot.values))
+        runs = [[name for name in numeric if pivot.columns.get(name) == at] for at in places]
+    else:
+        chosen = set(numeric)
+        runs = [[name for name in run if name in chosen] for run in pivot.series]
+    if not (runs := [run for run in runs if len(run) >= _FEWEST_PARTS[by]]):
+        raise CoveyError(
+            f"--by {by} needs {_FEWEST_PARTS[by]} or more columns of numbers in one unit. Choose "
+            "them with --use, or pivot a long table with --rows, --items and --values."
+        )
+    return runs
+
+
+def _parts(frame: pl.DataFrame, by: By) -> list[str]:
+    """Of a wide table's numbers, those that are no total and no fact about the entity itself."""
+    dated = [name for name in frame.columns if _PERIOD.search(words_of(name))]
+    if by == "trend" and len(dated) > frame.width / 2:
+        return dated
+    parts = [name for name in frame.columns if not _NO_PART.search(words_of(name))]
+    values = frame[parts].head(_ROWS_CHECKED).fill_null(0).to_numpy().astype(float)
+    is_total = np.isclose(2 * values, values.sum(axis=1, keepdims=True), rtol=0.01).all(axis=0)
+    return [name for name, total in zip(parts, is_total, strict=True) if not total]
+
+
+def _only(roles: Roles, compared: set[str], options: Options) -> Roles:
+    """Other columns only describe the groups, unless --use spells them out."""
+    insisted = named_outright(options.use, list(roles.columns))
+    columns = dict(roles.columns)
+    for name, role in roles.columns.items():
+        if name in compared and role.kind != "text":
+            columns[name] = Role("quantity", "cluster", f"is part of the {options.by}")
+        elif role.use == "cluster" and name not in compared | insisted:
+            columns[name] = Role(role.kind, "describe", f"is no part of the {options.by}")
+    return replace(roles, columns=columns)
+
+
+def _with_a_shape(rows: RowSubset, by: By, parts: list[str]) -> RowSubset:
+    """Set aside the rows that have no mix, or no trend."""
+    if by != "mix":
+        return rows.filter(_has_trend, parts, reason="has too few periods")
+    for negative in filter(None, rows.map(_first_negative, columns=parts)):
+        raise CoveyError(
+            f"--by mix: {quoted(negative)} has negative values, which are no share of "
+            "anything. Leave it out with --ignore, or those rows with --where."
+        )
+    return rows.filter(_has_mix, parts, reason="has a total of zero, and so no mix")
+
+
+def _first_negative(frame: pl.DataFrame) -> str | None:
+    return next((column.name for column in frame if (column < 0).any()), None)
+
+
+def _has_mix(frame: pl.DataFrame, parts: list[str]) -> pl.Series:
+    return frame[parts].sum_horizontal() > 0
+
+
+def _has_trend(frame: pl.DataFrame, parts: list[str]) -> pl.Series:
+    return frame[parts].select(pl.all().is_not_null()).sum_horizontal() > 1

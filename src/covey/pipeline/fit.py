@@ -1,0 +1,213 @@
+"""The fit, from a source to a `Result`, on every engine. `Pipeline.run` lists its steps."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from covey import progress
+from covey.dataset.base import Dataset, RowSubset
+from covey.dataset.opening import open_dataset
+from covey.dataset.row_filter import has_values, select_rows, with_shape_advice
+from covey.engines.dispatch import engine_notes, using
+from covey.engines.threads import serial_blas, thread_limit
+from covey.errors import CoveyError
+from covey.explain.derived_columns import explain_as_compared
+from covey.explain.explanation import Explanation
+from covey.explain.grouped import Grouped
+from covey.io.sources.connection import hide_password
+from covey.model.model import Model
+from covey.model.outcome import Outcome
+from covey.pipeline.clustering import Clustering, fit_clusters, preprocess, scaling_of
+from covey.pipeline.evidence import gather_evidence
+from covey.pipeline.feature_spec import choose_features
+from covey.pipeline.numbering import align, inherit_names, with_names
+from covey.pipeline.options import Options
+from covey.pipeline.report_sample import ReportSample, draw_report_sample
+from covey.pipeline.result import Result, Views
+from covey.preprocessing.fitting import FeatureSpec
+from covey.table.cell_format import CellFormat
+from covey.table.column_names import select_columns
+from covey.table.roles.uses import Roles
+
+
+class Pipeline:
+    """One run of `covey cluster`. Buddy clustering and tracking override some of its steps."""
+
+    views = Views()
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+
+    def run(self, source: Any) -> Result:
+        """Find the clusters in `source`."""
+        options = self.options
+        progress.advance("Reading the table")
+        older = self.older_model()
+        with thread_limit(options.threads), serial_blas, self.open(source) as dataset:
+            with using("gpu" if options.engine == "gpu" else "memory"):
+                rows, roles, spec = self.select(dataset)
+                clustering = self.cluster(rows, roles, spec)
+                progress.advance("Describing the groups")
+                labelled, older_names = align(clustering.labelled, older)
+                clustering = replace(clustering, labelled=labelled)
+                sample = draw_report_sample(labelled, clustering.data, roles)
+                explanation = self.explain(sample, clustering, roles)
+                names = with_names(inherit_names(explanation.names, older_names), options.names)
+                outcome = self._outcome(
+                    source, sample, clustering, roles, explanation.renamed(names)
+                )
+            return self.finish(Result(outcome, labelled, self.views), dataset)
+
+    def older_model(self) -> Model | None:
+        """The model of --align."""
+        given = self.options.align
+        if given is None or isinstance(given, Model):
+            return given
+        return given.model if isinstance(given, Result) else Model.load(given)
+
+    def open(self, source: Any) -> Any:
+        """A context that gives the typed table, on the engine that suits it."""
+        return open_dataset(source, self.options)
+
+    def select(self, dataset: Dataset) -> tuple[RowSubset, Roles, FeatureSpec]:
+        """The rows to cluster, the role of each column, and how rows are compared."""
+        rows, roles, sample = select_rows(dataset, self.options)
+        roles = with_shape_advice(rows, roles, sample)
+        rows, roles, spec = choose_features(rows, roles, sample, self.options)
+        return usable_rows(rows, roles), roles, spec
+
+    def cluster(
+        self, rows: RowSubset, roles: Roles, spec: FeatureSpec, entity: str | None = None
+    ) -> Clustering:
+        """Preprocess the rows, find the clusters, validate them, and assign every row."""
+        scaling, seed = scaling_of(self.options), self.options.seed
+        encoded = preprocess(rows, roles.clustered_kinds, roles.weight_column, scaling, seed, spec)
+        return fit_clusters(encoded, self.options, entity)
+
+    def explain(self, sample: ReportSample, clustering: Clustering, roles: Roles) -> Explanation:
+        """The clusters' profiles, names, members and rules."""
+        used = _columns_used(clustering, roles)
+        grouped = Grouped(
+            frame=sample.frame,
+            kinds={name: role.kind for name, role in roles.columns.items() if not role.is_private},
+            used=used,
+            **sample.assigned._asdict(),
+            rows=np.flatnonzero(sample.kept),
+            verdict=clustering.validation.verdict,
+            described=[n for n, r in roles.columns.items() if r.use != "ignore" and n not in used],
+            value=list(select_columns(self.options.value, sample.frame.columns, "--value")),
+            name_column=roles.name_column,
+            weights=sample.weights,
+            title=sample.table.name,
+            seed=self.options.seed,
+        )
+        return explain_as_compared(grouped, clustering.preprocessor, sample.explain)
+
+    def finish(self, result: Result, dataset: Dataset) -> Result:
+        """The result, with anything that a subclass adds to it."""
+        return result
+
+    def _outcome(
+        self,
+        source: Any,
+        sample: ReportSample,
+        clustering: Clustering,
+        roles: Roles,
+        explanation: Explanation,
+    ) -> Outcome:
+        options, table, labelled = self.options, sample.table, clustering.labelled
+        model = _model(clustering, roles, explanation, options)
+        labels, confidence, _, outlier = sample.assigned.spread(sample.kept)
+        evidence, found = gather_evidence(
+            clustering.data, clustering.search_result, sample.searched, labels
+        )
+        stability = clustering.validation.stability[np.argsort(labelled.numbers)]
+        reasons = clustering.preprocessor.set_aside | found.left_out
+        preparation = clustering.preprocessor.preparation
+        notes = [*roles.discreet(table.notes), *roles.notes, *found.notes]
+        if explanation.derived and not labelled.rows.dataset.holds_all_rows:
+            count = explanation.sampled_rows
+            notes.append(f"Means and totals in the profiles rest on a sample of {count:,} rows.")
+        given = source if isinstance(source, list | tuple) else [source]
+        is_named = all(isinstance(each, str | Path) for each in given)
+        return Outcome(
+            table=table,
+            roles=roles,
+            model=model,
+            labels=labels,
+            confidence=confidence,
+            outlier=outlier,
+            weights=sample.spread_weights(),
+            search_result=found,
+            validation=replace(clustering.validation, stability=stability),
+            evidence=evidence,
+            explanation=explanation,
+            rows_set_aside=sample.set_aside,
+            columns=model.columns,
+            columns_set_aside={
+                name: reasons.get(name, role.reason)
+                for name, role in roles.columns.items()
+                if role.use != "cluster" or name in reasons
+            },
+            preparation={name: preparation[name] for name in model.columns},
+            caveats=[
+                *clustering.caveats,
+                *roles.discreet(table.caveats),
+                *roles.caveats,
+                *explanation.caveats,
+            ],
+            notes=[*notes, *engine_notes(options.engine)],
+            method=options.method,
+            engine=labelled.rows.dataset.engine,
+            seed=options.seed,
+            command=options.command(
+                [hide_password(str(each)) for each in given] if is_named else [table.name]
+            ),
+        )
+
+
+def usable_rows(rows: RowSubset, roles: Roles) -> RowSubset:
+    """The rows that have a value in some column to cluster. Too few rows or columns are refused."""
+    name, columns = rows.dataset.schema_sample.name, list(roles.clustered_kinds)
+    if columns:
+        rows = rows.filter(has_values, columns, reason="has no value to go by")
+    if rows.height < 2:
+        raise CoveyError(f"{name} has fewer than two rows to cluster. Give more rows.")
+    if not columns:
+        raise CoveyError(
+            f"No column of {name} can form groups. `covey inspect` gives the reason for "
+            "each, and --use chooses them by hand."
+        )
+    return rows
+
+
+def _columns_used(clustering: Clustering, roles: Roles) -> list[str]:
+    encoded = {step.column for step in clustering.preprocessor.steps}
+    used = encoded - set(clustering.search_result.left_out)
+    return [name for name in roles.columns if name in used]
+
+
+def _model(clustering: Clustering, roles: Roles, explained: Explanation, options: Options) -> Model:
+    labelled, preprocessor = clustering.labelled, clustering.preprocessor
+    table, totals = labelled.rows.dataset.schema_sample, labelled.totals
+    formats = {name: table.formats[name] for name in preprocessor.columns if name in table.formats}
+    # Free text is read as it is, because its format could quote whole cells.
+    formats |= {step.column: CellFormat("verbatim") for step in preprocessor.texts}
+    return Model(
+        formats=formats,
+        preprocessor=preprocessor,
+        predictor=clustering.search_result.predictor,
+        outlier_bounds=clustering.outlier_bounds,
+        numbers=labelled.numbers,
+        names=explained.names,
+        shares=totals.rows / totals.rows.sum(),
+        weights=totals.weights,
+        weight_column=roles.weight_column,
+        columns=_columns_used(clustering, roles),
+        verdict=clustering.validation.verdict,
+        keep_totals=options.keep_totals,
+        skip_aggregates=options.skip_aggregates,
+        pivot=table.pivot,
+    )

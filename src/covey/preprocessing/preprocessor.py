@@ -1,0 +1,139 @@
+"""The fitted preprocessor, which turns rows of a table into a numeric matrix."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from covey.arrays import Bools, Floats, Ints
+from covey.engines.threads import parallel_map
+from covey.errors import CoveyError
+from covey.features import Feature
+from covey.kernels.columnwise import transpose
+from covey.preprocessing.categorical import CategoryStep
+from covey.preprocessing.composition import DESCRIPTIONS, Shape
+from covey.preprocessing.embeddings import SphereStep
+from covey.preprocessing.impute import Imputer
+from covey.preprocessing.numeric import NumberStep
+from covey.preprocessing.residualise import Adjustment
+from covey.preprocessing.text import TextStep, WeightStep
+
+# Rows are encoded column by column and then transposed, in blocks that stay in the cache.
+_BLOCK_ROWS = 65_536
+
+_FEWEST_LAZY_ROWS = 20_000  # A search holds this many rows' points anyway.
+_WORTH_SAVING = 2**21
+
+
+@dataclass(frozen=True)
+class Preprocessor:
+    """Its features are those of `numbers`, then of `categories`, then of `weighed` and `texts`."""
+
+    numbers: list[NumberStep]
+    categories: list[CategoryStep]
+    imputer: Imputer | None = None
+    """Without donors, a blank gets its column's mean."""
+    set_aside: dict[str, str] = field(default_factory=dict)
+    """Columns that gave no feature, each with the reason."""
+    weighed: list[WeightStep] = field(default_factory=list)
+    texts: list[TextStep | SphereStep] = field(default_factory=list)
+    """Free text, and embeddings that are held in one column."""
+    shapes: list[Shape] = field(default_factory=list)
+    """They replace their columns before any step reads them."""
+    adjustment: Adjustment | None = None
+    """It changes the features after all steps."""
+
+    def __post_init__(self) -> None:
+        if self.imputer is not None and len(self.imputer.index) != len(self.features):
+            raise ValueError("The donors do not match the features.")
+        if self.adjustment is not None and len(self.adjustment.gains) != len(self.features):
+            raise ValueError("The adjustment does not match the features.")
+
+    @property
+    def steps(self) -> list[NumberStep | CategoryStep | WeightStep | SphereStep]:
+        return [*self.numbers, *self.categories, *self.weighed, *self.texts]
+
+    @property
+    def columns(self) -> list[str]:
+        """Every column that it reads."""
+        return [step.column for step in self.steps] + self.adjusters
+
+    @property
+    def adjusters(self) -> list[str]:
+        """The columns whose effect is removed. They give no feature."""
+        return [] if self.adjustment is None else self.adjustment.columns
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        return [feature for step in self.steps for feature in step.features]
+
+    @property
+    def preparation(self) -> dict[str, str]:
+        """What is done to each column, in plain words."""
+        done = {step.column: step.description for step in self.steps}
+        done |= {name: DESCRIPTIONS[shape.by] for shape in self.shapes for name in shape.columns}
+        less = f", less what {', '.join(self.adjusters)} predicts of it" if self.adjusters else ""
+        return {name: words + less for name, words in done.items()}
+
+    def encode(self, frame: pl.DataFrame) -> Floats:
+        """Rows by features: finite, C-ordered float64. No row affects another."""
+        points = np.empty((frame.height, len(self.features)))
+
+        def encode_block(start: int) -> None:
+            features = self.encode_with_blanks(frame.slice(start, _BLOCK_ROWS))
+            block = points[start : start + _BLOCK_ROWS]
+            if transpose(features, block):
+                blank, blanks = np.isnan(features), [b for step in self.steps for b in step.blanks]
+                np.copyto(features, np.array(blanks)[:, None], where=blank)
+                if self.imputer is not None:
+                    self.imputer.fill(features, blank)
+                transpose(features, block)
+
+        parallel_map(encode_block, range(0, frame.height, _BLOCK_ROWS))
+        return points
+
+    def missing(self, frame: pl.DataFrame) -> Bools | None:
+        """Which cells of `encode(frame)` stand in for a blank. None if none does."""
+        blank = np.isnan(self.encode_with_blanks(frame))
+        return np.ascontiguousarray(blank.T) if blank.any() else None
+
+    def encode_with_blanks(self, frame: pl.DataFrame) -> Floats:
+        """Features by rows, with NaN for blanks."""
+        present = set(frame.columns)
+        if absent := [column for column in self.columns if column not in present]:
+            raise CoveyError(f"The table lacks the column {absent[0]!r}. Add it, or fit again.")
+        for shape in self.shapes:
+            frame = shape.apply(frame)
+        features = np.empty((len(self.features), frame.height))
+        start = 0
+        for step in self.steps:
+            stop = start + len(step.features)
+            step.encode(frame.get_column(step.column), features[start:stop])
+            start = stop
+        return features if self.adjustment is None else self.adjustment.apply(frame, features)
+
+
+@dataclass(frozen=True)
+class LazyPoints:
+    """Stands for `preprocessor.encode(frame)`."""
+
+    preprocessor: Preprocessor
+    frame: pl.DataFrame
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def __getitem__(self, rows: slice | Ints) -> Floats:
+        return self.preprocessor.encode(self.frame[rows])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), len(self.preprocessor.features)
+
+
+def encoded(preprocessor: Preprocessor, frame: pl.DataFrame) -> Floats | LazyPoints:
+    """The points themselves if they are few, or if they hold text, which is slow to encode."""
+    lazy = LazyPoints(preprocessor, frame[list(dict.fromkeys(preprocessor.columns))])
+    is_large = len(lazy) > _FEWEST_LAZY_ROWS and len(lazy) * lazy.shape[1] > _WORTH_SAVING
+    return lazy if is_large and not preprocessor.texts else lazy[:]

@@ -1,0 +1,159 @@
+"""The report's tables as one Excel workbook, with nothing left out for lack of room."""
+
+import io
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from covey.explain.profiles import Profile
+from covey.explain.wording import group_word
+from covey.io.atomic import atomic_path
+from covey.io.write import write_cell_text
+from covey.model.outcome import Outcome
+from covey.report.charts.chart import HEAT
+from covey.report.summary import summary
+
+TEXT, COUNT, SHARE, SCORE, ANY = "@", "#,##0", "0.0%", "0.00", "General"
+MOST_ROWS = 1_048_575  # Excel's limit, below a header.
+
+
+class Sheet(NamedTuple):
+    """A table whose columns each have a heading and a number format."""
+
+    name: str
+    columns: list[tuple[str, str]]
+    rows: list[list[Any]]
+
+
+def write_workbook(outcome: Outcome, path: str | Path) -> None:
+    """Write the workbook. Text stays text: none of it becomes a formula or a link."""
+    import xlsxwriter
+
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True, "nan_inf_to_errors": True}) as workbook:
+        workbook.set_properties({"author": "Covey"})
+        for sheet in _sheets(outcome):
+            if sheet.rows:
+                _write_sheet(workbook, sheet)
+    with atomic_path(path) as temporary:
+        temporary.write_bytes(content.getvalue())
+
+
+def _sheets(outcome: Outcome) -> list[Sheet]:
+    facts, explanation = summary(outcome), outcome.explanation
+    word = group_word(facts["verdict"]).capitalize()
+    group = [(word, ANY), ("Name", TEXT)]
+    headings = [f"{number}: {name}" for number, name in enumerate(explanation.names)]
+    rules = [
+        [rule.group, explanation.names[rule.group], rule.text, rule.coverage, rule.precision]
+        for rule in (explanation.rules.rules if explanation.rules else [])
+    ]
+    runners_up = [list(other.values()) for other in facts["runners_up"]]
+    set_aside = sorted(outcome.rows_set_aside.items())[:MOST_ROWS]
+    return [
+        _overview(facts),
+        _groups(facts, f"{word}s", group),
+        _means("Profiles", explanation.profiles, headings),
+        _effects([*explanation.profiles, *explanation.described], headings),
+        _means("Described", explanation.described, headings),
+        Sheet("Rules", [*group, ("When", TEXT), ("Finds", SHARE), ("Right", SHARE)], rules),
+        Sheet(
+            "Members",
+            [*group, ("Member", TEXT), ("Row", ANY), ("Confidence", SCORE)],
+            _members(outcome),
+        ),
+        Sheet(
+            "Runners-up",
+            [("Method", TEXT), ("k", ANY), ("Score", SCORE), ("Agreement", SCORE)],
+            runners_up,
+        ),
+        _columns(outcome),
+        Sheet(
+            "Rows set aside",
+            [("Row", ANY), ("Reason", TEXT)],
+            [[outcome.table.ordinal(row), why] for row, why in set_aside],
+        ),
+    ]
+
+
+def _overview(facts: dict[str, Any]) -> Sheet:
+    keys = ["source", "headline", "verdict", "verdict_reason", "rows", "rows_clustered", "k"]
+    items = [(key, facts[key]) for key in [*keys, "algorithm", "command"]]
+    items += [(key, value) for key, value in facts["scores"].items() if key != "rows"]
+    if facts["rules"]:
+        items.append(("cross-validated accuracy of the rules", facts["rules"]["accuracy"]))
+    items += [("caveat", text) for text in facts["caveats"]]
+    items += [("note", text) for text in facts["notes"]]
+    rows = [[key.replace("_", " ").capitalize(), value] for key, value in items]
+    return Sheet("Summary", [("Item", TEXT), ("Value", TEXT)], rows)
+
+
+def _groups(facts: dict[str, Any], name: str, group: list[tuple[str, str]]) -> Sheet:
+    figures = {"size": COUNT, "share": SHARE, "stability": SCORE, "silhouette": SCORE}
+    figures |= {"confidence": SCORE, "outliers": COUNT}
+    columns = [*group, *((key.capitalize(), style) for key, style in figures.items())]
+    columns += [(f"Share of {column}", SHARE) for column in facts["clusters"][0]["value_shares"]]
+    rows = [
+        [*(cluster[key] for key in ["id", "name", *figures]), *cluster["value_shares"].values()]
+        for cluster in facts["clusters"]
+    ]
+    return Sheet(name, columns, rows)
+
+
+def _means(name: str, profiles: list[Profile], headings: list[str]) -> Sheet:
+    rows = [[p.measure.label, *map(p.measure.plain, [p.overall, *p.means])] for p in profiles]
+    return Sheet(
+        name, [("Mean of", TEXT), *((text, ANY) for text in ["All rows", *headings])], rows
+    )
+
+
+def _effects(profiles: list[Profile], headings: list[str]) -> Sheet:
+    rows = [[profile.measure.label, *profile.effects.tolist()] for profile in profiles]
+    first = ("Standard deviations from the overall mean", TEXT)
+    return Sheet("Effects", [first, *((text, SCORE) for text in headings)], rows)
+
+
+def _members(outcome: Outcome) -> list[list[Any]]:
+    """Every named row, if a sheet can hold them. The labels file always does."""
+    column, names = outcome.roles.name_column, outcome.explanation.names
+    if column is None or outcome.table.sample_of or len(outcome.labels) > MOST_ROWS:
+        return []
+    cells = outcome.table.data[column].cast(str).to_list()
+    rows = [
+        [group, names[group], cells[row], row + 1, float(outcome.confidence[row])]
+        for row, group in enumerate(outcome.labels.tolist())
+        if group >= 0
+    ]
+    return sorted(rows, key=lambda row: (row[0], -row[-1]))
+
+
+def _columns(outcome: Outcome) -> Sheet:
+    said, strengths = outcome.preparation | outcome.columns_set_aside, outcome.explanation.strengths
+    used = set(outcome.columns)
+    rows = [
+        [name, role.kind, "yes" if name in used else "no", strengths.get(name), said.get(name)]
+        for name, role in outcome.roles.columns.items()
+    ]
+    columns = [("Column", TEXT), ("Kind", TEXT), ("Used", TEXT), ("Variation explained", SHARE)]
+    return Sheet("Columns", [*columns, ("Treatment", TEXT)], rows)
+
+
+def _write_sheet(workbook: Any, sheet: Sheet) -> None:
+    page = workbook.add_worksheet(sheet.name)
+    page.add_write_handler(str, write_cell_text)
+    header = workbook.add_format({"bold": True, "bottom": 1, "text_wrap": True, "valign": "top"})
+    for at, (heading, style) in enumerate(sheet.columns):
+        longest = max(len(str(row[at])) for row in sheet.rows[:200]) if style == TEXT else 0
+        width = min(max(longest + 2, min(len(heading) + 2, 22), 10), 100)
+        look = {"align": "left"} if style == TEXT else {"num_format": style}
+        page.set_column(at, at, width, workbook.add_format(look))
+        page.write(0, at, heading, header)
+    for at, row in enumerate(sheet.rows, 1):
+        page.write_row(at, 0, row)
+    page.freeze_panes(1, 1)
+    if sheet.name == "Effects":
+        scale: dict[str, Any] = {"type": "3_color_scale"}
+        for end, value, colour in zip(
+            ("min", "mid", "max"), (-1.5, 0, 1.5), HEAT[1::3], strict=True
+        ):
+            scale |= {f"{end}_type": "num", f"{end}_value": value, f"{end}_color": colour}
+        page.conditional_format(1, 1, len(sheet.rows), len(sheet.columns) - 1, scale)

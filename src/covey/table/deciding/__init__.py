@@ -1,1 +1,0 @@
-"""Decide the format of each column. `formats` then applies it."""

@@ -1,0 +1,274 @@
+"""Find rows that are totals of other rows, and rows that only look like it.
+
+A row is proven a total when it equals the sum of some other rows, to within rounding, in more
+columns than chance could explain. The sums that are tried are those of all other rows, of the
+others in a category, and of the run of rows just above or below. Rates and averages do not add
+up, so a few columns that do are enough.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from covey.arrays import Bools, Floats, Ints
+from covey.table.infer_categories import AVERAGE, TOTAL
+from covey.table.messages import counted
+from covey.table.roles.kinds import Role, as_floats
+from covey.table.table import Table
+
+_REGION = (
+    r"(?i)\b(?:(?:high|low|middle) income|euro ?(?:area|zone)|european union|oecd|eu[- ]?2\d"
+    r"|countries|economies|small states|sub-saharan)\b"
+    r"|^(?:(?:north|south|east|west|central|latin)\w* )?(?:america|asia|europe|oceania)\b"
+    r"|^middle east\b|^africa\b"
+)
+_ANCHORS = 4
+_MOST_COLUMNS = 100
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Rows that are proven totals, with the proof, and rows that are suspected."""
+
+    proven: dict[int, str]
+    suspected: list[int]
+
+
+@dataclass(frozen=True)
+class _Amounts:
+    """The columns that might add up, with 0 for a blank."""
+
+    values: Floats
+    steps: Floats
+    """The unit to which each column is rounded."""
+    named: Bools
+    """The rows that call themselves a total."""
+    sizes: Ints
+    """How many rows of the table each stands for."""
+
+    def slack(self, columns: Ints | int, sums: Floats, counts: Ints | int) -> Floats:
+        """How far rounding may move a sum: three standard deviations of uniform errors."""
+        return 0.87 * self.steps[columns] * np.sqrt(counts + 1) + 1e-7 * np.abs(sums)
+
+
+def measure_columns(frame: pl.DataFrame, roles: dict[str, Role]) -> list[str]:
+    """The columns in which totals are sought."""
+    measures = (name for name, role in roles.items() if role.kind in ("quantity", "ordered"))
+    return [name for name in measures if frame[name].dtype.is_numeric()][:_MOST_COLUMNS]
+
+
+def find_totals(table: Table, roles: dict[str, Role], sizes: Ints | None = None) -> Totals:
+    """Look for totals among the rows of a table. A row may be the sum of `sizes` rows already."""
+    frame = table.data
+    measures = [frame[name] for name in measure_columns(frame, roles)]
+    if len(frame) < 3 or not measures:
+        return Totals({}, [])
+    labels = _label_columns(table, roles)
+    named = _rows_that_say(labels, TOTAL, len(frame))
+    if not named.any():
+        measures = [column for column in measures if roles[column.name].kind == "quantity"]
+    values = np.zeros((len(frame), len(measures)), order="F")
+    for j, column in enumerate(measures):
+        values[:, j] = np.nan_to_num(as_floats(column))
+    values = values[:, (np.abs(values).max(axis=0) < 1e100) & values.any(axis=0)]
+    sizes = np.ones(len(frame), np.intp) if sizes is None else sizes
+    amounts = _Amounts(values, np.array([_step(column) for column in values.T]), named, sizes)
+    proven = _prove(amounts, _groupings(frame, roles, labels)) if values.size else {}
+    averages = _rows_that_say(labels, AVERAGE, len(frame))
+    proven |= _prove_averages(amounts, averages, measures, proven)
+    return Totals(proven, _suspects(named | averages, labels, roles, proven))
+
+
+def _label_columns(table: Table, roles: dict[str, Role]) -> list[pl.Series]:
+    """The text in which a row may call itself a total, even that in a column of numbers."""
+    return [
+        cells
+        for cells, typed in zip(table.original, table.data, strict=True)
+        if cells.dtype == pl.String
+        and roles[cells.name].kind != "text"
+        and (typed.dtype == pl.String or typed.null_count() > cells.null_count())
+    ]
+
+
+def _rows_that_say(labels: list[pl.Series], pattern: str, height: int) -> Bools:
+    found = np.zeros(height, bool)
+    for cells in labels:
+        says = cells.str.contains(pattern).fill_null(False).to_numpy()
+        found |= says if says.mean() <= 0.5 else False
+    return found
+
+
+def _step(values: Floats) -> float:
+    sample = values[:: len(values) // 500 + 1]
+    for decimals in range(7):
+        scaled = sample * 10**decimals
+        if np.abs(scaled - scaled.round()).max() < 1e-4:
+            return 10.0**-decimals
+    return 0.0
+
+
+def _groupings(frame: pl.DataFrame, roles: dict[str, Role], labels: list[pl.Series]) -> list[Ints]:
+    """Each row's group number, for every way to group the rows that a total might follow."""
+    keys = [name for name, role in roles.items() if role.kind in ("category", "date")][:6]
+    sets = [[name] for name in keys]
+    # In a long table, "Total" in one column sums the rows that agree in all the others.
+    for cells in labels:
+        if cells.name in keys and len(keys) > 2 and cells.str.contains(TOTAL).any():
+            sets.append([name for name in keys if name != cells.name])
+    numbers = (frame[names].hash_rows().rank("dense").to_numpy().astype(np.intp) for names in sets)
+    return [np.zeros(len(frame), np.intp), *numbers]
+
+
+def _prove(amounts: _Amounts, groupings: list[Ints]) -> dict[int, str]:
+    """Subtotals come to light first; without them, the totals above them do."""
+    proven: dict[int, str] = {}
+    live = np.flatnonzero(amounts.values.any(axis=1))
+    for _ in range(4):
+        rest = _Amounts(
+            amounts.values[live], amounts.steps, amounts.named[live], amounts.sizes[live]
+        )
+        found: dict[int, str] = {}
+        for rows, sums, counts in _candidates(rest, [groups[live] for groups in groupings]):
+            matches = _count_matches(rest, rows, sums, counts)
+            for row, count, columns in zip(
+                *(a[matches > 0] for a in (rows, counts, matches)), strict=True
+            ):
+                proof = f"is the total of {count:,} other rows in {counted(columns, 'column')}"
+                found.setdefault(int(live[row]), proof)
+        if not found:
+            break
+        proven |= found
+        live = np.setdiff1d(live, list(found))
+    return proven | dict.fromkeys(
+        _dominant(amounts, live), "is named a total and exceeds all others"
+    )
+
+
+def _candidates(amounts: _Amounts, groupings: list[Ints]) -> Iterator[tuple[Ints, Floats, Ints]]:
+    """Rows that match a sum in one telling column, with that sum in every column and its terms."""
+    values = amounts.values
+    if len(values) < 3 or (values.shape[1] < 3 and not amounts.named.any()):
+        return
+    # A column that holds totals has its largest values far above its usual ones.
+    sizes = np.abs(values)
+    spread = sizes.max(axis=0) / (sizes.mean(axis=0) + 1e-300) * (values.min(axis=0) >= 0)
+    spread *= (values != 0).mean(axis=0)
+    anchors = [int(j) for j in np.argsort(-spread, kind="stable")[:_ANCHORS]]
+    for groups in groupings:
+        yield _rest_of_group(amounts, groups, anchors)
+    before = np.vstack([np.zeros(values.shape[1]), np.cumsum(values, axis=0)])
+    for anchor in anchors:
+        if spread[anchor]:
+            yield from _adjacent_runs(amounts, before, anchor)
+
+
+def _rest_of_group(
+    amounts: _Amounts, groups: Ints, anchors: list[int]
+) -> tuple[Ints, Floats, Ints]:
+    values = amounts.values
+    counts = np.bincount(groups, amounts.sizes).astype(np.intp)[groups] - amounts.sizes
+    close = amounts.named.copy()
+    for j in anchors:
+        rest = np.bincount(groups, values[:, j])[groups] - values[:, j]
+        close |= (np.abs(rest - values[:, j]) <= amounts.slack(j, rest, counts)) & (rest != 0)
+    rows = np.flatnonzero(close & (counts >= 2))
+    if not len(rows):
+        return rows, values[rows], counts[rows]
+    totals = np.column_stack([np.bincount(groups, column) for column in values.T])
+    return rows, totals[groups[rows]] - values[rows], counts[rows]
+
+
+def _adjacent_runs(
+    amounts: _Amounts, before: Floats, anchor: int
+) -> Iterator[tuple[Ints, Floats, Ints]]:
+    own, running = amounts.values[:, anchor], before[:, anchor]
+    here, rows_before = np.arange(len(own)), np.append(0, np.cumsum(amounts.sizes))
+    for edge, sign in ((here, -1), (here + 1, 1)):
+        wanted = running[edge] + sign * own
+        far = np.searchsorted(running, wanted).clip(1, len(own))
+        far -= wanted - running[far - 1] < running[far] - wanted
+        counts = sign * (rows_before[far] - rows_before[edge])
+        slack = amounts.slack(anchor, own, np.abs(counts))
+        close = (np.abs(running[far] - wanted) <= slack) & (amounts.named | (own > 30 * slack))
+        rows = np.flatnonzero(close & (counts >= 2))
+        yield rows, sign * (before[far[rows]] - before[edge[rows]]), counts[rows]
+
+
+def _count_matches(amounts: _Amounts, rows: Ints, sums: Floats, counts: Ints) -> Ints:
+    """In how many columns each row equals its sum; 0 where that could be chance."""
+    if not len(rows):
+        return rows
+    own = amounts.values[rows]
+    height, width = amounts.values.shape
+    slack = amounts.slack(np.arange(width), sums, counts[:, None])
+    equal = (np.abs(own - sums) <= slack) & (own != 0)
+    named = amounts.named[rows]
+    hopeful = named | (equal.sum(axis=1) >= 3)
+    equal &= hopeful[:, None]
+    # A match is the less surprising the rounder the value is, and the more rows share it.
+    chance = np.ones(own.shape)
+    for j in np.flatnonzero(equal.any(axis=0)):
+        hit, ordered = equal[:, j], np.sort(amounts.values[:, j])
+        ties = np.searchsorted(ordered, own[hit, j], "right") - np.searchsorted(
+            ordered, own[hit, j]
+        )
+        chance[hit, j] = np.maximum(
+            2 * slack[hit, j] / np.abs(own[hit, j]), 2 * (ties - 1) / height
+        )
+    evidence = np.maximum(-np.log(chance * max(1, width / 3)), 0).sum(axis=1)
+    is_exact = (np.isclose(own, sums) & equal).sum(axis=1) >= max(1, width / 2)
+    is_proven = np.where(named, is_exact | (evidence > 3), evidence > 10 + np.log(height))
+    # One row, with others that add nothing to it, is a duplicate and no total.
+    for i in np.flatnonzero(is_proven & ~named):
+        columns = np.flatnonzero(equal[i])
+        is_proven[i] = _stands_alone(amounts.values[:, columns], own[i, columns])
+    return np.where(is_proven, equal.sum(axis=1), 0)
+
+
+def _stands_alone(values: Floats, own: Floats) -> bool:
+    """Whether no other row matches a row, in columns that are not multiples of each other."""
+    sample = values[:: len(values) // 200 + 1]
+    directions = np.linalg.matrix_rank(sample / np.abs(own), rtol=1e-3)
+    return directions >= 3 and (np.isclose(values, own).mean(axis=1) > 0.5).sum() == 1
+
+
+def _dominant(amounts: _Amounts, live: Ints) -> list[int]:
+    """A named total over rows that overlap, as the world is over regions and their countries."""
+    values = amounts.values[live]
+    if len(live) < 5 or values.shape[1] < 3 or not amounts.named[live].any():
+        return []
+    wins = np.bincount(values.argmax(axis=0), minlength=len(live))
+    top = int(wins.argmax())
+    is_far_ahead = np.mean(values[top] > 10 * np.median(values, axis=0)) > 0.9
+    is_total = amounts.named[live[top]] and wins[top] > 0.9 * values.shape[1] and is_far_ahead
+    return [int(live[top])] if is_total else []
+
+
+def _prove_averages(
+    amounts: _Amounts, averages: Bools, measures: list[pl.Series], proven: dict[int, str]
+) -> dict[int, str]:
+    if not 0 < averages.sum() <= 3 or not measures:
+        return {}
+    others = ~averages & ~amounts.named
+    others[list(proven)] = False
+    frame = pl.DataFrame(measures).cast(pl.Float64)
+    means = frame.filter(others).mean().to_numpy()[0]
+    return {
+        int(row): "is the average of the other rows"
+        for row in np.flatnonzero(averages)
+        if np.isclose(frame[int(row)].to_numpy()[0], means, rtol=0.01).mean() >= 0.5
+    }
+
+
+def _suspects(
+    named: Bools, labels: list[pl.Series], roles: dict[str, Role], proven: dict[int, str]
+) -> list[int]:
+    """Rows named like totals, and those named like regions of the world among many others."""
+    for cells in labels:
+        if roles[cells.name].kind in ("name", "category") and cells.n_unique() > 20:
+            regions = _rows_that_say([cells], _REGION, len(cells))
+            is_minority = regions.mean() < 0.3
+            named = named | (regions & is_minority)
+    return [row for row in np.flatnonzero(named).tolist() if row not in proven]

@@ -1,0 +1,156 @@
+"""How well each group survives resampling.
+
+After Hennig, "Cluster-wise assessment of cluster stability" (2007).
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from covey.algorithms.base import NearestCentre
+from covey.algorithms.consensus import group_means
+from covey.algorithms.kmeans import kmeans
+from covey.algorithms.medoids import Distance, NearestMedoid, find_medoids
+from covey.algorithms.mixture import Shape
+from covey.algorithms.spectral import spectral_coordinates
+from covey.arrays import Floats, Ints
+from covey.engines.threads import parallel_map
+from covey.selection.base import SearchInput, SearchResult
+from covey.selection.reduction import ReducedSample, reduce_dimensions
+
+Refit = Callable[[Ints, Floats, Ints, int], Ints]
+"""New labels, from a resample's rows, weights and present labels (0 to k - 1), and a seed."""
+
+# Groups are those of k-means if this share of the rows lies nearest to its own group's centre.
+_CENTRED = 0.98
+_ITERATIONS = 12
+_NEIGHBOURS = 10
+_CELLS = 60
+_MEDOID_ROWS = 600
+
+_RESAMPLES = 12
+_TRIALS = 2
+_ROWS = 1500
+_ROWS_PER_GROUP = 60
+# A method that recovers the groups this well needs no rival.
+_RECOVERED = 0.95
+
+
+# Quick ways to group a resample again, one for each shape that groups can have.
+#
+# Methods with local optima try the present groups and fresh starts, and keep the best fit. Fresh
+# starts alone would blame the groups for those optima. The present groups alone would stay put even
+# where any other cut is as good.
+
+
+def suitable_refits(data: SearchInput, search_result: SearchResult, points: Floats) -> list[Refit]:
+    """The refits that might recover the groups, cheapest first. `points` has the columns used."""
+    if isinstance(search_result.predictor, NearestMedoid):
+        return [partial(_medoids, search_result.predictor.distance, points)]
+    means = group_means(points, search_result.labels, np.ones(len(points)))
+    by_centres = partial(_centres, points)
+    if np.mean(NearestCentre(means).predict(points).labels == search_result.labels) >= _CENTRED:
+        return [by_centres]
+    # The coordinates in which the search worked, with the rows back in the problem's order.
+    reduced = reduce_dimensions(data, search_result.left_out)
+    reduced = replace(reduced, points=reduced.projection.apply(data.points))
+
+    def staged(method: Callable[[ReducedSample, Ints], Ints]) -> Refit:
+        return lambda rows, weights, labels, seed: method(
+            replace(reduced, points=reduced.points[rows], weights=weights, seed=seed), labels
+        )
+
+    methods: list[Callable[[ReducedSample, Ints], Ints]]
+    methods = [partial(_mixture, "tied"), partial(_mixture, "full"), _spectral, _density]
+    return [by_centres, *map(staged, methods)]
+
+
+def _centres(points: Floats, rows: Ints, weights: Floats, labels: Ints, seed: int) -> Ints:
+    start = group_means(points[rows], labels, weights)
+    fit = partial(kmeans, points[rows], len(start), weights=weights, effort="quick")
+    fits = fit(start=start), fit(seed=seed), fit(seed=seed + 1)
+    return min(fits, key=lambda one: one.inertia).labels
+
+
+def _fresh(reduced: ReducedSample, k: int) -> Ints:
+    labels = kmeans(
+        reduced.points, k, weights=reduced.weights, seed=reduced.seed, effort="quick"
+    ).labels
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def _mixture(shape: Shape, reduced: ReducedSample, labels: Ints) -> Ints:
+    fitter = reduced.leading(reduced.mixed_width).fitter(shape)
+    starts = labels, _fresh(reduced, int(labels.max()) + 1)
+    fits = [fitter.fit(start, _ITERATIONS) for start in starts]
+    return max(fits, key=lambda one: one.log_likelihood).labels
+
+
+def _spectral(reduced: ReducedSample, labels: Ints) -> Ints:
+    k = int(labels.max()) + 1
+    cells = _fresh(reduced, min(max(_CELLS, 4 * k), len(labels)))
+    modes = spectral_coordinates(reduced.neighbours.index[:, :_NEIGHBOURS], cells, k)
+    return _centres(modes, np.arange(len(labels)), reduced.weights, labels, reduced.seed)
+
+
+def _density(reduced: ReducedSample, labels: Ints) -> Ints:
+    return reduced.trees[0].cut(int(labels.max()) + 1)
+
+
+def _medoids(
+    distance: Distance, points: Floats, rows: Ints, weights: Floats, labels: Ints, seed: int
+) -> Ints:
+    """FasterPAM escapes local optima well enough to need no start from the present groups."""
+    k = int(labels.max()) + 1
+    few = np.random.default_rng(seed).permutation(len(rows))[: max(_MEDOID_ROWS, 10 * k)]
+    sample = points[rows[few]]
+    medoids = find_medoids(distance.between(sample, sample), weights[few], k, seed, starts=2)
+    return distance.between(points[rows], sample[medoids]).argmin(axis=1)
+
+
+def stability(weights: Floats, labels: Ints, refits: list[Refit], seed: int) -> Floats:
+    """Each group's mean Jaccard overlap with its best match over bootstrap refits.
+
+    Rerunning the whole search would cost too much. The groups are refitted by whichever of `refits`
+    recovers them best in a few resamples that do not count.
+    """
+
+    def bootstrap(refit: Refit, numbers: range) -> Floats:
+        def resample(number: int) -> Floats:
+            return _resample(weights, labels, refit, np.random.default_rng([seed, number]))
+
+        overlaps = np.array(parallel_map(resample, numbers))
+        return np.nansum(overlaps, axis=0) / np.maximum(np.isfinite(overlaps).sum(axis=0), 1)
+
+    chosen, best = refits[0], 0.0
+    for refit in refits if len(refits) > 1 else []:
+        if (recovered := bootstrap(refit, range(_TRIALS)).mean()) > best:
+            chosen, best = refit, recovered
+        if best >= _RECOVERED:
+            break
+    return bootstrap(chosen, range(_TRIALS, _TRIALS + _RESAMPLES))
+
+
+def best_overlaps(labels: Ints, others: Ints, weights: Floats, k: int) -> Floats:
+    """Each group's highest Jaccard index with a group of `others`; NaN for one with no rows."""
+    width = int(others.max(initial=0)) + 1
+    shared = np.bincount(labels * width + others, weights, k * width).reshape(k, width)
+    sizes = shared.sum(axis=1)
+    union = sizes[:, None] + shared.sum(axis=0) - shared
+    return np.where(sizes > 0, (shared / np.maximum(union, 1e-300)).max(axis=1), np.nan)
+
+
+def _resample(weights: Floats, labels: Ints, refit: Refit, rng: np.random.Generator) -> Floats:
+    """One Poisson bootstrap. Rows keep their weights, so uneven ones count as fewer rows."""
+    counts = np.bincount(labels)
+    # Large groups are thinned and weighted up, so that small ones keep all their rows.
+    rates = np.minimum(1.0, max(_ROWS / len(counts), _ROWS_PER_GROUP) / counts[labels])
+    draws = rng.poisson(rates) * (weights > 0)
+    rows = np.flatnonzero(draws)
+    present, groups = np.unique(labels[rows], return_inverse=True)
+    drawn = (draws * weights / rates)[rows]
+    if len(present) > 1:
+        groups = refit(rows, drawn, groups, int(rng.integers(2**31)))
+    return best_overlaps(labels[rows], groups, drawn, len(counts))

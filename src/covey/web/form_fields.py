@@ -1,0 +1,194 @@
+"""The jobs and options that the page offers, as form fields. A request can reach no other."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from covey import api
+from covey.errors import CoveyError
+from covey.option_fields import flag
+from covey.pipeline.options import METHODS
+from covey.table.read_options import COMBINE
+
+_METHODS = {name: name for name in METHODS} | {
+    "auto": "Automatic (recommended)",
+    "kmeans": "k-means: round groups",
+    "minibatch": "Mini-batch k-means",
+    "crow": "k-means with crow search",
+    "ratio": "Ratio k-means",
+    "buddy": "Buddy: by spelling",
+    "mixture": "Mixture: oval groups",
+    "density": "Density: any shape",
+    "medoids": "Medoids: choose a distance",
+}
+_DISTANCES = {
+    "euclidean": "Euclidean",
+    "manhattan": "Manhattan",
+    "cosine": "Cosine",
+    "correlation": "Correlation",
+    "mahalanobis": "Mahalanobis",
+    "canberra": "Canberra",
+    "braycurtis": "Bray-Curtis",
+    "minkowski": "Minkowski",
+    "jensenshannon": "Jensen-Shannon",
+    "gower": "Gower",
+}
+_RATIO_DISTANCES = {"squared": "Squared", "plain": "Plain"}
+_FITNESSES = {"calibrated": "Calibrated", "ch": "Raw Calinski-Harabasz"}
+_DECIMALS = {".": "Point: 1.5", ",": "Comma: 1,5"}
+_DATE_ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
+_LIKENESS = {"amount": "Amounts", "mix": "Mix: shares of each row", "trend": "Trend over time"}
+_COMBINE = {name: name.capitalize() for name in COMBINE}
+_ABSENT = {"zero": "Zero", "unknown": "Unknown"}
+
+Filled = Mapping[str, bool | int | float | str | list[str] | None]
+
+_NUMBERS: dict[Any, type] = {int: int, int | None: int, float: float, float | None: float}
+
+
+# The jobs and options that the page offers. A request can reach no other.
+#
+# Each takes one line. An option's type, default and help come from its dataclass field. None may
+# name a path, a URL, a query or a place to write.
+
+
+class Job(NamedTuple):
+    """A function of `api`, whose result has `names`, `rename`, `summary`, `report` and `write`."""
+
+    label: str
+    function: Callable[..., Any]
+    options: type
+
+
+class FormField(NamedTuple):
+    """An option, shown for every job whose dataclass has it."""
+
+    label: str
+    place: Literal["main", "more", "reading", "columns"]
+    """Beside the button, under "More options" or "Reading options", or in the list of columns."""
+    picks: Literal["column", "columns"] | Mapping[str, str] | None = None
+    """What to choose from: the table's columns, or values with their labels. Else it is typed."""
+    method_picks: Mapping[str, Mapping[str, str]] | None = None
+    """The values of any method that takes others than those."""
+
+
+JOBS = {
+    "cluster": Job("Find groups", api.cluster, api.Options),
+    "track": Job("Follow over time", api.track, api.TrackOptions),
+}
+
+FORM_FIELDS = {
+    "k": FormField("Number of groups", "main"),
+    "method": FormField("Method", "main", _METHODS),
+    "by": FormField("Compare by", "main", _LIKENESS),
+    "distance": FormField("Distance", "main", _DISTANCES, {"ratio": _RATIO_DISTANCES}),
+    "levels": FormField("Levels", "main"),
+    "branches": FormField("Branches", "main"),
+    "components": FormField("Components", "main"),
+    "id": FormField("Name of each row", "main", "column"),
+    "time": FormField("Time of each row", "main", "column"),
+    "relative": FormField("Remove each period's level", "main"),
+    "power": FormField("Exponent", "more"),
+    "fitness": FormField("Fitness", "more", _FITNESSES),
+    "all_columns": FormField("Keep all columns", "more"),
+    "flock": FormField("Flock", "more"),
+    "flight_length": FormField("Flight length", "more"),
+    "awareness": FormField("Awareness", "more"),
+    "iterations": FormField("Iterations", "more"),
+    "patience": FormField("Patience", "more"),
+    "adjust_for": FormField("Adjust for", "more", "columns"),
+    "free_text": FormField("Compare by words", "more", "columns"),
+    "embedding": FormField("Embedding columns", "more"),
+    "weight": FormField("Weight of each row", "more", "column"),
+    "value": FormField("Totals to share out", "more", "columns"),
+    "where": FormField("Only some rows", "more"),
+    "min_size": FormField("Smallest group", "more"),
+    "keep_totals": FormField("Keep total rows", "more"),
+    "skip_aggregates": FormField("Skip suspected totals", "more"),
+    "seed": FormField("Seed", "more"),
+    # These three are typed, because menus list the columns of the table as it is once pivoted.
+    "rows": FormField("Long table: rows", "reading"),
+    "items": FormField("Long table: items", "reading"),
+    "values": FormField("Long table: values", "reading"),
+    "combine": FormField("Combine repeats by", "reading", _COMBINE),
+    "absent": FormField("An absent pair is", "reading", _ABSENT),
+    "lines": FormField("Only some lines", "reading"),
+    "sheet": FormField("Sheet", "reading"),
+    "header": FormField("Header row", "reading"),
+    "delimiter": FormField("Separator", "reading"),
+    "encoding": FormField("Encoding", "reading"),
+    "decimal": FormField("Decimal mark", "reading", _DECIMALS),
+    "date_order": FormField("Dates", "reading", _DATE_ORDERS),
+    "missing": FormField("Missing values", "reading"),
+    "as_number": FormField("Read as numbers", "reading", "columns"),
+    "as_text": FormField("Read as text", "reading", "columns"),
+    "table": FormField("Records in JSON", "reading"),
+    "keep_rows": FormField("Keep every row", "reading"),
+    "use": FormField("Forms groups", "columns", "columns"),
+    "describe": FormField("Describes only", "columns", "columns"),
+    "ignore": FormField("Left out", "columns", "columns"),
+    "quantity": FormField("Quantity", "columns", "columns"),
+    "ordered": FormField("Ordered scale", "columns", "columns"),
+    "category": FormField("Category", "columns", "columns"),
+}
+
+
+def controls(options: type) -> list[dict[str, Any]]:
+    """What the page needs to draw each offered field of a dataclass."""
+    return [_control(field) for field in _offered_fields(options).values()]
+
+
+def keywords(options: type, filled: Filled) -> dict[str, Any]:
+    """The values that belong to this dataclass, typed. Blanks are left to their defaults."""
+    if refused := [name for name in filled if name not in FORM_FIELDS]:
+        raise CoveyError(f"The page has no option {refused[0]!r}. Use the command line for it.")
+    return {
+        name: _typed(field, filled[name])
+        for name, field in _offered_fields(options).items()
+        if filled.get(name) not in (None, "", [])
+    }
+
+
+def _offered_fields(options: type) -> dict[str, dataclasses.Field[Any]]:
+    fields = {field.name: field for field in dataclasses.fields(options)}
+    return {name: fields[name] for name in FORM_FIELDS if name in fields}
+
+
+def _control(field: dataclasses.Field[Any]) -> dict[str, Any]:
+    label, place, picks, method_picks = FORM_FIELDS[field.name]
+    is_menu = isinstance(picks, Mapping)
+    return {
+        "name": field.name,
+        "flag": flag(field.name),
+        "label": label,
+        "help": field.metadata["help"],
+        "default": None if field.default is dataclasses.MISSING else field.default,
+        "methods": field.metadata.get("methods"),
+        "place": place,
+        "kind": "choice" if is_menu else picks or ("switch" if field.type is bool else "text"),
+        "choices": picks if is_menu else None,
+        "method_choices": method_picks or {},
+        "rereads": _rereads(field.name),
+    }
+
+
+def _rereads(name: str) -> str | None:
+    """What the page must look at again when this option changes."""
+    if name in _offered_fields(api.ReadOptions):
+        return "table"
+    return "roles" if name in _offered_fields(api.InspectOptions) else None
+
+
+def _typed(field: dataclasses.Field[Any], value: Any) -> Any:
+    offer = FORM_FIELDS[field.name]
+    is_switch, is_list = isinstance(value, bool), isinstance(value, list)
+    if is_switch != (field.type is bool) or (is_list and offer.picks != "columns"):
+        raise CoveyError(f"{offer.label} cannot be {value!r}. {field.metadata['help']}")
+    if is_switch or is_list:
+        return value
+    parse = _NUMBERS.get(field.type, str)
+    try:
+        return parse(str(value))
+    except ValueError:
+        wanted = "a whole number" if parse is int else "a number"
+        raise CoveyError(f"{flag(field.name)} cannot be {value!r}. Give {wanted}.") from None
