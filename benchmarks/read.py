@@ -36,12 +36,12 @@ def mixed(rows, rng):
     )
 
 
-def seconds(function, argument):
+def seconds(function, *arguments):
     """The best of a few runs, so that imports and a cold file cache do not count."""
     times = []
     for _ in range(REPEATS):
         start = time.perf_counter()
-        function(argument)
+        function(*arguments)
         times.append(time.perf_counter() - start)
     return min(times)
 

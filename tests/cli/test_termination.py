@@ -20,7 +20,7 @@ import signal, sys
 from pathlib import Path
 from covey import api
 from covey.cli.main import main
-from covey.table.atomic import all_or_none, atomic_path, staging_folder, write_whole
+from covey.io.atomic import all_or_none, atomic_path, staging_folder, write_whole
 
 def job(source, out):
     with all_or_none(), staging_folder(Path(out)) as parts:

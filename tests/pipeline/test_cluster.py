@@ -73,7 +73,7 @@ def test_weights_shape_the_numbering_and_their_scale_does_not_matter():
     scaled = covey.cluster(weighted.with_columns(pl.col("w") * 1e-7), weight="w")
     assert np.array_equal(result.labels, 2 - TRUTH)
     assert np.array_equal(scaled.labels, result.labels)
-    assert np.array_equal(scaled.validation.stability, result.outcome.validation.stability)
+    assert np.array_equal(scaled.judgement.stability, result.judgement.stability)
 
 
 def test_a_large_table_is_searched_on_a_sample_that_keeps_a_small_far_group():

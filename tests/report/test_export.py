@@ -32,7 +32,7 @@ def test_an_unknown_format_is_refused(tmp_path):
 
 def test_the_workbook_holds_the_tables_as_numbers(tmp_path):
     result = towns()
-    write_workbook(result, tmp_path / "tables.xlsx")
+    write_workbook(result.outcome, tmp_path / "tables.xlsx")
     book = openpyxl.load_workbook(tmp_path / "tables.xlsx")
     assert {"Summary", "Groups", "Profiles", "Described", "Rules", "Columns"} <= {*book.sheetnames}
     assert [row[1] for row in book["Groups"].values] == ["Name", *result.names]
@@ -43,7 +43,7 @@ def test_the_workbook_holds_the_tables_as_numbers(tmp_path):
 
 
 def test_no_text_becomes_a_formula(tmp_path):
-    write_workbook(awkward(), tmp_path / "tables.xlsx")
+    write_workbook(awkward().outcome, tmp_path / "tables.xlsx")
     book = openpyxl.load_workbook(tmp_path / "tables.xlsx")
     cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
     assert not [cell for cell in cells if cell.data_type == "f"]
@@ -52,7 +52,7 @@ def test_no_text_becomes_a_formula(tmp_path):
 
 def test_text_that_looks_like_xml_or_overflows_a_cell_leaves_the_workbook_whole(tmp_path):
     names = ["<r>a & b</r>", "<r><t>c</t></r>", "z" * 40_000]
-    write_workbook(towns().rename(names), tmp_path / "tables.xlsx")
+    write_workbook(towns().rename(names).outcome, tmp_path / "tables.xlsx")
     _, *rows = openpyxl.load_workbook(tmp_path / "tables.xlsx")["Groups"].values
     assert [row[1:3] for row in rows] == [(name[:32_767], 20) for name in names]
 
@@ -60,7 +60,7 @@ def test_text_that_looks_like_xml_or_overflows_a_cell_leaves_the_workbook_whole(
 def test_control_characters_do_not_abort_the_drawing(tmp_path):
     script = r"""
 import sys
-from covey.report.charts.bars import Bar, bar_chart
+from covey.report.charts.basic import Bar, bar_chart
 from covey.report.export import save_charts
 chart = bar_chart("bars", "a\x01", "", [Bar("b\x1b\uffff\udc80", 1.0, "c\x00")])
 save_charts([chart], sys.argv[1], ["png", "svg"])

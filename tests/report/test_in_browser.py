@@ -26,7 +26,7 @@ def show(visit, tmp_path):  # noqa: F811
 @pytest.mark.parametrize("name", RESULTS)
 def test_every_chart_draws_offline_and_fits_a_phone(show, name):
     result = RESULTS[name]()
-    seen = show(render_page(result), viewport=PHONE)
+    seen = show(render_page(result.outcome), viewport=PHONE)
     seen.wait_for_charts()
     charts = seen.page.locator("[data-chart]").all()
     assert len(charts) >= 5
@@ -39,7 +39,7 @@ def test_every_chart_draws_offline_and_fits_a_phone(show, name):
 
 
 def test_the_first_screen_has_the_verdict_the_names_and_the_caveat(show):
-    page = show(render_page(towns())).page
+    page = show(render_page(towns().outcome)).page
     header = page.locator("header")
     assert header.bounding_box()["height"] < page.viewport_size["height"]
     for text in ["distinct groups", "Each row", "Bear in mind", *towns().names]:
@@ -48,7 +48,7 @@ def test_the_first_screen_has_the_verdict_the_names_and_the_caveat(show):
 
 def test_text_that_looks_like_code_stays_text(show):
     result = awkward()
-    seen = show(render_page(result))
+    seen = show(render_page(result.outcome))
     seen.wait_for_charts()
     text = seen.page.locator("main").inner_text()
     assert all(chunk in text for chunk in AWKWARD)
@@ -67,13 +67,13 @@ def test_text_that_looks_like_code_stays_text(show):
 
 
 def test_text_and_tables_show_without_scripts(show):
-    page = show(render_page(towns()), java_script_enabled=False).page
+    page = show(render_page(towns().outcome), java_script_enabled=False).page
     assert page.locator(".heat").first.is_visible() and page.locator("article").count() == 3
     assert "Town Aa" in page.locator("#cards").inner_text()
 
 
 def test_a_chart_can_be_saved_from_the_page(show):
-    seen = show(render_page(towns()))
+    seen = show(render_page(towns().outcome))
     seen.wait_for_charts()
     with seen.page.expect_download() as saving:
         seen.page.locator("#map").get_by_text("Save PNG").click()
@@ -81,14 +81,16 @@ def test_a_chart_can_be_saved_from_the_page(show):
 
 
 def test_nothing_is_cut_off_in_print(show):
-    page = show(render_page(spread(10, 30, 10)), viewport={"width": 690, "height": 1000}).page
+    page = show(
+        render_page(spread(10, 30, 10).outcome), viewport={"width": 690, "height": 1000}
+    ).page
     page.emulate_media(media="print")
     page.wait_for_selector("body[data-drawn]")
     assert page.evaluate("document.documentElement.scrollWidth") <= 690
 
 
 def test_the_notebook_view_draws_and_its_links_stay_inside(show):
-    seen = show('<meta charset="utf-8">' + notebook_html(render_page(towns())))
+    seen = show('<meta charset="utf-8">' + notebook_html(render_page(towns().outcome)))
     frame = seen.page.frame_locator("iframe")
     frame.locator("body[data-drawn]").wait_for()
     frame.locator("nav").get_by_text("Map").click()

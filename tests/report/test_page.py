@@ -1,12 +1,11 @@
 import html
 import re
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
 from grouped_rows import blobs, explained
-from results import spread, towns, with_verdict
+from results import changed, spread, towns, with_verdict
 
 import covey
 from covey.report import html as cache
@@ -22,7 +21,7 @@ def words(page):
 
 
 def test_the_sections_come_in_order():
-    found = re.findall(r'<(?:header|section) id="(\w+)"', render_page(towns()))
+    found = re.findall(r'<(?:header|section) id="(\w+)"', render_page(towns().outcome))
     assert found == [
         "verdict",
         "groups",
@@ -37,7 +36,7 @@ def test_the_sections_come_in_order():
 
 def test_the_page_says_what_was_done():
     result = towns()
-    text = words(render_page(result))
+    text = words(render_page(result.outcome))
     for expected in (
         "Town Aa",
         "Share of spend",
@@ -50,7 +49,7 @@ def test_the_page_says_what_was_done():
 
 
 def test_slices_are_called_slices_everywhere():
-    page = render_page(with_verdict(towns(), "continuum"))
+    page = render_page(with_verdict(towns(), "continuum").outcome)
     assert "3 slices" in words(page)
     assert "group" not in words(page).lower().replace("no natural groups", "")
     assert "Slices (k)" in page and "Groups (k)" not in page
@@ -58,18 +57,20 @@ def test_slices_are_called_slices_everywhere():
 
 @pytest.mark.parametrize("shape", [(50, 500, 4), (3, 3, 20_000), (300, 2, 5)])
 def test_the_page_stays_under_3_mb(shape):
-    assert len(render_page(spread(*shape)).encode()) < 3_000_000
+    assert len(render_page(spread(*shape).outcome).encode()) < 3_000_000
 
 
 def test_the_map_says_how_much_it_shows():
     result = spread(8, 6, 20)
     variances = np.linalg.eigvalsh(np.cov(result.outcome.evidence.points.T))
-    assert f"shows {variances[-2:].sum() / variances.sum():.0%} of" in lay_out(result).caption
+    assert (
+        f"shows {variances[-2:].sum() / variances.sum():.0%} of" in lay_out(result.outcome).caption
+    )
 
 
 def test_two_plain_columns_are_mapped_in_their_own_units():
     result = spread(50, 2, 12)
-    layout = lay_out(result)
+    layout = lay_out(result.outcome)
     assert layout.axes == result.columns
     np.testing.assert_array_equal(layout.points, result.table.data.to_numpy()[layout.rows])
 
@@ -77,14 +78,14 @@ def test_two_plain_columns_are_mapped_in_their_own_units():
 def test_an_outlying_row_is_shown_with_its_odd_cell():
     columns, _ = blobs({"income": [20, 60], "age": [30, 60], "visits": [9, 2]}, 100, noise=2)
     columns["income"][7] = 666_666
-    text = words(render_page(covey.cluster(pl.DataFrame(columns), k=2)))
+    text = words(render_page(covey.cluster(pl.DataFrame(columns), k=2).outcome))
     assert "Row 8 outlying: income is 666,666" in text
 
 
 def test_groups_formed_by_a_column_without_measures_still_get_a_page():
     result = towns()
     found = explained(result.table.data, result.labels, used=["town"], kinds={"town": "text"})
-    text = words(render_page(replace(result, explanation=found, columns=["town"])))
+    text = words(render_page(changed(result, explanation=found, columns=["town"]).outcome))
     assert len(set(found.names)) == 3 and "Rules of thumb" not in text and "Town" in text
 
 
@@ -104,8 +105,8 @@ def test_ribbons_carry_the_rows_present_at_both_stages():
 
 
 def test_the_notebook_view_holds_the_whole_page():
-    inner = re.search(r'srcdoc="([^"]*)"', notebook_html(render_page(towns())))[1]
-    assert html.unescape(inner) == render_page(towns())
+    inner = re.search(r'srcdoc="([^"]*)"', notebook_html(render_page(towns().outcome)))[1]
+    assert html.unescape(inner) == render_page(towns().outcome)
 
 
 @pytest.mark.parametrize(("writable", "builds"), [(True, 1), (False, 2)])

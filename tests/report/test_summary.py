@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from results import AWKWARD, awkward, spread, towns, with_verdict
+from results import AWKWARD, awkward, changed, spread, towns, with_verdict
 from rich.console import Console
 
 from covey.report.summary import summary
@@ -13,13 +13,13 @@ from covey.report.terminal import print_summary
 
 def printed(result):
     console = Console(file=io.StringIO(), width=100)
-    print_summary(summary(result), console)
+    print_summary(summary(result.outcome), console)
     return console.file.getvalue()
 
 
 def test_the_summary_has_the_promised_fields_as_strict_json():
     result = towns()
-    facts = json.loads(json.dumps(summary(result), allow_nan=False))
+    facts = json.loads(json.dumps(summary(result.outcome), allow_nan=False))
     assert (facts["rows"], facts["k"], facts["verdict"]) == (60, 3, "distinct")
     assert (facts["method"], facts["engine"]) == ("kmeans", "memory")
     assert facts["columns_used"] == ["rice", "yam", "fish"] and facts["columns_set_aside"]["year"]
@@ -31,7 +31,7 @@ def test_the_summary_has_the_promised_fields_as_strict_json():
 
 def test_shares_count_the_weights():
     result = towns()
-    data, clusters = result.table.data, summary(result)["clusters"]
+    data, clusters = result.table.data, summary(result.outcome)["clusters"]
     spent = np.bincount(result.labels, (data["spend"] * data["people"]).to_numpy())
     assert [c["share"] for c in clusters] == pytest.approx([3 / 6, 2 / 6, 1 / 6])
     assert [c["value_shares"]["spend"] for c in clusters] == pytest.approx(spent / spent.sum())
@@ -39,7 +39,7 @@ def test_shares_count_the_weights():
 
 def test_listed_rows_and_members_belong_to_their_group():
     result = towns()
-    for cluster in summary(result)["clusters"]:
+    for cluster in summary(result.outcome)["clusters"]:
         inside = result.labels == cluster["id"]
         assert inside[np.array(cluster["typical_rows"] + cluster["borderline_rows"]) - 1].all()
         assert sorted(cluster["members"]) == sorted(result.table.data["town"].filter(inside))
@@ -47,7 +47,7 @@ def test_listed_rows_and_members_belong_to_their_group():
 
 def test_an_unsteady_group_is_a_caveat():
     validation = replace(towns().outcome.validation, stability=np.array([0.9, 0.4, np.nan]))
-    facts = summary(replace(towns(), validation=validation))
+    facts = summary(changed(towns(), validation=validation).outcome)
     assert any(caveat.startswith("Group 1 often broke up") for caveat in facts["caveats"])
     assert facts["clusters"][2]["stability"] is None
 

@@ -39,7 +39,7 @@ def test_same_answer(table, method, engine, request):
         .drop("confidence")
         .equals(in_memory(table, method).added_columns().drop("confidence"))
     )
-    assert len(result._rows.placed) > 1
+    assert len(result.labelled.assigned) > 1
     assert result.summary()["engine"] == engine
     if method != "buddy":
         assert any("on a sample of" in note for note in result.summary()["notes"])

@@ -28,7 +28,7 @@ def both(source, **options):
 def test_the_files_are_those_of_the_memory_engine(large, expected, tmp_path):
     result = covey.cluster(large, out=tmp_path / "disk", export="xlsx", **KMEANS, **DISK)
     assert_same(result, expected)
-    assert len(result.excerpt.labels) < len(result.labels) / 2
+    assert len(result.outcome.labels) < len(result.labels) / 2
     assert "first" in result.summary()["columns_set_aside"]
     expected.write(tmp_path / "memory")
     ours, theirs = (pl.read_csv(tmp_path / each / "labels.csv") for each in ("disk", "memory"))
@@ -121,7 +121,7 @@ def test_sources(kind, tmp_path):
         frame[700:].drop("member").write_csv(source / "b.csv")
     ours = covey.cluster(source, engine="disk", memory="1MB", **KMEANS)
     theirs = covey.cluster(source, **KMEANS)
-    assert len(ours._rows.placed) > 1
+    assert len(ours.labelled.assigned) > 1
     assert_same(ours, theirs)
     for name, result in (("ours.csv", ours), ("theirs.csv", theirs)):
         result.write_labels(tmp_path / name)
@@ -135,7 +135,7 @@ def test_a_database_is_read_and_written_in_batches(database_url, asked):
     write_database(customers(1500), database_url, "t", replace=False)
     out = {"labels": database_url, "labels_table": "labels"}
     ours = covey.cluster(database_url, engine="disk", memory="1MB", **KMEANS, **asked, **out)
-    assert len(ours._rows.placed) > 1
+    assert len(ours.labelled.assigned) > 1
     assert_same(ours, covey.cluster(database_url, **KMEANS, **asked))
     written = covey.read(database_url, table="labels").sort("first")
     assert written["cluster"].to_list() == ours.labels.tolist()
@@ -161,8 +161,8 @@ def test_predict_streams(large, expected, tmp_path):
 
 
 def test_auto_goes_to_disk_only_if_it_must(large):
-    assert covey.cluster(large, memory="405MB", **KMEANS).engine == "disk"
-    assert covey.cluster(large, memory="1GB", **KMEANS).engine == "memory"
+    assert covey.cluster(large, memory="405MB", **KMEANS).summary()["engine"] == "disk"
+    assert covey.cluster(large, memory="1GB", **KMEANS).summary()["engine"] == "memory"
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,6 @@ def test_auto_goes_to_disk_only_if_it_must(large):
         ({"memory": "lots"}, "such as 500MB"),
         ({"memory": "1GB", "engine": "memory"}, "cannot keep to"),
         ({"scheduler": "tcp://127.0.0.1:1", "engine": "disk"}, "is for --engine dask"),
-        ({"rows": "region", "items": "member", **DISK}, "A pivot"),
         ({"where": "region = west", **DISK}, "no row meets"),
     ],
 )

@@ -9,14 +9,12 @@ from covey.errors import CoveyError
 from covey.features import Feature
 from covey.metrics import adjusted_rand_score
 from covey.selection import auto
-from covey.selection import standard_methods as density
-from covey.selection import standard_methods as mixture
 from covey.selection.base import SearchInput
 from covey.selection.feature_selection import uninformative_columns
 from covey.selection.registry import METHODS
 
-METHODS = pytest.mark.parametrize(
-    "method", [auto, mixture, density], ids=["auto", "mixture", "density"]
+EACH_METHOD = pytest.mark.parametrize(
+    "method", ["auto", "mixture", "density"], ids=["auto", "mixture", "density"]
 )
 
 
@@ -65,7 +63,7 @@ def test_clean_blobs_give_their_k(sizes, width, seed):
     assert_found(auto.search(posed(points, seed=seed)), truth)
 
 
-@METHODS
+@EACH_METHOD
 def test_the_finding_holds_together(method):
     points, truth = blobs([80] * 4, 3)
     search_result = METHODS[method].load_search()(posed(points))
@@ -121,14 +119,14 @@ def test_one_cloud_gets_a_few_even_slices(width):
     assert sizes.min() > 75
 
 
-@METHODS
+@EACH_METHOD
 @pytest.mark.parametrize("k", [(1, 1), (2, 2), (5, 7), (15, 15)])
 def test_k_is_honoured(method, k):
     search_result = METHODS[method].load_search()(posed(blobs([70] * 4, 4)[0], k=k))
     assert k[0] <= len(np.unique(search_result.labels)) == search_result.predictor.k <= k[1]
 
 
-@METHODS
+@EACH_METHOD
 def test_the_least_share_is_honoured(method):
     points, _ = blobs([200, 200, 15], 2)
     assert (
@@ -139,7 +137,7 @@ def test_the_least_share_is_honoured(method):
         METHODS[method].load_search()(posed(points, k=(3, 3), min_share=0.4))
 
 
-@METHODS
+@EACH_METHOD
 def test_rows_of_no_weight_and_the_unit_of_weight_change_nothing(method):
     points, truth = blobs([80] * 4, 2)
     weights = (truth < 3) * np.random.default_rng(0).uniform(0.5, 2, len(truth))
@@ -150,7 +148,7 @@ def test_rows_of_no_weight_and_the_unit_of_weight_change_nothing(method):
     assert (findings[0].labels == findings[1].labels).all()
 
 
-@METHODS
+@EACH_METHOD
 @pytest.mark.parametrize(
     "points", [np.eye(2), np.eye(3), np.arange(5.0)[:, None], np.eye(3).repeat(30, 0)]
 )

@@ -46,7 +46,7 @@ def test_mix_ignores_size_and_copes_with_zeros(draw, recovered):
     )
     result = recovered(table, by="mix")
     assert result.columns == ["rice", "yam", "fish"]
-    assert "total of zero" in result.outcome.roles.rows_set_aside[150]
+    assert "total of zero" in result.outcome.rows_set_aside[150]
     rice = result.outcome.explanation.profiles[0].means[result.labels[0]]
     assert rice == pytest.approx(800 / 9, abs=1)
     with pytest.raises(CoveyError, match="negative"):

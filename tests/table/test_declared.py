@@ -63,7 +63,7 @@ def test_the_case_weight_of_spss_is_the_weight(weighted):
     result = covey.cluster(weighted, k=2, method="kmeans")
     facts = result.summary()
     assert (facts["weight_column"], facts["columns_used"]) == ("w", ["a", "b", "other"])
-    assert result.weights.tolist() == (STEPS % 4 / 2).tolist()
+    assert result.outcome.weights.tolist() == (STEPS % 4 / 2).tolist()
     assert (result.predict(weighted) >= 0).all()
     assert any("case weight" in note for note in facts["notes"])
     assert covey.cluster(weighted, k=2, method="buddy").summary()["weight_column"] is None

@@ -79,7 +79,7 @@ def test_the_disk_engine_types_each_column_by_all_of_its_rows(write_file, tmp_pa
     )
     source, options = write_file(frame.write_csv()), {"k": 2, "method": "kmeans", "use": "x"}
     on_disk = covey.cluster(source, engine="disk", memory="1MB", **options)
-    assert len(on_disk._rows.placed) > 1
+    assert len(on_disk.labelled.assigned) > 1
     for result in (on_disk, covey.cluster(source, **options)):
         result.write_labels(tmp_path / "out.parquet")
         out = pl.read_parquet(tmp_path / "out.parquet")

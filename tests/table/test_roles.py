@@ -148,7 +148,7 @@ def test_totals_are_set_aside(label, arrange):
 def test_a_total_and_an_average_below_a_small_table(write_file):
     path = write_file("id,a,b\n1,1,2\n2,3,4\n3,5,9\nTotal,9,15\nAverage,3,5\n")
     assert roles_of(path).kept.tolist() == [True, True, True, False, False]
-    assert not table.caveats
+    assert not read_table(path).caveats
 
 
 @pytest.mark.parametrize("seed", range(6))

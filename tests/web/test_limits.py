@@ -13,7 +13,7 @@ pytest.importorskip("resource")
 MEGABYTE = 2**20
 SERVE = f"""
 import covey.web.app
-from covey.web.server import serve
+from covey.web.app import serve
 
 {caps(1024)}
 serve(0, 8, open_browser=False)

@@ -106,7 +106,9 @@ def meeting(
     """The rows that meet the condition of --where or --lines, and a note of how many do."""
     if not condition:
         return rows, []
-    found: Found = set().union(*rows.map(found_values, condition))
+    found: Found | None = None
+    if len(rows.counts) > 1:
+        found = set().union(*rows.map(found_values, condition))
     chosen = rows.filter(matching_rows, condition, found)
     if not chosen.height:
         raise CoveyError(f"{flag}: no {word} meets {quoted(condition, 200)}. Loosen the condition.")

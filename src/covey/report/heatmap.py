@@ -47,7 +47,7 @@ class Heatmap:
     """The measures that part the groups most, and the others, which the reader can unfold."""
 
     shown: list[Line]
-    update_centres: list[Line]
+    folded: list[Line]
     omitted: int
     groups_across: bool
     """Whether the groups are the grid's columns. Many groups fit a page only as its rows."""
@@ -61,8 +61,8 @@ def heatmap(profiles: list[Profile], k: int) -> Heatmap:
         count = len(profiles)
     ranked = sorted(profiles, key=lambda profile: -profile.explained * (1 - profile.blank.mean()))
     kept = ranked[: max(MOST_CELLS // min(k, MOST_DOWN), count)]
-    shown, update_centres = _lines(kept[:count]), _lines(kept[count:])
-    return Heatmap(shown, update_centres, len(ranked) - len(kept), groups_across)
+    shown, folded = _lines(kept[:count]), _lines(kept[count:])
+    return Heatmap(shown, folded, len(ranked) - len(kept), groups_across)
 
 
 def heatmap_chart(grid: Heatmap, labels: list[str]) -> Chart:

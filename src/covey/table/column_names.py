@@ -95,8 +95,8 @@ def _items(given: Columns, names: Sequence[str]) -> list[str]:
 def _same_name(wanted: str, names: Sequence[str]) -> str | None:
     if wanted in names:
         return wanted
-    update_centres = wanted.strip().casefold()
-    matches = [name for name in names if name.strip().casefold() == update_centres]
+    folded = wanted.strip().casefold()
+    matches = [name for name in names if name.strip().casefold() == folded]
     return matches[0] if len(matches) == 1 else None
 
 

@@ -162,10 +162,10 @@ def _comparable(cells: pl.Series, text: str) -> tuple[pl.Series, Any]:
         return cells, text
     if isinstance(cells.dtype, pl.Enum):
         steps = cells.dtype.categories.to_list()
-        update_centres = [step.lower() for step in steps]
-        if text.lower() not in update_centres:
+        folded = [step.lower() for step in steps]
+        if text.lower() not in folded:
             raise _unknown(cells, text, steps)
-        return cells.to_physical(), update_centres.index(text.lower())
+        return cells.to_physical(), folded.index(text.lower())
     wanted: Any
     if cells.dtype == pl.Boolean:
         wanted, expected = ANSWERS.get(text.lower()), "yes or no"

@@ -42,11 +42,11 @@ def row_list(numbers: Sequence[int], limit: int = 8) -> str:
 
 def suggestion(wanted: str, known: Sequence[str]) -> str:
     """The nearest match to a mistyped name or, failing one, what there is to choose from."""
-    update_centres = {name.casefold(): name for name in known}
-    close = difflib.get_close_matches(wanted.casefold(), update_centres, n=1)
-    close = close or [name for name in update_centres if wanted.casefold() in name]
+    folded = {name.casefold(): name for name in known}
+    close = difflib.get_close_matches(wanted.casefold(), folded, n=1)
+    close = close or [name for name in folded if wanted.casefold() in name]
     if close:
-        return f"Did you mean {quoted(update_centres[close[0]], 200)}?"
+        return f"Did you mean {quoted(folded[close[0]], 200)}?"
     return f"Choose from {all_quoted(known, 12)}." if known else "There are none."
 
 

@@ -89,7 +89,7 @@ def test_the_job_finds_the_groups_that_the_cpu_finds(launches, monkeypatch):
     pytest.importorskip("polars")
     monkeypatch.setattr("covey.engines.dispatch.FEWEST_GPU_CELLS", POINTS.size)
     expected = covey.cluster(POINTS, method="kmeans", k=2)
-    assert expected.engine == "memory" and not launches
+    assert expected.outcome.engine == "memory" and not launches
     found = covey.cluster(POINTS, method="kmeans", k=2, engine="gpu")
     assert found.outcome.engine == "gpu" and launches
     assert any("done on the CPU" in note for note in found.notes)

@@ -73,10 +73,8 @@ def _level(step: Step, format: CellFormat, words: str) -> str:
     positions = {level: at for at, level in enumerate(step.levels)}
     others = sorted({each for level in step.levels for each in _lowered(level)})
     meant = apply_format(pl.Series(others, dtype=pl.String), format)
-    update_centres = {w: positions[m] for w, m in zip(others, meant, strict=True) if m in positions}
-    found = (
-        _word_in(f"LOWER({words})", update_centres, _other(step)) if format.levels else _other(step)
-    )
+    folded = {w: positions[m] for w, m in zip(others, meant, strict=True) if m in positions}
+    found = _word_in(f"LOWER({words})", folded, _other(step)) if format.levels else _other(step)
     return _word_in(words, {_spaced(level): at for level, at in positions.items()}, found)
 
 
