@@ -1,7 +1,7 @@
-"""Read and type a table block by block.
+"""Read and type a table chunk by chunk.
 
-Numbers are typed at once, by the formats of the first piece, so text is parsed a single time. The
-formats are then decided again from rows of every piece, and only a change makes a second reading.
+Numbers are typed at once, by the formats of the first chunk, so text is parsed a single time. The
+formats are then decided again from rows of every chunk, and only a change makes a second reading.
 """
 
 import re
@@ -42,7 +42,7 @@ def sample_size(width: int) -> int:
 
 
 class _Seen(NamedTuple):
-    """What the first reading of a piece shows."""
+    """What the first reading of a chunk shows."""
 
     rows: int
     sample: Cells
@@ -64,9 +64,9 @@ def read_chunked(
     pivot: Pivot | None = None,
     verbatim: Callable[[Table], list[str]] | None = None,
 ) -> ChunkedDataset:
-    """Type every piece. Columns named in `saved` are read as it says.
+    """Type every chunk. Columns named in `saved` are read as it says.
 
-    `verbatim` chooses, from the survey, columns that the blocks are to hold as written.
+    `verbatim` chooses, from the schema sample, columns that the chunks are to hold as written.
     """
     saved = saved or {}
     guesses = (
@@ -170,7 +170,7 @@ def _typed(frame: pl.DataFrame, formats: Formats) -> tuple[pl.DataFrame, Losses]
 
 
 def _joined(parts: list[Cells], seen: list[_Seen]) -> Cells:
-    """The cells of all pieces as those of one table."""
+    """The cells of all chunks as those of one table."""
     files, sizes = [], []
     for _, group in groupby(zip(parts, seen, strict=True), lambda pair: pair[0].paths):
         own, facts = (list(each) for each in zip(*group, strict=True))
@@ -196,7 +196,7 @@ def _one_file(parts: list[Cells], seen: list[_Seen]) -> Cells:
 
 
 def _remarks(said: list[list[str]], offsets: list[int]) -> list[str]:
-    """A later piece knows only its own row numbers."""
+    """All chunks' remarks. A later chunk's row numbers count from its start, which is said."""
     found = (
         f"{remark} (Add {offset:,} to these row numbers.)" if _ROW.search(remark) else remark
         for remarks, offset in zip(said[1:], offsets[1:], strict=True)
@@ -232,7 +232,7 @@ def _with_rare(cells: Cells, seen: list[_Seen]) -> Cells:
 
 
 def _all_losses(losses: list[Losses], seen: list[_Seen], schema_sample: Table) -> Losses:
-    """Renumbered as the source numbers its rows. Lines that are no rows precede a piece's rows."""
+    """All chunks' parse failures, under the source's own row numbers."""
     one_file = len(schema_sample.paths) <= 1
     stops = np.cumsum([each.lines if one_file else each.rows for each in seen])
     moved = (

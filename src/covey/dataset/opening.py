@@ -21,7 +21,7 @@ from covey.table.read_options import ReadOptions
 from covey.table.table import Pivot, Table
 
 LIBRARY_BYTES = 400 * 10**6
-"""What the interpreter, the libraries and the samples take before any block is read."""
+"""What the interpreter, the libraries and the samples take before any chunk is read."""
 _COPIES = 6  # The memory engine holds a table as text, as cells, typed, and encoded.
 _MOST_PACKING = 100
 _USUAL_MEMORY = 8 * 10**9
@@ -44,7 +44,7 @@ def open_dataset(
     """Read and type a source, and pivot it if it is long. Without engine options, in memory.
 
     `formats` and `pivot` are a model's. `verbatim` chooses columns to hold as they are written.
-    The dataset outlasts the block, for the result's sake, unless the block fails.
+    The dataset outlasts the chunk, for the result's sake, unless the chunk fails.
     """
     engine = choose_engine(source, options) if isinstance(options, EngineOptions) else "memory"
     with ExitStack() as on_failure:
@@ -120,7 +120,7 @@ def _executor(engine: str, options: EngineOptions) -> Executor:
 def _hold_chunks(
     executor: Executor, source: Any, reading: ReadOptions, budget: int | None
 ) -> Distributed[Chunk]:
-    """Cut the source. A Dask collection's partitions are its pieces."""
+    """Cut the source. A Dask collection's partitions are its chunks."""
     if not _is_dask_collection(source):
         return executor.hold(cut(source, reading, _chunk_bytes(budget)))
     from dask import delayed
@@ -143,7 +143,7 @@ def _chunk_bytes(budget: int | None) -> int:
 
 
 def _threads(options: EngineOptions) -> int:
-    """As many as the budget has room for, each with a piece in hand."""
+    """How many threads the budget has room for, each with a chunk in hand."""
     budget = options.memory_bytes() or DEFAULT_MEMORY
     room = (budget - LIBRARY_BYTES) // (_CHUNK_COPIES * _chunk_bytes(budget))
     return min(max(room, 1), thread_count())

@@ -106,7 +106,7 @@ def _floats(column: pl.Series) -> Floats:
 
 
 def _additive(values: Floats, is_amount: bool) -> Floats:
-    """A zero says nothing of the level of the amounts beside it."""
+    """Values on an additive scale: for amounts the logarithm, in which a zero is missing."""
     return np.log(np.where(values > 0, values, np.nan)) if is_amount else values
 
 

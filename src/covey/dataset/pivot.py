@@ -89,7 +89,7 @@ def _plan(lines: RowSubset, options: ReadOptions) -> Pivot:
 
 
 def _valued(lines: RowSubset, column: pl.Series, options: ReadOptions) -> Valued:
-    """Amounts add up, and are left out when there are none, unless zeros are written out."""
+    """How a column's lines combine. Amounts are summed, with zero for a pair without a line."""
     if not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Enum)):
         raise CoveyError(
             f"--values: {quoted(column.name)} holds no numbers. Read it with --as-number, or add "
@@ -118,7 +118,7 @@ def _has_keys(frame: pl.DataFrame, rows: list[str], items: list[str]) -> Bools:
 
 
 def _numbered(keys: pl.DataFrame) -> pl.DataFrame:
-    """Under names that cannot clash with the user's."""
+    """The keys with numbers for column names, which cannot clash with those added here."""
     return keys.rename({name: str(at) for at, name in enumerate(keys.columns)})
 
 
@@ -186,7 +186,7 @@ class _Combiner:
             {"min": np.fmin, "max": np.fmax}.get(how, np.add).at(self._result, cells, values)
 
     def finish(self, lines: Ints) -> Floats:
-        """A cell whose lines are all blank is unknown, whatever absence means."""
+        """Each cell's value. One whose lines are all blank is unknown, whatever absence means."""
         result, counts = self._result, self._counts
         if self._valued.combine == "mean":
             result /= np.maximum(counts, 1)
@@ -209,7 +209,7 @@ def _check_size(columns: int, rows: int) -> None:
 
 
 def _spread(keyed: RowSubset, table: Table, pivot: Pivot, headers: dict[str, str]) -> Table:
-    """`headers` has the table's own name for each column that `pivot` reads."""
+    """The wide table. `headers` has the table's own name for each column that `pivot` reads."""
     dataset, sources = keyed.dataset, set(headers.values())
     values = [each.column for each in pivot.values if each.column]
     read = [[headers[name] for name in names] for names in (pivot.rows, pivot.items, values)]
@@ -295,8 +295,9 @@ def _with_saved_items(wide: pl.DataFrame, pivot: Pivot) -> pl.DataFrame:
 
 
 def _item_kinds(wide: pl.DataFrame, caveats: list[str]) -> dict[str, str]:
-    """Items that most rows lack would group rows by what they reported, so they only describe.
+    """The declared kind of each item's column.
 
+    Items that most rows lack would cluster rows by what they reported, so they only describe.
     That is not done if it would leave many rows with nothing. A caveat is added instead.
     """
     known = {column.name for column in wide if column.count() >= len(wide) / 2}

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from covey.arrays import Bools, Floats, Ints
-from covey.dataset.base import Dataset, RowSubset, TypedChunk
+from covey.arrays import Bools, Floats
+from covey.dataset.base import Dataset, RowSubset
+from covey.dataset.large_totals import find_large_totals
 from covey.errors import CoveyError
 from covey.table.filter import Found, found_values, matching_rows
 from covey.table.long_format import SHAPE_ROWS, shape_advice
@@ -20,17 +21,13 @@ from covey.table.read_options import RoleOptions
 from covey.table.roles.kinds import Role, as_floats, find_kinds
 from covey.table.roles.uses import ColumnChoices, Roles, assign_roles
 from covey.table.table import Extent, Table
-from covey.table.totals import Totals, find_totals, measure_columns
+from covey.table.totals import Totals, find_totals
 
 SAMPLE_ROWS = 50_000
 """A table with more rows gets its roles from a sample of this many."""
 NO_WEIGHT = "has no weight"
 
 _MOST_HASHED = 1_000_000  # Rows of a chunked table among which duplicates are sought.
-_TOTAL_COLUMNS = 8
-_LEAST_SHARE = 1 / 2000  # Of a column's sum, for a row of a large table to be a possible total.
-_MOST_GATHERED = 8_000_000  # Cells.
-_BINS = 20_000
 
 
 class Sampled(NamedTuple):
@@ -149,70 +146,16 @@ def without_totals(
     rows: RowSubset, whole: Sampled, keep_totals: bool, skip_aggregates: bool
 ) -> tuple[RowSubset, Totals]:
     """The rows less the totals among them, and those totals. `whole` samples the whole dataset."""
-    found = _find_totals(rows.dataset, whole)
+    dataset, (sample, kinds) = rows.dataset, whole
+    if dataset.height > SAMPLE_ROWS:
+        found = find_large_totals(dataset, sample, kinds)
+    else:
+        found = find_totals(dataset.schema_sample if dataset.holds_all_rows else sample, kinds)
     proven = {} if keep_totals else {r: found.proven[r] for r in rows.among(sorted(found.proven))}
     suspected = rows.among(found.suspected)
     skipped = suspected if skip_aggregates else []
     reasons = dict.fromkeys(skipped, "looks like an aggregate of other rows") | proven
     return rows.without(reasons), Totals(proven, suspected)
-
-
-def _find_totals(dataset: Dataset, whole: Sampled) -> Totals:
-    """A large table is searched only if some rows hold a notable share of a column's sum.
-
-    One too large to bring together is condensed: those rows stay, and runs of the others are summed.
-    """
-    table, kinds = whole
-    if dataset.height <= SAMPLE_ROWS:
-        return find_totals(dataset.schema_sample if dataset.holds_all_rows else table, kinds)
-    measures = measure_columns(table.data, kinds)
-    least = {
-        name: _LEAST_SHARE * extent.total
-        for name in measures[:_TOTAL_COLUMNS]
-        if (extent := table.extents[name]).low >= 0 and extent.high > _LEAST_SHARE * extent.total
-    }
-    if not least:
-        return Totals({}, [])
-    everything, sizes = dataset.all_rows(), None
-    if dataset.height * table.data.width <= _MOST_GATHERED:
-        frame, positions = everything.gather(), np.arange(dataset.height)
-    else:
-        large = everything.filter(_exceeds, least)
-        frame, positions, sizes = _condensed(
-            dataset, large.positions(np.arange(large.height)), measures
-        )
-    found = find_totals(replace(table, data=frame, original=frame), kinds, sizes)
-    proven = {int(positions[row]): why for row, why in found.proven.items() if positions[row] >= 0}
-    return Totals(proven, positions[found.suspected].tolist())
-
-
-def _condensed(
-    dataset: Dataset, kept: Ints, measures: list[str]
-) -> tuple[pl.DataFrame, Ints, Ints]:
-    """The `kept` rows among sums of the others; their positions, or -1; and the rows in each."""
-    grid = np.arange(0, dataset.height, dataset.height // _BINS)
-    starts = np.setdiff1d(np.concatenate([grid, kept, kept + 1]), dataset.height)
-    sums = np.zeros((len(starts), len(measures)))
-    for first, part in dataset.executor.map(
-        _sum_runs, dataset.chunks, dataset.starts, starts, measures
-    ):
-        sums[first : first + len(part)] += part
-    is_kept = pl.Series(np.isin(starts, kept))
-    labels = dataset.take(kept)[pl.select(pl.when(is_kept).then(is_kept.cum_sum() - 1)).to_series()]
-    frame = labels.with_columns(pl.DataFrame(sums, measures, orient="row"))
-    return frame, np.where(is_kept, starts, -1), np.diff(starts, append=dataset.height)
-
-
-def _sum_runs(chunk: TypedChunk, start: int, starts: Ints, names: list[str]) -> tuple[int, Floats]:
-    """The number of the run in which the chunk begins, and its sums for each run from there."""
-    first, stop = starts.searchsorted([start + 1, start + len(chunk.frame)])
-    cuts = np.append(0, starts[first:stop] - start)
-    columns = (np.nan_to_num(as_floats(chunk.frame[name])) for name in names)
-    return first - 1, np.column_stack([np.add.reduceat(column, cuts) for column in columns])
-
-
-def _exceeds(frame: pl.DataFrame, least: dict[str, float]) -> Bools:
-    return np.any([as_floats(frame[name]) > value for name, value in least.items()], axis=0)
 
 
 def _has_sign(frame: pl.DataFrame, column: str, sign: int) -> Bools:

@@ -100,8 +100,9 @@ class BuddyPipeline(Pipeline):
         caveats = [_CAVEAT]
         if sum(tied):
             caveats.append(
-                f"Rows that weigh the same as a row of an earlier slice: {sum(tied):,}. Their order "
-                "in the table decided, and `covey predict` gives such a weight its first slice."
+                f"Rows that weigh the same as a row of an earlier slice: {sum(tied):,}. Their "
+                "order in the table decided, and `covey predict` gives such a weight its "
+                "first slice."
             )
         return Clustering(
             Preprocessor([], [], weighed=[WeightStep(name) for name in names]),

@@ -1,4 +1,4 @@
-"""Score the chosen groups in the full space that formed them."""
+"""Score the chosen clusters in all the features that formed them."""
 
 from dataclasses import replace
 
@@ -25,7 +25,7 @@ def gather_evidence(
     taken = np.minimum(
         counts, np.maximum(counts * _EVIDENCE_ROWS // len(labels), _FEWEST_OF_A_GROUP)
     )
-    # The problem's rows are shuffled, so the first of each group are a fair sample of it.
+    # The searched rows are shuffled, so the first of each cluster are a fair sample of it.
     some = np.concatenate([np.flatnonzero(labels == g)[:count] for g, count in enumerate(taken)])
     some = some[np.argsort(positions[some])]
     points, labels = np.ascontiguousarray(data.points[some][:, formed]), labels[some]
@@ -46,7 +46,7 @@ def gather_evidence(
 
 
 def _score_rows(rows: Ints, points: Floats, labels: Ints, weights: Floats) -> Evidence:
-    """The scores of these rows' groups."""
+    """The scores of these rows' clusters."""
     if not 1 < len(np.unique(labels)) < len(labels):  # There is nothing to compare a row with.
         return Evidence(rows, points, np.zeros(len(labels)), 0.0, 0.0, 0.0)
     silhouettes = silhouette_samples(points, labels, sample_weight=weights)

@@ -1,4 +1,4 @@
-"""From --by, --adjust-for, --free-text and --embedding to roles and a likeness."""
+"""Turn --by, --adjust-for, --free-text and --embedding into roles and a `FeatureSpec`."""
 
 import re
 from dataclasses import replace
@@ -27,7 +27,7 @@ _NO_PART = re.compile(r"\b(?:age|total|bmi|height|income|population|latitude|lon
 def choose_features(
     rows: RowSubset, roles: Roles, table: Table, options: Options
 ) -> tuple[RowSubset, Roles, FeatureSpec]:
-    """The rows and roles as these options change them, and what to fit. `table` samples the rows."""
+    """The rows and roles under these options, and the spec to fit. `table` samples the rows."""
     adjusters, texts, embedding = (
         select_columns(getattr(options, name), table.data.columns, "--" + name.replace("_", "-"))
         for name in ("adjust_for", "free_text", "embedding")
@@ -105,7 +105,7 @@ def _parts(frame: pl.DataFrame, by: By) -> list[str]:
 
 
 def _only(roles: Roles, compared: set[str], options: Options) -> Roles:
-    """Other columns only describe the groups, unless --use spells them out."""
+    """Roles in which only `compared` and the columns that --use names form the clusters."""
     insisted = named_outright(options.use, list(roles.columns))
     columns = dict(roles.columns)
     for name, role in roles.columns.items():

@@ -64,7 +64,7 @@ class LabelledRows:
         return ClusterTotals(*(field[order] for field in ClusterTotals.summed(self.chunk_totals)))
 
     def take(self, indices: Ints | None) -> FlaggedAssignment:
-        """The assignment of the rows with these sorted indices, or of all, by the users' numbers."""
+        """The assignment of the rows at these sorted indices, or of all, by users' numbers."""
         within = slice(None) if indices is None else self.rows.within(indices)
         parts = self.rows.executor.map(FlaggedAssignment.take, self.assigned, within)
         return FlaggedAssignment.joined(list(parts)).renumbered(self.numbers)

@@ -1,4 +1,4 @@
-"""Which group gets which number and, where the user has a say, which name."""
+"""The user's say in the clusters' numbers and names: --align and --names."""
 
 import csv
 import json

@@ -1,4 +1,4 @@
-"""Where results may be written: never over an input, nor over a file that Covey did not write."""
+"""Write results where the options ask: never over an input, nor over someone else's file."""
 
 import json
 import os
@@ -126,7 +126,7 @@ def deliver(result: "Result", options: Options) -> None:
 
 
 def _write_folder(result: "Result", folder: Path, options: Options) -> None:
-    """No file is replaced until all are ready, so a failure never leaves two runs mixed."""
+    """Write the four files and the exports. None is replaced until all are ready."""
     exports, overwrite = split_list(options.export), options.overwrite
     with all_or_none():
         if formats := [each for each in exports if each in _CHART_FORMATS]:

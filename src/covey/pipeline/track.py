@@ -1,4 +1,4 @@
-"""Find one set of groups for all periods of a panel, and follow each entity through them."""
+"""Find one set of clusters for all periods of a panel, and follow each entity through them."""
 
 import functools
 from collections import defaultdict
@@ -48,7 +48,7 @@ class TrackingPipeline(Pipeline):
     levels: PeriodLevels | None = None
 
     def older_model(self) -> Model | None:
-        """Under --relative it is shown rows whose levels are already removed."""
+        """The model of --align, for rows whose levels --relative has already removed."""
         older = super().older_model()
         return replace(older, levels=None) if older and self.options.relative else older
 
@@ -105,7 +105,7 @@ class TrackingPipeline(Pipeline):
         return Tracking(outcome, as_read, result.views, paths, _changes(result, paths))
 
     def _panel_roles(self, rows: RowSubset, roles: Roles) -> Roles:
-        """Time takes no part, and nor does a category that is fixed for each entity."""
+        """Roles in which neither time nor a category fixed for each entity forms clusters."""
         entity, keys = self.entity, rows.gather([self.entity, self.time])
         _require_one_row_each(keys)
         chosen = select_columns(self.options.use, list(roles.columns), "--use")
