@@ -1,6 +1,6 @@
 """The published methods beside their papers: python benchmarks/papers.py DATA [PART ...]
 
-DATA is a folder with the tables that docs/methods.md lists. The parts are minibatch, crow, planted,
+DATA is a folder with the tables that papers.md lists. The parts are minibatch, crow, planted,
 referee, buddy and speed. Without any, all of them run.
 """
 
@@ -94,8 +94,8 @@ def crow(folder):
         for label, (fitness, all_columns) in SEARCHES.items():
             runs = []
             for seed in range(SEEDS):
-                problem = SearchInput(points, features, seed=seed)
-                kept, fit, *_ = select(problem, fitness, all_columns, Flight())
+                data = SearchInput(points, features, seed=seed)
+                kept, fit, *_ = select(data, fitness, all_columns, Flight())
                 silhouette = metrics.silhouette_score(points[:, kept], fit.labels)
                 columns = len({features[j].source for j in np.flatnonzero(kept)})
                 agreement = metrics.adjusted_rand_score(truth, fit.labels)
@@ -119,8 +119,8 @@ def planted(_folder):
                 centres = step * centres.argsort(axis=0)
             points = random.normal(size=(300, 50))
             points[:, :5] += centres[random.integers(k, size=300)]
-            problem = SearchInput(stats.zscore(points), features, seed=seed)
-            kept, fit, *_ = select(problem, "calibrated", False, Flight())
+            data = SearchInput(stats.zscore(points), features, seed=seed)
+            kept, fit, *_ = select(data, "calibrated", False, Flight())
             scores.append(2 * kept[:5].sum() / (5 + kept.sum()))
             right += len(fit.centres) == k
         apart = f"{step:g} sd apart in each column" if step else "uniform within 10 sd of zero"

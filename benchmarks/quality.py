@@ -25,7 +25,7 @@ NOISE_COLUMNS = 40
 VALUES_OF_K = range(2, 21)
 
 
-def usual_space(table):
+def usual_encoding(table):
     """Z-scores and indicators, with blanks at the mean."""
     words = [name for name, dtype in table.schema.items() if dtype == pl.String]
     numbers = table.drop(words).select((pl.all() - pl.all().mean()) / pl.all().std())
@@ -71,7 +71,7 @@ def measure(file, options):
     table = pl.read_csv(file, infer_schema_length=None)
     table = table.sample(fraction=1.0, shuffle=True, seed=options.seed)
     truth, table = table["class"].to_numpy(), table.drop("class")
-    classes, points = len(set(truth)), usual_space(table)
+    classes, points = len(set(truth)), usual_encoding(table)
     result = covey.cluster(table, seed=options.seed)
     partitions = [
         result.labels,

@@ -1,9 +1,11 @@
-"""The columns of the encoded matrix, and the kind of value that each holds."""
+"""The columns of the encoded matrix: the kind of value that each holds, and how it is scaled."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 FeatureKind = Literal["quantity", "ordered", "yes/no", "category", "text"]
+Scaling = Literal["robust", "standard", "raw"]
+"""Robust scaling with long tails compressed, plain z-scores, or the values as they are."""
 
 
 @dataclass(frozen=True)

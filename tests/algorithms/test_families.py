@@ -121,7 +121,7 @@ def test_prototypes_follow_rings_and_doubt_the_gap():
     assert on_ring > 0.6 > 0.3 > between
 
 
-def test_placers_refuse_fields_that_disagree():
+def test_predictors_refuse_fields_that_disagree():
     with pytest.raises(ValueError, match="square factor"):
         Mixture(np.zeros((2, 3)), np.zeros((2, 2, 2)), np.zeros(2))
     with pytest.raises(ValueError, match="Each group"):

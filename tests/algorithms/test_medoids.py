@@ -95,6 +95,6 @@ def test_a_new_row_with_a_negative_amount_is_refused():
         NearestMedoid(POINTS[:2], Distance("bray-curtis")).predict(-POINTS)
 
 
-def test_a_placer_with_mismatched_parts_is_refused():
+def test_a_predictor_with_mismatched_parts_is_refused():
     with pytest.raises(ValueError, match="width"):
         NearestMedoid(POINTS[:2], Distance("gower", scales=np.ones(3)))

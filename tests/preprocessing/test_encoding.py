@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import covey
-from covey.preprocessing import preprocessor as encoding
+from covey.preprocessing import preprocessor
 from covey.preprocessing.numeric import NumberStep
 
 
@@ -35,7 +35,7 @@ def test_rows_that_are_encoded_for_each_pass_give_the_same_result(method, monkey
         pl.when(pl.int_range(30_000) % 17 > 0).then("x0"), kind=pl.Series(group % 2).cast(str) + "a"
     )
     whole = covey.cluster(frame, method=method, k=3, weight="w")
-    monkeypatch.setattr(encoding, "_WORTH_SAVING", 0)
+    monkeypatch.setattr(preprocessor, "_MIN_LAZY_CELLS", 0)
     lazy = covey.cluster(frame, method=method, k=3, weight="w")
     assert np.array_equal(lazy.labels, whole.labels)
     assert np.array_equal(lazy.predict(frame), whole.labels)

@@ -64,7 +64,7 @@ def test_clean_blobs_give_their_k(sizes, width, seed):
 
 
 @EACH_METHOD
-def test_the_finding_holds_together(method):
+def test_the_result_holds_together(method):
     points, truth = blobs([80] * 4, 3)
     search_result = METHODS[method].load_search()(posed(points))
     assert_found(search_result, truth)
@@ -103,7 +103,7 @@ def test_one_cloud_beside_a_small_far_group_stays_whole():
     assert_found(auto.search(posed(points)), truth)
 
 
-def test_strays_form_no_group():
+def test_outliers_form_no_cluster():
     points, truth = blobs([150] * 3, 4)
     points[:5] = np.random.default_rng(1).normal(0, 80, (5, 4))
     search_result = auto.search(posed(points))
@@ -159,11 +159,11 @@ def test_tiny_and_tied_tables(method, points):
 
 
 def test_the_thread_count_changes_nothing():
-    problem = posed(np.random.default_rng(0).lognormal(size=(400, 5)))
+    data = posed(np.random.default_rng(0).lognormal(size=(400, 5)))
     with thread_limit(1):
-        alone = auto.search(problem)
+        alone = auto.search(data)
     with thread_limit(4):
-        assert (auto.search(problem).labels == alone.labels).all()
+        assert (auto.search(data).labels == alone.labels).all()
 
 
 def test_noise_columns_are_left_out_unless_the_user_chose_them():
@@ -194,8 +194,8 @@ def test_a_column_with_a_gap_stays_though_it_is_unrelated():
 def test_among_quantities_only_a_related_category_forms_groups():
     points, truth = blobs([100] * 3, 3)
     coin = np.random.default_rng(1).integers(2, size=300)
-    problem = posed(np.c_[points, coin, truth == 0], ["quantity"] * 3 + ["yes/no"] * 2)
-    assert list(uninformative_columns(problem)) == ["x3"]
+    data = posed(np.c_[points, coin, truth == 0], ["quantity"] * 3 + ["yes/no"] * 2)
+    assert list(uninformative_columns(data)) == ["x3"]
 
 
 @pytest.mark.parametrize("seed", range(3))

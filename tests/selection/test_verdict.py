@@ -17,7 +17,7 @@ from covey.validation.stability import best_overlaps
 from covey.validation.verdict import validate_clusters
 
 
-def problem_of(values, **options):
+def search_input(values, **options):
     frame = pl.DataFrame(values, orient="row")
     kinds = {name: "quantity" if t.is_numeric() else "category" for name, t in frame.schema.items()}
     preprocessor = fit_columns(frame, kinds)
@@ -29,15 +29,15 @@ def problem_of(values, **options):
     )
 
 
-def given(problem, labels, **options):
-    """A finding with these labels, as if some search had chosen them."""
-    centres = [problem.points[labels == group].mean(axis=0) for group in np.unique(labels)]
+def given(data, labels, **options):
+    """A search result with these labels, as if some search had chosen them."""
+    centres = [data.points[labels == group].mean(axis=0) for group in np.unique(labels)]
     return SearchResult("given", NearestCentre(np.array(centres)), labels, **options)
 
 
-def judged(values, k, **options):
-    problem = problem_of(values, **options)
-    return validate_clusters(problem, given(problem, kmeans(problem.points, k).labels))
+def validated(values, k, **options):
+    data = search_input(values, **options)
+    return validate_clusters(data, given(data, kmeans(data.points, k).labels))
 
 
 def blobs(rows, k, apart, width=4, seed=0):
@@ -69,7 +69,7 @@ CLOUDS = {
 def test_single_clouds_are_continua(family):
     sizes = [(50, 50, 2), (100, 2, 4), (300, 3, 3), (400, 10, 2), (5000, 2, 6), (3000, 6, 2)]
     rng = np.random.default_rng(1)
-    verdicts = [judged(CLOUDS[family](rng, n, d), k).verdict for n, d, k in sizes]
+    verdicts = [validated(CLOUDS[family](rng, n, d), k).verdict for n, d, k in sizes]
     assert verdicts == ["continuum"] * len(sizes)
 
 
@@ -77,7 +77,7 @@ def test_single_clouds_are_continua(family):
 def test_clean_blobs_are_distinct_and_stable(rows, width):
     turn = np.random.default_rng(2).normal(size=(3, width))
     values = blobs(rows, 3, 12, 3) @ np.linalg.qr(turn.T)[0].T
-    validation = judged(values + np.random.default_rng(3).normal(0, 0.3, values.shape), 3)
+    validation = validated(values + np.random.default_rng(3).normal(0, 0.3, values.shape), 3)
     assert validation.verdict == "distinct"
     assert validation.stability.min() > 0.95
 
@@ -85,28 +85,28 @@ def test_clean_blobs_are_distinct_and_stable(rows, width):
 def test_a_chain_of_cells_on_two_close_scales_is_a_continuum():
     rng = np.random.default_rng(0)
     latent = 0.92 * rng.normal(size=(10_000, 1)) + 0.39 * rng.normal(size=(10_000, 2))
-    assert judged(np.digitize(latent, [-0.7, 0, 0.7]), 4).verdict == "continuum"
+    assert validated(np.digitize(latent, [-0.7, 0, 0.7]), 4).verdict == "continuum"
 
 
 def test_a_core_and_its_outliers_are_a_continuum():
-    problem = problem_of(CLOUDS["student"](np.random.default_rng(0), 300, 10))
-    radii = np.linalg.norm(problem.points, axis=1)
+    data = search_input(CLOUDS["student"](np.random.default_rng(0), 300, 10))
+    radii = np.linalg.norm(data.points, axis=1)
     far = (radii > np.quantile(radii, 0.9)).astype(int)
-    assert validate_clusters(problem, given(problem, far)).verdict == "continuum"
+    assert validate_clusters(data, given(data, far)).verdict == "continuum"
 
 
 def test_blobs_on_a_coarse_scale_keep_their_gap():
-    assert judged(np.round(blobs(300, 2, 14, width=2)[:, :1]), 2).verdict == "distinct"
+    assert validated(np.round(blobs(300, 2, 14, width=2)[:, :1]), 2).verdict == "distinct"
 
 
 def test_categories_that_go_together_are_groups():
     rng = np.random.default_rng(0)
     levels = np.where(rng.random((300, 8)) < 0.9, np.arange(300)[:, None] % 3, 3)
-    assert judged(levels.astype(str), 3).verdict != "continuum"
+    assert validated(levels.astype(str), 3).verdict != "continuum"
 
 
 def test_touching_blobs_overlap():
-    assert judged(blobs(4000, 2, 3.6, width=2), 2).verdict == "overlapping"
+    assert validated(blobs(4000, 2, 3.6, width=2), 2).verdict == "overlapping"
 
 
 def test_a_few_overlapping_groups_beat_the_clouds():
@@ -116,15 +116,15 @@ def test_a_few_overlapping_groups_beat_the_clouds():
 
 
 def test_too_many_groups_are_not_distinct_and_the_reason_says_how_many_are():
-    validation = judged(blobs(600, 2, 15, width=2), 6)
+    validation = validated(blobs(600, 2, 15, width=2), 6)
     assert validation.verdict == "overlapping"
     assert "2 sets, not 6" in validation.reason
 
 
 def test_a_cut_through_a_blob_is_not_distinct():
     line = np.random.default_rng(0).normal(size=(900, 1)) + 10 * (np.arange(900)[:, None] % 3)
-    problem = problem_of(line)
-    validation = validate_clusters(problem, given(problem, (line[:, 0] > 10).astype(int)))
+    data = search_input(line)
+    validation = validate_clusters(data, given(data, (line[:, 0] > 10).astype(int)))
     assert validation.verdict == "overlapping"
     assert "Another number of groups" in validation.reason
 
@@ -132,8 +132,8 @@ def test_a_cut_through_a_blob_is_not_distinct():
 def test_rings_are_distinct_and_stable():
     rng, ring = np.random.default_rng(0), np.arange(800) % 2
     spots = (1 + ring + rng.normal(0, 0.06, 800)) * np.exp(2j * np.pi * rng.random(800))
-    problem = problem_of(np.c_[spots.real, spots.imag])
-    validation = validate_clusters(problem, given(problem, ring))
+    data = search_input(np.c_[spots.real, spots.imag])
+    validation = validate_clusters(data, given(data, ring))
     assert validation.verdict == "distinct"
     assert validation.stability.min() > 0.9
 
@@ -141,45 +141,45 @@ def test_rings_are_distinct_and_stable():
 @pytest.mark.parametrize("rows", [200, 10_000])
 def test_slices_of_a_round_cloud_are_unstable(rows):
     clouds = [np.random.default_rng(seed).normal(size=(rows, 5)) for seed in range(3)]
-    assert np.mean([judged(cloud, 3).stability for cloud in clouds]) < 0.72
+    assert np.mean([validated(cloud, 3).stability for cloud in clouds]) < 0.72
 
 
 def test_medoids_are_refitted_in_their_own_distance():
     rng = np.random.default_rng(0)
     rays = np.abs(blobs(300, 3, 20, 3)) * rng.lognormal(0, 1.5, (300, 1))
-    problem = replace(problem_of(rays), points=rays)
-    assert validate_clusters(problem, search_medoids(problem, "cosine")).stability.min() > 0.95
+    data = replace(search_input(rays), points=rays)
+    assert validate_clusters(data, search_medoids(data, "cosine")).stability.min() > 0.95
 
 
 def test_columns_left_out_play_no_part():
     values = np.c_[blobs(400, 2, 15, 2), np.random.default_rng(1).normal(size=400)]
-    problem = problem_of(values)
-    left_out = {feature.source: "noise" for feature in problem.features[:2]}
-    search_result = given(problem, (values[:, 2] > 0).astype(int), left_out=left_out)
-    assert validate_clusters(problem, search_result).verdict == "continuum"
+    data = search_input(values)
+    left_out = {feature.source: "noise" for feature in data.features[:2]}
+    search_result = given(data, (values[:, 2] > 0).astype(int), left_out=left_out)
+    assert validate_clusters(data, search_result).verdict == "continuum"
 
 
 def test_neither_the_unit_of_weight_nor_threads_change_anything():
     values, weights = blobs(500, 3, 4.5), np.random.default_rng(0).lognormal(size=500)
     with thread_limit(1):
-        first = judged(values, 3, weights=weights)
+        first = validated(values, 3, weights=weights)
     with thread_limit(3):
-        second = judged(values, 3, weights=weights * 1e6)
+        second = validated(values, 3, weights=weights * 1e6)
     assert first.reason == second.reason
     np.testing.assert_allclose(first.stability, second.stability)
 
 
 def test_evidence_follows_the_effective_number_of_rows():
     values, weights = blobs(2000, 2, 4, width=2), np.where(np.arange(2000) < 20, 1e4, 1.0)
-    assert judged(values, 2).verdict != "continuum"
-    validation = judged(values, 2, weights=weights)
+    assert validated(values, 2).verdict != "continuum"
+    validation = validated(values, 2, weights=weights)
     assert validation.verdict == "continuum"
     assert "in effect 20 rows" in validation.reason
 
 
 @pytest.mark.parametrize(("rows", "k"), [(2, 1), (2, 2), (5, 5), (7, 2), (60, 1)])
 def test_tiny_tables_and_single_groups_get_an_answer(rows, k):
-    validation = judged(np.random.default_rng(0).normal(size=(rows, 2)), k)
+    validation = validated(np.random.default_rng(0).normal(size=(rows, 2)), k)
     assert validation.verdict == "continuum"
     assert validation.stability.shape == (k,)
     assert ((validation.stability > 0) & (validation.stability <= 1)).all()

@@ -1,1 +1,1 @@
-"""One clustering algorithm a file."""
+"""The clustering algorithms, one to a module, and the predictors that they fit."""

@@ -1,4 +1,4 @@
-"""What every algorithm ends in: a fitted rule that assigns rows to clusters."""
+"""The `Predictor` interface, which assigns rows to clusters, and its simplest form."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -12,17 +12,17 @@ from covey.engines.rows import choose_origin
 
 
 class Assignment(NamedTuple):
-    """Where each row falls."""
+    """Each row's cluster, with the confidence of that label and the distance from the cluster."""
 
     labels: Ints
     confidence: Floats
-    """From 0 to 1: how clearly the row belongs to its group rather than to another."""
+    """From 0 to 1: how clearly the row belongs to its cluster rather than to another."""
     distance: Floats
-    """How far the row lies from its group, in the placer's own unit. Never negative."""
+    """How far the row lies from its cluster, in the predictor's own unit. Never negative."""
 
 
 class Predictor(ABC):
-    """A fitted rule. Subclasses are frozen dataclasses, which the model file stores field by field.
+    """Assigns rows to clusters. Subclasses are frozen dataclasses, saved field by field.
 
     A field holds a number, a string, an array, another such dataclass, or a list of those. Kernels
     check no bounds, so `__post_init__` raises ValueError where shapes or indices disagree.
@@ -31,7 +31,7 @@ class Predictor(ABC):
     @property
     @abstractmethod
     def k(self) -> int:
-        """The number of groups."""
+        """The number of clusters."""
 
     @property
     @abstractmethod
@@ -40,7 +40,7 @@ class Predictor(ABC):
 
     @abstractmethod
     def predict(self, points: Floats) -> Assignment:
-        """Place finite rows, each regardless of the others."""
+        """Assign finite rows to clusters, each regardless of the others."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Buddy clustering: sort rows by weight, then divide every group evenly, level by level.
+"""Buddy clustering: sort rows by weight, then divide every cluster evenly, level by level.
 
 Prasad and Thota, "Buddy system based alpha numeric weight based clustering algorithm with user
 threshold" (2023).
@@ -25,10 +25,38 @@ _RESAMPLES = 20
 
 
 def alphanumeric_weight(strings: Any) -> Any:
-    """The weight of each string, or of one: "AB" weighs 65 * 2 + 66 * 1 = 196.
+    """Compute the alphanumeric weight of text, by which buddy clustering sorts rows.
 
-    Codes are Unicode code points. Weights are exact: 64-bit integers or, if one is too large for
-    that, Python's own.
+    A string's weight is the sum of each character's Unicode code point times its position from the
+    end, so "AB" weighs 65 * 2 + 66 * 1 = 196 (Prasad and Thota, 2023).
+
+    Parameters
+    ----------
+    strings : str or iterable of str
+        One string, or several: a list, an array or a pandas or Polars series, for example.
+
+    Returns
+    -------
+    weights : int or ndarray of shape (n_strings,)
+        An int for one string. Weights are exact: the array holds 64-bit integers or, if a weight
+        is too large for that, Python integers.
+
+    Raises
+    ------
+    CoveyError
+        If an element is not a string.
+
+    See Also
+    --------
+    BuddyClustering : Divide texts into clusters of equal size by this weight.
+
+    Examples
+    --------
+    >>> import covey
+    >>> covey.alphanumeric_weight("AB")
+    196
+    >>> covey.alphanumeric_weight(["AB", "BA", ""]).tolist()
+    [196, 197, 0]
     """
     if isinstance(strings, str):
         return int(_weigh([strings])[0])
@@ -54,9 +82,9 @@ def _weigh(texts: Any) -> Ints:
     try:
         joined = "".join(texts)
     except TypeError as error:
-        stray = next(text for text in texts if not isinstance(text, str))
+        invalid = next(text for text in texts if not isinstance(text, str))
         raise CoveyError(
-            f"Only strings have a weight, and {stray!r:.40} is none. Convert or remove it."
+            f"Only strings have a weight, and {invalid!r:.40} is none. Convert or remove it."
         ) from error
     if joined.isascii():
         codes = np.frombuffer(joined.encode("ascii"), np.uint8)
@@ -73,7 +101,7 @@ def _weigh(texts: Any) -> Ints:
 
 
 class Ties(NamedTuple):
-    """Rising values, and for one block the rank of its first row with each."""
+    """Rising values, and for one chunk the overall rank of its first row with each."""
 
     values: Ints
     first_ranks: Ints
@@ -91,7 +119,7 @@ def _values_at(executor: Executor, runs: Distributed[Ints], ranks: Ints, most: i
 
 
 def _ties_at(executor: Executor, runs: Distributed[Ints], values: Ints) -> PerChunk[Ties]:
-    """Where each block's rows with these values stand, if equal rows keep their order."""
+    """The ranks of each chunk's rows with these values, if equal rows keep their order."""
     values = np.unique(values)
     below = np.array(list(executor.map(_count, runs, values, "left")))
     equal = np.array(list(executor.map(_count, runs, values, "right"))) - below
@@ -109,7 +137,7 @@ def _count(run: Ints, values: Ints, side: str) -> Ints:
 
 
 class Level(NamedTuple):
-    """The groups at one level of the tree, by rising weight."""
+    """The clusters at one level of the tree, by rising weight."""
 
     sizes: Ints
     lowest: Floats
@@ -118,8 +146,10 @@ class Level(NamedTuple):
 
 @dataclass(frozen=True)
 class WeightRanges(Predictor):
-    """The tree's leaves. A row's weight is the sum of its features, and it joins the leaf whose
-    range holds that weight or lies nearest to it: the first, if several do.
+    """The leaves of a buddy tree, each a range of weights.
+
+    A row's weight is the sum of its features. It joins the leaf whose range holds that weight or
+    lies nearest to it: the first, if several do.
     """
 
     sizes: Ints
@@ -152,14 +182,14 @@ class WeightRanges(Predictor):
         return (self.highest[:-1] + self.lowest[1:]) / 2
 
     def predict(self, points: Floats) -> Assignment:
-        """The distance is how far a weight lies outside the range of the whole tree."""
+        """Assign rows to leaves. The distance is how far a weight lies outside all of them."""
         weights = points.sum(axis=1)
         labels = self.cuts.searchsorted(weights).astype(np.int32)
         beyond = np.abs(weights - weights.clip(self.lowest[0], self.highest[-1]))
         return Assignment(labels, self.confidence(weights, labels), beyond)
 
     def confidence(self, weights: Floats, labels: Ints) -> Floats:
-        """0 at a cut, and 1 from half the leaf's width away."""
+        """Each row's confidence: 0 at a cut, and 1 from half the leaf's width away."""
         edges = np.r_[self.lowest[0], self.cuts, self.highest[-1]]
         below = np.where(labels == 0, np.inf, weights - edges[labels])
         above = np.where(labels == self.k - 1, np.inf, edges[labels + 1] - weights)
@@ -167,13 +197,13 @@ class WeightRanges(Predictor):
         return np.clip(np.minimum(below, above) / reach, 0.0, 1.0)
 
     def level(self, level: int) -> Level:
-        """The groups at a level, from 1 to `levels`."""
+        """The clusters at a level, from 1 to `levels`."""
         span = self.branches ** (self.levels - level)
         sizes = self.sizes.reshape(-1, span).sum(axis=1)
         return Level(sizes, self.lowest[::span], self.highest[span - 1 :: span])
 
     def ancestors(self, labels: Ints, level: int) -> Ints:
-        """The group at `level` of rows in these leaves. -1 stays -1."""
+        """The cluster at `level` of rows in these leaves. -1 stays -1."""
         return labels // self.branches ** (self.levels - level)
 
 
@@ -202,8 +232,8 @@ def find_cuts(
 ) -> tuple[Cuts, PerChunk[Ties]]:
     """Cut weights that lie in chunks, without bringing them together.
 
-    Each chunk is sorted where it lies. The weight at any rank of the whole then follows by bisection
-    on counts. Rows of equal weight keep their order, which each chunk's `Ties` records.
+    Each chunk is sorted where it lies. The weight at any overall rank then follows by bisection on
+    counts. Rows of equal weight keep their order, which each chunk's `Ties` records.
     """
     runs, parts = executor.keep("Sorting the weights", _sort, weights)
     counts, most = zip(*parts, strict=True)

@@ -1,4 +1,4 @@
-"""What several partitions of the same rows have in common."""
+"""Consensus clustering, and the agreement between partitions of the same rows."""
 
 import numpy as np
 
@@ -7,12 +7,12 @@ from covey.arrays import Floats, Ints
 
 
 def indicators(labels: Ints) -> Floats:
-    """Groups by rows: 1 where the row is in the group."""
+    """Clusters by rows: 1 where the row is in the cluster."""
     return (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
 
 
-def group_means(points: Floats, labels: Ints, weights: Floats) -> Floats:
-    """Groups by features. Every group must have some weight."""
+def cluster_means(points: Floats, labels: Ints, weights: Floats) -> Floats:
+    """The weighted mean of each cluster. Every cluster must have some weight."""
     shares = indicators(labels) * weights
     return shares @ points / shares.sum(axis=1, keepdims=True)
 
@@ -35,8 +35,6 @@ def consensus(partitions: list[Ints], weights: Floats) -> Ints:
     Topchy, Jain and Punch, "Clustering ensembles: models of consensus and weak partitions" (2005).
     """
     central = partitions[int(agreements(partitions, weights).sum(axis=1).argmax())]
-    memberships = np.vstack([indicators(labels) for labels in partitions]).T.astype(
-        float, order="C"
-    )
-    start = group_means(memberships, central, weights)
+    memberships = np.ascontiguousarray(np.vstack([indicators(one) for one in partitions]).T, float)
+    start = cluster_means(memberships, central, weights)
     return kmeans(memberships, len(start), weights=weights, start=start).labels

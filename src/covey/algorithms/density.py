@@ -1,8 +1,8 @@
-"""Groups as regions of high density, parted by thin ones.
+"""Clusters as regions of high density, parted by thin ones.
 
 The hierarchy is that of Campello, Moulavi and Sander, "Density-based clustering based on
 hierarchical density estimates" (2013). Its splits are ranked by how deep a valley they cross, so
-that it gives a partition for any k, and every row gets a group.
+that it gives a partition for any k, and every row gets a cluster.
 """
 
 import numpy as np
@@ -10,17 +10,17 @@ import numpy as np
 from covey.algorithms.neighbours import Neighbours, components, join
 from covey.arrays import Floats, Ints
 
-# A split inside a group counts only if it parts this share of the group from the rest.
+# A split inside a cluster counts only if it parts this share of the cluster from the rest.
 _BRANCH_SHARE = 0.1
-# The log of the largest ratio of steps that chance gives, as a base and a slope on the unevenness
-# of the rows' spacing. Measured on clouds, rings and bars, for few neighbours and for many.
+# The log of the largest ratio of edge lengths that chance gives: a base, and a slope on the spread
+# of core distances. Measured on blobs, rings and bars, for few neighbours and for many.
 _CHANCE_WITH_FEW, _CHANCE_WITH_MANY, _FEW = (0.1, 1.2), (0.2, 0.6), 8
-# Between two large groups, the more isolated lends the other some of its margin.
+# Between two large clusters, the more isolated lends the other some of its margin.
 _FEWEST_TO_LEND, _MOST_LENT = 30, 0.6
 
 
 class DensityTree:
-    """The hierarchy in which a row's density is judged by its `count`-th nearest neighbour."""
+    """The HDBSCAN hierarchy, with each row's core distance to its `count`-th neighbour."""
 
     def __init__(self, neighbours: Neighbours, count: int) -> None:
         self._edges, lengths = neighbours.spanning_tree(count)
@@ -39,8 +39,8 @@ class DensityTree:
         """The labels after the `k - 1` most marked splits."""
         return components(self._edges[self._ranked[k - 1 :]], len(self._radii))
 
-    def step_out(self, labels: Ints) -> Floats:
-        """For each group, the shortest step that leaves it, in the neighbours' unit."""
+    def min_outgoing_edge(self, labels: Ints) -> Floats:
+        """For each cluster, the length of the shortest edge that leaves it."""
         ends = labels[self._edges.T]
         crossing = ends[0] != ends[1]
         outer = np.full(labels.max() + 1, np.inf)
@@ -48,9 +48,10 @@ class DensityTree:
         return np.exp(outer)
 
     def isolation(self, labels: Ints) -> Floats:
-        """How far the steps out of each group exceed those within it. Chance seldom gives over 1.
+        """How far each cluster's outgoing edges exceed its inner ones. Chance seldom exceeds 1.
 
-        A step is judged from both of its ends, so that a sparse group beside a dense one counts.
+        An edge is measured from both of its ends, so that a sparse cluster beside a dense one
+        counts.
         """
         sizes = np.bincount(labels)
         ends = labels[self._edges.T]

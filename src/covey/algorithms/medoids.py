@@ -1,4 +1,4 @@
-"""k-medoids, in which each group's centre is one of its rows.
+"""k-medoids, in which each cluster's centre is one of its rows.
 
 After Schubert and Rousseeuw, "Fast and eager k-medoids clustering" (2021).
 """
@@ -29,14 +29,14 @@ _SCIPY_NAMES = {
 DISTANCES = tuple(_SCIPY_NAMES)
 FOR_AMOUNTS = ("bray-curtis", "jensen-shannon")
 # With fewer columns, every row has one of only two patterns, or all have the same.
-_FEWEST_COLUMNS = {"cosine": 2, "jensen-shannon": 2, "correlation": 3}
+_MIN_COLUMNS = {"cosine": 2, "jensen-shannon": 2, "correlation": 3}
 
 _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
 class Distance:
-    """A distance between rows, with whatever it learnt from the table."""
+    """A metric between rows, with the parameters that it fitted to the table."""
 
     name: str
     power: float = 3.0
@@ -61,23 +61,25 @@ class Distance:
         """The distance from each of `rows` to each of `others`."""
         from scipy.spatial.distance import cdist
 
-        rows, others = self._ready(rows), self._ready(others)
+        rows, others = self._transformed(rows), self._transformed(others)
         options = {"p": self.power} if self.name == "minkowski" else {}
         distances = cdist(rows, others, _SCIPY_NAMES[self.name], **options)
         # SciPy gives NaN for a row with no direction, and for some pairs of equal rows.
         first, second = np.nonzero(~np.isfinite(distances))
         if self.name in ("cosine", "correlation"):
-            distances[first, second] = self._aimless(rows)[first] != self._aimless(others)[second]
+            distances[first, second] = (
+                self._has_no_direction(rows)[first] != self._has_no_direction(others)[second]
+            )
         elif self.name in FOR_AMOUNTS:
             distances[first, second] = 0.0
         elif len(first):
             raise CoveyError(f"The {self.name} distance overflows. Lower --power, or rescale.")
         return distances
 
-    def _aimless(self, rows: Floats) -> Floats:
+    def _has_no_direction(self, rows: Floats) -> Floats:
         return (np.ptp(rows, axis=1) if self.name == "correlation" else rows.any(axis=1)) == 0
 
-    def _ready(self, rows: Floats) -> Floats:
+    def _transformed(self, rows: Floats) -> Floats:
         if self.name in FOR_AMOUNTS and (rows < 0).any():
             raise CoveyError(
                 f"The {self.name} distance compares amounts, but a row holds a negative number. "
@@ -110,7 +112,7 @@ def fit_distance(
     name = distance_name(name)
     if not 1 <= power < np.inf:
         raise CoveyError(f"--power is {power}. Give a finite number from 1.")
-    if points.shape[1] < (fewest := _FEWEST_COLUMNS.get(name, 1)):
+    if points.shape[1] < (fewest := _MIN_COLUMNS.get(name, 1)):
         raise CoveyError(
             f"The {name} distance compares patterns across {fewest} or more columns, and there "
             f"are {points.shape[1]}. Use more columns, or another --distance."
@@ -185,7 +187,7 @@ def find_medoids(distances: Floats, weights: Floats, k: int, seed: int, starts: 
 
 
 def silhouette_from_distances(distances: Floats, labels: Ints, weights: Floats) -> float:
-    """The weighted mean silhouette (Rousseeuw 1987). A row alone in its group scores 0."""
+    """The weighted mean silhouette (Rousseeuw 1987). A row alone in its cluster scores 0."""
     labels, rows = np.unique(labels, return_inverse=True)[1], np.arange(len(labels))
     if labels.max() == 0:
         return 0.0

@@ -1,4 +1,4 @@
-"""Each row's nearest neighbours, and the tree that spans the rows through their densest parts."""
+"""Exact k-nearest neighbours, and the minimum spanning tree under mutual reachability."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _BOXES_PER_TASK = 32
 
 
 def join(edges: Ints, totals: Floats, roots: Ints | None = None) -> tuple[Ints, Floats]:
-    """Join rows along the edges in turn, starting from the sets in `roots` or from single rows.
+    """Union-find: join rows along the edges in turn, from the sets in `roots` or single rows.
 
     Returns each row's root, and for each edge the summed `totals` (rows by anything) of the two
     sets that it joined: NaN if they were one already.
@@ -41,9 +41,9 @@ class Neighbours:
     def __init__(self, points: Floats, count: int) -> None:
         points = in_unit_range(points - points.mean(axis=0)).astype(np.float32)
         self._rows = _k_d_order(points)
-        self._spare = self._rows < 0
+        self._padding = self._rows < 0
         self._slots = np.argsort(self._rows)[-len(points) :]
-        boxed = np.where(self._spare[:, None], np.nan, points[self._rows])
+        boxed = np.where(self._padding[:, None], np.nan, points[self._rows])
         boxed = boxed.reshape(-1, _BOX, points.shape[1]).transpose(0, 2, 1)
         self._bounds = np.stack([np.fmin.reduce(boxed, 2), np.fmax.reduce(boxed, 2)], axis=1).copy()
         self._boxes = np.nan_to_num(boxed).copy()
@@ -58,26 +58,29 @@ class Neighbours:
         No edge is shorter than either end's distance to its `count`-th neighbour. Each round joins
         every set of rows to its nearest other (Borůvka, 1926).
         """
-        floors = self._squared[:, :count][:, -1]
-        rows = np.arange(len(floors))
+        core_distances = self._squared[:, :count][:, -1]
+        rows = np.arange(len(core_distances))
         # The last column remembers what the latest search found.
         known = np.c_[self.index, rows]
         squared = np.c_[
-            np.maximum(self._squared, np.maximum(floors[:, None], floors[self.index])), floors
+            np.maximum(
+                self._squared, np.maximum(core_distances[:, None], core_distances[self.index])
+            ),
+            core_distances,
         ]
         least = self._squared[:, -1].copy()
         roots, open_rows, edges, lengths = rows, rows, [], []
         while (roots != roots[0]).any():
             foreign = roots[known[open_rows]] != roots[open_rows, None]
-            offers = np.where(foreign, squared[open_rows], np.inf)
-            choice = offers.argmin(axis=1)
+            edge_lengths = np.where(foreign, squared[open_rows], np.inf)
+            choice = edge_lengths.argmin(axis=1)
             target, best = rows.copy(), np.full(len(rows), np.inf, np.float32)
             target[open_rows] = known[open_rows, choice]
-            best[open_rows] = offers[np.arange(len(choice)), choice]
+            best[open_rows] = edge_lengths[np.arange(len(choice)), choice]
             # Only a row that might still beat the best edge out of its set is searched.
             limits = _least_in_set(best, roots)
             found, nearer = (
-                part[:, 0] for part in self._search(roots, floors, least, limits[:, None])
+                part[:, 0] for part in self._search(roots, core_distances, least, limits[:, None])
             )
             better = nearer < limits
             target[better] = known[better, -1] = found[better]
@@ -87,39 +90,30 @@ class Neighbours:
             open_rows = np.flatnonzero(better)
             starts = np.flatnonzero(best == _least_in_set(best, roots))
             starts = starts[np.unique(roots[starts], return_index=True)[1]]
-            offered = np.c_[starts, target[starts]]
-            roots, sides = join(offered, np.zeros((len(rows), 1)), roots)
+            proposed = np.c_[starts, target[starts]]
+            roots, sides = join(proposed, np.zeros((len(rows), 1)), roots)
             taken = ~np.isnan(sides[:, 0, 0])
-            edges.append(offered[taken])
+            edges.append(proposed[taken])
             lengths.append(best[starts[taken]])
         order = np.argsort(np.concatenate(lengths), kind="stable")
         return np.concatenate(edges)[order], np.sqrt(np.concatenate(lengths)[order], dtype=float)
 
     def _search(
-        self, colours: Ints, floors: Floats, least: Floats, limits: Floats
+        self, colours: Ints, core_distances: Floats, least: Floats, limits: Floats
     ) -> tuple[Ints, Floats]:
         """Each row's nearest rows of another colour, where they are nearer than its `limits`."""
-        colours, floors, least, squared = (
-            values.astype(np.float32)[self._rows] for values in (colours, floors, least, limits)
+        colours, core_distances, least, squared = (
+            values.astype(np.float32)[self._rows]
+            for values in (colours, core_distances, least, limits)
         )
-        floors[self._spare] = least[self._spare] = np.inf
+        core_distances[self._padding] = least[self._padding] = np.inf
         found = np.zeros(squared.shape, np.intp)
 
         def search_boxes(first: int) -> None:
             stop = min(first + _BOXES_PER_TASK, len(self._boxes))
             scratch = np.empty(_BOX, np.intp), np.empty(_BOX, np.float32)
-            nearest_of_other_colour(
-                self._boxes,
-                self._bounds,
-                colours,
-                floors,
-                least,
-                first,
-                stop,
-                found,
-                squared,
-                *scratch,
-            )
+            arrays = self._boxes, self._bounds, colours, core_distances, least
+            nearest_of_other_colour(*arrays, first, stop, found, squared, *scratch)
 
         parallel_map(search_boxes, range(0, len(self._boxes), _BOXES_PER_TASK))
         return self._rows[found[self._slots]], squared[self._slots]
@@ -132,15 +126,15 @@ def _least_in_set(values: Floats, roots: Ints) -> Floats:
 
 
 def _k_d_order(points: Floats) -> Ints:
-    """Row numbers in boxes of 32, by halving along the widest column. -1 marks a spare place."""
+    """Row numbers in boxes of 32, by halving along the widest column. -1 marks padding."""
     depth = max(-(-len(points) // _BOX) - 1, 0).bit_length()
     size = -(-len(points) // 2**depth)
     # A few rows are listed twice, so that every half is even. The copies are struck out below.
     rows = np.arange(size * 2**depth) % len(points)
     order = np.arange(len(rows))[None]
     for _ in range(depth):
-        glimpse = points[rows[order[:, :: -(-order.shape[1] // 16)]]]
-        keys = points[rows[order], glimpse.var(axis=1).argmax(axis=1)[:, None]]
+        sample = points[rows[order[:, :: -(-order.shape[1] // 16)]]]
+        keys = points[rows[order], sample.var(axis=1).argmax(axis=1)[:, None]]
         halves = np.argpartition(keys, order.shape[1] // 2, axis=1)
         order = np.take_along_axis(order, halves, axis=1).reshape(2 * len(order), -1)
     order = np.where(order < len(points), order, -1)

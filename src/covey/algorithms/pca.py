@@ -1,13 +1,14 @@
-"""Principal components (Hotelling, 1933), and placing rows after a projection."""
+"""Principal components (Hotelling, 1933), randomised SVD, and prediction after a projection."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from covey.algorithms.base import Assignment, Predictor
 from covey.arrays import Floats
 
-_MOST_EXACT = 500
+_MAX_EXACT = 500
 _ITERATIONS = 5
 
 
@@ -42,8 +43,11 @@ def principal_components(
     mean = shares @ points
     scaled = points - mean
     scaled *= np.sqrt(shares)[:, None]
-    if count is not None and min(points.shape) > max(_MOST_EXACT, 4 * count):
-        variances, matrix = _leading(scaled, count)
+    if count is not None and min(points.shape) > max(_MAX_EXACT, 4 * count):
+        variances, matrix = randomised_svd(scaled, count + 10)
+        found, others = variances[:count], min(scaled.shape) - count
+        left = max(np.vdot(scaled, scaled) - found.sum(), 0.0)
+        variances = np.r_[found, np.full(others, left / others)]
     elif len(points) < points.shape[1]:
         _, singular, axes = np.linalg.svd(scaled, full_matrices=False)
         variances, matrix = singular**2, axes.T
@@ -55,20 +59,23 @@ def principal_components(
     return Projection(mean, np.ascontiguousarray(matrix * signs)), variances
 
 
-def _leading(scaled: Floats, count: int) -> tuple[Floats, Floats]:
-    """Subspace iteration (Halko, Martinsson and Tropp, 2011)."""
-    basis = np.random.default_rng(0).standard_normal((scaled.shape[1], count + 10))
+def randomised_svd(matrix: Any, count: int) -> tuple[Floats, Floats]:
+    """The `count` largest squared singular values, and their right singular vectors as columns.
+
+    `matrix` is dense or sparse. The last few are rough, so ask for more than are needed. By the
+    subspace iteration of Halko, Martinsson and Tropp, "Finding structure with randomness" (2011).
+    """
+    basis = np.random.default_rng(0).standard_normal((matrix.shape[1], count))
     for _ in range(_ITERATIONS):
-        basis = np.linalg.qr(scaled.T @ (scaled @ basis))[0]
-    _, singular, axes = np.linalg.svd(scaled @ basis, full_matrices=False)
-    found, others = singular[:count] ** 2, min(scaled.shape) - count
-    left = max(np.vdot(scaled, scaled) - found.sum(), 0.0)
-    return np.r_[found, np.full(others, left / others)], basis @ axes.T
+        basis = np.linalg.qr(matrix.T @ (matrix @ basis))[0]
+    reduced = matrix @ basis
+    squares, rotation = np.linalg.eigh(reduced.T @ reduced)
+    return np.maximum(squares[::-1], 0.0), basis @ rotation[:, ::-1]
 
 
 @dataclass(frozen=True)
 class Projected(Predictor):
-    """Places rows by their projection."""
+    """A predictor that projects the rows, then applies `inner`."""
 
     projection: Projection
     inner: Predictor

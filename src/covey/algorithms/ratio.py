@@ -19,10 +19,10 @@ DISTANCES = ("squared", "plain")
 
 @dataclass(frozen=True)
 class LowestRatio(Predictor):
-    """A row joins the group with the least `scale * (squared distance to centre) + offset`.
+    """A row joins the cluster with the least `scale * (squared distance to centre) + offset`.
 
-    With r = W/D, the scale is 1 + r n_j and the offset is r W_j. That is the group in which a new
-    row of slight weight raises W/D least, and it is a fitted row's own group.
+    With r = W/D, the scale is 1 + r n_j and the offset is r W_j. That is the cluster in which a new
+    row of slight weight raises W/D least, and it is a fitted row's own cluster.
     """
 
     centres: Floats
@@ -43,8 +43,8 @@ class LowestRatio(Predictor):
         return self.centres.shape[1]
 
     def predict(self, points: Floats) -> Assignment:
-        gaps = (points - centre for centre in self.centres)
-        squared = np.column_stack([np.einsum("ij,ij->i", gap, gap) for gap in gaps])
+        differences = (points - centre for centre in self.centres)
+        squared = np.column_stack([np.einsum("ij,ij->i", one, one) for one in differences])
         costs = squared * self.scales + self.offsets
         rows, labels = np.arange(len(points)), costs.argmin(axis=1).astype(np.int32)
         own = squared[rows, labels]

@@ -1,4 +1,4 @@
-"""Ward's hierarchy.
+"""Ward's agglomerative clustering.
 
 Ward, "Hierarchical grouping to optimize an objective function" (1963), by the chain of nearest
 neighbours in Murtagh, "A survey of recent advances in hierarchical clustering algorithms" (1983).
@@ -13,7 +13,7 @@ from covey.kernels.tiles import in_unit_range
 
 
 class WardTree:
-    """Every partition from one group to single rows. Weights must be positive."""
+    """Every partition from one cluster to single rows. Weights must be positive."""
 
     def __init__(self, points: Floats, weights: Floats) -> None:
         count = len(points)
@@ -30,6 +30,6 @@ class WardTree:
         self._edges = edges[::-1][np.argsort(heights[::-1], kind="stable")]
 
     def cut(self, k: int) -> Ints:
-        """The labels of the partition into `k` groups."""
+        """The labels of the partition into `k` clusters."""
         count = len(self._edges) + 1
         return components(self._edges[: max(count - k, 0)], count)

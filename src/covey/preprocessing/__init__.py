@@ -1,1 +1,1 @@
-"""From a table to numbers. Fitted once, replayed on new rows."""
+"""Preprocessing: encode a table as a numeric matrix. Fitted once, and applied to new rows."""

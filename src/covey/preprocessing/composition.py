@@ -1,4 +1,4 @@
-"""Compare rows by the pattern across some columns, whatever its size."""
+"""Row-wise normalisation, which compares rows by their pattern across columns, not their size."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -22,16 +22,16 @@ _FLAT = 0.5
 
 @dataclass(frozen=True)
 class Shape:
-    """Columns that are read together, row by row.
+    """A row-wise transform of some columns: Hellinger (mix), z-score (trend) or L2 (embedding).
 
-    A mix is compared by the square roots of its shares (Legendre and Gallagher, 2001), for which
-    a zero is an ordinary value, as it is not for log-ratios.
+    A mix is compared by the square roots of its shares (Legendre and Gallagher, 2001), for which a
+    zero is an ordinary value, as it is not for log-ratios.
     """
 
     by: By
     columns: list[str]
     typical: Floats
-    """For a mix, each part's usual share, which stands in for a blank in the row's total."""
+    """For a mix, each part's usual share, which stands in for it where it is missing."""
     flat: float = 0.0
     """For a trend, the least spread by which a series is divided."""
     flat_is_relative: bool = False
@@ -42,7 +42,7 @@ class Shape:
             raise ValueError("Each part of a shape needs its usual share.")
 
     def apply(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """The frame with these columns replaced. They are blank for a row that has no shape."""
+        """The frame with these columns transformed. They are null where that is undefined."""
         values = self.values(frame)
         return frame.with_columns(
             pl.Series(name, row, nan_to_null=True)
@@ -50,11 +50,11 @@ class Shape:
         )
 
     def exists(self, frame: pl.DataFrame) -> Bools:
-        """Which rows have such a shape."""
+        """The rows for which the transform is defined."""
         return np.asarray(~np.isnan(self.values(frame)).all(axis=0))
 
     def values(self, frame: pl.DataFrame) -> Floats:
-        """Columns by rows, with NaN for blanks."""
+        """Columns by rows, with NaN for missing values."""
         values = _read(frame, self.columns)
         with np.errstate(invalid="ignore", divide="ignore"):
             if self.by == "mix":
@@ -70,7 +70,7 @@ class Shape:
 
 
 def fit_shape(frame: pl.DataFrame, by: By, columns: list[str]) -> Shape:
-    """What the shape needs to know of the table."""
+    """Fit the row-wise transform of these columns."""
     values, even = _read(frame, columns), np.full(len(columns), 1 / len(columns))
     if by == "mix":
         means = np.nansum(values, axis=1) / np.maximum((~np.isnan(values)).sum(axis=1), 1)
@@ -90,7 +90,7 @@ def _read(frame: pl.DataFrame, columns: list[str]) -> Floats:
 
 
 def _interpolated(values: Floats) -> Floats:
-    """Gaps get a straight line, and ends the nearest value. One value alone has no trend."""
+    """Interpolate gaps linearly, and extend the ends. A series of one value becomes NaN."""
     known = ~np.isnan(values)
     if known.all():
         return values

@@ -14,7 +14,7 @@ _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
 @dataclass(frozen=True)
 class SphereStep:
-    """A column whose cells become directions, which are then centred and scaled."""
+    """A column of vectors, which are L2-normalised, then centred and scaled."""
 
     column: str
     centre: Floats
@@ -37,16 +37,16 @@ class SphereStep:
         return f"a vector of {len(self.centre)} numbers, scaled to length 1"
 
     def vectors(self, column: pl.Series) -> Floats:
-        """Rows by features, of any length; zero for a blank."""
+        """Rows by features, of any length; zero for a missing value."""
         return _read(column, len(self.centre))
 
     def encode(self, column: pl.Series, out: Floats) -> None:
-        """Write each feature into its row of `out`, with NaN for blanks."""
-        out[:] = ((_directions(self.vectors(column)) - self.centre) / self.scale).T
+        """Write each feature into its row of `out`, with NaN for missing values."""
+        out[:] = ((_normalised(self.vectors(column)) - self.centre) / self.scale).T
 
 
 def fit_vectors(column: pl.Series, weights: Floats, variance: float) -> SphereStep | str:
-    """The column's step, whose features vary by `variance` in all; or why it has none."""
+    """The column's step, with features of total `variance`; or the reason why it has none."""
     first = column.drop_nulls().head(1).cast(pl.String).str.count_matches(_NUMBER)
     if (width := int(first.sum())) < 2:
         raise CoveyError(
@@ -57,8 +57,8 @@ def fit_vectors(column: pl.Series, weights: Floats, variance: float) -> SphereSt
 
 
 def fit_sphere(vectors: Floats, weights: Floats, variance: float) -> tuple[Floats, float] | None:
-    """The centre of the vectors' directions, and their scale. None if they do not vary."""
-    points = _directions(vectors)
+    """The mean of the normalised vectors, and their scale. None if they do not vary."""
+    points = _normalised(vectors)
     known = ~np.isnan(points[:, 0]) & (weights > 0)
     if not known.any():
         return None
@@ -79,6 +79,6 @@ def _read(column: pl.Series, width: int) -> Floats:
     return vectors
 
 
-def _directions(vectors: Floats) -> Floats:
+def _normalised(vectors: Floats) -> Floats:
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return vectors / np.where(lengths > 1e-9, lengths, np.nan)

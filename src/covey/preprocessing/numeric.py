@@ -1,78 +1,28 @@
 """Encode a quantity, an ordered scale or a yes/no column as one feature."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
 from covey.arrays import Floats, read_only
-from covey.features import Feature, FeatureKind
+from covey.features import Feature, FeatureKind, Scaling
 from covey.kernels.columnwise import standardise
 
 _PERCENTILES = np.linspace(0.005, 0.995, 100)
-# A column is left alone up to this skewness, and bent until it is back under the next.
+# A column is left alone up to this skewness, and compressed until it is under the next.
 _SKEWED = 1.0
-_TAMED = 0.5
+_SYMMETRIC = 0.5
 # No step between neighbouring percentiles of a tail is this many times those further out.
 _GAP = 4.0
-
-
-def percentiles(values: Floats, weights: Floats) -> Floats:
-    """A hundred values that stand for the column, each for an equal share of its weight."""
-    if weights.min() < weights.max():
-        order = np.argsort(values)
-        values, weights = values[order], weights[order]
-    else:
-        values = np.sort(values)  # Several times as fast.
-    running = np.cumsum(weights)
-    return values[np.searchsorted(running, _PERCENTILES * running[-1])]
-
-
-def choose_bend(marks: Floats) -> float | None:
-    """The gentlest `bend` for which asinh(x / bend) evens out a long right tail, if there is one.
-
-    `marks` are the column's percentiles. Only amounts, which start at zero or above, are bent: a
-    logarithm means nothing for a coordinate.
-    """
-    positive = marks[marks > 0]
-    if marks[1] < 0 or len(np.unique(positive)) < 5:
-        return None
-    marks = marks / positive[-1]
-    if _skewness(marks[:-1]) < _SKEWED or _has_gap(positive):
-        return None
-    # Below its lower quartile the scale stays straight, or zeros would split off as a group.
-    sharpest = positive[len(positive) // 4] / positive[-1]
-    for bend in np.geomspace(1.0, sharpest, 12):
-        if _skewness(np.arcsinh(marks / bend)) < _TAMED:
-            return float(bend * positive[-1])
-    return float(sharpest * positive[-1] / 2)
-
-
-def _skewness(values: Floats) -> float:
-    deviations = values - values.mean()
-    return float(np.mean(deviations**3) / max(np.mean(deviations**2) ** 1.5, 1e-300))
-
-
-def _has_gap(marks: Floats) -> bool:
-    """Whether the upper values are a group of their own: a tail thins out steadily."""
-    steps = np.diff(np.unique(marks))
-    for place in range(len(steps) // 2, len(steps) - 2):
-        beyond = np.median(steps[place + 1 :])
-        if steps[place] > _GAP * beyond and steps[place] > 0.15 * steps.sum():
-            return True
-    return False
-
-
-def clip_bounds(marks: Floats) -> tuple[float, float]:
-    """The bounds within which values count towards the column's centre and scale."""
-    low, high = marks[2], marks[-3]
-    if low == high:
-        return -np.inf, np.inf
-    return float(low - (high - low)), float(high + (high - low))
+# Standard deviations past which a value's pull grows only with its logarithm.
+_LOG_THRESHOLD = 4.0
+# Yes and no lie as far apart as two levels of a category, and as two typical values of a quantity.
+_YES_NO_SCALE = 0.5**0.5
 
 
 def numbers(column: pl.Series, levels: list[str]) -> Floats:
-    """A column as floats, with NaN for blanks and infinities. Words count by place in `levels`."""
+    """A column as floats, with NaN for nulls and infinities. Text is coded by `levels`."""
     values = _floats(column, levels)
     return np.where(np.isfinite(values), values, np.nan)
 
@@ -82,9 +32,8 @@ def _floats(column: pl.Series, levels: list[str]) -> Floats:
         column = column.cast(pl.String).replace_strict(
             levels, range(len(levels)), default=None, return_dtype=pl.Float64
         )
-    return (
-        column if column.dtype == pl.Float64 else column.cast(pl.Float64, strict=False)
-    ).to_numpy()
+    floats = column if column.dtype == pl.Float64 else column.cast(pl.Float64, strict=False)
+    return floats.to_numpy()
 
 
 @dataclass(frozen=True)
@@ -104,7 +53,7 @@ class NumberStep:
     levels: list[str] = field(default_factory=list)
     """The words of an ordered scale, lowest first."""
     blank: float = 0.0
-    """The feature's value for a blank cell, where no other column tells more."""
+    """The feature's value for a missing cell, where no other column tells more."""
 
     def __post_init__(self) -> None:
         if not all(size is None or size > 0 for size in (self.scale, self.bend, self.reach)):
@@ -130,7 +79,99 @@ class NumberStep:
         return ", ".join(parts) or "used as it is"
 
     def encode(self, column: pl.Series, out: Floats) -> None:
-        """Write the feature into the one row of `out`, with NaN for blanks."""
+        """Write the feature into the one row of `out`, with NaN for missing values."""
         values = read_only(np.ascontiguousarray(_floats(column, self.levels)))
         bend, reach = float(self.bend or 0.0), float(self.reach or np.inf)
         standardise(values, bend, float(self.centre), float(self.scale), reach, out[0])
+
+
+def fit_number(
+    column: pl.Series, kind: FeatureKind, weights: Floats, scaling: Scaling
+) -> NumberStep | str:
+    """The column's step, or the reason why it has none."""
+    levels = column.dtype.categories.to_list() if isinstance(column.dtype, pl.Enum) else []
+    values = numbers(column, levels)
+    known = ~np.isnan(values)
+    values, weights = values[known], weights[known]
+    if len(values) == 0 or values.min() == values.max():
+        return "has the same value in every row" if len(values) else "is empty"
+    step = NumberStep(column.name, kind, levels=levels)
+    if scaling != "robust" or kind == "yes/no":
+        centre, scale = _moments(values, weights)
+        if scaling == "raw":
+            return replace(step, blank=centre)
+        scale = scale if scaling == "standard" else float(np.ptp(values)) * _YES_NO_SCALE
+        return replace(step, centre=centre, scale=scale)
+
+    quantiles = _weighted_quantiles(values, weights)
+    bend = _choose_bend(quantiles) if kind == "quantity" else None
+    if bend is not None:
+        values, quantiles = np.arcsinh(values / bend), np.arcsinh(quantiles / bend)
+    centre, scale = _moments(np.clip(values, *_clip_bounds(quantiles)), weights)
+    # A column of few values, nearly always the same, must not make one step dominate the distances.
+    steps = np.diff(np.sort(values))
+    if steps.max() * _YES_NO_SCALE > scale:
+        scale = max(scale, float(np.median(steps[steps > 0])) * _YES_NO_SCALE)
+    return replace(step, centre=centre, scale=scale, bend=bend, reach=_LOG_THRESHOLD)
+
+
+def _moments(values: Floats, weights: Floats) -> tuple[float, float]:
+    """Mean and standard deviation, safe from overflow and underflow."""
+    size, total = np.abs(values).max(), weights.sum()
+    values = values / size
+    mean = (values * weights).sum() / total
+    variance = (np.square(values - mean) * weights).sum() / total
+    return float(mean * size), float(np.sqrt(variance) * size)
+
+
+def _weighted_quantiles(values: Floats, weights: Floats) -> Floats:
+    """A hundred evenly spaced weighted quantiles of the column."""
+    if weights.min() < weights.max():
+        order = np.argsort(values)
+        values, weights = values[order], weights[order]
+    else:
+        values = np.sort(values)  # Several times as fast.
+    running = np.cumsum(weights)
+    return values[np.searchsorted(running, _PERCENTILES * running[-1])]
+
+
+def _choose_bend(quantiles: Floats) -> float | None:
+    """The largest `bend` for which asinh(x / bend) evens out a long right tail, or None.
+
+    Only amounts, which start at zero or above, qualify: a logarithm means nothing for a coordinate.
+    """
+    positive = quantiles[quantiles > 0]
+    if quantiles[1] < 0 or len(np.unique(positive)) < 5:
+        return None
+    quantiles = quantiles / positive[-1]
+    if _skewness(quantiles[:-1]) < _SKEWED or _has_gap(positive):
+        return None
+    # Below its lower quartile the scale stays straight, or zeros would split off as a cluster.
+    sharpest = positive[len(positive) // 4] / positive[-1]
+    for bend in np.geomspace(1.0, sharpest, 12):
+        if _skewness(np.arcsinh(quantiles / bend)) < _SYMMETRIC:
+            return float(bend * positive[-1])
+    return float(sharpest * positive[-1] / 2)
+
+
+def _skewness(values: Floats) -> float:
+    deviations = values - values.mean()
+    return float(np.mean(deviations**3) / max(np.mean(deviations**2) ** 1.5, 1e-300))
+
+
+def _has_gap(quantiles: Floats) -> bool:
+    """Whether the upper values are a cluster of their own: a tail thins out steadily."""
+    steps = np.diff(np.unique(quantiles))
+    for i in range(len(steps) // 2, len(steps) - 2):
+        beyond = np.median(steps[i + 1 :])
+        if steps[i] > _GAP * beyond and steps[i] > 0.15 * steps.sum():
+            return True
+    return False
+
+
+def _clip_bounds(quantiles: Floats) -> tuple[float, float]:
+    """The bounds within which values count towards the column's centre and scale."""
+    low, high = quantiles[2], quantiles[-3]
+    if low == high:
+        return -np.inf, np.inf
+    return float(low - (high - low)), float(high + (high - low))

@@ -22,27 +22,31 @@ from covey.preprocessing.text import TextStep, WeightStep
 # Rows are encoded column by column and then transposed, in blocks that stay in the cache.
 _BLOCK_ROWS = 65_536
 
-_FEWEST_LAZY_ROWS = 20_000  # A search holds this many rows' points anyway.
-_WORTH_SAVING = 2**21
+_MIN_LAZY_ROWS = 20_000  # A search holds this many rows' points anyway.
+_MIN_LAZY_CELLS = 2**21
 
 
 @dataclass(frozen=True)
 class Preprocessor:
-    """Its features are those of `numbers`, then of `categories`, then of `weighed` and `texts`."""
+    """Encodes a table by one fitted step for each column.
+
+    Its features are those of `numbers`, then of `categories`, `weighed` and `texts`.
+    """
 
     numbers: list[NumberStep]
     categories: list[CategoryStep]
     imputer: Imputer | None = None
-    """Without donors, a blank gets its column's mean."""
+    """Without one, a missing value gets its column's mean."""
     set_aside: dict[str, str] = field(default_factory=dict)
     """Columns that gave no feature, each with the reason."""
     weighed: list[WeightStep] = field(default_factory=list)
+    """Text that is encoded by its alphanumeric weight, for buddy clustering."""
     texts: list[TextStep | SphereStep] = field(default_factory=list)
     """Free text, and embeddings that are held in one column."""
     shapes: list[Shape] = field(default_factory=list)
-    """They replace their columns before any step reads them."""
+    """Row-wise transforms, which replace their columns before any step reads them."""
     adjustment: Adjustment | None = None
-    """It changes the features after all steps."""
+    """The residualisation of the features, after all steps."""
 
     def __post_init__(self) -> None:
         if self.imputer is not None and len(self.imputer.index) != len(self.features):
@@ -84,22 +88,25 @@ class Preprocessor:
             features = self.encode_with_blanks(frame.slice(start, _BLOCK_ROWS))
             block = points[start : start + _BLOCK_ROWS]
             if transpose(features, block):
-                blank, blanks = np.isnan(features), [b for step in self.steps for b in step.blanks]
-                np.copyto(features, np.array(blanks)[:, None], where=blank)
+                missing, blanks = (
+                    np.isnan(features),
+                    [b for step in self.steps for b in step.blanks],
+                )
+                np.copyto(features, np.array(blanks)[:, None], where=missing)
                 if self.imputer is not None:
-                    self.imputer.fill(features, blank)
+                    self.imputer.fill(features, missing)
                 transpose(features, block)
 
         parallel_map(encode_block, range(0, frame.height, _BLOCK_ROWS))
         return points
 
     def missing(self, frame: pl.DataFrame) -> Bools | None:
-        """Which cells of `encode(frame)` stand in for a blank. None if none does."""
-        blank = np.isnan(self.encode_with_blanks(frame))
-        return np.ascontiguousarray(blank.T) if blank.any() else None
+        """Which cells of `encode(frame)` are imputed. None if none is."""
+        missing = np.isnan(self.encode_with_blanks(frame))
+        return np.ascontiguousarray(missing.T) if missing.any() else None
 
     def encode_with_blanks(self, frame: pl.DataFrame) -> Floats:
-        """Features by rows, with NaN for blanks."""
+        """Features by rows, with NaN for missing values."""
         present = set(frame.columns)
         if absent := [column for column in self.columns if column not in present]:
             raise CoveyError(f"The table lacks the column {absent[0]!r}. Add it, or fit again.")
@@ -116,7 +123,7 @@ class Preprocessor:
 
 @dataclass(frozen=True)
 class LazyPoints:
-    """Stands for `preprocessor.encode(frame)`."""
+    """A stand-in for `preprocessor.encode(frame)` that encodes rows when they are indexed."""
 
     preprocessor: Preprocessor
     frame: pl.DataFrame
@@ -133,7 +140,7 @@ class LazyPoints:
 
 
 def encoded(preprocessor: Preprocessor, frame: pl.DataFrame) -> Floats | LazyPoints:
-    """The points themselves if they are few, or if they hold text, which is slow to encode."""
+    """The encoded rows: lazy for a large table, unless it holds text, which is slow to encode."""
     lazy = LazyPoints(preprocessor, frame[list(dict.fromkeys(preprocessor.columns))])
-    is_large = len(lazy) > _FEWEST_LAZY_ROWS and len(lazy) * lazy.shape[1] > _WORTH_SAVING
+    is_large = len(lazy) > _MIN_LAZY_ROWS and len(lazy) * lazy.shape[1] > _MIN_LAZY_CELLS
     return lazy if is_large and not preprocessor.texts else lazy[:]

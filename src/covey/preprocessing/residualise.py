@@ -12,7 +12,7 @@ from covey.preprocessing.numeric import NumberStep
 
 @dataclass(frozen=True)
 class Adjustment:
-    """Each feature less what some known columns predict of it, times its gain."""
+    """Replaces each feature by its residual on some covariates, times its gain."""
 
     numbers: list[NumberStep]
     categories: list[CategoryStep]
@@ -30,13 +30,13 @@ class Adjustment:
         return [step.column for step in self.numbers] + [step.column for step in self.categories]
 
     def apply(self, frame: pl.DataFrame, features: Floats) -> Floats:
-        """Both `features` and the result are features by rows."""
-        known = design([*self.numbers, *self.categories], frame)
-        return (features - self.slopes @ known) * self.gains[:, None]
+        """The rescaled residuals. Both they and `features` are features by rows."""
+        covariates = design([*self.numbers, *self.categories], frame)
+        return (features - self.slopes @ covariates) * self.gains[:, None]
 
 
 def design(steps: list[NumberStep | CategoryStep], frame: pl.DataFrame) -> Floats:
-    """A row of ones, then the known columns' features. A blank counts as average."""
+    """The transposed design matrix: ones, then the covariates. Missing values count as average."""
     blocks = [np.ones((1, len(frame)))]
     for step in steps:
         blocks.append(np.empty((len(step.features), len(frame))))
@@ -44,12 +44,12 @@ def design(steps: list[NumberStep | CategoryStep], frame: pl.DataFrame) -> Float
     return np.nan_to_num(np.vstack(blocks))
 
 
-def fit_slopes(known: Floats, features: Floats, weights: Floats) -> Floats:
+def fit_slopes(covariates: Floats, features: Floats, weights: Floats) -> Floats:
     """Weighted least squares for each feature, on the rows in which it is not NaN."""
-    slopes, weighted = np.empty((len(features), len(known))), known * weights
-    whole = weighted @ known.T
+    slopes, weighted = np.empty((len(features), len(covariates))), covariates * weights
+    whole = weighted @ covariates.T
     for at, values in enumerate(features):
         blank = np.isnan(values)
-        products = whole - weighted[:, blank] @ known[:, blank].T
+        products = whole - weighted[:, blank] @ covariates[:, blank].T
         slopes[at] = np.linalg.lstsq(products, weighted @ np.nan_to_num(values), rcond=1e-10)[0]
     return slopes

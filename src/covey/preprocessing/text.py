@@ -1,4 +1,7 @@
-"""Encode text: as TF-IDF reduced by latent semantic analysis (Deerwester et al., 1990), or by weight."""
+"""Encode text: as TF-IDF reduced by latent semantic analysis, or by its alphanumeric weight.
+
+Deerwester and others, "Indexing by latent semantic analysis" (1990).
+"""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -7,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from covey.algorithms.buddy import alphanumeric_weight
+from covey.algorithms.pca import randomised_svd
 from covey.arrays import Floats, Ints
 from covey.features import Feature
 from covey.preprocessing.embeddings import SphereStep, fit_sphere
@@ -14,7 +18,7 @@ from covey.preprocessing.embeddings import SphereStep, fit_sphere
 FEWEST_TEXTS = 5
 """A word in fewer different texts could point to a person, so no model or name holds it."""
 
-# Links, addresses, handles and codes are matched whole, so that no piece passes for a word.
+# Links, addresses, handles and codes are matched whole, so that no fragment passes for a word.
 _TOKEN = r"https?://\S+|www\.\S+|[\w.+-]*@[\w.]+|&\w+;|\p{Han}|[\w--\p{Han}]+(?:['’]\w+)?"
 _WORD = r"^(?:\p{Han}|[\p{L}\p{M}]{2,})$"
 _ENDING = r"^([a-z]{3,}?)(?:ings?|ed|es|e|s)?$"
@@ -30,25 +34,24 @@ _FUNCTION_WORDS = """
 """
 
 _DIMENSIONS = 32
-_MOST_WORDS = 5000
+_MAX_WORDS = 5000
 _SPARE_DIMENSIONS = 12
-_POWER_STEPS = 5
 _CLEAR_FALL = 2.0
 
 
 class Terms(NamedTuple):
-    """Which text has which stem, once for each pair."""
+    """A binary document-term matrix, as the coordinates of its ones."""
 
     texts: Ints
     codes: Ints
-    """Places in `stems`."""
+    """Indices into `stems`."""
     stems: pl.Series
     spellings: pl.Series
     """The commonest word of each stem."""
 
 
 def find_terms(column: pl.Series) -> Terms:
-    """English endings and function words are dropped. Other languages keep theirs."""
+    """Tokenise and stem the texts. Only English endings and stop words are dropped."""
     tokens = (
         pl.DataFrame({"word": column.cast(pl.String).str.to_lowercase().str.extract_all(_TOKEN)})
         .with_row_index("text")
@@ -79,16 +82,13 @@ def common_terms(terms: Terms, column: pl.Series) -> Ints:
     return order[counts[order] >= FEWEST_TEXTS]
 
 
-# Free text as features: TF-IDF, reduced by latent semantic analysis (Deerwester et al., 1990).
-
-
 @dataclass(frozen=True)
 class TextStep(SphereStep):
-    """A column of free text. One without a known word counts as blank."""
+    """A column of free text. One without a known word counts as missing."""
 
     stems: list[str]
     axes: Floats
-    """Stems by features, with each stem's rarity folded in."""
+    """Stems by features, with each stem's inverse document frequency folded in."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -101,50 +101,45 @@ class TextStep(SphereStep):
 
     def vectors(self, column: pl.Series) -> Floats:
         terms, count = find_terms(column), len(self.stems)
-        places = terms.stems.cast(pl.Enum(self.stems), strict=False).to_physical().cast(pl.Int64)
-        return _presence(terms, places.fill_null(-1).to_numpy(), (len(column), count)) @ self.axes
+        columns_of = (
+            terms.stems.cast(pl.Enum(self.stems), strict=False).to_physical().cast(pl.Int64)
+        )
+        return (
+            _term_matrix(terms, columns_of.fill_null(-1).to_numpy(), (len(column), count))
+            @ self.axes
+        )
 
 
 def fit_text(column: pl.Series, weights: Floats, variance: float) -> TextStep | str:
-    """The column's step, whose features vary by `variance` in all; or why it has none."""
+    """The column's step, with features of total `variance`; or the reason why it has none."""
     terms = find_terms(column)
-    common = common_terms(terms, column)[:_MOST_WORDS]
-    places = np.full(len(terms.stems), -1)
-    places[common] = np.arange(len(common))
-    present = _presence(terms, places, (len(column), len(common)))
+    common = common_terms(terms, column)[:_MAX_WORDS]
+    columns_of = np.full(len(terms.stems), -1)
+    columns_of[common] = np.arange(len(common))
+    present = _term_matrix(terms, columns_of, (len(column), len(common)))
     if len(common) < 2:
         return f"has too few words that occur in {FEWEST_TEXTS} different texts"
-    rarity = 1 + np.log((1 + len(column)) / (1 + present.sum(axis=0)))
-    lengths = np.sqrt(present @ rarity**2).clip(1.0)
-    scores = present.multiply(rarity).multiply((np.sqrt(weights) / lengths)[:, None]).tocsr()
-    axes = _leading_axes(scores) * rarity[:, None]
+    idf = 1 + np.log((1 + len(column)) / (1 + present.sum(axis=0)))
+    lengths = np.sqrt(present @ idf**2).clip(1.0)
+    scores = present.multiply(idf).multiply((np.sqrt(weights) / lengths)[:, None]).tocsr()
+    variances, axes = randomised_svd(scores, min(_DIMENSIONS + _SPARE_DIMENSIONS, len(common)))
+    axes = axes[:, : _n_components(variances)] * idf[:, None]
     if (fitted := fit_sphere(present @ axes, weights, variance)) is None:
         return "has the same words in every row"
     return TextStep(column.name, *fitted, terms.stems.gather(common).to_list(), axes)
 
 
-def _presence(terms: Terms, places: Ints, shape: tuple[int, int]) -> Any:
-    """A sparse matrix of texts by known stems. `places` is -1 for the others."""
+def _term_matrix(terms: Terms, columns_of: Ints, shape: tuple[int, int]) -> Any:
+    """A sparse matrix of texts by known stems. `columns_of` is -1 for the others."""
     from scipy.sparse import csr_array
 
-    columns = places[terms.codes]
+    columns = columns_of[terms.codes]
     known = columns >= 0
     return csr_array((np.ones(known.sum()), (terms.texts[known], columns[known])), shape)
 
 
-def _leading_axes(scores: Any) -> Floats:
-    """Right singular vectors, by subspace iteration (Halko, Martinsson and Tropp, 2011)."""
-    width = min(_DIMENSIONS + _SPARE_DIMENSIONS, scores.shape[1])
-    basis = np.random.default_rng(0).standard_normal((scores.shape[1], width))
-    for _ in range(_POWER_STEPS):
-        basis = np.linalg.qr(scores.T @ (scores @ basis))[0]
-    reduced = scores @ basis
-    variances, turn = np.linalg.eigh(reduced.T @ reduced)
-    return basis @ turn[:, ::-1][:, : _worth_keeping(variances[::-1])]
-
-
-def _worth_keeping(variances: Floats) -> int:
-    """Where a few topics stand clear of the rest, what follows is only the choice of words."""
+def _n_components(variances: Floats) -> int:
+    """The number of components before a clear fall in variance, or else up to 32."""
     variances = variances[variances > 1e-10 * variances[0]][: _DIMENSIONS + 1]
     falls = variances[1:-1] / variances[2:]
     if len(falls) and falls.max() > _CLEAR_FALL:
@@ -154,7 +149,7 @@ def _worth_keeping(variances: Floats) -> int:
 
 @dataclass(frozen=True)
 class WeightStep:
-    """A column of text, which gives one feature. A blank weighs nothing."""
+    """A column of text, encoded as its alphanumeric weight. A missing value weighs 0."""
 
     column: str
 
@@ -171,6 +166,6 @@ class WeightStep:
         return "weighed as written: each character's code times its position from the end"
 
     def encode(self, column: pl.Series, out: Floats) -> None:
-        """Write the feature into the one row of `out`, with NaN for blanks."""
+        """Write the feature into the one row of `out`, with NaN for missing values."""
         out[0] = alphanumeric_weight(column.cast(pl.String).fill_null(""))
         out[0, column.is_null().to_numpy()] = np.nan

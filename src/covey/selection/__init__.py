@@ -1,1 +1,1 @@
-"""The choice of k, columns and method; stability; the verdict."""
+"""Model selection: the choice of columns, algorithm and number of clusters."""

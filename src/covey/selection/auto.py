@@ -12,12 +12,12 @@ from covey.selection.base import Alternative, SearchInput, SearchResult, with_pa
 from covey.selection.candidates import CandidateGenerator, candidate_k_values
 from covey.selection.criteria import Candidate, Scored, evaluate_candidate, rank
 from covey.selection.feature_selection import uninformative_columns
-from covey.selection.predictors import Winner
+from covey.selection.predictors import PredictorFitter
 from covey.selection.reduction import Limits, ReducedSample, limits_of, reduce_dimensions
-from covey.selection.small_clusters import Remote, find_remote
+from covey.selection.small_clusters import SmallClusters, find_small_clusters
 
-_ROWS_TO_MAP, _ROWS_TO_SCORE = 4000, 2000
-_ROWS_PER_GROUP = 4
+_LOW_DIMENSIONAL_ROWS, _SAMPLE_ROWS = 4000, 2000
+_ROWS_PER_CLUSTER = 4
 # On a smaller table the steps are so short that threads would only queue for the interpreter.
 _THREADED_CELLS = 25_000
 
@@ -27,115 +27,116 @@ def search(data: SearchInput) -> SearchResult:
     with serial_blas, thread_limit(1 if data.points.size < _THREADED_CELLS else None):
         progress.advance("Choosing columns")
         left_out = uninformative_columns(data)
-        whole = reduce_dimensions(data, left_out)
-        limits = limits_of(data, whole)
-        size = _ROWS_TO_MAP if whole.mappable else _ROWS_TO_SCORE
-        sample = whole.sample(max(size, _ROWS_PER_GROUP * limits.fewest))
-        for contest in _contests(data, limits, whole, sample):
-            if search_result := contest.run():
-                return replace(search_result, left_out=left_out)
+        full_data = reduce_dimensions(data, left_out)
+        limits = limits_of(data, full_data)
+        size = _LOW_DIMENSIONAL_ROWS if full_data.is_low_dimensional else _SAMPLE_ROWS
+        sample = full_data.sample(max(size, _ROWS_PER_CLUSTER * limits.min_k))
+        for attempt in _searches(data, limits, full_data, sample):
+            if result := attempt.run():
+                return replace(result, left_out=left_out)
         raise limits.unmet()
 
 
-def _contests(
-    data: SearchInput, limits: Limits, whole: ReducedSample, sample: ReducedSample
-) -> Iterator["_Contest"]:
-    """Without the remote rows; then with them, for limits that only they can meet."""
-    contest = partial(_Contest, data, limits, whole, sample)
-    remote = find_remote(sample, limits.least_share, limits.most - 1)
-    no_islands = np.full(len(sample.points), -1)
-    if data.k and remote.count:
-        # Where k leaves no room for both, large real groups come before tiny ones.
-        large = contest(Remote(no_islands, remote.mainland))
-        if any(c.gaps.sure_dips and c.k + remote.count > limits.most for c, *_ in large.ranked[:1]):
+def _searches(
+    data: SearchInput, limits: Limits, full_data: ReducedSample, sample: ReducedSample
+) -> Iterator["_CandidateSearch"]:
+    """The searches to try in turn.
+
+    Small clusters and outliers are held out first. The last search includes them, for limits that
+    cannot be met without them.
+    """
+    attempt = partial(_CandidateSearch, data, limits, full_data, sample)
+    small = find_small_clusters(sample, limits.min_share, limits.max_k - 1)
+    no_small = np.full(len(sample.points), -1)
+    if data.k and small.count:
+        # Where k leaves no room for both, large real clusters come before tiny ones.
+        large = attempt(SmallClusters(no_small, small.inlier_mask))
+        best = large.ranked[0].candidate if large.ranked else None
+        if best and best.separation.has_significant_valleys and best.k + small.count > limits.max_k:
             yield large
-    if not remote.mainland.all():
-        yield contest(remote)
-    yield contest(Remote(no_islands, np.ones(len(no_islands), bool)))
+    if not small.inlier_mask.all():
+        yield attempt(small)
+    yield attempt(SmallClusters(no_small, np.ones(len(no_small), bool)))
 
 
 @dataclass(frozen=True)
-class _Contest:
-    """Candidates are formed on the mainland of a sample, and the winner is carried to all rows."""
+class _CandidateSearch:
+    """A search among partitions of a sample's inliers, whose best is extended to all rows."""
 
     data: SearchInput
     limits: Limits
-    whole: ReducedSample
+    full_data: ReducedSample
     sample: ReducedSample
-    remote: Remote
+    small: SmallClusters
 
     def run(self) -> SearchResult | None:
-        """None if no candidate keeps within the limits."""
+        """The best candidate whose predictor meets the limits, or None if there is none."""
         ranked = self.ranked
-        kept = self.sample.take(self.remote.kept)
+        notes = [self._note(ranked)]
+        kept = self.sample.take(self.small.kept)
         for scored in ranked:
             candidate = scored.candidate
-            labels = self.remote.rejoin(candidate.labels)
-            banded = candidate.gaps.faintly_banded
-            for predictor in Winner(
-                self.whole, kept, labels, candidate.family, banded
-            ).predictors():
-                placed = predictor.predict(self.data.points).labels
-                if self.limits.admit(placed, self.data.weights, predictor.k):
-                    search_result = SearchResult(
-                        candidate.family, predictor, placed, notes=[self._note(ranked)]
-                    )
-                    options = self._alternatives(search_result, [scored, *ranked], kept)
-                    return with_partitions_by_k(
-                        search_result, options, "Score of the best candidate"
-                    )
+            labels = self.small.rejoin(candidate.labels)
+            isolated = candidate.separation.weakly_isolated
+            fitter = PredictorFitter(self.full_data, kept, labels, candidate.family, isolated)
+            for predictor in fitter.predictors():
+                assigned = predictor.predict(self.data.points).labels
+                if self.limits.allows(assigned, self.data.weights, predictor.k):
+                    result = SearchResult(candidate.family, predictor, assigned, notes=notes)
+                    options = self._alternatives(result, [scored, *ranked], kept)
+                    return with_partitions_by_k(result, options, "Score of the best candidate")
         return None
 
     @cached_property
     def ranked(self) -> list[Scored]:
-        """Partitions of the mainland, the chosen one first."""
-        islands, mainland = self.remote.count, self.remote.mainland
-        families = CandidateGenerator(self.sample if mainland.all() else self.sample.take(mainland))
-        fewest, most = self.limits.fewest - islands, self.limits.most - islands
-        pool = _pool(families, replace(self.limits, fewest=max(fewest, 2), most=most))
-        ranked = rank(pool) if pool else []
-        if fewest > 1 or (fewest == 1 and not islands and ranked):
+        """The scored partitions of the inliers, the chosen one first."""
+        n_small, inliers = self.small.count, self.small.inlier_mask
+        generator = CandidateGenerator(self.sample if inliers.all() else self.sample.take(inliers))
+        min_k, max_k = self.limits.min_k - n_small, self.limits.max_k - n_small
+        candidates = _generate(generator, replace(self.limits, min_k=max(min_k, 2), max_k=max_k))
+        ranked = rank(candidates) if candidates else []
+        if min_k > 1 or (min_k == 1 and not n_small and ranked):
             return ranked
-        uncut = Scored(
-            evaluate_candidate(families, "density", np.zeros(mainland.sum(), np.intp)), 0.0
-        )
-        # Beside a real group, slices of the rest would pass for real too.
-        if ranked and (ranked[0].candidate.gaps.sure_dips or ranked[0].candidate.gains.max() > 0):
-            return [*ranked, uncut]
-        return [uncut, *ranked]
+        zeros = np.zeros(inliers.sum(), np.intp)
+        unsplit = Scored(evaluate_candidate(generator, "density", zeros), 0.0)
+        # Next to a real small cluster, arbitrary splits of the inliers would pass as real too.
+        best = ranked[0].candidate if ranked else None
+        if best and (best.separation.has_significant_valleys or best.gains.max() > 0):
+            return [*ranked, unsplit]
+        return [unsplit, *ranked]
 
     def _alternatives(
-        self, search_result: SearchResult, ranked: list[Scored], kept: ReducedSample
+        self, result: SearchResult, ranked: list[Scored], kept: ReducedSample
     ) -> list[Alternative]:
-        """The first sound candidate at each k, carried to the problem's rows."""
-        best = {search_result.predictor.k: ranked[0]}
+        """The best admissible candidate at each k, extended to the input's rows."""
+        best = {result.predictor.k: ranked[0]}
         for one in ranked:
-            if one.candidate.sound:
-                best.setdefault(one.candidate.k + self.remote.count, one)
+            if one.candidate.admissible:
+                best.setdefault(one.candidate.k + self.small.count, one)
         nearest = kept.nearest_rows(self.data.points)
         return [
-            Alternative(candidate.family, k, score, self.remote.rejoin(candidate.labels)[nearest])
+            Alternative(candidate.family, k, score, self.small.rejoin(candidate.labels)[nearest])
             for k, (candidate, score, _) in sorted(best.items())
         ]
 
     def _note(self, ranked: list[Scored]) -> str:
         note = f"The groups were chosen from {len(ranked)} candidates"
-        if len(self.sample.points) < len(self.whole.points):
+        if len(self.sample.points) < len(self.full_data.points):
             note += f", formed on {len(self.sample.points):,} rows"
         return f"{note}."
 
 
-def _pool(families: CandidateGenerator, limits: Limits) -> list[Candidate]:
+def _generate(generator: CandidateGenerator, limits: Limits) -> list[Candidate]:
     """Every family's partition at every k worth trying, if it keeps within the limits."""
     progress.advance("Forming candidates")
 
-    def candidates(k: int) -> list[Candidate]:
+    def at_k(k: int) -> list[Candidate]:
         return [
-            evaluate_candidate(families, family, labels)
-            for family, labels in families.partitions(k)
-            if limits.admit(labels, families.reduced.weights)
+            evaluate_candidate(generator, family, labels)
+            for family, labels in generator.partitions(k)
+            if limits.allows(labels, generator.reduced.weights)
         ]
 
     # The largest k takes longest, so it starts first.
-    found = parallel_map(candidates, candidate_k_values(families, limits)[::-1])
+    found = parallel_map(at_k, candidate_k_values(generator, limits)[::-1])
     return [candidate for some in reversed(found) for candidate in some]

@@ -8,28 +8,28 @@ from covey.algorithms.base import Predictor
 from covey.arrays import Bools, Floats, Ints
 from covey.features import Feature
 
-_RUNGS_EACH_WAY = 3
+_NEARBY_K = 3
 
 
 @dataclass(frozen=True)
 class SearchInput:
-    """Encoded rows, and the user's wishes for their groups."""
+    """The encoded rows to search, and the user's constraints on their clusters."""
 
     points: Floats
     """Rows by features: finite, C-ordered float64. Of a large table, a sample."""
     features: list[Feature]
     weights: Floats | None = None
     missing: Bools | None = None
-    """Which cells of `points` stand in for a blank."""
+    """Which cells of `points` were imputed."""
     k: tuple[int, int] | None = None
-    """The fewest and the most groups allowed. None leaves it to the method."""
+    """The inclusive range of the number of clusters. None leaves it to the method."""
     min_share: float | None = None
-    """The smallest share of the total weight that a group may hold."""
+    """The smallest share of the total weight that a cluster may hold."""
     keep_columns: bool = False
     """The user chose these columns, so none is left out."""
     seed: int = 0
     row_indices: Ints = field(default_factory=lambda: np.empty(0, np.intp))
-    """Of these rows among all the rows to cluster, where they were drawn from a table."""
+    """The positions of these rows among all the rows to cluster, if they come from a table."""
 
 
 @dataclass(frozen=True)
@@ -57,19 +57,19 @@ class Alternative:
 
 @dataclass(frozen=True)
 class SearchResult:
-    """The groups that a search chose, and what it saw on the way."""
+    """The chosen clustering, with the alternatives and the evidence for the choice."""
 
     method: str
-    """The algorithm that formed the groups. Under "auto", the one that won."""
+    """The algorithm that formed the clusters. Under "auto", the one that won."""
     predictor: Predictor
-    """Takes rows with all of the problem's features."""
+    """Takes rows with all of the input's features."""
     labels: Ints
-    """Of the rows searched. Every group from 0 to `placer.k - 1` has a row."""
+    """Labels of the rows searched. Every cluster from 0 to `predictor.k - 1` has a row."""
     left_out: dict[str, str] = field(default_factory=dict)
     """Source columns that took no part, each with the reason."""
     curves: list[Curve] = field(default_factory=list)
     partitions_by_k: list[Alternative] = field(default_factory=list)
-    """The best partition at each of a few values of k, rising: how the groups split."""
+    """The best partition at each of a few values of k, rising: how the clusters split."""
     runners_up: list[Alternative] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -79,24 +79,24 @@ class SearchResult:
 
 
 def with_partitions_by_k(
-    search_result: SearchResult, options: list[Alternative], score_name: str
+    result: SearchResult, options: list[Alternative], score_name: str
 ) -> SearchResult:
     """Add the curve of scores, the nearby values of k, and the best coarser and finer answers.
 
-    `options` has one partition for each k, rising, the finding's own k among them.
+    `options` has one partition for each k, rising, the chosen k among them.
     """
-    k = search_result.predictor.k
-    options = [replace(one, labels=search_result.labels) if one.k == k else one for one in options]
+    k = result.predictor.k
+    options = [replace(one, labels=result.labels) if one.k == k else one for one in options]
     values, scores = [one.k for one in options], [one.score for one in options]
     curve = Curve(f"{score_name} by k", "Groups (k)", score_name, values, scores, {"chosen": k})
     sides = [one for one in options if one.k < k], [one for one in options if one.k > k]
     return replace(
-        search_result,
+        result,
         curves=[curve] if len(options) > 1 else [],
         partitions_by_k=[
-            *sides[0][-_RUNGS_EACH_WAY:],
+            *sides[0][-_NEARBY_K:],
             options[values.index(k)],
-            *sides[1][:_RUNGS_EACH_WAY],
+            *sides[1][:_NEARBY_K],
         ],
         runners_up=[max(side, key=lambda one: one.score) for side in sides if side],
     )

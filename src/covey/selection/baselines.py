@@ -16,7 +16,7 @@ _NEIGHBOURS = 5  # scikit-learn's own min_samples.
 
 def minibatch(points: Floats, weights: Floats | None, k: tuple[int, int] | None, seed: int) -> Ints:
     """MiniBatchKMeans, at the k in the range (2 to 10) with the best silhouette."""
-    fewest, most = k or (2, min(10, max(2, len(points) // 2)))
+    min_k, max_k = k or (2, min(10, max(2, len(points) // 2)))
     some = np.random.default_rng(seed).permutation(len(points))[:_SILHOUETTE_ROWS]
 
     def silhouette(labels: Ints) -> float:
@@ -26,13 +26,13 @@ def minibatch(points: Floats, weights: Floats | None, k: tuple[int, int] | None,
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         tried = [
             MiniBatchKMeans(count, random_state=seed % 2**32).fit(points, None, weights).labels_
-            for count in range(fewest, min(most, len(points)) + 1)
+            for count in range(min_k, min(max_k, len(points)) + 1)
         ]
     return max(tried, key=silhouette, default=np.zeros(len(points), int))
 
 
 def dbscan(points: Floats, weights: Floats | None, *, tuned: bool) -> Ints:
-    """DBSCAN as it comes or, if `tuned`, with its radius at the knee of the neighbour distances."""
+    """DBSCAN with its defaults or, if `tuned`, with `eps` at the knee of the k-distance curve."""
     radius = {"eps": _knee(points)} if tuned else {}
     weights = None if weights is None else weights / weights.mean()
     return DBSCAN(**radius).fit(points, sample_weight=weights).labels_

@@ -1,8 +1,8 @@
 """One number per source column and row, on which the verdict's tests are made.
 
-A yes/no column, the steps of a rating scale, a pile of zeros and filled blanks all leave gaps or
-peaks among the rows, even in a single cloud. They are smoothed away here, so that a valley which
-remains comes from the way the columns go together, or from a finely measured column.
+A yes/no column, the steps of a rating scale, a pile of zeros and filled missing values all leave
+gaps or peaks among the rows, even in unimodal data. They are smoothed away here, so that a valley
+which remains comes from the way the columns go together, or from a finely measured column.
 """
 
 import numpy as np
@@ -15,8 +15,8 @@ from covey.features import Feature
 _COARSE_STEPS = 16
 # With up to this many columns, coarse ones are scattered over two more steps.
 _FEW_COLUMNS = 3
-# Fewer equal rows than this, for each row, are expected by chance where equal rows are copies.
-_CHANCE_COPIES = 0.01
+# Equal rows count as duplicates if fewer than this many per row are expected by chance.
+_CHANCE_DUPLICATES = 0.01
 
 
 def feature_blocks(features: list[Feature]) -> list[list[int]]:
@@ -42,49 +42,51 @@ def column_scores(points: Floats, blocks: list[list[int]]) -> Floats:
     return scores / np.where(np.ptp(scores, axis=0) > 0, scores.std(axis=0), 1.0)
 
 
-def spread_blanks(scores: Floats, blank: Bools | None, rng: np.random.Generator) -> Floats:
-    """Deal known values of each column to its blanks, in the order of their guessed values."""
-    if blank is None:
+def sample_missing(scores: Floats, missing: Bools | None, rng: np.random.Generator) -> Floats:
+    """Replace missing values by draws from their column, in the order of their imputed values."""
+    if missing is None:
         return scores
     scores = scores.copy()
-    for column in np.flatnonzero(blank.any(axis=0) & ~blank.all(axis=0)):
-        rows = rng.permutation(np.flatnonzero(blank[:, column]))
-        drawn = np.sort(rng.choice(scores[~blank[:, column], column], len(rows)))
+    for column in np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0)):
+        rows = rng.permutation(np.flatnonzero(missing[:, column]))
+        drawn = np.sort(rng.choice(scores[~missing[:, column], column], len(rows)))
         scores[rows[np.argsort(scores[rows, column], kind="stable")], column] = drawn
     return scores
 
 
 def smooth_scores(
     scores: Floats,
-    blank: Bools | None,
+    missing: Bools | None,
     weights: Floats,
     rng: np.random.Generator,
     ordered: Bools | bool = False,
 ) -> Floats:
-    """The scores with their blanks spread, and each run of ties scattered over an interval.
+    """The scores with missing values sampled, and each run of ties jittered over an interval.
 
     A few correlated scales make a chain of cells that touch only at their corners, with a valley at
     each. So in a narrow table the columns marked as `ordered` are scattered further.
     """
-    columns = np.array(spread_blanks(scores, blank, rng).T, order="C")
-    blurs = np.full(len(columns), min(1.0, (_FEW_COLUMNS / len(columns)) ** 2)) * ordered
-    pairs = zip(columns, blurs, strict=True)
-    return np.array([_spread_ties(values, weights, blur, rng) for values, blur in pairs]).T.copy()
+    columns = np.array(sample_missing(scores, missing, rng).T, order="C")
+    jitters = np.full(len(columns), min(1.0, (_FEW_COLUMNS / len(columns)) ** 2)) * ordered
+    pairs = zip(columns, jitters, strict=True)
+    return np.array(
+        [_spread_ties(values, weights, jitter, rng) for values, jitter in pairs]
+    ).T.copy()
 
 
-def first_copies(scores: Floats) -> Ints:
-    """For each row, the first row that it copies, or itself.
+def first_duplicates(scores: Floats) -> Ints:
+    """For each row, the index of the first row that it duplicates, or its own.
 
-    Equal rows count as copies only where the fine columns make a chance match unlikely.
+    Equal rows count as duplicates only where the fine columns make a chance match unlikely.
     """
     rows = np.arange(len(scores))
     keys = (scores * np.sqrt(np.arange(scores.shape[1]) + np.pi)).sum(axis=1)
-    _, first, copies = np.unique(keys, return_index=True, return_inverse=True)
+    _, first, duplicates = np.unique(keys, return_index=True, return_inverse=True)
     if not _COARSE_STEPS < len(first) < len(rows):
         return rows
     rates = np.array([_tie_rate(np.unique(x, return_counts=True)[1]) for x in scores[first].T])
     fine = rates[rates < 1 / _COARSE_STEPS]
-    return first[copies] if fine.prod() * len(rows) < _CHANCE_COPIES else rows
+    return first[duplicates] if fine.prod() * len(rows) < _CHANCE_DUPLICATES else rows
 
 
 def _tie_rate(counts: Ints) -> float:
@@ -93,12 +95,14 @@ def _tie_rate(counts: Ints) -> float:
     return float(counts @ (counts - 1)) / max(rows * (rows - 1), 1)
 
 
-def _spread_ties(values: Floats, weights: Floats, blur: float, rng: np.random.Generator) -> Floats:
+def _spread_ties(
+    values: Floats, weights: Floats, jitter: float, rng: np.random.Generator
+) -> Floats:
     """Scatter each run of tied values evenly over an interval of its own.
 
     In a fine column the interval is the step to which the value was rounded. In a coarse one its
     width is the value's share of the rows, so the column comes out flat but for its breaks. Rows
-    then stray up to `blur` such widths further.
+    then move up to `jitter` such widths further.
     """
     if np.count_nonzero(np.diff(np.sort(values))) in (0, len(values) - 1):
         return values
@@ -109,7 +113,7 @@ def _spread_ties(values: Floats, weights: Floats, blur: float, rng: np.random.Ge
         return values + (offsets - 0.5) * widths[level]
     shares = np.bincount(level, weights) / weights.sum()
     ends = np.cumsum(shares + np.r_[0.0, _breaks(steps, shares)])
-    flat = ends[level] - (offsets + blur * rng.uniform(-1, 1, len(values))) * shares[level]
+    flat = ends[level] - (offsets + jitter * rng.uniform(-1, 1, len(values))) * shares[level]
     return (flat - flat.mean()) * (values.std() / flat.std())
 
 

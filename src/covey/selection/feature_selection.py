@@ -1,6 +1,6 @@
-"""Which columns can take part in groups.
+"""Feature selection: find the columns that carry no cluster structure.
 
-Groups show in a column in one of two ways: it has a valley of its own, or it depends on another
+Clusters show in a column in one of two ways: it has a valley of its own, or it depends on another
 column. One that does neither only blurs the distances between rows.
 """
 
@@ -11,7 +11,7 @@ import numpy as np
 from covey.arrays import Bools, Floats, Ints
 from covey.selection.base import SearchInput
 from covey.selection.column_scores import feature_blocks, smooth_scores
-from covey.selection.separation import lower_rim, steadied
+from covey.selection.separation import anscombe, lower_peak
 
 _NOISE = "is unrelated to every other column, and has no gaps of its own"
 _UNRELATED = (
@@ -19,45 +19,45 @@ _UNRELATED = (
 )
 
 # With fewer rows a real relation goes unseen too often.
-_FEWEST_ROWS = 50
-# A relation too faint to show in this many rows forms no groups.
-_MOST_ROWS = 5000
+_MIN_ROWS = 50
+# A relation too faint to show in this many rows forms no clusters.
+_MAX_ROWS = 5000
 # Up to this many quantities are all kept: there is little to gain and a whole axis to lose.
 _FEW_QUANTITIES = 3
-_ORDERS = 4
-_MOST_TERMS = 4000
+_MAX_DEGREE = 4
+_MAX_TERMS = 4000
 # The chance that one kind of test keeps any of a table's columns of pure noise.
-_RISK = 0.02
+_FALSE_POSITIVE_RATE = 0.02
 # Among quantities, a category must share this much of its variance with one of them.
-_LEAST_SHARED = 0.04
+_MIN_SHARED = 0.04
 # Standard errors by which one of some eighty bins must fall short.
-_SURE = 3.9
+_Z_SCORE = 3.9
 
 
 def uninformative_columns(data: SearchInput) -> dict[str, str]:
-    """The source columns to leave out, each with the reason. It never names them all."""
+    """The source columns to leave out, each with the reason. At least one column is kept."""
     blocks = feature_blocks(data.features)
     if data.keep_columns or len(blocks) < 2:
         return {}
-    heads = [data.features[block[0]] for block in blocks]
-    numeric = np.array([head.kind not in ("category", "yes/no") for head in heads])
-    some = data.points[:: -(-len(data.points) // _MOST_ROWS)]
-    trend, shared, related = _relations(some, blocks)
-    noise = ~related.any(axis=1) & ~_widely_related(trend, len(some))
-    noise &= [head.kind != "text" for head in heads]
+    firsts = [data.features[block[0]] for block in blocks]
+    numeric = np.array([first.kind not in ("category", "yes/no") for first in firsts])
+    sample = data.points[:: -(-len(data.points) // _MAX_ROWS)]
+    trend, shared, related = _relations(sample, blocks)
+    noise = ~related.any(axis=1) & ~_widely_related(trend, len(sample))
+    noise &= [first.kind != "text" for first in firsts]
     if numeric.sum() <= _FEW_QUANTITIES:
         noise &= ~numeric
     for position in np.flatnonzero(noise & numeric):
         noise[position] = not _has_valley(data, blocks[position][0])
-    if noise.all() or len(data.points) < _FEWEST_ROWS:
+    if noise.all() or len(data.points) < _MIN_ROWS:
         noise[:] = False
     # Noise does not count towards making a table mostly numeric.
     quantities = numeric & ~noise
-    stray = ~numeric & ~(related & (shared >= _LEAST_SHARED))[:, quantities].any(axis=1)
-    stray &= quantities.sum() > (~numeric & ~noise).sum()
-    reasons = {heads[position].source: _NOISE for position in np.flatnonzero(noise)}
-    reasons |= {heads[position].source: _UNRELATED for position in np.flatnonzero(stray)}
-    needed = {heads[position].source for position in np.flatnonzero(~(noise | stray))}
+    unrelated = ~numeric & ~(related & (shared >= _MIN_SHARED))[:, quantities].any(axis=1)
+    unrelated &= quantities.sum() > (~numeric & ~noise).sum()
+    reasons = {firsts[position].source: _NOISE for position in np.flatnonzero(noise)}
+    reasons |= {firsts[position].source: _UNRELATED for position in np.flatnonzero(unrelated)}
+    needed = {firsts[position].source for position in np.flatnonzero(~(noise | unrelated))}
     return {source: reason for source, reason in reasons.items() if source not in needed}
 
 
@@ -68,26 +68,26 @@ def _relations(points: Floats, blocks: list[list[int]]) -> tuple[Floats, Floats,
     1/n. The first terms test for a trend, and all together for any smooth pattern, as in Kallenberg
     and Ledwina, "Data-driven rank tests for independence" (1999).
     """
-    orders = max(1, min(_ORDERS, _MOST_TERMS // len(blocks)))
+    degree = max(1, min(_MAX_DEGREE, _MAX_TERMS // len(blocks)))
     columns = np.ascontiguousarray(points.T)
-    terms = [_terms(columns[block], orders) for block in blocks]
+    terms = [_terms(columns[block], degree) for block in blocks]
     counts = np.array([len(term) for term in terms])
     starts = np.cumsum(counts) - counts
     stacked = np.vstack(terms, dtype=np.float32)
     squares = np.square(stacked @ stacked.T)
-    whole = _sum_runs(_sum_runs(squares, starts, counts).T.copy(), starts, counts)
+    total = _sum_runs(_sum_runs(squares, starts, counts).T.copy(), starts, counts)
     trend = squares[np.ix_(starts, starts)]
-    bar = _normal_quantile(2 * _RISK / len(blocks) ** 2)
+    threshold = _normal_quantile(2 * _FALSE_POSITIVE_RATE / len(blocks) ** 2)
     freedom = np.outer(counts, counts)
-    related = whole > _chi_squared(bar, freedom) / len(points)
-    related |= trend > _chi_squared(bar, np.ones(1)) / len(points)
+    related = total > _chi_squared(threshold, freedom) / len(points)
+    related |= trend > _chi_squared(threshold, np.ones(1)) / len(points)
     np.fill_diagonal(related, False)
     np.fill_diagonal(trend, 0.0)
-    return trend, whole - freedom / len(points), related
+    return trend, total - freedom / len(points), related
 
 
 def _sum_runs(rows: Floats, starts: Ints, counts: Ints) -> Floats:
-    """As `np.add.reduceat`, which is slow over many short runs."""
+    """Sum runs of rows. `np.add.reduceat` does the same, but is slow over many short runs."""
     sums = rows[starts]
     for step in range(1, counts.max()):
         longer = np.flatnonzero(counts > step)
@@ -101,28 +101,30 @@ def _widely_related(trend: Floats, n_rows: int) -> Bools:
     # Related columns err together, which widens the sum's spread (Satterthwaite, 1946).
     spread = 1 + np.maximum(trend.sum() / len(trend) - others / n_rows, 0)
     total = np.maximum(trend.sum(axis=1) * n_rows, 0)
-    return total / spread > _chi_squared(_normal_quantile(_RISK / len(trend)), others / spread)
+    return total / spread > _chi_squared(
+        _normal_quantile(_FALSE_POSITIVE_RATE / len(trend)), others / spread
+    )
 
 
-def _terms(features: Floats, orders: int) -> Floats:
+def _terms(features: Floats, degree: int) -> Floats:
     """Orthonormal functions of a column, one to a row: polynomials in rank, or its indicators."""
     if len(features) > 1:
         return _orthonormal(features.T)
     _, level, counts = np.unique(features[0], return_inverse=True, return_counts=True)
     if len(counts) == len(level):
-        return _untied_terms(len(level), orders).take(level, axis=1)
-    return _orthonormal(_powers_of_rank(counts, orders)[level])
+        return _untied_terms(len(level), degree).take(level, axis=1)
+    return _orthonormal(_powers_of_rank(counts, degree)[level])
 
 
 @functools.lru_cache(maxsize=1)
-def _untied_terms(n_rows: int, orders: int) -> Floats:
-    """Columns without ties all have the same terms, in another order."""
-    return _orthonormal(_powers_of_rank(np.ones(n_rows, int), orders))
+def _untied_terms(n_rows: int, degree: int) -> Floats:
+    """The terms of a sorted column without ties, which all such columns share."""
+    return _orthonormal(_powers_of_rank(np.ones(n_rows, int), degree))
 
 
-def _powers_of_rank(counts: Ints, orders: int) -> Floats:
+def _powers_of_rank(counts: Ints, degree: int) -> Floats:
     middles = (2 * np.cumsum(counts) - counts) / counts.sum() - 1
-    return np.vander(middles, min(orders, len(counts) - 1) + 1, increasing=True)[:, 1:]
+    return np.vander(middles, min(degree, len(counts) - 1) + 1, increasing=True)[:, 1:]
 
 
 def _orthonormal(values: Floats) -> Floats:
@@ -152,8 +154,8 @@ def _has_valley(data: SearchInput, feature: int) -> bool:
     random = np.random.default_rng(data.seed)
     values = smooth_scores(values, None, np.ones(len(values)), random)[:, 0]
     for bins in (5, 8, 13, 21, 34):
-        heights = steadied(np.histogram(values, bins)[0])
-        rim = lower_rim(heights)
-        if ((rim - heights > _SURE) & (heights < 0.82 * rim)).any():
+        heights = anscombe(np.histogram(values, bins)[0])
+        peak = lower_peak(heights)
+        if ((peak - heights > _Z_SCORE) & (heights < 0.82 * peak)).any():
             return True
     return False

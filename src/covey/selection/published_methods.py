@@ -19,23 +19,20 @@ from covey.engines.threads import parallel_map
 from covey.errors import CoveyError
 from covey.metrics import calinski_harabasz_score
 from covey.selection.base import Curve, SearchInput, SearchResult
-from covey.selection.sweep import sweep
+from covey.selection.sweep import search_kmeans, sweep
 
 _SCHEDULE = Schedule(starts=5)
+_DEFAULT_MAX_K = 10
+_FITNESS_NAMES = {"calibrated": "Calibrated fitness", "ch": "Calinski-Harabasz"}
 
-_USUAL_MOST = 10
-_NAMES = {"calibrated": "Calibrated fitness", "ch": "Calinski-Harabasz"}
-
-_STARTS = 4
-
-
-# The `minibatch` method: principal components, mini-batch k-means, and k by silhouette.
-#
-# Bennett and Dan-Jumbo, "A data mining model for clustering food consumption patterns" (2025).
+_RATIO_STARTS = 4
 
 
 def search_minibatch(data: SearchInput, components: int = 2) -> SearchResult:
-    """Cluster and choose k in the first `components` principal components, as the paper does."""
+    """Cluster by mini-batch k-means, and choose k, in the first principal `components`.
+
+    Bennett and Dan-Jumbo, "A data mining model for clustering food consumption patterns" (2025).
+    """
     projection, variances = principal_components(data.points, data.weights, components)
     projected = projection.apply(data.points)
 
@@ -45,18 +42,18 @@ def search_minibatch(data: SearchInput, components: int = 2) -> SearchResult:
         return Projected(projection, NearestCentre(online.centres + rows.origin))
 
     name = "Silhouette in the components"
-    search_result = sweep(data, "minibatch", fit, score_name=name, scored_points=projected)
+    result = sweep(data, "minibatch", fit, score_name=name, scored_points=projected)
     count = projected.shape[1]
     note = (
         f"The groups were formed, and k was chosen, in {count} of {len(variances)} principal "
         f"components, which hold {variances[:count].sum() / variances.sum():.0%} of the variance. "
         "The scores and the verdict use all columns."
     )
-    return replace(search_result, notes=[note])
+    return replace(result, notes=[note])
 
 
 class Selection(NamedTuple):
-    """The features that the flock kept, and k-means on them."""
+    """The features that the crow search kept, and k-means on them."""
 
     kept: Bools
     fit: KMeansFit
@@ -67,14 +64,17 @@ class Selection(NamedTuple):
 def search_crow(
     data: SearchInput, fitness: str = "calibrated", all_columns: bool = False, **flight: Any
 ) -> SearchResult:
-    """The fittest k and columns. `flight` holds fields of `Flight`."""
+    """Choose k and the columns by crow search (Askarzadeh, 2016).
+
+    `flight` holds the search's parameters, which are the fields of `Flight`.
+    """
     sources = list(dict.fromkeys(feature.source for feature in data.features))
     kept, fit, _, found = select(data, fitness, all_columns, Flight(**flight))
     picker = np.eye(len(kept))[:, kept]
     predictor = Projected(Projection(np.zeros(len(kept)), picker), NearestCentre(fit.centres))
     dropped = [one.source for one, keep in zip(data.features, kept, strict=True) if not keep]
     left_out = dict.fromkeys(dropped, "the crow search found a higher fitness without it")
-    history, name = found.history, _NAMES[_usable(fitness, len(sources))]
+    history, name = found.history, _FITNESS_NAMES[_usable_fitness(fitness, len(sources))]
     steps, marks = list(range(len(history))), {"best": history.index(history[-1])}
     curve = Curve("Best fitness by iteration", "Iteration", name, steps, history, marks)
     note = (
@@ -87,60 +87,55 @@ def search_crow(
 def select(data: SearchInput, fitness: str, all_columns: bool, flight: Flight) -> Selection:
     """Search on up to 2,000 rows, and fit the best solution that suits all of them."""
     points, weights = data.points, data.weights
-    owners = _owners(data)
+    owners = _source_numbers(data)
     columns, random = int(owners.max()) + 1, np.random.default_rng(data.seed)
-    fewest, most = data.k or (2, min(_USUAL_MOST, max(2, len(points) // 2)))
+    fewest, most = data.k or (2, min(_DEFAULT_MAX_K, max(2, len(points) // 2)))
     most, least = min(most, len(points)), data.min_share or 0.0
     fitter = functools.partial(tiled_fitter, most=most, seed=data.seed)
     scores = SubsetScores(points, weights, owners, fitter, random, least)
-    score = scores.calinski_harabasz if _usable(fitness, columns) == "ch" else scores.calibrated
+    score = (
+        scores.calinski_harabasz if _usable_fitness(fitness, columns) == "ch" else scores.calibrated
+    )
     found = crow_search(Encoding(fewest, most, columns, not all_columns), score, flight, random)
-    for k, mask, merit in found.solutions:
+    for k, mask, value in found.solutions:
         fit = kmeans(points[:, mask[owners]], k, weights=weights, seed=data.seed)
         sizes = np.bincount(fit.labels, weights, k)
         if sizes.min() > 0.0 and sizes.min() >= least * sizes.sum():
-            return Selection(mask[owners], fit, merit, found)
+            return Selection(mask[owners], fit, value, found)
     raise CoveyError(
         f"The crow search met no columns in which {fewest} or more groups are all large enough. "
         "Lower -k or --min-size."
     )
 
 
-def _usable(fitness: str, columns: int) -> str:
-    """A lone column is its own shuffle, and has no subsets to compare."""
+def _usable_fitness(fitness: str, columns: int) -> str:
+    """The fitness to use. A single column equals its own shuffle, so it cannot be calibrated."""
     return "ch" if columns == 1 else fitness
 
 
-def _owners(data: SearchInput) -> Ints:
+def _source_numbers(data: SearchInput) -> Ints:
     """The number of each feature's source column."""
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(one.source, len(numbers)) for one in data.features])
 
 
 def search_ratio(data: SearchInput, distance: str = "squared") -> SearchResult:
-    """Sweep over k with k-means, then move rows at the chosen k."""
-    search_result = choose_k(data)
+    """Choose k with k-means, then move rows to lower W/D (Gada, arXiv 2511.17823)."""
+    result = choose_k(data)
     progress.advance("Lowering W/D")
-    fit = best_ratio(data, search_result.predictor.k, distance)
+    fit = best_ratio(data, result.predictor.k, distance)
     nearest = NearestCentre(fit.centres).predict(data.points).labels
     note = (
         f"Rows were moved while that lowered W/D, with {distance} distances in D: from "
         f"{fit.history[0]:.6g} to {fit.history[-1]:.6g}. Rows that are not with their nearest "
         f"centre as a result: {np.count_nonzero(nearest != fit.labels):,} of {len(nearest):,}."
     )
-    return replace(
-        search_result, method="ratio", predictor=fit.predictor, labels=fit.labels, notes=[note]
-    )
+    return replace(result, method="ratio", predictor=fit.predictor, labels=fit.labels, notes=[note])
 
 
 def choose_k(data: SearchInput) -> SearchResult:
     """k-means at the k with the highest Calinski-Harabasz index."""
-
-    def fit(k: int) -> NearestCentre:
-        found = kmeans(data.points, k, weights=data.weights, seed=data.seed)
-        return NearestCentre(found.centres)
-
-    return sweep(data, "kmeans", fit, score=_index, score_name="Calinski-Harabasz")
+    return search_kmeans(data, score=_calinski_harabasz, score_name="Calinski-Harabasz")
 
 
 def best_ratio(data: SearchInput, k: int, distance: str, sweeps: int = 300) -> RatioFit:
@@ -156,10 +151,10 @@ def best_ratio(data: SearchInput, k: int, distance: str, sweeps: int = 300) -> R
         sizes = np.bincount(fit.labels, weights, k)
         return bool(sizes.min() < least * sizes.sum()), fit.history[-1]
 
-    return min(parallel_map(run, range(_STARTS if distance == "squared" else 1)), key=rank)
+    return min(parallel_map(run, range(_RATIO_STARTS if distance == "squared" else 1)), key=rank)
 
 
-def _index(points: Floats, labels: Ints, weights: Floats | None) -> float:
+def _calinski_harabasz(points: Floats, labels: Ints, weights: Floats | None) -> float:
     if labels.max() + 1 == len(labels):
         return 0.0
     return calinski_harabasz_score(points, labels, sample_weight=weights)

@@ -19,40 +19,41 @@ from covey.engines.threads import parallel_map
 from covey.errors import CoveyError
 from covey.selection.base import SearchInput
 
-_MAPPABLE = 3
-_FEWEST_COMPONENTS, _MOST_COMPONENTS = 16, 30
-# A mixture's cost, and its hunger for rows, grow with the square of its width.
-_MOST_MIXED, _ROWS_PER_MIXED = 16, 15
+_LOW_DIMENSIONS = 3
+_MIN_COMPONENTS, _MAX_COMPONENTS = 16, 30
+# A mixture's cost, and the rows that it needs, grow with the square of its width.
+_MAX_MIXTURE_DIMENSIONS, _ROWS_PER_DIMENSION = 16, 15
 # Thin lines show with few neighbours, shallow valleys with many.
 _NEIGHBOUR_COUNTS = (4, 15)
-_TIES_JUDGED_ON = 2000
+_ROWS_FOR_TIES = 2000
 _CELLS = 24
 # Among finely measured columns, a mixture must not prefer the steps of a coarse one. Where every
 # column is coarse, their steps are all that there is to find.
-_FINE, _FLOOR_IN_GRAINS = 0.05, (0.25, 3.0)
+_FINE, _REG_COVAR_FACTORS = 0.05, (0.25, 3.0)
 
-_MOST_GROUPS = 100
+_MAX_K = 100
 
 
 @dataclass(frozen=True)
 class ReducedSample:
-    """Rows in the coordinates of `projection`, which takes all of the problem's features."""
+    """Rows in the coordinates of `projection`, which takes all of the input's features."""
 
     points: Floats
     weights: Floats
     """Positive."""
     projection: Projection
-    grain: Floats
-    """The covariance below which a spread means nothing, because columns move in steps."""
-    floor: Floats
+    quantisation_cov: Floats
+    """The covariance of the quantisation noise, which arises because columns move in steps."""
+    reg_covar: Floats
     """What a mixture adds to each of its covariances."""
     seed: int
-    answers: Floats
-    """An indicator for each level of each column, if none is numeric. Else it has no columns."""
+    one_hot: Floats
+    """An indicator for each level of each column. It has no columns if any column is numeric."""
 
     def take(self, rows: Ints | Bools) -> "ReducedSample":
+        """The subset with these rows."""
         return replace(
-            self, points=self.points[rows], weights=self.weights[rows], answers=self.answers[rows]
+            self, points=self.points[rows], weights=self.weights[rows], one_hot=self.one_hot[rows]
         )
 
     def sample(self, size: int) -> "ReducedSample":
@@ -77,65 +78,69 @@ class ReducedSample:
             self,
             points=np.ascontiguousarray(self.points[:, :count]),
             projection=Projection(self.projection.mean, matrix),
-            grain=self.grain[:count, :count],
-            floor=self.floor[:count, :count],
+            quantisation_cov=self.quantisation_cov[:count, :count],
+            reg_covar=self.reg_covar[:count, :count],
         )
 
     def shares(self, labels: Ints) -> Floats:
-        """Each group's part of the weight."""
+        """Each cluster's part of the weight."""
         return np.bincount(labels, self.weights) / self.weights.sum()
 
     def fitter(self, shape: Shape) -> MixtureFitter:
-        return MixtureFitter(self.points, self.weights, shape, self.floor)
+        """A fitter of Gaussian mixtures with this type of covariance."""
+        return MixtureFitter(self.points, self.weights, shape, self.reg_covar)
 
     def nearest_rows(self, points: Floats) -> Ints:
-        """For rows with all of the problem's features, the nearest of these rows."""
+        """For rows with all of the input's features, the nearest of these rows."""
         return NearestCentre(self.points).predict(self.projection.apply(points)).labels
 
     @property
-    def mappable(self) -> bool:
-        """Whether there are so few dimensions that the rows show the density everywhere."""
-        return self.points.shape[1] <= _MAPPABLE
+    def is_low_dimensional(self) -> bool:
+        """Whether there are so few dimensions that the density can be estimated everywhere."""
+        return self.points.shape[1] <= _LOW_DIMENSIONS
 
     @property
-    def mixed_width(self) -> int:
+    def mixture_dimensions(self) -> int:
         """How many coordinates a mixture of these rows can use."""
-        return min(self.points.shape[1], _MOST_MIXED, max(len(self.points) // _ROWS_PER_MIXED, 3))
+        return min(
+            self.points.shape[1],
+            _MAX_MIXTURE_DIMENSIONS,
+            max(len(self.points) // _ROWS_PER_DIMENSION, 3),
+        )
 
     @cached_property
-    def blurred(self) -> Floats:
-        """The rows, shaken just enough to close the gaps between the steps of a coarse column."""
+    def jittered(self) -> Floats:
+        """The rows plus quantisation noise, which fills the gaps between a column's steps."""
         noise = np.random.default_rng(self.seed).standard_normal(self.points.shape)
-        return self.points + noise @ np.linalg.cholesky(self.grain).T
+        return self.points + noise @ np.linalg.cholesky(self.quantisation_cov).T
 
     @cached_property
     def neighbours(self) -> Neighbours:
-        return Neighbours(self.blurred, max(_NEIGHBOUR_COUNTS))
+        return Neighbours(self.jittered, max(_NEIGHBOUR_COUNTS))
 
     @cached_property
     def trees(self) -> list[DensityTree]:
+        """The density hierarchies, for few neighbours and for many."""
         return parallel_map(partial(DensityTree, self.neighbours), _NEIGHBOUR_COUNTS)
 
 
 def reduce_dimensions(
     data: SearchInput, left_out: dict[str, str], rotate: bool = True
 ) -> ReducedSample:
-    """All rows that have weight, without the columns left out.
+    """Project the rows of positive weight on their leading principal components.
 
-    Without `rotate`, a table that is narrow enough keeps its own axes.
+    The columns in `left_out` take no part. Without `rotate`, a table that is narrow enough keeps
+    its own axes.
     """
     weights = np.ones(len(data.points)) if data.weights is None else data.weights
     used = np.array([feature.source not in left_out for feature in data.features])
-    points, weights = (
-        data.points[np.ix_(weights > 0, used)],
-        weights[weights > 0] / weights.max(),
-    )
+    points, weights = data.points[np.ix_(weights > 0, used)], weights[weights > 0] / weights.max()
     # An order that looks random but follows from these columns alone, so that one which was left
     # out cannot sway the answer.
     order = np.argsort(np.round((points * (points + 1)).sum(axis=1) * 1e3 % 1.0, 6), kind="stable")
     points, weights = points[order], weights[order]
-    few = slice(None, None, -(-len(points) // _TIES_JUDGED_ON))
-    if rotate or points.shape[1] > _MOST_COMPONENTS:
+    few = slice(None, None, -(-len(points) // _ROWS_FOR_TIES))
+    if rotate or points.shape[1] > _MAX_COMPONENTS:
         inner = _components(points, weights)
     else:
         inner = Projection(points.mean(axis=0), np.eye(points.shape[1]))
@@ -144,17 +149,21 @@ def reduce_dimensions(
     indicator = np.array([feature.kind == "category" for feature in data.features])[used]
     variances, coarseness = points.var(axis=0), _coarseness(points[few])
     # A change of level moves two indicators, so its step is longer than either of them shows.
-    own_grain = variances * coarseness * (1 + indicator)
-    grain = (inner.matrix.T * own_grain) @ inner.matrix + 1e-9 * np.eye(matrix.shape[1])
+    quantisation = variances * coarseness * (1 + indicator)
+    quantisation_cov = (inner.matrix.T * quantisation) @ inner.matrix + 1e-9 * np.eye(
+        matrix.shape[1]
+    )
     fine = variances @ (coarseness < _FINE) / max(variances.sum(), 1e-300)
-    floor = grain * np.interp(fine, (0, 1), _FLOOR_IN_GRAINS)
-    answers = _answers(points, [f.kind for f in data.features if f.source not in left_out])
+    reg_covar = quantisation_cov * np.interp(fine, (0, 1), _REG_COVAR_FACTORS)
+    one_hot = _one_hot(points, [f.kind for f in data.features if f.source not in left_out])
     projection = Projection(mean, matrix)
-    return ReducedSample(inner.apply(points), weights, projection, grain, floor, data.seed, answers)
+    return ReducedSample(
+        inner.apply(points), weights, projection, quantisation_cov, reg_covar, data.seed, one_hot
+    )
 
 
-def _answers(points: Floats, kinds: Sequence[str]) -> Floats:
-    """Indicators from 0 to 1, with a second one for each "no". A blank lies in between."""
+def _one_hot(points: Floats, kinds: Sequence[str]) -> Floats:
+    """Indicators from 0 to 1, with a second one for each "no". A missing value lies in between."""
     if not set(kinds) <= {"category", "yes/no"}:
         return np.empty((len(points), 0))
     ones = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-300)
@@ -162,14 +171,14 @@ def _answers(points: Floats, kinds: Sequence[str]) -> Floats:
 
 
 def _components(points: Floats, weights: Floats) -> Projection:
-    """The leading components: of a wide table, those that stand above the rest as noise cannot.
+    """The leading components: of a wide table, those above the noise edge.
 
     The largest variance that noise gives is that of Marchenko and Pastur (1967).
     """
-    projection, variances = principal_components(points, weights, _MOST_COMPONENTS)
+    projection, variances = principal_components(points, weights, _MAX_COMPONENTS)
     variances = variances[: max(np.count_nonzero(variances > 1e-10 * variances[0]), 1)]
     edge = np.median(variances) * (1 + np.sqrt(len(variances) / len(points))) ** 2
-    count = min(max(np.count_nonzero(variances > edge), _FEWEST_COMPONENTS), len(variances))
+    count = min(max(np.count_nonzero(variances > edge), _MIN_COMPONENTS), len(variances))
     return Projection(projection.mean, np.ascontiguousarray(projection.matrix[:, :count]))
 
 
@@ -186,44 +195,41 @@ def _coarseness(points: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Limits:
-    """From `fewest` to `most` groups, none with less than `least_share` of the weight."""
+    """Constraints on a partition: the range of k, and each cluster's least share of the weight."""
 
-    fewest: int
-    most: int
-    least_share: float
+    min_k: int
+    max_k: int
+    min_share: float
 
-    def admit(self, labels: Ints, weights: Floats | None, k: int = 0) -> bool:
-        """Whether this partition will do. Given `k`, it must use every label below that."""
+    def allows(self, labels: Ints, weights: Floats | None, k: int = 0) -> bool:
+        """Whether a partition meets the limits. Given `k`, it must use every label below that."""
         sizes = np.bincount(labels, weights, k)
         least = sizes.min() / sizes.sum()
-        return self.fewest <= len(sizes) <= self.most and least > 0 and least >= self.least_share
+        return self.min_k <= len(sizes) <= self.max_k and least > 0 and least >= self.min_share
 
     def unmet(self) -> CoveyError:
         """The error for a search that found nothing within these limits."""
-        if self.least_share:
+        if self.min_share:
             return CoveyError(
-                f"Found no {self.fewest} or more groups that each hold {self.least_share:.1%} of "
+                f"Found no {self.min_k} or more groups that each hold {self.min_share:.1%} of "
                 "the rows. Lower --min-size, or ask for fewer groups."
             )
-        remedy = "Ask for fewer" if self.fewest > 2 else "Try --method kmeans"
-        return CoveyError(f"The rows do not fall into {self.fewest} groups. {remedy}.")
+        remedy = "Ask for fewer" if self.min_k > 2 else "Try --method kmeans"
+        return CoveyError(f"The rows do not fall into {self.min_k} groups. {remedy}.")
 
 
 def limits_of(data: SearchInput, reduced: ReducedSample) -> Limits:
-    """The problem's limits, narrowed to what the rows allow."""
-    fewest, most = data.k or (2, _MOST_GROUPS)
-    distinct = len(
-        np.unique(reduced.points @ np.random.default_rng(0).random(reduced.points.shape[1]))
-    )
-    if distinct < fewest:
+    """The input's limits, narrowed to what the rows allow."""
+    min_k, max_k = data.k or (2, _MAX_K)
+    direction = np.random.default_rng(0).random(reduced.points.shape[1])
+    distinct = len(np.unique(reduced.points @ direction))
+    if distinct < min_k:
         raise CoveyError(
-            f"Only {distinct} of the rows differ, which is too few for {fewest} groups. "
+            f"Only {distinct} of the rows differ, which is too few for {min_k} groups. "
             "Ask for fewer groups, or use more columns."
         )
-    least_share = data.min_share or 0.0
-    limits = Limits(
-        fewest, min(most, distinct, int(1 / max(least_share, 1e-9) + 1e-9)), least_share
-    )
-    if limits.most < fewest:
+    min_share = data.min_share or 0.0
+    limits = Limits(min_k, min(max_k, distinct, int(1 / max(min_share, 1e-9) + 1e-9)), min_share)
+    if limits.max_k < min_k:
         raise limits.unmet()
     return limits

@@ -2,10 +2,9 @@
 
 import importlib
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-Scaling = Literal["robust", "standard", "raw"]
-"""Robust scaling with long tails compressed, plain z-scores, or the values as they are."""
+from covey.features import Scaling
 
 
 class Method(NamedTuple):
@@ -25,7 +24,7 @@ class Method(NamedTuple):
 
 METHODS = {
     "auto": Method("covey.selection.auto:search"),
-    "kmeans": Method("covey.selection.standard_methods:search_kmeans"),
+    "kmeans": Method("covey.selection.sweep:search_kmeans"),
     "minibatch": Method("covey.selection.published_methods:search_minibatch", "standard"),
     "crow": Method("covey.selection.published_methods:search_crow", "standard"),
     "ratio": Method("covey.selection.published_methods:search_ratio", "standard"),

@@ -1,4 +1,4 @@
-"""From all the rows to judged groups: sample, search, refine."""
+"""Run a method's search: draw a sample, search it, and refine the centres on all rows."""
 
 import zlib
 from collections.abc import Callable
@@ -29,14 +29,14 @@ def draw_search_sample(
     blanks: Callable[[Ints], Bools | None],
     **choices: Any,
 ) -> SearchInput:
-    """The problem for a search: all rows with a weight or, of a large table, a sample.
+    """The input of a search: all rows with a weight or, of a large table, a sample.
 
     They are put in an order that looks random but follows from their values, so the order in the
     table cannot sway the answer. `blanks` marks the cells of the given rows that were filled in.
     """
-    numbers, weights = covering_sample(rows, SEARCH_ROWS, seed)
-    points = rows.take(numbers).astype(np.float64, copy=False)
-    keys = (points @ _directions(features) * 1e3) % 1.0
+    indices, weights = covering_sample(rows, SEARCH_ROWS, seed)
+    points = rows.take(indices).astype(np.float64, copy=False)
+    keys = (points @ _hash_directions(features) * 1e3) % 1.0
     order = np.lexsort((weights, keys))
     even = weights.min() == weights.max()
     weights = np.round(weights[order] / weights.mean(), 12)  # Rescaling must change nothing.
@@ -44,9 +44,9 @@ def draw_search_sample(
         points[order],
         features,
         None if even else weights,
-        blanks(numbers[order]),
+        blanks(indices[order]),
         seed=seed,
-        row_indices=numbers[order],
+        row_indices=indices[order],
         **choices,
     )
     _require_enough(data, len(np.unique(keys)))
@@ -54,34 +54,34 @@ def draw_search_sample(
 
 
 def run_search(rows: Rows, data: SearchInput, method: str, **options: Any) -> SearchResult:
-    """Run a method's search. Centres that k-means found on a sample then settle on all rows."""
-    search_result = METHODS[method].load_search()(data, **options)
-    if rows.n_rows > SEARCH_ROWS and search_result.method == "kmeans":
+    """Run a method's search. Centres that k-means found on a sample are refined on all rows."""
+    result = METHODS[method].load_search()(data, **options)
+    if rows.n_rows > SEARCH_ROWS and result.method == "kmeans":
         progress.advance("Refining on all rows")
-        predictor = _settled(rows, search_result.predictor)
+        predictor = _refined(rows, result.predictor)
         labels = predictor.predict(data.points).labels
         if len(np.unique(labels)) == predictor.k:
-            return replace(search_result, predictor=predictor, labels=labels)
-    return search_result
+            return replace(result, predictor=predictor, labels=labels)
+    return result
 
 
-def _settled(rows: Rows, predictor: Predictor) -> Predictor:
-    """Centres moved to the means of all their rows. Any other rule stays as it is."""
+def _refined(rows: Rows, predictor: Predictor) -> Predictor:
+    """The predictor after Lloyd's iterations on all rows. One without centres is unchanged."""
     if isinstance(predictor, NearestCentre):
-        settled = lloyd(rows, predictor.centres - rows.origin, tolerance=1e-4, scored=False)
-        return NearestCentre(settled.centres + rows.origin)
+        refined = lloyd(rows, predictor.centres - rows.origin, tolerance=1e-4, scored=False)
+        return NearestCentre(refined.centres + rows.origin)
     if not (isinstance(predictor, Projected) and isinstance(predictor.inner, NearestCentre)):
         return predictor
-    # Centres that lie in the components' span are as near to a row as to its projection, but for
-    # a constant. After a step they have left the span, so one step is all that can be taken.
+    # Within the components' span, a row and its projection have the same nearest centre. One Lloyd
+    # step moves the centres out of the span, so only one can be taken.
     projection = predictor.projection
     lifted = projection.mean + predictor.inner.centres @ projection.matrix.T
     moved = lloyd(rows, lifted - rows.origin, max_iterations=1, scored=False).centres + rows.origin
     return Projected(projection, NearestCentre(projection.apply(moved)))
 
 
-def _directions(features: list[Feature]) -> Floats:
-    """An arbitrary number for each feature, which follows it wherever its column stands."""
+def _hash_directions(features: list[Feature]) -> Floats:
+    """A pseudo-random number for each feature, from its name and not from its position."""
     seen: dict[str, int] = {}
     directions = []
     for feature in features:
@@ -91,11 +91,11 @@ def _directions(features: list[Feature]) -> Floats:
 
 
 def _require_enough(data: SearchInput, distinct: int) -> None:
-    fewest = data.k[0] if data.k else 2
-    if distinct < fewest:
+    min_k = data.k[0] if data.k else 2
+    if distinct < min_k:
         raise CoveyError(
             f"The table has only {distinct} distinct rows in the columns used, too few for "
-            f"{fewest} groups. Give more rows or columns, or a smaller k."
+            f"{min_k} groups. Give more rows or columns, or a smaller k."
         )
-    if (data.min_share or 0.0) * fewest > 1.0:
-        raise CoveyError(f"{fewest} groups cannot all be that large. Lower --min-size or k.")
+    if (data.min_share or 0.0) * min_k > 1.0:
+        raise CoveyError(f"{min_k} groups cannot all be that large. Lower --min-size or k.")

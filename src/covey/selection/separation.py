@@ -1,10 +1,19 @@
-"""How far clusters stand apart: empty bands around them, and density valleys between them."""
+"""How well clusters are separated: empty bands around them, and density valleys between them.
+
+`measure_separation` is quick enough to compare a hundred candidates. `find_valleys` is the held-out
+test on which the verdict rests.
+
+Any convex part of a log-concave distribution, projected on any line, is unimodal (Prékopa, "On
+logarithmic concave measures and functions", 1973). So a valley with a peak on either side is
+evidence of clusters. The test fits each line on half of the rows and counts the other half along
+it, because some line always shows a valley among the rows that chose it.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from covey.algorithms.consensus import group_means
+from covey.algorithms.consensus import cluster_means
 from covey.arrays import Bools, Floats, Ints
 from covey.engines.threads import parallel_map
 from covey.selection.reduction import ReducedSample
@@ -13,114 +22,118 @@ from covey.selection.reduction import ReducedSample
 # an arc turns square to the line, and its rows would pile up into a false peak.
 _BINS, _WINDOW = 16, 4
 
-# Slices of one cloud narrow towards their borders, so even they show a slight valley.
-_VOID, _DEEP, _SHALLOW = 0.13, 0.42, 0.7
-_SURE = 2.8
-_FAINT = 0.55
+# Arbitrary splits of unimodal data narrow towards their borders, so even they show a slight valley.
+_EMPTY, _DEEP, _SHALLOW = 0.13, 0.42, 0.7
+_Z_SCORE = 2.8
+_WEAK_ISOLATION = 0.55
 
-Pair = tuple[int, int]
-
-# Rows are counted in bins on both sides of the border, out to 1.25 times the centres' distance.
+# For the held-out test, rows are counted in bins on both sides of the border, out to 1.25 times the
+# centres' distance.
 _BINS_PER_UNIT = 24
 _SIDE = 30
 # Windows as (first bin, end bin), counted outwards from the border.
 _PEAKS = np.array([(a, a + w) for w in (2, 4, 8, 16) for a in range(2, _SIDE - w + 1, w // 2)])
-_FLOORS = np.array([(a, b) for a in range(0, 13, 2) for b in range(0, 13, 2) if a + b >= 4])
-# Only the groups nearest to a border can cut into it.
+_TROUGHS = np.array([(a, b) for a in range(0, 13, 2) for b in range(0, 13, 2) if a + b >= 4])
+# Only the clusters nearest to a border can cut into it.
 _RIVALS = 8
 # A dip to this share of the peaks is no valley, however many rows confirm it.
-TOLERATED = 0.8
+MAX_VALLEY_DEPTH = 0.8
 # Small tables are split several times, so that the verdict does not hang on one draw.
 _ROWS_COUNTED = 8000
-_MOST_SPLITS = 4
+_MAX_SPLITS = 4
 
-
-# How far each group of a candidate stands apart from all the others.
-#
-# These measures are quick enough for a hundred candidates. They choose among them, and leave the
-# question of whether the groups are real to the verdict's held-out test.
+Pair = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Gaps:
-    """For each group, the least that parts it from another."""
+class Separation:
+    """Each cluster's separation from the cluster that it is least separated from."""
 
     depth: Floats
     """The lowest density on the way to the other's centre, over the lower of the two peaks."""
-    certainty: Floats
+    z_score: Floats
     """That shortfall in standard errors."""
     isolation: Floats
     """The width of the empty band around it, of any shape. Chance seldom gives more than 1."""
 
     @property
-    def apart(self) -> Bools:
-        return (self.isolation > 1) | ((self.depth < _DEEP) & (self.certainty > _SURE))
+    def separated(self) -> Bools:
+        """For each cluster, whether an empty band or deep, significant valleys surround it."""
+        return (self.isolation > 1) | ((self.depth < _DEEP) & (self.z_score > _Z_SCORE))
 
     @property
-    def banded(self) -> bool:
-        """Whether an empty band surrounds every group."""
+    def isolated(self) -> bool:
+        """Whether an empty band surrounds every cluster."""
         return bool(self.isolation.min() > 1)
 
     @property
-    def faintly_banded(self) -> bool:
-        """The same, allowing for bands so narrow that chance sometimes leaves one."""
-        return bool(self.isolation.min() > _FAINT)
+    def weakly_isolated(self) -> bool:
+        """Whether every cluster has a band, if only one so narrow that chance can leave it."""
+        return bool(self.isolation.min() > _WEAK_ISOLATION)
 
     @property
-    def voids(self) -> bool:
-        """Whether each group has a band around it, or valleys that are all but empty."""
-        return bool(((self.isolation > 1) | (self.depth < _VOID)).all())
+    def has_empty_valleys(self) -> bool:
+        """Whether each cluster has a band around it, or valleys that are all but empty."""
+        return bool(((self.isolation > 1) | (self.depth < _EMPTY)).all())
 
     @property
-    def dips(self) -> bool:
-        """Whether there is a valley around every group, if only a shallow one."""
+    def has_valleys(self) -> bool:
+        """Whether there is a valley around every cluster, if only a shallow one."""
         return bool(((self.isolation > 1) | (self.depth < _SHALLOW)).all())
 
     @property
-    def sure_dips(self) -> bool:
-        """The same, and most of the valleys are beyond chance."""
-        sure = self.certainty[self.isolation <= 1] > _SURE
-        return self.dips and bool(sure.all() or sure.mean() > 0.5)
+    def has_significant_valleys(self) -> bool:
+        """Whether there is a valley around every cluster, and most are significant."""
+        significant = self.z_score[self.isolation <= 1] > _Z_SCORE
+        return self.has_valleys and bool(significant.all() or significant.mean() > 0.5)
 
 
-def find_gaps(reduced: ReducedSample, labels: Ints) -> Gaps:
-    """Measure the gaps around the groups."""
+def measure_separation(reduced: ReducedSample, labels: Ints) -> Separation:
+    """Measure the separation of each cluster of a partition."""
     isolation = np.max([tree.isolation(labels) for tree in reduced.trees], axis=0)
-    return Gaps(*_valleys(reduced.blurred, labels), isolation)
+    return Separation(*_valley_depths(reduced.jittered, labels), isolation)
 
 
-def _valleys(points: Floats, labels: Ints) -> tuple[Floats, Floats]:
-    """Each group's depth and certainty, as in `Gaps`."""
+def _valley_depths(points: Floats, labels: Ints) -> tuple[Floats, Floats]:
+    """Each cluster's `depth` and `z_score`, as in `Separation`."""
     running = np.cumsum(_profiles(points, labels), axis=2)
     windows = running[:, :, _WINDOW - 1 :].copy()
     windows[:, :, 1:] -= running[:, :, :-_WINDOW]
-    rim = lower_rim(windows)
-    depth = ((windows + 1) / (rim + 1)).min(axis=2)
-    certainty = (steadied(rim) - steadied(windows)).max(axis=2)
+    peak = lower_peak(windows)
+    depth = ((windows + 1) / (peak + 1)).min(axis=2)
+    z_score = (anscombe(peak) - anscombe(windows)).max(axis=2)
     np.fill_diagonal(depth, 0.0)
-    np.fill_diagonal(certainty, np.inf)
-    return depth.max(axis=1), certainty.min(axis=1)
+    np.fill_diagonal(z_score, np.inf)
+    return depth.max(axis=1), z_score.min(axis=1)
 
 
-def lower_rim(heights: Floats) -> Floats:
-    """At each place along the last axis, the lower of the highest points on its two sides."""
+def lower_peak(heights: Floats) -> Floats:
+    """At each position along the last axis, the lower of the maxima on its two sides."""
     rising = np.maximum.accumulate(heights, axis=-1)
     return np.minimum(rising, np.maximum.accumulate(heights[..., ::-1], axis=-1)[..., ::-1])
 
 
-def steadied(counts: Floats | Ints) -> Floats:
+def anscombe(counts: Floats | Ints) -> Floats:
     """Counts on a scale where the difference of two has a standard error of 1 (Anscombe, 1948)."""
     return np.sqrt(2 * counts + 0.75)
 
 
+def _fisher_direction(scatter: Floats, n_rows: int, steps: Floats, min_ridge: float) -> Floats:
+    """Fisher's (1936) discriminant for each column of `steps`, a difference between two means.
+
+    Few rows in many columns give a noisy scatter matrix, so it is shrunk towards a spherical one.
+    """
+    ridge = np.trace(scatter) / n_rows + min_ridge
+    return np.linalg.solve(scatter + ridge * np.eye(len(scatter)), steps)
+
+
 def _profiles(points: Floats, labels: Ints) -> Ints:
-    """Groups by groups by bins: the rows of both, counted along Fisher's discriminant."""
+    """Clusters by clusters by bins: the rows of both, counted along Fisher's discriminant."""
     (count, width), sizes = points.shape, np.bincount(labels)
     k, span = len(sizes), _BINS + 2
-    centres = group_means(points, labels, np.ones(count))
+    centres = cluster_means(points, labels, np.ones(count))
     residuals = points - centres[labels]
-    scatter = residuals.T @ residuals
-    precision = np.linalg.inv(scatter + np.eye(width) * (np.trace(scatter) / count + 1e-12))
+    precision = _fisher_direction(residuals.T @ residuals, count, np.eye(width), 1e-12)
     products = centres @ precision @ centres.T
     squared = products.diagonal()[:, None] + products.diagonal() - 2 * products
     whitened = residuals @ precision
@@ -136,21 +149,13 @@ def _profiles(points: Floats, labels: Ints) -> Ints:
     return counts + counts.transpose(1, 0, 2)[:, :, ::-1]
 
 
-# Look for a valley in the density between neighbouring groups.
-#
-# Any convex part of a log-concave cloud, seen along any line, has a single peak (Prékopa 1973, "On
-# logarithmic concave measures and functions"). So a valley with a peak on either side is evidence of
-# groups, whatever the cloud's shape. Each line is learnt on half of the rows and the other half are
-# counted along it, because some line always shows a valley among the rows that chose it.
-
-
 @dataclass(frozen=True)
 class Valley:
-    """The density at the border between two groups."""
+    """The density at the border between two clusters."""
 
-    groups: Pair
+    clusters: Pair
     depth: float
-    """The density at the border over that at the lower peak: 0 is a void, 1 no valley at all."""
+    """The density at the border over that at the lower peak: 0 is empty, 1 no valley at all."""
     evidence: float
     """Log-likelihood ratio against a density that falls no lower than the tolerated depth."""
 
@@ -158,30 +163,33 @@ class Valley:
 def find_valleys(
     points: Floats,
     weights: Floats,
-    chunks: Ints,
-    groups: Ints,
+    subclusters: Ints,
+    clusters: Ints,
     borders: dict[Pair, Pair],
     rng: np.random.Generator,
 ) -> list[Valley]:
-    """The valley between each two groups that meet.
+    """The valley between each two clusters that meet.
 
-    `chunks` labels the rows with convex parts of their `groups`, and `borders` maps pairs of pieces
-    to pairs of groups. Every row is held out once in each of a few splits; counts are averaged.
+    `subclusters` labels the rows with convex parts of their `clusters`, and `borders` maps pairs of
+    subclusters to pairs of clusters. Every row is held out once in each of a few splits; counts are
+    averaged.
     """
-    members = [np.flatnonzero(chunks == chunk) for chunk in range(chunks.max() + 1)]
-    splits = min(max(_ROWS_COUNTED // len(chunks), 1), _MOST_SPLITS)
-    halves = [_half(chunks, rng) for _ in range(splits)]
+    members = [
+        np.flatnonzero(subclusters == subcluster) for subcluster in range(subclusters.max() + 1)
+    ]
+    splits = min(max(_ROWS_COUNTED // len(subclusters), 1), _MAX_SPLITS)
+    halves = [_half(subclusters, rng) for _ in range(splits)]
 
-    def count(learn: Bools) -> list[Floats]:
-        # A piece with no row in this half can only be located by its others.
-        taught = [rows[learn[rows]] if learn[rows].any() else rows for rows in members]
-        model, held_out = _Pieces(points, weights, taught), np.flatnonzero(~learn)
+    def count(train: Bools) -> list[Floats]:
+        # A subcluster with no row in this half can only be located by its others.
+        trained = [rows[train[rows]] if train[rows].any() else rows for rows in members]
+        model, held_out = _Subclusters(points, weights, trained), np.flatnonzero(~train)
         held_points, profiles = points[held_out], []
         for (a, b), pair in borders.items():
             counted, bins = model.bins(a, b, held_points)
             rows = held_out[counted]
-            at_home = groups[rows] == np.where(bins < _SIDE, *pair)
-            amounts = weights[rows], weights[rows] ** 2, weights[rows] * at_home
+            own_side = clusters[rows] == np.where(bins < _SIDE, *pair)
+            amounts = weights[rows], weights[rows] ** 2, weights[rows] * own_side
             profiles.append(np.array([np.bincount(bins, one, 2 * _SIDE) for one in amounts]))
         return profiles
 
@@ -193,29 +201,30 @@ def find_valleys(
 
 
 def find_borders(
-    points: Floats, weights: Floats, chunks: Ints, owners: Ints | None = None
+    points: Floats, weights: Floats, subclusters: Ints, owners: Ints | None = None
 ) -> dict[Pair, Pair]:
-    """Pieces of different groups with no third centre nearer to both (Toussaint 1980).
+    """The edges of the relative neighbourhood graph (Toussaint, 1980) that cross clusters.
 
-    `owners` gives each piece's group. Without it, each piece is a group.
+    Maps pairs of subclusters to pairs of clusters. `owners` gives each subcluster's cluster.
+    Without it, each subcluster is a cluster.
     """
-    centres = group_means(points, chunks, weights)
+    centres = cluster_means(points, subclusters, weights)
     owners = np.arange(len(centres)) if owners is None else owners
-    gaps = np.array([np.linalg.norm(centres - centre, axis=1) for centre in centres])
-    detours = np.array([np.maximum(row, gaps).min(axis=1) for row in gaps])
-    pairs = np.argwhere((gaps <= detours) & (owners[:, None] < owners))
+    distances = np.array([np.linalg.norm(centres - centre, axis=1) for centre in centres])
+    detours = np.array([np.maximum(row, distances).min(axis=1) for row in distances])
+    pairs = np.argwhere((distances <= detours) & (owners[:, None] < owners))
     return {(a, b): (int(owners[a]), int(owners[b])) for a, b in pairs.tolist()}
 
 
-def _half(chunks: Ints, rng: np.random.Generator) -> Bools:
-    """A random half of each piece's rows."""
-    half = np.zeros(len(chunks), dtype=bool)
-    half[np.argsort(chunks + rng.random(len(chunks)))[::2]] = True
+def _half(subclusters: Ints, rng: np.random.Generator) -> Bools:
+    """A random half of each subcluster's rows."""
+    half = np.zeros(len(subclusters), dtype=bool)
+    half[np.argsort(subclusters + rng.random(len(subclusters)))[::2]] = True
     return half
 
 
-class _Pieces:
-    """Where each piece lies and how it spreads, by one half of the rows."""
+class _Subclusters:
+    """The centre and the scatter matrix of each subcluster, from the training half of the rows."""
 
     def __init__(self, points: Floats, weights: Floats, members: list[Ints]) -> None:
         self.rows = [points[rows] for rows in members]
@@ -224,11 +233,13 @@ class _Pieces:
         self.scatters = [deviation.T @ deviation for deviation in deviations]
 
     def bins(self, a: int, b: int, points: Floats) -> tuple[Ints, Ints]:
-        """Which of the rows lie on the way from piece a to piece b, and in which bins."""
+        """Which of the rows lie on the way from subcluster a to subcluster b, and in which bins."""
         step = self.centres[b] - self.centres[a]
         if not step.any():
             return np.zeros(0, np.intp), np.zeros(0, np.intp)
-        axis = self._discriminant(a, b, step)
+        scatter, n_rows = self.scatters[a] + self.scatters[b], len(self.rows[a]) + len(self.rows[b])
+        axis = _fisher_direction(scatter, n_rows, step, 1e-9 * (step @ step))
+        axis /= axis @ step  # The two centres lie one unit apart.
         border = (_edge(self.rows[a] @ axis) - _edge(self.rows[b] @ -axis)) / 2
         along = points @ axis
         bins = (along - border) * _BINS_PER_UNIT + _SIDE
@@ -236,20 +247,11 @@ class _Pieces:
         rows = rows[self._in_corridor(a, b, points[rows], along[rows] - self.centres[a] @ axis)]
         return rows, bins[rows].astype(np.intp)
 
-    def _discriminant(self, a: int, b: int, step: Floats) -> Floats:
-        """Fisher's direction, scaled so that the two centres lie one unit apart along it."""
-        scatter = self.scatters[a] + self.scatters[b]
-        # Few rows in many columns give a wild covariance: shrink it towards a round one.
-        shrinkage = len(step) / (len(self.rows[a]) + len(self.rows[b]))
-        ridge = shrinkage * np.trace(scatter) / len(step) + 1e-9 * (step @ step)
-        axis = np.linalg.solve(scatter + ridge * np.eye(len(step)), step)
-        return axis / (axis @ step)
-
     def _in_corridor(self, a: int, b: int, points: Floats, along: Floats) -> Bools:
-        """Rows that, slid to the halfway line, lie nearer to a and b than to any other piece.
+        """Rows that, slid to the halfway line, lie nearer to a and b than to any other subcluster.
 
-        The corridor has the same width throughout. The two pieces' own rows would not do: together
-        they narrow at the border, which looks like a valley in a flat cloud.
+        The corridor has the same width throughout. The two subclusters' own rows would not do:
+        together they narrow at the border, which looks like a valley in uniform data.
         """
         step = self.centres[b] - self.centres[a]
         middle = self.centres[a] + step / 2
@@ -264,36 +266,36 @@ class _Pieces:
 
 
 def _edge(values: Floats) -> float:
-    """The highest value but for a few strays."""
-    place = len(values) - 1 - len(values) // 30
-    return float(np.partition(values, place)[place])
+    """The highest value but for a few outliers."""
+    position = len(values) - 1 - len(values) // 30
+    return float(np.partition(values, position)[position])
 
 
-def _valley(groups: Pair, weights: Floats, squares: Floats, at_home: Floats) -> Valley:
+def _valley(clusters: Pair, weights: Floats, squares: Floats, own_side: Floats) -> Valley:
     """The window over the border that falls most surely short of a window on each side of it.
 
-    Only rows `at_home`, on their own group's side, count towards a peak. Otherwise a single peak
+    Only rows `own_side`, on their own cluster's side, count towards a peak. Otherwise a single peak
     that fell on different sides in different splits would be taken for two.
     """
     # Scaled to the effective number of rows (Kish 1965), so that the weights' unit cancels.
     unit = weights.sum() / max(squares.sum(), 1e-300)
-    counts, sides = weights * unit, _outwards(at_home * unit)
+    counts, sides = weights * unit, _outwards(own_side * unit)
     left, right = _outwards(counts)
-    floor = left[_FLOORS[:, :1]] + right[_FLOORS[:, 1:]]
-    floor_width, peak_width = _FLOORS.sum(axis=1, keepdims=True), _PEAKS[:, 1] - _PEAKS[:, 0]
+    trough = left[_TROUGHS[:, :1]] + right[_TROUGHS[:, 1:]]
+    trough_width, peak_width = _TROUGHS.sum(axis=1, keepdims=True), _PEAKS[:, 1] - _PEAKS[:, 0]
     evidence, heights = [], []
-    for running, floor_end in zip(sides, _FLOORS.T, strict=True):
+    for running, trough_end in zip(sides, _TROUGHS.T, strict=True):
         peak = running[_PEAKS[:, 1]] - running[_PEAKS[:, 0]]
-        ratios = _log_ratio(floor, TOLERATED * floor_width, peak, peak_width)
-        ratios[_PEAKS[:, 0] < floor_end[:, None]] = -np.inf
+        ratios = _log_ratio(trough, MAX_VALLEY_DEPTH * trough_width, peak, peak_width)
+        ratios[_PEAKS[:, 0] < trough_end[:, None]] = -np.inf
         evidence.append(ratios.max(axis=1))
         heights.append((peak / peak_width)[ratios.argmax(axis=1)])
     best = int(np.minimum(*evidence).argmax())
     height = min(side[best] for side in heights)
     # A wide window could hide a peak that the border cuts in two.
-    density = max(floor[best, 0] / floor_width[best, 0], counts[_SIDE - 2 : _SIDE + 2].mean())
+    density = max(trough[best, 0] / trough_width[best, 0], counts[_SIDE - 2 : _SIDE + 2].mean())
     depth = density / height if height > 0 else 1.0
-    return Valley(groups, min(depth, 1.0), max(min(side[best] for side in evidence), 0.0))
+    return Valley(clusters, min(depth, 1.0), max(min(side[best] for side in evidence), 0.0))
 
 
 def _outwards(counts: Floats) -> list[Floats]:
@@ -301,9 +303,9 @@ def _outwards(counts: Floats) -> list[Floats]:
     return [np.append(0, side.cumsum()) for side in (counts[:_SIDE][::-1], counts[_SIDE:])]
 
 
-def _log_ratio(floor: Floats, floor_width: Floats, peak: Floats, peak_width: Ints) -> Floats:
+def _log_ratio(trough: Floats, trough_width: Floats, peak: Floats, peak_width: Ints) -> Floats:
     """Binomial log-likelihood ratio against equal densities; negative if the floor is higher."""
-    rate = (floor + peak) / (floor_width + peak_width) + 1e-12
-    ratio = floor * np.log(floor / floor_width / rate + 1e-12)
+    rate = (trough + peak) / (trough_width + peak_width) + 1e-12
+    ratio = trough * np.log(trough / trough_width / rate + 1e-12)
     ratio += peak * np.log(peak / peak_width / rate + 1e-12)
-    return np.where(floor / floor_width < rate, ratio, -ratio)
+    return np.where(trough / trough_width < rate, ratio, -ratio)

@@ -1,7 +1,7 @@
-"""The few rows that lie far from the rest: small groups of their own, and strays.
+"""Find the few rows that lie far from the rest: small clusters, and outliers.
 
-Both are held back while the rest is searched, because either would draw a centre to itself at
-some values of k and be swallowed at others.
+Both are held back while the rest is searched, because either would draw a centre to itself at some
+values of k and be swallowed at others.
 """
 
 from dataclasses import dataclass
@@ -12,56 +12,54 @@ from covey.arrays import Bools, Ints
 from covey.selection.reduction import ReducedSample
 
 SMALL_SHARE = 0.02
-"""A group with less of the weight than this must stand clearly apart."""
+"""A cluster with less of the weight than this must be separated."""
 
-_FEWEST_ROWS = 6
-_MOST_CUTS = 16
+_MIN_ROWS = 6
+_MAX_CUTS = 16
 # Far is this many times the spacing of rows on the outskirts of the rest.
 _FAR = 2.5
 
 
 @dataclass(frozen=True)
-class Remote:
-    """Each row's island, or -1, and the rows that are neither on an island nor strays."""
+class SmallClusters:
+    """A division of the rows into small clusters, inliers and outliers."""
 
-    islands: Ints
-    mainland: Bools
+    small_labels: Ints
+    """Each row's small cluster, or -1."""
+    inlier_mask: Bools
+    """The rows that are neither in a small cluster nor outliers."""
 
     @property
     def count(self) -> int:
-        return int(self.islands.max()) + 1
+        """The number of small clusters."""
+        return int(self.small_labels.max()) + 1
 
     @property
     def kept(self) -> Bools:
-        """All rows but the strays."""
-        return self.mainland | (self.islands >= 0)
+        """All rows but the outliers."""
+        return self.inlier_mask | (self.small_labels >= 0)
 
     def rejoin(self, labels: Ints) -> Ints:
-        """Labels of the mainland as labels of the kept rows, with the islands last."""
-        joined = self.islands + labels.max() + 1
-        joined[self.mainland] = labels
+        """Extend labels of the inliers to the kept rows, numbering the small clusters last."""
+        joined = self.small_labels + labels.max() + 1
+        joined[self.inlier_mask] = labels
         return joined[self.kept]
 
 
-def find_remote(reduced: ReducedSample, least_share: float, most_islands: int) -> Remote:
-    """An island is small, far from all else, and not much sparser than the mainland."""
+def find_small_clusters(reduced: ReducedSample, min_share: float, max_count: int) -> SmallClusters:
+    """Find outliers, and clusters that are small, far from all else and not very sparse."""
     spacing = reduced.neighbours.distance[:, :4][:, -1]
     far = _FAR * np.quantile(spacing, 0.9)
-    islands, count, tree = np.full(len(spacing), -1), 0, reduced.trees[0]
-    for k in range(2, min(_MOST_CUTS, len(spacing))):
+    small_labels, count, tree = np.full(len(spacing), -1), 0, reduced.trees[0]
+    for k in range(2, min(_MAX_CUTS, len(spacing))):
         labels = tree.cut(k)
-        shares, step_out = reduced.shares(labels), tree.step_out(labels)
-        small = (
-            (least_share <= shares) & (shares < SMALL_SHARE) & (np.bincount(labels) >= _FEWEST_ROWS)
-        )
-        for group in np.flatnonzero(small & (step_out > far)):
-            rows = labels == group
-            own = np.median(spacing[rows])
-            if (
-                own < min(far, step_out[group] / _FAR)
-                and (islands[rows] < 0).all()
-                and count < most_islands
-            ):
-                islands[rows], count = count, count + 1
-    strays = spacing > max(far, np.quantile(spacing, 1 - SMALL_SHARE))
-    return Remote(islands, (islands < 0) & ~strays)
+        shares, min_outgoing_edge = reduced.shares(labels), tree.min_outgoing_edge(labels)
+        is_small = (min_share <= shares) & (shares < SMALL_SHARE)
+        is_small &= np.bincount(labels) >= _MIN_ROWS
+        for cluster in np.flatnonzero(is_small & (min_outgoing_edge > far)):
+            rows = labels == cluster
+            is_dense = np.median(spacing[rows]) < min(far, min_outgoing_edge[cluster] / _FAR)
+            if is_dense and (small_labels[rows] < 0).all() and count < max_count:
+                small_labels[rows], count = count, count + 1
+    outlier_mask = spacing > max(far, np.quantile(spacing, 1 - SMALL_SHARE))
+    return SmallClusters(small_labels, (small_labels < 0) & ~outlier_mask)

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from covey import progress
-from covey.algorithms.base import Predictor
+from covey.algorithms.base import NearestCentre, Predictor
+from covey.algorithms.kmeans import kmeans
 from covey.arrays import Floats, Ints
 from covey.engines.threads import parallel_map
 from covey.errors import CoveyError
 from covey.metrics import inertia, sampled_silhouette
 from covey.selection.base import Alternative, Curve, SearchInput, SearchResult, with_partitions_by_k
 
-_USUAL_MOST = 10
-_WIDEST = 100
+_DEFAULT_MAX_K = 10
+_MAX_K = 100
 _SILHOUETTE_ROWS = 4000
 
 
@@ -49,7 +50,7 @@ def sweep(
 ) -> SearchResult:
     """The best of `fit(k)`, with its curves. Scores are taken on `scored_points`, if given.
 
-    Unless the problem sets the range, it starts as 2 to 10 and grows while its top end is best.
+    Unless `data.k` sets the range, it starts as 2 to 10 and grows while its top end is best.
     """
     points = data.points if scored_points is None else scored_points
 
@@ -59,27 +60,36 @@ def sweep(
         sizes = np.bincount(labels, data.weights, k)
         if sizes.min() <= 0.0 or sizes.min() < (data.min_share or 0.0) * sizes.sum():
             return None
-        merit = score(points, labels, data.weights) if k > 1 else 0.0
-        return Trial(predictor, labels, merit, inertia(points, labels, sample_weight=data.weights))
+        value = score(points, labels, data.weights) if k > 1 else 0.0
+        return Trial(predictor, labels, value, inertia(points, labels, sample_weight=data.weights))
 
-    # Past half the rows, groups of one or two win by default.
-    ceiling = min(_WIDEST, max(2, len(points) // 2))
-    fewest, most = data.k or (2, min(_USUAL_MOST, ceiling))
+    # Past half the rows, clusters of one or two win by default.
+    ceiling = min(_MAX_K, max(2, len(points) // 2))
+    min_k, max_k = data.k or (2, min(_DEFAULT_MAX_K, ceiling))
     trials: dict[int, Trial] = {}
     while True:
-        progress.advance(f"Trying {fewest} to {most} groups")
-        values = range(fewest, min(most, len(points)) + 1)
+        progress.advance(f"Trying {min_k} to {max_k} groups")
+        values = range(min_k, min(max_k, len(points)) + 1)
         attempts = parallel_map(attempt, values)
         trials |= {k: trial for k, trial in zip(values, attempts, strict=True) if trial}
         if not trials:
             raise CoveyError(
-                f"No split into {fewest} to {most} groups leaves every group large enough. "
+                f"No split into {min_k} to {max_k} groups leaves every group large enough. "
                 "Ask for fewer groups with -k, or lower --min-size."
             )
         best = max(trials, key=lambda k: trials[k].score)
-        if data.k or most >= ceiling or best < 0.85 * most:
-            return _finding(method, trials, best, score_name)
-        fewest, most = most + 1, min(ceiling, most * 3 // 2)
+        if data.k or max_k >= ceiling or best < 0.85 * max_k:
+            return _result(method, trials, best, score_name)
+        min_k, max_k = max_k + 1, min(ceiling, max_k * 3 // 2)
+
+
+def search_kmeans(data: SearchInput, **scoring: Any) -> SearchResult:
+    """k-means at the best k. `scoring` holds the `score` and `score_name` of `sweep`."""
+
+    def fit(k: int) -> NearestCentre:
+        return NearestCentre(kmeans(data.points, k, weights=data.weights, seed=data.seed).centres)
+
+    return sweep(data, "kmeans", fit, **scoring)
 
 
 def elbow(values: Sequence[int], inertias: Sequence[float]) -> int:
@@ -88,14 +98,14 @@ def elbow(values: Sequence[int], inertias: Sequence[float]) -> int:
     return values[int(np.argmax(chord - inertias))]
 
 
-def _finding(method: str, trials: dict[int, Trial], best: int, score_name: str) -> SearchResult:
+def _result(method: str, trials: dict[int, Trial], best: int, score_name: str) -> SearchResult:
     options = [Alternative(method, k, trial.score, trial.labels) for k, trial in trials.items()]
-    search_result = with_partitions_by_k(
+    result = with_partitions_by_k(
         SearchResult(method, trials[best].predictor, trials[best].labels), options, score_name
     )
     if len(trials) == 1:
-        return search_result
+        return result
     values, inertias = list(trials), [trial.inertia for trial in trials.values()]
     marks = {"chosen": best} | ({"elbow": elbow(values, inertias)} if len(values) > 2 else {})
     curve = Curve("Inertia by k", "Groups (k)", "Inertia", values, inertias, marks)
-    return replace(search_result, curves=[*search_result.curves, curve])
+    return replace(result, curves=[*result.curves, curve])

@@ -10,10 +10,10 @@ Verdict = Literal["distinct", "overlapping", "continuum"]
 
 @dataclass(frozen=True)
 class Validation:
-    """Whether the groups are real."""
+    """The verdict on a clustering, its evidence, and the stability of each cluster."""
 
     verdict: Verdict
     reason: str
     """The evidence, in a sentence or two of plain words."""
     stability: Floats
-    """Each group's mean Jaccard overlap with its best match over bootstrap refits."""
+    """Each cluster's mean Jaccard overlap with its best match over bootstrap refits."""

@@ -1,8 +1,8 @@
-"""Compare the rows with single clouds that have the same columns and correlations.
+"""Compare the rows with unimodal reference samples of the same marginals and correlations.
 
-This finds groups that overlap too much, or have too few rows, to show a valley. The clouds are the
-comparison data of Ruscio and Kaczetow, "Simulating multivariate nonnormal data using an iterative
-algorithm" (2008). Rows and clouds are searched alike, so the search cannot favour the rows.
+This finds clusters that overlap too much, or have too few rows, to show a valley. The references
+are the comparison data of Ruscio and Kaczetow, "Simulating multivariate nonnormal data using an
+iterative algorithm" (2008). Both are searched alike, so the search cannot favour the rows.
 """
 
 from functools import partial
@@ -15,57 +15,59 @@ from covey.algorithms.pca import principal_components
 from covey.arrays import Floats
 from covey.engines.threads import parallel_map
 
-Shape = Literal["box", "bell", "simplex", "heavy"]
-_SHAPES: tuple[Shape, ...] = get_args(Shape) * 4
-CLOUDS = len(_SHAPES)
+Distribution = Literal["box", "bell", "simplex", "heavy"]
+_DISTRIBUTIONS: tuple[Distribution, ...] = get_args(Distribution) * 4
+N_REFERENCES = len(_DISTRIBUTIONS)
 _SPLITS = (2, 3, 5)
 _STARTS = 3
 _CORRECTIONS = 4
-# No cloud is quite like the rows, so beating them by a small share proves nothing. The margin is
-# the first of these, plus the second over the root of the number of rows.
+# No reference is quite like the rows, so beating them by a small share proves nothing. The margin
+# is the first of these, plus the second over the root of the number of rows.
 _MARGIN = 0.06
 _NOISE = 0.5
-_ROWS_PER_GROUP = 12
+_ROWS_PER_CLUSTER = 12
 # Outliers lie this many times as far from the centre as the upper quartile of the rows.
 _FAR = 1.5
 
 
 class Excess(NamedTuple):
-    """The rows fall into `k` parts more tightly than any of the clouds."""
+    """Evidence that the rows fall into `k` clusters more tightly than any reference sample."""
 
     k: int
     gain: float
-    """The share by which the spread within the parts is less than in the tightest cloud."""
+    """The share by which the inertia is less than in the tightest reference."""
 
 
 def excess_structure(scores: Floats, rng: np.random.Generator) -> Excess | None:
-    """The split in which the rows most clearly beat every cloud, if there is one."""
-    if len(scores) < 2 * _ROWS_PER_GROUP:
+    """The k at which the rows most clearly beat every reference sample, if there is one."""
+    if len(scores) < 2 * _ROWS_PER_CLUSTER:
         return None
     scores = _without_outliers(scores)
     scores = scores[:, np.ptp(scores, axis=0) > 0]
-    splits = [k for k in _SPLITS if k * _ROWS_PER_GROUP <= len(scores)]
+    splits = [k for k in _SPLITS if k * _ROWS_PER_CLUSTER <= len(scores)]
     if scores.shape[1] < 2 or not splits:
         return None
     sizes = np.sqrt(principal_components(scores)[1][: max(splits)])
-    observed = _spreads(scores, sizes, splits)
+    observed = _relative_inertias(scores, sizes, splits)
     gains = dict.fromkeys(splits, 1.0)
     margin = _MARGIN + _NOISE / len(scores) ** 0.5
-    # Most tables lose to one of the first clouds, so only the later ones are fitted together.
-    for shapes in (_SHAPES[:1], _SHAPES[1:4], _SHAPES[4:]):
-        clouds = [reference_sample(scores, shape, rng) for shape in shapes]
-        for spreads in parallel_map(partial(_spreads, sizes=sizes, splits=list(gains)), clouds):
-            gains = {k: min(gain, 1 - observed[k] / spreads[k]) for k, gain in gains.items()}
+    # Most tables lose to one of the first references, so only the later ones are fitted together.
+    for shapes in (_DISTRIBUTIONS[:1], _DISTRIBUTIONS[1:4], _DISTRIBUTIONS[4:]):
+        references = [reference_sample(scores, shape, rng) for shape in shapes]
+        for inertias in parallel_map(
+            partial(_relative_inertias, sizes=sizes, splits=list(gains)), references
+        ):
+            gains = {k: min(gain, 1 - observed[k] / inertias[k]) for k, gain in gains.items()}
         gains = {k: gain for k, gain in gains.items() if gain > margin}
         if not gains:
             return None
     return Excess(*max(gains.items(), key=lambda item: item[1]))
 
 
-def reference_sample(scores: Floats, shape: Shape, rng: np.random.Generator) -> Floats:
-    """The same values in each column, shuffled into one cloud with the same correlations."""
+def reference_sample(scores: Floats, shape: Distribution, rng: np.random.Generator) -> Floats:
+    """Each column's values, permuted into a unimodal sample with the same correlations."""
     noise = _noise(shape, len(scores), scores.shape[1], rng)
-    values, cloud = np.sort(scores.T), np.empty(scores.T.shape)
+    values, reference = np.sort(scores.T), np.empty(scores.T.shape)
     target = np.corrcoef(scores.T)
     latent = target.copy()
     if shape != "simplex":  # A simplex has a corner on each column; a box lies along the main axes.
@@ -73,14 +75,14 @@ def reference_sample(scores: Floats, shape: Shape, rng: np.random.Generator) -> 
     for _ in range(1 + _CORRECTIONS):
         variances, axes = np.linalg.eigh(latent)
         root = (axes * np.sqrt(np.maximum(variances, 0.0))) @ axes.T
-        np.put_along_axis(cloud, np.argsort(root @ noise.T), values, axis=1)
+        np.put_along_axis(reference, np.argsort(root @ noise.T), values, axis=1)
         # Ties and skew weaken correlations, so the latent ones must be stronger.
-        latent += target - np.corrcoef(cloud)
-    return cloud.T
+        latent += target - np.corrcoef(reference)
+    return reference.T
 
 
-def _noise(shape: Shape, rows: int, width: int, rng: np.random.Generator) -> Floats:
-    """A cloud with one peak. Boxes, simplexes and heavy tails all split better than a bell."""
+def _noise(shape: Distribution, rows: int, width: int, rng: np.random.Generator) -> Floats:
+    """Uncorrelated unimodal noise. All other shapes split better than the Gaussian."""
     if shape == "box":
         noise = rng.random((rows, width))
     elif shape == "simplex":  # With a little thickness, or it would lack a dimension.
@@ -89,28 +91,28 @@ def _noise(shape: Shape, rows: int, width: int, rng: np.random.Generator) -> Flo
         noise = rng.normal(size=(rows, width))
         if shape == "heavy":
             noise /= np.sqrt(rng.chisquare(2, (rows, 1)))
-    # Exactly uncorrelated, or the cloud would add chance correlations to those it copies.
+    # Exactly uncorrelated, or the reference would add chance correlations to those it copies.
     noise -= noise.mean(axis=0)
     left, _, right = np.linalg.svd(noise[:, : rows - 1], full_matrices=False)
     return np.pad(left @ right, ((0, 0), (0, width - right.shape[1])))
 
 
-def _spreads(scores: Floats, sizes: Floats, splits: list[int]) -> dict[int, float]:
-    """For each k, the share of the spread in k principal components that k-means leaves.
+def _relative_inertias(scores: Floats, sizes: Floats, splits: list[int]) -> dict[int, float]:
+    """For each k, the inertia of k-means in k principal components, over their total scatter.
 
-    The components are given these `sizes`, since a cloud's correlations are never quite exact.
+    The components are given these `sizes`, since a reference's correlations are never quite exact.
     """
     components = principal_components(scores, count=len(sizes))[0].apply(scores)
     components *= sizes / np.maximum(components.std(axis=0), 1e-12)
-    spreads = {}
+    inertias = {}
     for k in splits:
         points = components[:, :k]
         fits = (kmeans(points, k, seed=seed, effort="quick") for seed in range(_STARTS))
-        spreads[k] = min(fit.inertia for fit in fits) / (points**2).sum() + 1e-9
-    return spreads
+        inertias[k] = min(fit.inertia for fit in fits) / (points**2).sum() + 1e-9
+    return inertias
 
 
 def _without_outliers(scores: Floats) -> Floats:
-    """Drop rows far beyond most. They would set the correlations, and no cloud would have them."""
+    """Drop far outliers. They would set the correlations, and no reference would have them."""
     radii = np.linalg.norm(scores - scores.mean(axis=0), axis=1)
     return scores[radii <= _FAR * np.quantile(radii, 0.75)]

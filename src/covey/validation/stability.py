@@ -1,6 +1,10 @@
-"""How well each group survives resampling.
+"""Bootstrap stability of each cluster, and the quick refits by which it is measured.
 
 After Hennig, "Cluster-wise assessment of cluster stability" (2007).
+
+Refits with local optima try the present clusters and new starts, and keep the best fit. New starts
+alone would blame the clusters for those optima. The present clusters alone would stay put even
+where any other cut is as good.
 """
 
 from collections.abc import Callable
@@ -10,7 +14,7 @@ from functools import partial
 import numpy as np
 
 from covey.algorithms.base import NearestCentre
-from covey.algorithms.consensus import group_means
+from covey.algorithms.consensus import cluster_means
 from covey.algorithms.kmeans import kmeans
 from covey.algorithms.medoids import Distance, NearestMedoid, find_medoids
 from covey.algorithms.mixture import Shape
@@ -23,7 +27,7 @@ from covey.selection.reduction import ReducedSample, reduce_dimensions
 Refit = Callable[[Ints, Floats, Ints, int], Ints]
 """New labels, from a resample's rows, weights and present labels (0 to k - 1), and a seed."""
 
-# Groups are those of k-means if this share of the rows lies nearest to its own group's centre.
+# Clusters are those of k-means if this share of the rows lies nearest to its own cluster's centre.
 _CENTRED = 0.98
 _ITERATIONS = 12
 _NEIGHBOURS = 10
@@ -33,66 +37,57 @@ _MEDOID_ROWS = 600
 _RESAMPLES = 12
 _TRIALS = 2
 _ROWS = 1500
-_ROWS_PER_GROUP = 60
-# A method that recovers the groups this well needs no rival.
+_ROWS_PER_CLUSTER = 60
+# A method that recovers the clusters this well needs no rival.
 _RECOVERED = 0.95
 
 
-# Quick ways to group a resample again, one for each shape that groups can have.
-#
-# Methods with local optima try the present groups and fresh starts, and keep the best fit. Fresh
-# starts alone would blame the groups for those optima. The present groups alone would stay put even
-# where any other cut is as good.
-
-
-def suitable_refits(data: SearchInput, search_result: SearchResult, points: Floats) -> list[Refit]:
-    """The refits that might recover the groups, cheapest first. `points` has the columns used."""
-    if isinstance(search_result.predictor, NearestMedoid):
-        return [partial(_medoids, search_result.predictor.distance, points)]
-    means = group_means(points, search_result.labels, np.ones(len(points)))
+def suitable_refits(data: SearchInput, result: SearchResult, points: Floats) -> list[Refit]:
+    """The refits that might recover the clusters, cheapest first. `points` has the columns used."""
+    if isinstance(result.predictor, NearestMedoid):
+        return [partial(_medoids, result.predictor.distance, points)]
+    means = cluster_means(points, result.labels, np.ones(len(points)))
     by_centres = partial(_centres, points)
-    if np.mean(NearestCentre(means).predict(points).labels == search_result.labels) >= _CENTRED:
+    if np.mean(NearestCentre(means).predict(points).labels == result.labels) >= _CENTRED:
         return [by_centres]
-    # The coordinates in which the search worked, with the rows back in the problem's order.
-    reduced = reduce_dimensions(data, search_result.left_out)
+    # The coordinates in which the search worked, with the rows back in the input's order.
+    reduced = reduce_dimensions(data, result.left_out)
     reduced = replace(reduced, points=reduced.projection.apply(data.points))
 
-    def staged(method: Callable[[ReducedSample, Ints], Ints]) -> Refit:
+    def on_reduced(method: Callable[[ReducedSample, Ints], Ints]) -> Refit:
         return lambda rows, weights, labels, seed: method(
             replace(reduced, points=reduced.points[rows], weights=weights, seed=seed), labels
         )
 
     methods: list[Callable[[ReducedSample, Ints], Ints]]
     methods = [partial(_mixture, "tied"), partial(_mixture, "full"), _spectral, _density]
-    return [by_centres, *map(staged, methods)]
+    return [by_centres, *map(on_reduced, methods)]
 
 
 def _centres(points: Floats, rows: Ints, weights: Floats, labels: Ints, seed: int) -> Ints:
-    start = group_means(points[rows], labels, weights)
+    start = cluster_means(points[rows], labels, weights)
     fit = partial(kmeans, points[rows], len(start), weights=weights, effort="quick")
     fits = fit(start=start), fit(seed=seed), fit(seed=seed + 1)
     return min(fits, key=lambda one: one.inertia).labels
 
 
-def _fresh(reduced: ReducedSample, k: int) -> Ints:
-    labels = kmeans(
-        reduced.points, k, weights=reduced.weights, seed=reduced.seed, effort="quick"
-    ).labels
-    return np.unique(labels, return_inverse=True)[1]
+def _kmeans_labels(reduced: ReducedSample, k: int) -> Ints:
+    fit = kmeans(reduced.points, k, weights=reduced.weights, seed=reduced.seed, effort="quick")
+    return np.unique(fit.labels, return_inverse=True)[1]
 
 
 def _mixture(shape: Shape, reduced: ReducedSample, labels: Ints) -> Ints:
-    fitter = reduced.leading(reduced.mixed_width).fitter(shape)
-    starts = labels, _fresh(reduced, int(labels.max()) + 1)
+    fitter = reduced.leading(reduced.mixture_dimensions).fitter(shape)
+    starts = labels, _kmeans_labels(reduced, int(labels.max()) + 1)
     fits = [fitter.fit(start, _ITERATIONS) for start in starts]
     return max(fits, key=lambda one: one.log_likelihood).labels
 
 
 def _spectral(reduced: ReducedSample, labels: Ints) -> Ints:
     k = int(labels.max()) + 1
-    cells = _fresh(reduced, min(max(_CELLS, 4 * k), len(labels)))
-    modes = spectral_coordinates(reduced.neighbours.index[:, :_NEIGHBOURS], cells, k)
-    return _centres(modes, np.arange(len(labels)), reduced.weights, labels, reduced.seed)
+    cells = _kmeans_labels(reduced, min(max(_CELLS, 4 * k), len(labels)))
+    embedding = spectral_coordinates(reduced.neighbours.index[:, :_NEIGHBOURS], cells, k)
+    return _centres(embedding, np.arange(len(labels)), reduced.weights, labels, reduced.seed)
 
 
 def _density(reduced: ReducedSample, labels: Ints) -> Ints:
@@ -102,7 +97,7 @@ def _density(reduced: ReducedSample, labels: Ints) -> Ints:
 def _medoids(
     distance: Distance, points: Floats, rows: Ints, weights: Floats, labels: Ints, seed: int
 ) -> Ints:
-    """FasterPAM escapes local optima well enough to need no start from the present groups."""
+    """Refit k-medoids. FasterPAM escapes local optima, so it needs no warm start."""
     k = int(labels.max()) + 1
     few = np.random.default_rng(seed).permutation(len(rows))[: max(_MEDOID_ROWS, 10 * k)]
     sample = points[rows[few]]
@@ -111,10 +106,10 @@ def _medoids(
 
 
 def stability(weights: Floats, labels: Ints, refits: list[Refit], seed: int) -> Floats:
-    """Each group's mean Jaccard overlap with its best match over bootstrap refits.
+    """Each cluster's mean Jaccard overlap with its best match over bootstrap refits.
 
-    Rerunning the whole search would cost too much. The groups are refitted by whichever of `refits`
-    recovers them best in a few resamples that do not count.
+    Rerunning the whole search would cost too much. The clusters are refitted by whichever of
+    `refits` recovers them best in a few resamples that do not count.
     """
 
     def bootstrap(refit: Refit, numbers: range) -> Floats:
@@ -134,7 +129,7 @@ def stability(weights: Floats, labels: Ints, refits: list[Refit], seed: int) -> 
 
 
 def best_overlaps(labels: Ints, others: Ints, weights: Floats, k: int) -> Floats:
-    """Each group's highest Jaccard index with a group of `others`; NaN for one with no rows."""
+    """Each cluster's highest Jaccard index with a cluster of `others`; NaN for one with no rows."""
     width = int(others.max(initial=0)) + 1
     shared = np.bincount(labels * width + others, weights, k * width).reshape(k, width)
     sizes = shared.sum(axis=1)
@@ -145,12 +140,12 @@ def best_overlaps(labels: Ints, others: Ints, weights: Floats, k: int) -> Floats
 def _resample(weights: Floats, labels: Ints, refit: Refit, rng: np.random.Generator) -> Floats:
     """One Poisson bootstrap. Rows keep their weights, so uneven ones count as fewer rows."""
     counts = np.bincount(labels)
-    # Large groups are thinned and weighted up, so that small ones keep all their rows.
-    rates = np.minimum(1.0, max(_ROWS / len(counts), _ROWS_PER_GROUP) / counts[labels])
+    # Large clusters are thinned and weighted up, so that small ones keep all their rows.
+    rates = np.minimum(1.0, max(_ROWS / len(counts), _ROWS_PER_CLUSTER) / counts[labels])
     draws = rng.poisson(rates) * (weights > 0)
     rows = np.flatnonzero(draws)
-    present, groups = np.unique(labels[rows], return_inverse=True)
+    present, clusters = np.unique(labels[rows], return_inverse=True)
     drawn = (draws * weights / rates)[rows]
     if len(present) > 1:
-        groups = refit(rows, drawn, groups, int(rng.integers(2**31)))
-    return best_overlaps(labels[rows], groups, drawn, len(counts))
+        clusters = refit(rows, drawn, clusters, int(rng.integers(2**31)))
+    return best_overlaps(labels[rows], clusters, drawn, len(counts))

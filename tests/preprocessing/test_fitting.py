@@ -1,4 +1,4 @@
-"""From a table to points."""
+"""Fitting a preprocessor to a table."""
 
 import numpy as np
 import polars as pl
@@ -40,7 +40,7 @@ def test_the_unit_changes_nothing(unit):
     assert encoded(values * unit)[1] == pytest.approx(encoded(values)[1])
 
 
-def test_one_wild_value_does_not_flatten_the_rest():
+def test_one_outlier_does_not_flatten_the_rest():
     points = encoded(np.r_[NORMAL[0], 1e9])[1][:, 0]
     assert points[:-1].std() > 0.9
     assert 8 < points[-1] < 30
@@ -83,7 +83,7 @@ def test_blanks_follow_a_related_column():
     assert preprocessor.encode(frame[:7]) == pytest.approx(points[:7])
 
 
-def test_the_plain_recipes():
+def test_the_plain_scalings():
     values = np.exp(NORMAL[0])
     assert encoded(values, scaling="raw")[1][:, 0] == pytest.approx(values)
     assert encoded(values, scaling="standard")[1][:, 0] == pytest.approx(
