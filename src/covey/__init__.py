@@ -1,4 +1,10 @@
-"""Covey finds the groups in a table.
+"""Covey finds the clusters in a table.
+
+Start with `cluster`, which takes a file, a database or a data frame and returns a `Result`.
+`read` and `inspect` show how a table is read. `load`, `predict`, `update` and `sql` work with a
+saved `Model`. `track` follows entities over time, and `compare` scores several methods.
+`AutoCluster`, `KMeans` and the other estimators follow scikit-learn's interface, and `metrics`
+scores a partition.
 
 Names are imported on first use, so that `import covey` loads no numeric library.
 """
@@ -30,7 +36,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 
-_HOMES = {
+_MODULE_OF = {
     "cluster": "api",
     "compare": "api",
     "inspect": "api",
@@ -52,15 +58,15 @@ _HOMES = {
     "alphanumeric_weight": "algorithms.buddy",
 }
 
-__all__ = [*_HOMES, "metrics"]
+__all__ = [*_MODULE_OF, "metrics"]
 
 
 def __getattr__(name: str) -> Any:
     if name == "metrics":
         return importlib.import_module("covey.metrics")
-    if name not in _HOMES:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'covey' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"covey.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(f"covey.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

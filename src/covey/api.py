@@ -1,6 +1,7 @@
-"""What Covey does, as functions. The command line and the web page work through these.
+"""The public functions. The command line and the web page work through these.
 
-Each imports its job when called, so that this module loads no numeric library.
+Each imports its pipeline when called, so that this module loads no numeric library.
+`document_options` completes the Parameters of each from its dataclass of options.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from covey.option_fields import build
+from covey.option_fields import build, document_options
 from covey.pipeline.options import (
     CompareOptions,
     InspectOptions,
@@ -30,25 +31,8 @@ if TYPE_CHECKING:
     from covey.pipeline.result import Result
     from covey.pipeline.tracking import Tracking
 
-__all__ = [
-    "CompareOptions",
-    "InspectOptions",
-    "Options",
-    "PredictOptions",
-    "TrackOptions",
-    "UpdateOptions",
-    "cluster",
-    "compare",
-    "inspect",
-    "load",
-    "predict",
-    "read",
-    "sql",
-    "track",
-    "update",
-]
 
-
+@document_options(Options)
 def cluster(
     source: Any,
     k: int | str | Sequence[int] | None = None,
@@ -58,11 +42,37 @@ def cluster(
     seed: int = 0,
     **options: Any,
 ) -> Result:
-    """Find the groups in a table.
+    """Find the clusters in a table, name them, and test whether they are real.
 
-    `source` is a path, a database URL, a NumPy array, or a pandas, Polars or Arrow table. `k` is
-    the number of groups or a range, as "3..6" or (3, 6). Every option of `covey cluster` is a
-    keyword. A fault in the input or the options raises `CoveyError`, a `ValueError`.
+    By default Covey chooses the columns, the algorithm and the number of clusters. Every option of
+    `covey cluster` is a keyword. A list of columns takes globs, and may be one comma-separated
+    string. A range for `k` may be written "3..6" or (3, 6).
+
+    Parameters
+    ----------
+    source : str, Path, list of paths, array or data frame
+        A file, a glob, a database URL, a NumPy array, or a pandas, Polars, Arrow or Dask table.
+
+    Returns
+    -------
+    Result
+        The labels, the clusters' names, the verdict, the report and the fitted model.
+
+    Raises
+    ------
+    CoveyError
+        If the input or the options cannot be used. It is a `ValueError`.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> result = covey.cluster(X)
+    >>> result.k, result.verdict
+    (3, 'distinct')
+    >>> covey.cluster(X, k=2, method="kmeans").k
+    2
     """
     named = {"k": k, "method": method, "use": use, "ignore": ignore, "seed": seed}
     checked = build(Options, named | options)
@@ -85,11 +95,32 @@ def _fit(pipeline: Pipeline, source: Any) -> Any:
     return result
 
 
+@document_options(TrackOptions)
 def track(source: Any, id: str | None = None, time: str | None = None, **options: Any) -> Tracking:
-    """Find one set of groups for all periods, and follow each entity through them.
+    """Find one set of clusters for all periods, and follow each entity through them.
 
-    `id` names the column of entities, and `time` that of periods. Every option of `covey track`
-    is a keyword.
+    `id` names the column of entities, and `time` that of periods. Both are required.
+
+    Parameters
+    ----------
+    source : str, Path, list of paths, array or data frame
+        A file, a glob, a database URL, a NumPy array, or a pandas, Polars, Arrow or Dask table.
+
+    Returns
+    -------
+    Tracking
+        A `Result` that also has the tables `paths()`, `moves()`, `shares()` and `movers()`.
+
+    Examples
+    --------
+    >>> import covey, numpy as np, polars as pl
+    >>> means = np.repeat([10, 30, 10, 30], [40, 40, 35, 45])  # Five shops grow in 2024.
+    >>> sales, visits = np.random.default_rng(0).normal(means, 1, (2, 160))
+    >>> shops, years = [f"shop {n}" for n in range(80)] * 2, [2023] * 80 + [2024] * 80
+    >>> panel = pl.DataFrame({"shop": shops, "year": years, "sales": sales, "visits": visits})
+    >>> tracking = covey.track(panel, id="shop", time="year", k=2)
+    >>> len(tracking.movers())
+    5
     """
     checked = build(TrackOptions, {"id": id, "time": time} | options)
 
@@ -98,10 +129,28 @@ def track(source: Any, id: str | None = None, time: str | None = None, **options
     return _fit(TrackingPipeline(checked), source)
 
 
+@document_options(CompareOptions)
 def compare(source: Any, truth: str | None = None, **options: Any) -> Comparison:
-    """Run Covey's methods and scikit-learn's on one table, and score them all in one space.
+    """Run Covey's methods and scikit-learn's on one table, and score them on the same features.
 
-    `truth` names a column of known classes. Every option of `covey compare` is a keyword.
+    Parameters
+    ----------
+    source : str, Path, list of paths, array or data frame
+        A file, a glob, a database URL, a NumPy array, or a pandas, Polars, Arrow or Dask table.
+
+    Returns
+    -------
+    Comparison
+        Each method's scores, time and memory.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> comparison = covey.compare(X, k=3, methods=["kmeans", "mixture"])
+    >>> comparison.table().select("method", "k").rows()
+    [('kmeans', 3), ('mixture', 3)]
     """
     checked = build(CompareOptions, {"truth": truth} | options)
 
@@ -111,26 +160,89 @@ def compare(source: Any, truth: str | None = None, **options: Any) -> Comparison
 
 
 def load(path: str | Path) -> Model:
-    """Open a saved model. Its `predict` places new rows."""
+    """Open a saved model. The file holds data only, so opening it runs no code.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file written by `Result.save` or `Model.save`, or the model.covey of an output folder.
+
+    Returns
+    -------
+    Model
+        The fitted model, whose `predict` labels new rows.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> covey.cluster(X, k=3).save("model.covey")
+    >>> covey.load("model.covey").k
+    3
+    """
     from covey.model.model import Model
 
     return Model.load(path)
 
 
+@document_options(PredictOptions)
 def predict(model: str | Path | Model, source: Any, **options: Any) -> Prediction:
-    """Place new rows, with their confidence, outlier flags and drift in the groups' shares.
+    """Assign new rows to a model's clusters, with confidence, outlier flags and drift.
 
-    Every option of `covey predict` is a keyword.
+    Parameters
+    ----------
+    model : str, Path or Model
+        A fitted model, or the file in which it was saved.
+    source : str, Path, list of paths, array or data frame
+        A file, a glob, a database URL, a NumPy array, or a pandas, Polars, Arrow or Dask table.
+
+    Returns
+    -------
+    Prediction
+        The labels of the new rows, and the clusters' shares among them.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> model = covey.cluster(X[:200], k=3).model
+    >>> covey.predict(model, X[200:]).labels.shape
+    (100,)
     """
     from covey.pipeline.predict import predict
 
     return predict(model, source, build(PredictOptions, options))
 
 
+@document_options(UpdateOptions)
 def update(model: str | Path | Model, source: Any, **options: Any) -> Model:
-    """A new model, whose centres have taken in the rows of `source`. Numbers and names stay.
+    """Move each centre of a model to the mean of its old rows and its new ones.
 
-    Every option of `covey update` is a keyword. Nothing is written without `out`.
+    The model must have centres, as one fitted by k-means has. Unlike the command, this function
+    writes nothing without `out`.
+
+    Parameters
+    ----------
+    model : str, Path or Model
+        A fitted model, or the file in which it was saved.
+    source : str, Path, list of paths, array or data frame
+        A file, a glob, a database URL, a NumPy array, or a pandas, Polars, Arrow or Dask table.
+
+    Returns
+    -------
+    Model
+        A new model, with the same cluster numbers and names.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> model = covey.cluster(X[:200], k=3, method="kmeans").model
+    >>> covey.update(model, X[200:]).shares.round(2).tolist()
+    [0.33, 0.33, 0.33]
     """
     from covey.pipeline.predict import update
 
@@ -138,23 +250,87 @@ def update(model: str | Path | Model, source: Any, **options: Any) -> Model:
 
 
 def sql(model: str | Path | Model, dialect: str = "postgres", table: str = "data") -> str:
-    """A query that places the rows of the database table `table` in the model's groups."""
+    """Write a model as a SQL query that labels the rows of a database table.
+
+    Parameters
+    ----------
+    model : str, Path or Model
+        A fitted model, or the file in which it was saved.
+    dialect : str, default="postgres"
+        The dialect of SQL, such as "sqlite", "mysql" or "duckdb".
+    table : str, default="data"
+        The table that holds the rows.
+
+    Returns
+    -------
+    str
+        A query that returns `cluster` and `cluster_name`, then the columns of `table`.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> model = covey.cluster(X, k=3, method="kmeans").model
+    >>> "customers" in covey.sql(model, dialect="sqlite", table="customers")
+    True
+    """
     from covey.model.model import Model
     from covey.model.sql import model_query
 
     return model_query(model if isinstance(model, Model) else load(model), dialect, table)
 
 
+@document_options(ReadOptions)
 def read(source: Any, **options: Any) -> pl.DataFrame:
-    """Every data row and column of `source`, typed, without titles, spacers and footers."""
+    """Read a table and infer its columns' types, leaving out titles, spacers and footers.
+
+    Parameters
+    ----------
+    source : str, Path, list of paths, array or data frame
+        A file, a glob, a database URL, a NumPy array, or a pandas, Polars, Arrow or Dask table.
+
+    Returns
+    -------
+    polars.DataFrame
+        Every data row and column.
+
+    Examples
+    --------
+    >>> import covey, pathlib
+    >>> _ = pathlib.Path("prices.csv").write_text("town;rice\\nAba;1,5\\nJos;2,25\\nUyo;3,5\\n")
+    >>> covey.read("prices.csv")["rice"].to_list()
+    [1.5, 2.25, 3.5]
+    """
     from covey.dataset.opening import open_dataset
 
     with open_dataset(source, build(ReadOptions, options)) as dataset:
         return dataset.schema_sample.data
 
 
+@document_options(InspectOptions)
 def inspect(source: Any, **options: Any) -> dict[str, Any]:
-    """How `source` is read, and each column's role with the reason for it."""
+    """Report how a table is read, and each column's role with the reason for it.
+
+    Parameters
+    ----------
+    source : str, Path, list of paths, array or data frame
+        A file, a glob, a database URL, a NumPy array, or a pandas, Polars, Arrow or Dask table.
+
+    Returns
+    -------
+    dict
+        What `covey inspect --json` prints, including `rows`, `columns`, `rows_set_aside`, `notes`
+        and `caveats`.
+
+    Examples
+    --------
+    >>> import covey, pathlib
+    >>> _ = pathlib.Path("prices.csv").write_text("town;rice\\nAba;1,5\\nJos;2,25\\nUyo;3,5\\n")
+    >>> rice = covey.inspect("prices.csv")["columns"][1]
+    >>> rice["name"], rice["role"], rice["use"]
+    ('rice', 'quantity', 'cluster')
+    """
     from covey.dataset.opening import open_dataset
     from covey.dataset.row_filter import select_rows, with_shape_advice
     from covey.table.inspection import inspection

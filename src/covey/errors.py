@@ -1,11 +1,21 @@
-"""The faults that users can mend."""
+"""The exception for errors that users can mend, and the import of optional dependencies."""
 
 import importlib
 from types import ModuleType
 
 
 class CoveyError(ValueError):
-    """A fault in the input or the options. Its message gives the cause and the remedy."""
+    """An error in the input or the options. Its message gives the cause and the remedy.
+
+    Examples
+    --------
+    >>> import covey
+    >>> try:
+    ...     covey.cluster("households.csv", method="kmean")
+    ... except covey.CoveyError as error:
+    ...     print(error)
+    There is no method 'kmean'. Did you mean kmeans?
+    """
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

@@ -1,4 +1,4 @@
-"""How long work tells whoever is waiting how far it has come."""
+"""Progress reports and notices, sent to the listener of the current context."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,13 +6,13 @@ from contextvars import ContextVar
 
 
 class Listener:
-    """Hears of a job's progress. This one stays silent; a subclass may raise to cancel the job."""
+    """Receives progress. This one ignores it; a subclass may raise to cancel the job."""
 
     def advance(self, task: str, done: int, total: int) -> None:
-        """`done` of the `total` parts of `task` are finished."""
+        """Receive the news that `done` of the `total` parts of `task` are finished."""
 
     def notice(self, message: str) -> None:
-        """Something worth knowing while waiting."""
+        """Receive a message for the user."""
 
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)

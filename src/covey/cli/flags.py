@@ -1,4 +1,4 @@
-"""Command-line flags made from a dataclass of options, so that the two cannot drift apart."""
+"""Command-line flags made from a dataclass of options, and help that lists them by heading."""
 
 import dataclasses
 import functools
@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
-from covey.option_fields import flag
+from covey.option_fields import flag, with_headings
 from covey.table.read_options import Columns
 
 _PARSED_AS: dict[Any, Any] = {
@@ -24,15 +25,12 @@ Command = Callable[..., None]
 
 def flags_from(options: type) -> Callable[[Command], Command]:
     """Give a command a flag for each field. It receives those that were used, as keywords."""
-    # Dataclasses list inherited fields first, and those are the least often wanted.
-    owners = [inspect.get_annotations(base) for base in options.__mro__]
-    by_name = {field.name: field for field in dataclasses.fields(options)}
-    fields = [by_name[name] for names in owners for name in names if name in by_name]
+    fields = with_headings(options)
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**given: Any) -> None:
-            for field in fields:
+            for field, _ in fields:
                 if given[field.name] in (field.default, []):
                     del given[field.name]
                 elif isinstance(given[field.name], list):  # The flag may be repeated.
@@ -40,7 +38,7 @@ def flags_from(options: type) -> Callable[[Command], Command]:
             command(**given)
 
         own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
-        parameters = [*own, *map(_parameter, fields)]
+        parameters = [*own, *(_parameter(field, heading) for field, heading in fields)]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {each.name: each.annotation for each in parameters}
         return run
@@ -48,13 +46,24 @@ def flags_from(options: type) -> Callable[[Command], Command]:
     return decorate
 
 
-def _parameter(field: dataclasses.Field[Any]) -> inspect.Parameter:
-    kind = _PARSED_AS.get(field.type, str)
+def _parameter(field: dataclasses.Field[Any], heading: str) -> inspect.Parameter:
     metavar = "LIST" if field.type == Columns else None
-    option = typer.Option(flag(field.name), help=field.metadata["help"], metavar=metavar)
-    return inspect.Parameter(
-        field.name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=field.default,
-        annotation=Annotated[kind, option],
+    option = typer.Option(
+        flag(field.name), help=field.metadata["help"], metavar=metavar, rich_help_panel=heading
     )
+    annotation = Annotated[_PARSED_AS.get(field.type, str), option]
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(field.name, kind, default=field.default, annotation=annotation)
+
+
+class CommandWithHeadings(TyperCommand):
+    """Lists options under their headings in plain help. Typer's own panels need a slow import."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[Any]] = {}
+        for each in self.get_params(ctx):
+            heading = getattr(each, "rich_help_panel", None) or f"{each.param_type_name.title()}s"
+            sections.setdefault(heading, []).append(each.get_help_record(ctx))
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)

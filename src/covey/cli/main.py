@@ -1,6 +1,7 @@
-"""The `covey` command."""
+"""The `covey` command: each subcommand calls `covey.api` and prints the result."""
 
 import gc
+import json
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -11,7 +12,8 @@ import typer
 
 import covey
 from covey import api
-from covey.cli.flags import flags_from
+from covey.cli.flags import CommandWithHeadings, flags_from
+from covey.cli.waiting import waiting
 from covey.engines.scratch import unwind_on_termination
 from covey.errors import CoveyError
 
@@ -52,32 +54,30 @@ def _common(
     pass
 
 
-@app.command()
+@app.command(cls=CommandWithHeadings)
 @flags_from(api.Options)
 def cluster(sources: Sources, **options: Any) -> None:
     """Find the groups in a table, name them, and say whether they are real."""
     from covey.report.terminal import print_summary
 
-    _find_groups(api.cluster, print_summary, sources, options)
+    _fit_and_print(api.cluster, print_summary, sources, options)
 
 
-@app.command()
+@app.command(cls=CommandWithHeadings)
 @flags_from(api.TrackOptions)
 def track(sources: Sources, **options: Any) -> None:
     """Follow each --id through --time, in one set of groups for all periods."""
     from covey.report.tracking_page import print_tracking
 
-    _find_groups(api.track, print_tracking, sources, options)
+    _fit_and_print(api.track, print_tracking, sources, options)
 
 
-def _find_groups(
+def _fit_and_print(
     job: Callable[..., Any],
     show: Callable[[Any], None],
     sources: list[str],
     options: dict[str, Any],
 ) -> None:
-    from covey.cli.waiting import waiting
-
     as_json = options.pop("json", False)
     with waiting():
         result = job(_one_source(sources), **options)
@@ -86,12 +86,11 @@ def _find_groups(
         print(f"The report is {Path(options['out'], 'report.html')}", file=sys.stderr)
 
 
-@app.command()
+@app.command(cls=CommandWithHeadings)
 @flags_from(api.PredictOptions)
 def predict(model: ModelFile, sources: Sources, as_json: AsJson = False, **options: Any) -> None:
     """Place new rows in a saved model's groups."""
     from covey.cli.printing import print_prediction
-    from covey.cli.waiting import waiting
 
     with waiting():
         prediction = api.predict(model, _one_source(sources), **options)
@@ -100,12 +99,10 @@ def predict(model: ModelFile, sources: Sources, as_json: AsJson = False, **optio
     )
 
 
-@app.command()
+@app.command(cls=CommandWithHeadings)
 @flags_from(api.UpdateOptions)
 def update(model: ModelFile, sources: Sources, **options: Any) -> None:
     """Fold new rows into a saved model's centres, and write a new model."""
-    from covey.cli.waiting import waiting
-
     out = options.setdefault("out", model.parent / f"{model.stem}-updated.covey")
     with waiting():
         updated = api.update(model, _one_source(sources), **options)
@@ -114,7 +111,7 @@ def update(model: ModelFile, sources: Sources, **options: Any) -> None:
     print(f"The new model is {out}", file=sys.stderr)
 
 
-@app.command()
+@app.command(cls=CommandWithHeadings)
 @flags_from(api.InspectOptions)
 def inspect(sources: Sources, as_json: AsJson = False, **options: Any) -> None:
     """Show how a table is read, and each column's role."""
@@ -123,11 +120,10 @@ def inspect(sources: Sources, as_json: AsJson = False, **options: Any) -> None:
     (_print_json if as_json else print_inspection)(api.inspect(_one_source(sources), **options))
 
 
-@app.command()
+@app.command(cls=CommandWithHeadings)
 @flags_from(api.CompareOptions)
 def compare(sources: Sources, as_json: AsJson = False, **options: Any) -> None:
     """Set Covey's methods beside scikit-learn's, all scored in one space."""
-    from covey.cli.waiting import waiting
     from covey.report.comparison import PAGE, print_comparison
 
     with waiting():
@@ -160,19 +156,17 @@ def serve(
 
 
 def _print_summary(show: Callable[[Any], None], summary: Any, labels: str | None) -> None:
-    """Where the labels went to standard output, the summary must not end up among their rows."""
+    """Print the summary, on standard error if the labels went to standard output."""
     with redirect_stdout(sys.stderr if labels == "-" else sys.stdout):
         show(summary)
 
 
 def _print_json(result: Any) -> None:
-    import json
-
     print(json.dumps(result, indent=2, allow_nan=False))
 
 
 def main() -> None:
-    """Run the command. A fault that the user can mend is one line, and status 2."""
+    """Run the command. An error that the user can mend prints one line, and exits with 2."""
     # A console may lack a letter, but a query or a name sent to a file or a pipe must keep it.
     for stream in (sys.stdout, sys.stderr):
         encoding = None if stream.isatty() else "utf-8"

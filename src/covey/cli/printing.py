@@ -48,17 +48,17 @@ def _column_table(columns: list[dict[str, Any]], with_examples: bool) -> Table:
     table.columns[3].justify = "right"
     for column, width in zip(table.columns[1:4], (10, 8, 7), strict=True):
         column.min_width = width
-    for own in columns:
-        name = _text(own["name"])
-        if own["title"]:
-            name.append("\n").append(_text(own["title"], "dim"))
+    for described in columns:
+        name = _text(described["name"])
+        if described["title"]:
+            name.append("\n").append(_text(described["title"], "dim"))
         cells = [
             name,
-            _text(own["role"]),
-            _text(own["use"], _STYLES[own["use"]]),
-            _text(f"{own['missing']:,}" if own["missing"] else ""),
-            _text(own["reason"]),
-            _text(", ".join(example[:24] for example in own["examples"]), "dim"),
+            _text(described["role"]),
+            _text(described["use"], _STYLES[described["use"]]),
+            _text(f"{described['missing']:,}" if described["missing"] else ""),
+            _text(described["reason"]),
+            _text(", ".join(example[:24] for example in described["examples"]), "dim"),
         ]
         table.add_row(*cells[: len(headings)])
     return table
@@ -82,13 +82,13 @@ def _print_list(console: Console, heading: str, lines: list[str], style: str = "
 
 
 def print_prediction(summary: dict[str, Any]) -> None:
-    """Print the groups' shares, now and when fitted, and what stands out."""
+    """Print the clusters' shares, now and when fitted, then drift, outliers and caveats."""
     table = Table("#", "Name", box=None, pad_edge=False)
     for heading in ("Rows", "Share", "When fitted"):
         table.add_column(heading, justify="right")
-    for group in summary["clusters"]:
-        shares = f"{group['share']:.0%}", f"{group['fitted_share']:.0%}"
-        table.add_row(str(group["id"]), Text(group["name"]), f"{group['size']:,}", *shares)
+    for cluster in summary["clusters"]:
+        shares = f"{cluster['share']:.0%}", f"{cluster['fitted_share']:.0%}"
+        table.add_row(str(cluster["id"]), Text(cluster["name"]), f"{cluster['size']:,}", *shares)
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(table)
     if summary["drifted"]:

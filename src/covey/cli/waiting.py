@@ -11,19 +11,21 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 
-class _Notices(Listener):
+class _NoticePrinter(Listener):
     """Prints each notice once."""
 
     def __init__(self) -> None:
-        self._said: set[str] = set()
+        self._printed: set[str] = set()
 
     def notice(self, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
+        if message not in self._printed:
+            self._printed.add(message)
             print(message, file=sys.stderr, flush=True)
 
 
-class _Bar(_Notices):
+class _ProgressBar(_NoticePrinter):
+    """Also shows a progress bar."""
+
     def __init__(self, display: "Progress") -> None:
         super().__init__()
         self._display = display
@@ -38,7 +40,7 @@ class _Bar(_Notices):
 def waiting() -> Iterator[None]:
     """Show how the work in the block is going: with a bar on a terminal, else notices alone."""
     if not sys.stderr.isatty():
-        with listening(_Notices()):
+        with listening(_NoticePrinter()):
             yield
         return
 
@@ -49,5 +51,5 @@ def waiting() -> Iterator[None]:
     display = Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
     )
-    with display, listening(_Bar(display)):
+    with display, listening(_ProgressBar(display)):
         yield

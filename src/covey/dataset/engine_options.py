@@ -1,7 +1,8 @@
-"""The options that say where the work is done."""
+"""The options that choose the engine and limit its memory and threads."""
 
 import re
 from dataclasses import dataclass
+from typing import ClassVar
 
 from covey.errors import CoveyError
 from covey.option_fields import option, require_one_of, require_whole
@@ -11,7 +12,9 @@ ENGINES = ("auto", "memory", "disk", "dask", "gpu")
 
 @dataclass(frozen=True)
 class EngineOptions:
-    """Where the work is done."""
+    """The engine, which holds the rows and does the work, and its resources."""
+
+    heading: ClassVar[str] = "Large tables"
 
     engine: str = option(f"Where the rows live: one of {', '.join(ENGINES)}.", "auto")
     memory: int | str | None = option(
@@ -21,7 +24,7 @@ class EngineOptions:
     threads: int | None = option("Threads to use. All cores by default.", least=1)
 
     def check_engine(self) -> None:
-        """Refuse what no engine, or not this one, can follow."""
+        """Raise `CoveyError` for an invalid value, or an option that the engine cannot obey."""
         require_one_of("engine", self.engine, ENGINES)
         self.memory_bytes()
         if self.threads is not None:
@@ -35,7 +38,7 @@ class EngineOptions:
             )
 
     def memory_bytes(self) -> int | None:
-        """The budget, if one was given."""
+        """Return the memory budget in bytes, or None if none was given."""
         if self.memory is None:
             return None
         match = re.fullmatch(r"(\d*\.?\d+) *(?:([KMGT])(I?))?B?", str(self.memory).strip().upper())

@@ -1,1 +1,1 @@
-"""Thin scikit-learn adapters."""
+"""Covey's algorithms as scikit-learn estimators."""

@@ -1,4 +1,4 @@
-"""`covey.AutoCluster`."""
+"""`AutoCluster`: the default method as a scikit-learn estimator."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -23,16 +23,55 @@ class _Options(Options):
 
 
 class AutoCluster(ClusterMixin, BaseEstimator):
-    """Covey's default method, for an array in which every column is a measurement.
+    """Cluster a numeric array, choosing the features, the algorithm and the number of clusters.
 
-    It scales the columns itself, takes NaN as a blank, and chooses the columns, the family of
-    method and, unless `n_clusters` gives a number or a (fewest, most) range, how many groups.
-    `min_size` is the smallest group, in rows or as a share. `engine="gpu"` runs k-means, mixtures
-    and silhouettes on an NVIDIA GPU.
+    This is the default method of `covey.cluster`, for an array in which every column is a
+    measurement. Unlike the other estimators it scales the columns itself, and takes NaN as a
+    missing value.
 
-    After `fit`: `labels_` (0 is the largest group), `n_clusters_`, `method_`, `verdict_`,
-    `stability_` for each group, `confidence_` for each row, and `support_`, which marks the columns
-    that formed the groups.
+    Parameters
+    ----------
+    n_clusters : int, (int, int) or None, default=None
+        A fixed number, an inclusive range, or None to choose it.
+    min_size : int, float, str or None, default=None
+        The smallest cluster: a number of rows, or a share such as 0.05 or "5%".
+    random_state : int, RandomState or None, default=0
+        The seed of every random choice.
+    engine : {"auto", "memory", "gpu"}, default="auto"
+        "auto" and "memory" use the CPU. "gpu" runs k-means, mixtures and silhouettes on an
+        NVIDIA GPU.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        The cluster of each row. Cluster 0 is the largest.
+    n_clusters_ : int
+        The number of clusters found.
+    method_ : str
+        The algorithm that was chosen.
+    verdict_ : {"distinct", "overlapping", "continuum"}
+        Whether the clusters are separated, overlap, or only slice a continuum.
+    stability_ : ndarray of shape (n_clusters_,)
+        From 0 to 1, how well each cluster is recovered from resampled rows.
+    confidence_ : ndarray of shape (n_samples,)
+        From 0 to 1, how clearly each row belongs to its cluster.
+    support_ : ndarray of shape (n_features_in_,), bool
+        The mask of the columns that formed the clusters.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names that are all strings.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> model = covey.AutoCluster().fit(X)
+    >>> model.n_clusters_, model.verdict_
+    (3, 'distinct')
+    >>> bool((model.predict(X) == model.labels_).all())
+    True
     """
 
     def __init__(
@@ -49,7 +88,22 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         self.engine = engine
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Find the groups."""
+        """Scale the columns, and find the clusters.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows to cluster. NaN is a missing value.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_samples,), optional
+            A non-negative weight for each row.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         frame = self._frame(X, reset=True)
         sample_weight = checked_weights(self, sample_weight, frame)
         warn_if_small(self, frame.height * frame.width)
@@ -81,7 +135,18 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Ints:
-        """The group of each new row."""
+        """Assign new rows to the clusters, after the scaling learnt in `fit`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            New rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The cluster of each row.
+        """
         check_is_fitted(self)
         with serial_blas:
             points = self._preprocessor.encode(self._frame(X, reset=False))

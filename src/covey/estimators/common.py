@@ -1,4 +1,4 @@
-"""What the estimators share: checks of their input, and prediction from centres."""
+"""What the estimators share: input validation, and the base class of the k-means estimators."""
 
 import warnings
 from collections.abc import Callable
@@ -7,72 +7,56 @@ from typing import Any, TypeVar
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.base import (
-    BaseEstimator,
-    ClassNamePrefixFeaturesOutMixin,
-    ClusterMixin,
-    TransformerMixin,
-)
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import assert_all_finite, check_array, check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from covey.algorithms.lloyd import Solution, solution_from
 from covey.algorithms.seeding import Seeder, kmeans_plusplus, random_rows
 from covey.arrays import Floats, Ints
-from covey.engines import dispatch as choice
-from covey.engines.dispatch import (
-    ARRAY_ENGINES,
-    is_device_array,
-    open_rows,
-    require,
-    to_host,
-    using,
-)
+from covey.engines import dispatch
 from covey.engines.memory import MemoryRows
 from covey.engines.sparse import SparseRows
 from covey.errors import CoveyError
+from covey.estimators.sklearn_private import StrOptions, ValidatedEstimator, check_sample_weight
 from covey.features import Feature
 from covey.pipeline.options import Options
 from covey.selection.base import SearchInput
 
-CLUSTER_COUNTS = [Interval(Integral, 1, None, closed="left"), tuple, list, range, None]
-"""What `n_clusters` may be: a number, a (fewest, most) range, or None."""
+ENGINE_CONSTRAINT = {"engine": [StrOptions(set(dispatch.ARRAY_ENGINES))]}
 
-ENGINE_CONSTRAINT = {"engine": [StrOptions(set(ARRAY_ENGINES))]}
-
-Outcome = TypeVar("Outcome")
+T = TypeVar("T")
 
 
 def on_host(estimator: Any, array: Any) -> Any:
-    """A search draws its samples on the host, so an array on a GPU is copied from there."""
-    choice.require_for(array, estimator.engine)
-    return choice.to_host(array)
+    """Return the array in host memory, where searches draw their samples."""
+    dispatch.require_for(array, estimator.engine)
+    return dispatch.to_host(array)
 
 
 def checked_weights(estimator: Any, sample_weight: Any, X: Any) -> Floats | None:
-    """A weight for each row of `X`, if any were given."""
+    """Validate `sample_weight` against `X`. None stays None."""
     if sample_weight is None:
         return None
-    return _check_sample_weight(on_host(estimator, sample_weight), X, ensure_non_negative=True)
+    return check_sample_weight(on_host(estimator, sample_weight), X, ensure_non_negative=True)
 
 
 def warn_if_small(estimator: Any, cells: int) -> None:
-    """An estimator has no notes in which to say that the card was left idle."""
-    if estimator.engine == "gpu" and cells < choice.FEWEST_GPU_CELLS:
-        choice.require("gpu")  # Having no GPU is the greater fault.
+    """Warn if `engine="gpu"` was asked for, but the data are too small to be sent there."""
+    if estimator.engine == "gpu" and cells < dispatch.FEWEST_GPU_CELLS:
+        dispatch.require("gpu")  # Having no GPU is the greater fault.
         warnings.warn(
-            f"X holds fewer than {choice.FEWEST_GPU_CELLS:,} numbers, so "
+            f"X holds fewer than {dispatch.FEWEST_GPU_CELLS:,} numbers, so "
             f'{type(estimator).__name__} searches it on the CPU despite engine="gpu".',
             RuntimeWarning,
             stacklevel=3,
         )
 
 
-def array_problem(estimator: Any, X: Any, sample_weight: Any) -> SearchInput:
-    """`X` as it is, under the estimator's `n_clusters` and `random_state`."""
+def search_input(estimator: Any, X: Any, sample_weight: Any) -> SearchInput:
+    """Validate `X`, and wrap it unscaled with the estimator's `n_clusters` and seed."""
     count = estimator.n_clusters
     k = (int(count), int(count)) if isinstance(count, Integral) else Options(k=count).k_range()
     fewest = k[0] if k else 2
@@ -84,21 +68,21 @@ def array_problem(estimator: Any, X: Any, sample_weight: Any) -> SearchInput:
 
 
 def draw_seed(random_state: Any) -> int:
-    """A seed from anything that scikit-learn takes as `random_state`."""
+    """Return an integer seed from anything that scikit-learn takes as `random_state`."""
     if isinstance(random_state, int | np.integer):
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
-def _is_ready(X: Any) -> bool:
+def _is_float_matrix(X: Any) -> bool:
     is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.size > 0
     return is_matrix and X.dtype in (np.float64, np.float32) and X.flags.c_contiguous
 
 
 class CentreEstimator(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, ValidatedEstimator
 ):
-    """`predict`, `transform` and `score`, for dense and sparse input."""
+    """The base of the k-means estimators: validation, `predict`, `transform` and `score`."""
 
     n_clusters: int
     init: str | Callable[..., Any] | Floats
@@ -107,22 +91,59 @@ class CentreEstimator(
     cluster_centers_: Floats
 
     def predict(self, X: Any) -> Ints:
-        """The number of each row's nearest centre."""
+        """Assign each row to its nearest centre.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            New rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The cluster of each row.
+        """
         # The memory engine's kernel meets every value anyway, and refuses a bad one.
         rows, centres = self._rows_and_centres(X, finite=issparse(X) or self.engine == "gpu")
-        return self._finitely(rows.points, lambda: rows.labels(centres))
+        return self._run_checked(rows.points, lambda: rows.labels(centres))
 
     def transform(self, X: Any) -> Floats:
-        """The distance from each row to each centre."""
+        """Compute the distance from each row to each centre.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            New rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_clusters)
+            The Euclidean distances.
+        """
         check_is_fitted(self)
-        X = self._validate(to_host(X), reset=False)
+        X = self._validate(dispatch.to_host(X), reset=False)
         if issparse(X):
             return euclidean_distances(X, self.cluster_centers_)
         origin, centres = self._centres_in(X.dtype)
         return euclidean_distances(X - origin, centres.astype(X.dtype))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """The inertia of `X` at these centres, negated so that higher is better."""
+        """Score the centres on `X`. Higher is better.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            New rows.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_samples,), optional
+            A non-negative weight for each row.
+
+        Returns
+        -------
+        float
+            Minus the weighted sum of squared distances from each row to its nearest centre.
+        """
         rows, centres = self._rows_and_centres(X, sample_weight)
         return -solution_from(rows, centres, rows.sum_clusters(centres), 0).inertia
 
@@ -133,14 +154,16 @@ class CentreEstimator(
         return tags
 
     def _validate(self, X: Any, *, reset: bool, finite: bool = True) -> Any:
-        require(self.engine)
-        if is_device_array(X):
+        dispatch.require(self.engine)
+        if dispatch.is_device_array(X):
             return self._validate_on_device(X, reset=reset, finite=finite)
         if self.engine == "gpu" and issparse(X):
             raise CoveyError(
                 'The gpu engine takes dense arrays. Use engine="auto", or X.toarray().'
             )
-        if not finite and _is_ready(X):  # Checking would take longer than a small table does.
+        if not finite and _is_float_matrix(
+            X
+        ):  # Checking would take longer than a small table does.
             return validate_data(self, X, reset=reset, skip_check_array=True)
         return validate_data(
             self,
@@ -159,29 +182,29 @@ class CentreEstimator(
 
         X = validate_data(self, as_matrix(X), reset=reset, skip_check_array=True)
         if finite:  # Every value is in some sum.
-            sums = open_rows(X, None, "gpu").sum_clusters(np.zeros((1, X.shape[1])))
+            sums = dispatch.open_rows(X, None, "gpu").sum_clusters(np.zeros((1, X.shape[1])))
             assert_all_finite(sums, estimator_name=type(self).__name__, input_name="X")
         return X
 
     def _rows(self, X: Any, sample_weight: Any, origin: Floats | None = None) -> MemoryRows:
         if sample_weight is not None:
-            sample_weight = to_host(sample_weight)
-            sample_weight = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+            sample_weight = dispatch.to_host(sample_weight)
+            sample_weight = check_sample_weight(sample_weight, X, ensure_non_negative=True)
         if issparse(X):
             return SparseRows(X, sample_weight)
-        return open_rows(X, sample_weight, self.engine, origin)
+        return dispatch.open_rows(X, sample_weight, self.engine, origin)
 
     def _training_rows(self, X: Any, sample_weight: Any, *, finite: bool) -> tuple[Any, MemoryRows]:
-        """Where `finite` is not checked here, `_finitely` finds a bad value without a pass."""
+        """Validate `X` for fitting. Without `finite`, NaN is left to `_run_checked` to report."""
         X = self._validate(X, reset=True, finite=finite)
         if X.shape[0] < self.n_clusters:
             raise ValueError(f"n_samples={X.shape[0]} should be >= n_clusters={self.n_clusters}.")
         return X, self._rows(X, sample_weight)
 
-    def _finitely(self, X: Any, work: Callable[[], Outcome]) -> Outcome:
-        """Do `work`. Should it meet NaN or infinity, say so in scikit-learn's words."""
+    def _run_checked(self, X: Any, work: Callable[[], T]) -> T:
+        """Run `work` on the engine. If it fails on NaN or infinity, raise scikit-learn's error."""
         try:
-            with using(self.engine), np.errstate(invalid="ignore", over="ignore"):
+            with dispatch.using(self.engine), np.errstate(invalid="ignore", over="ignore"):
                 return work()
         except ValueError:
             if issparse(X) or isinstance(X, np.ndarray):
@@ -201,7 +224,7 @@ class CentreEstimator(
         return given
 
     def _given_centres(self, centres: Any, rows: MemoryRows) -> Floats:
-        centres = check_array(to_host(centres), dtype=np.float64, order="C")
+        centres = check_array(dispatch.to_host(centres), dtype=np.float64, order="C")
         for axis, size, what in (
             (0, self.n_clusters, "clusters"),
             (1, len(rows.origin), "features of the data"),
@@ -213,8 +236,8 @@ class CentreEstimator(
                 )
         return centres - rows.origin
 
-    def _starts(self, n_init: int | str, if_random: int) -> int:
-        """How many runs `n_init` asks for, by scikit-learn's rules."""
+    def _count_inits(self, n_init: int | str, if_random: int) -> int:
+        """Return the number of runs that `n_init` asks for, by scikit-learn's rules."""
         named = isinstance(self.init, str)
         if not named and not callable(self.init):
             if n_init not in ("auto", 1):
@@ -229,13 +252,13 @@ class CentreEstimator(
             return 1 if named and self.init == "k-means++" else if_random
         return n_init
 
-    def _keep_centres(self, rows: MemoryRows, centres: Floats, dtype: Any) -> None:
+    def _store_centres(self, rows: MemoryRows, centres: Floats, dtype: Any) -> None:
         # Far from zero, float32 cannot hold the centres as exactly as they were found.
         self._origin, self._offsets = rows.origin, centres
         self.cluster_centers_ = (centres + rows.origin).astype(dtype)
         self._n_features_out = len(centres)
 
-    def _warn_if_short(self, solution: Solution) -> None:
+    def _warn_if_empty_clusters(self, solution: Solution) -> None:
         if (found := np.count_nonzero(solution.sizes)) < self.n_clusters:
             warnings.warn(
                 f"Number of distinct clusters ({found}) found smaller than n_clusters "
@@ -245,9 +268,9 @@ class CentreEstimator(
             )
 
     def _centres_in(self, dtype: Any, *, at_zero: bool = False) -> tuple[Floats, Floats]:
-        """An origin in `dtype`, and the centres relative to it.
+        """Return an origin in `dtype`, and the centres relative to it.
 
-        A caller may have set `cluster_centers_`, as scikit-learn allows. Then those count.
+        If the caller has set `cluster_centers_`, as scikit-learn allows, those centres are used.
         """
         public = np.asarray(self.cluster_centers_)
         origin = getattr(self, "_origin", np.zeros(public.shape[1]))

@@ -17,18 +17,76 @@ from covey.arrays import Floats
 from covey.engines.memory import MemoryRows
 from covey.engines.threads import parallel_map
 from covey.estimators.common import ENGINE_CONSTRAINT, CentreEstimator, draw_seed
+from covey.estimators.sklearn_private import constraints_of
 
 
 class KMeans(CentreEstimator):
     """k-means, with the parameters and attributes of `sklearn.cluster.KMeans`.
 
-    With `init="k-means++"` each run ends in a local search, so one usually beats ten restarts.
-    With any other `init` a run is Lloyd's loop alone. `X` is never changed and pruning is always
-    exact, so `copy_x` and `algorithm` make no difference. `engine="gpu"` runs on an NVIDIA GPU,
-    and takes CuPy and PyTorch arrays without a copy.
+    With `init="k-means++"` each run ends in a local search [1]_ [2]_, so one usually beats ten
+    restarts. With any other `init` a run is Lloyd's algorithm alone. `X` is not scaled.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        The number of clusters.
+    init : {"k-means++", "random"}, callable or array-like, default="k-means++"
+        How the first centres are chosen. An array of shape (n_clusters, n_features) gives them,
+        and so does a callable, as ``init(X, n_clusters, random_state)``.
+    n_init : int or "auto", default="auto"
+        The number of runs, of which the one with the lowest inertia is kept. "auto" is 10 for
+        "random" or a callable, and otherwise 1.
+    max_iter : int, default=300
+        The most iterations of Lloyd's algorithm in a run.
+    tol : float, default=1e-4
+        Stop when the centres' squared shift is below this share of the columns' mean variance.
+    verbose : int, default=0
+        If not 0, print the inertia of each run.
+    random_state : int, RandomState or None, default=None
+        The seed of every random choice.
+    copy_x : bool, default=True
+        Has no effect, since `X` is never changed.
+    algorithm : {"lloyd", "elkan"}, default="lloyd"
+        Has no effect. Covey chooses when to skip distances by the triangle inequality.
+    engine : {"auto", "memory", "gpu"}, default="auto"
+        "auto" and "memory" use the CPU. "gpu" runs on an NVIDIA GPU, and takes CuPy and
+        PyTorch arrays without a copy.
+
+    Attributes
+    ----------
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        The centres.
+    labels_ : ndarray of shape (n_samples,)
+        The cluster of each row.
+    inertia_ : float
+        The weighted sum of squared distances from each row to its centre.
+    n_iter_ : int
+        The number of iterations in the best run.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names that are all strings.
+
+    References
+    ----------
+    .. [1] Fritzke, "Breathing k-means", 2020.
+    .. [2] Hartigan, "Clustering Algorithms", 1975.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> model = covey.KMeans(3, random_state=0).fit(X)
+    >>> sorted(model.cluster_centers_.round().astype(int).tolist())
+    [[0, 0], [0, 10], [10, 0]]
+    >>> model.predict(X[:5]).shape, model.transform(X[:5]).shape
+    ((5,), (5, 3))
+    >>> round(model.score(X) / model.inertia_, 6)
+    -1.0
     """
 
-    _parameter_constraints = sklearn.cluster.KMeans._parameter_constraints | ENGINE_CONSTRAINT
+    _constraints = constraints_of(sklearn.cluster.KMeans) | ENGINE_CONSTRAINT
 
     def __init__(
         self,
@@ -56,13 +114,28 @@ class KMeans(CentreEstimator):
         self.engine = engine
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Find the centres."""
-        self._validate_params()
+        """Find the centres.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to cluster.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_samples,), optional
+            A non-negative weight for each row.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        self._check_parameters()
         X, rows = self._training_rows(X, sample_weight, finite=False)
-        starts = self._starts(self.n_init, if_random=10)
-        best = self._finitely(X, lambda: self._best_run(rows, starts))
-        self._warn_if_short(best)
-        self._keep_centres(rows, best.centres, X.dtype)
+        starts = self._count_inits(self.n_init, if_random=10)
+        best = self._run_checked(X, lambda: self._best_run(rows, starts))
+        self._warn_if_empty_clusters(best)
+        self._store_centres(rows, best.centres, X.dtype)
         self.labels_ = rows.labels(best.centres)
         self.inertia_ = best.inertia
         self.n_iter_ = best.iterations
@@ -90,15 +163,77 @@ class KMeans(CentreEstimator):
 
 
 class MiniBatchKMeans(CentreEstimator):
-    """Mini-batch k-means, with the parameters and attributes of scikit-learn's.
+    """Mini-batch k-means [1]_, with the interface of `sklearn.cluster.MiniBatchKMeans`.
 
     In `fit`, a k-means++ start is improved by a local search on its sample, and the centres end
-    with one step on all rows. So it needs fewer batches, for a lower inertia.
+    with one step on all rows. So it needs fewer batches, for a lower inertia. `X` is not scaled.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        The number of clusters.
+    init : {"k-means++", "random"}, callable or array-like, default="k-means++"
+        How the first centres are chosen. An array of shape (n_clusters, n_features) gives them,
+        and so does a callable, as ``init(X, n_clusters, random_state)``.
+    max_iter : int, default=100
+        The most passes over the rows.
+    batch_size : int, default=1024
+        The number of rows in a batch.
+    verbose : int, default=0
+        If not 0, print the inertia after each fit.
+    compute_labels : bool, default=True
+        Whether to set `labels_`.
+    random_state : int, RandomState or None, default=None
+        The seed of every random choice.
+    tol : float, default=0.0
+        Stop when the centres' squared shift is below this share of the columns' mean variance.
+        0 turns this test off.
+    max_no_improvement : int or None, default=10
+        Stop after this many batches in which the smoothed inertia has not fallen.
+    init_size : int or None, default=None
+        The number of rows from which the first centres are chosen. By default, three batches.
+    n_init : int or "auto", default="auto"
+        The number of initialisations, of which the best is run. "auto" is 3 for "random" or a
+        callable, and otherwise 1.
+    reassignment_ratio : float, default=0.01
+        A centre whose weight is below this share of the largest is moved to another row.
+    engine : {"auto", "memory", "gpu"}, default="auto"
+        "auto" and "memory" use the CPU. "gpu" runs on an NVIDIA GPU, and takes CuPy and
+        PyTorch arrays without a copy.
+
+    Attributes
+    ----------
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        The centres.
+    labels_ : ndarray of shape (n_samples,)
+        The cluster of each row. After `partial_fit`, of each row of the last batch.
+    inertia_ : float
+        The weighted sum of squared distances from each row to its centre.
+    n_iter_ : int
+        The number of passes over the rows in `fit`.
+    n_steps_ : int
+        The number of batches.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names that are all strings.
+
+    References
+    ----------
+    .. [1] Sculley, "Web-scale k-means clustering", 2010.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> model = covey.MiniBatchKMeans(3, random_state=0).fit(X[:200])
+    >>> model = model.partial_fit(X[200:])
+    >>> round(covey.metrics.adjusted_rand_score(y, model.predict(X)), 2)
+    1.0
     """
 
-    _parameter_constraints = (
-        sklearn.cluster.MiniBatchKMeans._parameter_constraints | ENGINE_CONSTRAINT
-    )
+    _constraints = constraints_of(sklearn.cluster.MiniBatchKMeans) | ENGINE_CONSTRAINT
 
     def __init__(
         self,
@@ -132,10 +267,25 @@ class MiniBatchKMeans(CentreEstimator):
         self.engine = engine
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Find the centres from random batches of `X`."""
-        self._validate_params()
+        """Find the centres from random batches of `X`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to cluster.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_samples,), optional
+            A non-negative weight for each row.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        self._check_parameters()
         X, rows = self._training_rows(X, sample_weight, finite=False)
-        schedule = self._begin()
+        schedule = self._start_schedule()
 
         def run() -> Solution:
             seeder = self._seeder(rows)
@@ -146,44 +296,56 @@ class MiniBatchKMeans(CentreEstimator):
             self._online.centres = solution.centres
             return solution._replace(iterations=self._online.steps)
 
-        self._keep(rows, self._finitely(X, run), X.dtype)
+        self._store(rows, self._run_checked(X, run), X.dtype)
         self.n_iter_ = math.ceil(self.n_steps_ * min(self.batch_size, rows.n_rows) / rows.n_rows)
         return self
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Update the centres from `X`, as one batch."""
+        """Update the centres from one batch.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The batch. The first must have at least `n_clusters` rows.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_samples,), optional
+            A non-negative weight for each row.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         if hasattr(self, "_online"):
             rows, self._online.centres = self._rows_and_centres(X, sample_weight)
             dtype = self.cluster_centers_.dtype
         else:
-            self._validate_params()
+            self._check_parameters()
             X, rows = self._training_rows(X, sample_weight, finite=True)
-            schedule, dtype = self._begin(), X.dtype
+            schedule, dtype = self._start_schedule(), X.dtype
             self._online = choose_start(
                 rows, self.n_clusters, schedule, self._seeder(rows), self._random
             )
         self._online.update(rows, self._random)
-        self._keep(rows, self._measure(rows), dtype)
+        centres, steps = self._online.centres, self._online.steps
+        self._store(rows, solution_from(rows, centres, rows.sum_clusters(centres), steps), dtype)
         return self
 
-    def _begin(self) -> Schedule:
+    def _start_schedule(self) -> Schedule:
         self._random = np.random.default_rng(draw_seed(self.random_state))
         return Schedule(
             batch_size=self.batch_size,
             max_passes=self.max_iter,
             patience=self.max_no_improvement,
             tolerance=self.tol,
-            starts=self._starts(self.n_init, if_random=3),
+            starts=self._count_inits(self.n_init, if_random=3),
             start_size=self.init_size,
             starving=self.reassignment_ratio,
         )
 
-    def _measure(self, rows: MemoryRows) -> Solution:
-        centres = self._online.centres
-        return solution_from(rows, centres, rows.sum_clusters(centres), self._online.steps)
-
-    def _keep(self, rows: MemoryRows, solution: Solution, dtype: Any) -> None:
-        self._keep_centres(rows, solution.centres, dtype)
+    def _store(self, rows: MemoryRows, solution: Solution, dtype: Any) -> None:
+        self._store_centres(rows, solution.centres, dtype)
         self.n_steps_ = solution.iterations
         self.inertia_ = solution.inertia
         if self.compute_labels:

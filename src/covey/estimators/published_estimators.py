@@ -1,12 +1,11 @@
-"""`CrowKMeans`, `RatioKMeans` and `BuddyClustering`."""
+"""Estimators for three published methods: `CrowKMeans`, `RatioKMeans` and `BuddyClustering`."""
 
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils import check_array
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from covey.algorithms.base import NearestCentre
@@ -18,41 +17,99 @@ from covey.arrays import Floats, Ints
 from covey.engines.dispatch import using
 from covey.engines.threads import serial_blas
 from covey.errors import CoveyError
-from covey.estimators.common import (
-    CLUSTER_COUNTS,
-    ENGINE_CONSTRAINT,
-    array_problem,
-    on_host,
-    warn_if_small,
-)
+from covey.estimators.common import ENGINE_CONSTRAINT, on_host, search_input, warn_if_small
+from covey.estimators.sklearn_private import Interval, StrOptions, ValidatedEstimator
 from covey.selection.base import SearchInput
 from covey.selection.published_methods import best_ratio, choose_k, select
 
+_POSITIVE = Interval(Integral, 1, None, closed="left")
+_SHARED_CONSTRAINTS = ENGINE_CONSTRAINT | {
+    "n_clusters": [_POSITIVE, tuple, list, range, None],
+    "max_iter": [_POSITIVE],
+    "random_state": ["random_state"],
+}
 
-class CrowKMeans(ClusterMixin, BaseEstimator):
-    """k-means on the columns, and at the k, that a crow search finds fittest. Scale `X` first.
 
-    `n_clusters` is a number, a (fewest, most) range, or None for 2 to 10. `fitness` is
-    "calibrated", which can be compared across subsets of columns, or "ch", the paper's own.
-    `all_columns` searches for k alone, which is the paper's baseline. `engine="gpu"` fits
-    each generation's candidates on an NVIDIA GPU.
+class CrowKMeans(ClusterMixin, ValidatedEstimator):
+    """k-means with the features and the number of clusters chosen by crow search [1]_ [2]_.
 
-    After `fit`: `support_`, which marks the columns kept; `labels_`, `n_clusters_`,
-    `cluster_centers_` and `inertia_`, in those columns; `fitness_`, `fitness_history_`, `n_iter_`,
-    and `n_evaluations_`, the number of different solutions scored.
+    `X` is not scaled, so scale it first.
+
+    Parameters
+    ----------
+    n_clusters : int, (int, int) or None, default=None
+        A fixed number, an inclusive range, or None for 2 to 10.
+    fitness : {"calibrated", "ch"}, default="calibrated"
+        What the search maximises: a score that can be compared across subsets of the columns, or
+        the paper's raw Calinski-Harabasz index.
+    all_columns : bool, default=False
+        Keep every column and search for the number of clusters alone, as the paper's baseline does.
+    flock : int, default=30
+        The number of crows, or candidate solutions.
+    flight_length : float, default=2.0
+        How far a crow flies towards the best solution of the crow that it follows.
+    awareness : float, default=0.1
+        The probability that a crow notices its follower, who then moves to a random solution.
+    max_iter : int, default=100
+        The most iterations of the search.
+    patience : int, default=15
+        Stop after this many iterations in which the best fitness has not risen.
+    random_state : int, RandomState or None, default=0
+        The seed of every random choice.
+    engine : {"auto", "memory", "gpu"}, default="auto"
+        "auto" and "memory" use the CPU. "gpu" fits the candidates on an NVIDIA GPU.
+
+    Attributes
+    ----------
+    support_ : ndarray of shape (n_features_in_,), bool
+        The mask of the selected columns.
+    labels_ : ndarray of shape (n_samples,)
+        The cluster of each row.
+    n_clusters_ : int
+        The number of clusters found.
+    cluster_centers_ : ndarray of shape (n_clusters_, n_selected)
+        The centres, in the selected columns.
+    inertia_ : float
+        The within-cluster sum of squares, in the selected columns.
+    fitness_ : float
+        The fitness of the solution.
+    fitness_history_ : ndarray of shape (n_iter_ + 1,)
+        The best fitness at the start and after each iteration.
+    n_iter_ : int
+        The number of iterations run.
+    n_evaluations_ : int
+        The number of different solutions scored.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names that are all strings.
+
+    References
+    ----------
+    .. [1] The CSAK-means paper, IIETA, 2024.
+    .. [2] Askarzadeh, "A novel metaheuristic method for solving constrained engineering
+       optimization problems: crow search algorithm", 2016.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> import numpy as np
+    >>> noise = np.random.default_rng(0).normal(0, 4, 300)
+    >>> model = covey.CrowKMeans().fit(np.column_stack([X, noise]))
+    >>> model.n_clusters_, model.support_.tolist()
+    (3, [True, True, False])
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_clusters": CLUSTER_COUNTS,
+    _constraints: ClassVar[dict[str, list[Any]]] = {
         "fitness": [StrOptions({"calibrated", "ch"})],
         "all_columns": ["boolean"],
         "flock": [Interval(Integral, 2, None, closed="left")],
         "flight_length": [Interval(Real, 0, None, closed="neither")],
         "awareness": [Interval(Real, 0, 1, closed="both")],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "patience": [Interval(Integral, 1, None, closed="left")],
-        "random_state": ["random_state"],
-        **ENGINE_CONSTRAINT,
+        "patience": [_POSITIVE],
+        **_SHARED_CONSTRAINTS,
     }
 
     def __init__(
@@ -81,9 +138,24 @@ class CrowKMeans(ClusterMixin, BaseEstimator):
         self.engine = engine
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Find the columns and the groups."""
-        self._validate_params()
-        data = array_problem(self, X, sample_weight)
+        """Select the columns, and find the clusters.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows to cluster.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_samples,), optional
+            A non-negative weight for each row.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        self._check_parameters()
+        data = search_input(self, X, sample_weight)
         warn_if_small(self, data.points.size)
         flight = Flight(
             self.flock, self.flight_length, self.awareness, self.max_iter, self.patience
@@ -99,32 +171,86 @@ class CrowKMeans(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Ints:
-        """The number of each row's nearest centre, in the columns kept."""
+        """Assign each row to its nearest centre, in the selected columns.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            New rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The cluster of each row.
+        """
         check_is_fitted(self)
         X = validate_data(self, on_host(self, X), dtype=np.float64, reset=False)
         return NearestCentre(self.cluster_centers_).predict(X[:, self.support_]).labels
 
 
-class RatioKMeans(ClusterMixin, BaseEstimator):
-    """Minimises W/D: the sum of squares within clusters, over the distance between their rows.
+class RatioKMeans(ClusterMixin, ValidatedEstimator):
+    """k-means that minimises the ratio W/D of within-cluster to between-cluster distance [1]_.
 
-    Calinski-Harabasz chooses k, unless `n_clusters` is a number; it may also be a (fewest, most)
-    range. D sums "squared" or "plain" distances. `init` is "k-means" (the best of a few k-means
-    partitions), "random" (the paper's: k random rows as centres), or an array of centres.
-    `engine="gpu"` runs the k-means fits on an NVIDIA GPU. Rows are moved on the CPU.
+    W is the within-cluster sum of squares, and D the summed distance between rows of different
+    clusters. `X` is not scaled.
 
-    After `fit`: `labels_`, `n_clusters_`, `cluster_centers_`, `inertia_` (W), `ratio_` (W/D),
-    `ratio_history_` and `n_iter_`. With squared distances `predict` gives a row the cluster in
-    which it raises W/D least; with plain ones, that of its nearest centre.
+    Parameters
+    ----------
+    n_clusters : int, (int, int) or None, default=None
+        A fixed number. With an inclusive range or None, the Calinski-Harabasz index chooses it.
+    distance : {"squared", "plain"}, default="squared"
+        Whether D sums squared or plain Euclidean distances.
+    init : {"k-means", "random"} or array-like, default="k-means"
+        The start: the best of a few k-means partitions, random rows as centres (as in the paper),
+        or an array of centres.
+    max_iter : int, default=300
+        The most passes over the rows.
+    random_state : int, RandomState or None, default=0
+        The seed of every random choice.
+    engine : {"auto", "memory", "gpu"}, default="auto"
+        "auto" and "memory" use the CPU. "gpu" runs the k-means fits on an NVIDIA GPU.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        The cluster of each row.
+    n_clusters_ : int
+        The number of clusters found.
+    cluster_centers_ : ndarray of shape (n_clusters_, n_features)
+        The clusters' means.
+    inertia_ : float
+        W, the within-cluster sum of squares.
+    ratio_ : float
+        The final W/D.
+    ratio_history_ : ndarray
+        W/D as the passes lowered it.
+    n_iter_ : int
+        The number of passes.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names that are all strings.
+
+    References
+    ----------
+    .. [1] Gada, arXiv:2511.17823.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> model = covey.RatioKMeans().fit(X)
+    >>> model.n_clusters_
+    3
+    >>> round(covey.metrics.adjusted_rand_score(y, model.predict(X)), 2)
+    1.0
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_clusters": CLUSTER_COUNTS,
+    _constraints: ClassVar[dict[str, list[Any]]] = {
         "distance": [StrOptions(set(DISTANCES))],
         "init": [StrOptions({"k-means", "random"}), "array-like"],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "random_state": ["random_state"],
-        **ENGINE_CONSTRAINT,
+        **_SHARED_CONSTRAINTS,
     }
 
     def __init__(
@@ -145,25 +271,54 @@ class RatioKMeans(ClusterMixin, BaseEstimator):
         self.engine = engine
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Find the groups."""
-        self._validate_params()
-        data = array_problem(self, X, sample_weight)
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows to cluster.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_samples,), optional
+            A non-negative weight for each row.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        self._check_parameters()
+        data = search_input(self, X, sample_weight)
         warn_if_small(self, data.points.size)
         with using(self.engine), serial_blas:
-            fit = self._lowest(data)
-        self.labels_, self.cluster_centers_, self.inertia_, history, self._placer = fit
+            fit = self._minimise_ratio(data)
+        self.labels_, self.cluster_centers_, self.inertia_, history, self._predictor = fit
         self.n_clusters_ = len(fit.centres)
         self.ratio_history_, self.ratio_ = np.array(history), history[-1]
         self.n_iter_ = min(len(history), self.max_iter)
         return self
 
     def predict(self, X: Any) -> Ints:
-        """The group of each new row."""
+        """Assign new rows to the clusters.
+
+        With squared distances a row joins the cluster in which it raises W/D least. With plain
+        distances it joins that of its nearest centre.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            New rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The cluster of each row.
+        """
         check_is_fitted(self)
         X = validate_data(self, on_host(self, X), dtype=np.float64, order="C", reset=False)
-        return self._placer.predict(X).labels.astype(self.labels_.dtype)
+        return self._predictor.predict(X).labels.astype(self.labels_.dtype)
 
-    def _lowest(self, data: SearchInput) -> RatioFit:
+    def _minimise_ratio(self, data: SearchInput) -> RatioFit:
         points, weights = data.points, data.weights
         if isinstance(self.init, str):
             given = isinstance(self.n_clusters, int | np.integer)
@@ -179,19 +334,48 @@ class RatioKMeans(ClusterMixin, BaseEstimator):
         return lower_ratio(points, start, weights, self.distance, sweeps=self.max_iter)
 
 
-class BuddyClustering(ClusterMixin, BaseEstimator):
-    """Sorts strings by alphanumeric weight, and divides them evenly `levels` times.
+class BuddyClustering(ClusterMixin, ValidatedEstimator):
+    """Sort strings by alphanumeric weight, and split them evenly, level by level [1]_.
 
-    The groups are of equal size and follow mostly the strings' length. They are not topics. `X` is
-    a sequence of strings, or a table of them whose columns' weights are added. By default there
-    are 3 levels, or as many as leave more rows than groups.
+    The clusters are of equal size and follow mostly the strings' length. They are not topics.
 
-    After `fit`: `labels_` (by rising weight), `level_labels_`, `weights_`, `n_clusters_`, and
-    `tree_`, whose `level(n)` gives the sizes and the lowest and highest weights at a level.
+    Parameters
+    ----------
+    levels : int or None, default=None
+        The number of times to split. By default 3, or as many as leave more rows than clusters.
+    branches : int, default=2
+        The number of parts into which each cluster is split at the next level.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        The cluster of each row. Clusters are numbered by rising weight.
+    level_labels_ : ndarray of shape (n_samples, n_levels)
+        The cluster of each row at each level. The last column is `labels_`.
+    weights_ : ndarray of shape (n_samples,)
+        The weight of each row, by `covey.alphanumeric_weight`.
+    n_clusters_ : int
+        The number of clusters found.
+    tree_ : BuddyTree
+        Its `level(n)` gives the clusters' sizes, and their lowest and highest weights, at a level.
+
+    References
+    ----------
+    .. [1] Prasad and Thota, "Buddy system based alpha numeric weight based clustering algorithm
+       with user threshold", 2023.
+
+    Examples
+    --------
+    >>> import covey
+    >>> model = covey.BuddyClustering(levels=1).fit(["a", "watermelon", "fig", "pomegranate"])
+    >>> model.labels_.tolist()
+    [0, 1, 0, 1]
+    >>> model.predict(["blackcurrant"]).tolist()
+    [1]
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "levels": [Interval(Integral, 1, None, closed="left"), None],
+    _constraints: ClassVar[dict[str, list[Any]]] = {
+        "levels": [_POSITIVE, None],
         "branches": [Interval(Integral, 2, None, closed="left")],
     }
 
@@ -200,21 +384,45 @@ class BuddyClustering(ClusterMixin, BaseEstimator):
         self.branches = branches
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Weigh, sort and divide."""
-        self._validate_params()
+        """Weigh the strings, sort them, and split them.
+
+        Parameters
+        ----------
+        X : sequence of str, or array-like of str of shape (n_samples, n_columns)
+            The strings. The weights of a row's columns are added.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        self._check_parameters()
         self.weights_ = _row_weights(X)
         self.labels_, self.tree_ = buddy_split(self.weights_, self.levels, self.branches)
         self.n_clusters_ = self.tree_.k
         return self
 
     def predict(self, X: Any) -> Ints:
-        """The group whose range of weights holds each string's, or lies nearest to it."""
+        """Assign each row to the cluster whose range of weights holds its weight, or is nearest.
+
+        Parameters
+        ----------
+        X : sequence of str, or array-like of str of shape (n_samples, n_columns)
+            New rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The cluster of each row.
+        """
         check_is_fitted(self)
         return self.tree_.predict(_row_weights(X).astype(np.float64)[:, None]).labels
 
     @property
     def level_labels_(self) -> Ints:
-        """Rows by levels: each row's group at each level. The last column is `labels_`."""
+        """The cluster of each row at each level. The last column is `labels_`."""
         levels = range(1, self.tree_.levels + 1)
         return np.column_stack([self.tree_.ancestors(self.labels_, level) for level in levels])
 

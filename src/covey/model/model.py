@@ -1,4 +1,4 @@
-"""The fitted model: everything needed to place new rows, and nothing else."""
+"""The fitted model, and the assignment of new rows to its clusters."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,11 +35,11 @@ from covey.validation import Verdict
 
 MOST_FEATURES = 1_000_000
 MOST_CELLS = 2**26
-"""Groups times features, of a model that is opened. Placing rows takes 16 bytes for each."""
+"""The limit on a loaded model's clusters times features. Prediction takes 16 bytes for each."""
 
 
 class FlaggedAssignment(NamedTuple):
-    """For each row: its group, how sure that is, how far it lies from it, and whether too far."""
+    """Each row's cluster, confidence, distance from the cluster, and outlier flag."""
 
     labels: Ints
     confidence: Floats
@@ -48,19 +48,19 @@ class FlaggedAssignment(NamedTuple):
 
     @classmethod
     def joined(cls, parts: list["FlaggedAssignment"]) -> "FlaggedAssignment":
-        """That of consecutive blocks of rows."""
+        """Concatenate the assignments of consecutive blocks of rows."""
         return parts[0] if len(parts) == 1 else cls(*join_fields(parts))
 
     def take(self, rows: Ints | slice) -> "FlaggedAssignment":
-        """That of these rows."""
+        """Return the assignment of these rows."""
         return FlaggedAssignment(*(field[rows] for field in self))
 
     def renumbered(self, numbers: Ints) -> "FlaggedAssignment":
-        """With each label replaced by its entry in `numbers`."""
+        """Replace each label by its entry in `numbers`."""
         return self._replace(labels=numbers.astype(np.int32)[self.labels])
 
     def spread(self, kept: Bools) -> "FlaggedAssignment":
-        """Given for the `kept` rows, the same for all rows. The others are in group -1."""
+        """Expand an assignment of the `kept` rows to all rows. The others get the label -1."""
         if kept.all():
             return self
         fills = -1, np.nan, np.nan, False
@@ -74,79 +74,137 @@ class FlaggedAssignment(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    """A frozen preparation, a rule that places rows in groups, and the groups' names."""
+    """A fitted model: the preprocessing, a predictor of clusters, and the clusters' names.
+
+    Get one from `Result.model` or `covey.load`.
+
+    Attributes
+    ----------
+    k : int
+        The number of clusters.
+    names : list of str
+        The clusters' names, by number.
+    shares : ndarray of shape (k,)
+        Each cluster's share of the training rows.
+    columns : list of str
+        The source columns that formed the clusters. New rows must have them.
+    verdict : {"distinct", "overlapping", "continuum"}
+        How well the clusters were separated in the training rows.
+    formats : dict of str to CellFormat
+        How the cells of each column were parsed.
+    preprocessor : Preprocessor
+        Turns typed rows into features.
+    predictor : Predictor
+        Assigns features to clusters, under its own numbering.
+    outlier_bounds : OutlierBounds
+        The limits beyond which a row is an outlier, under the predictor's numbering.
+    numbers : ndarray of shape (k,)
+        The public number of each of the predictor's clusters.
+    keep_totals, skip_aggregates : bool
+        The options of these names, which are applied to new rows too.
+    pivot : Pivot or None
+        How a long table becomes one row for each entity.
+    levels : PeriodLevels or None
+        Each period's common level, if `covey.track` removed it.
+    weights : ndarray of shape (k,) or None
+        The total training weight of each cluster, to which `covey.update` adds.
+    weight_column : str or None
+        The column of sample weights.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> result = covey.cluster(X, k=3)
+    >>> result.model.save("model.covey")
+    >>> model = covey.Model.load("model.covey")
+    >>> bool((model.predict(X) == result.labels).all())
+    True
+    """
 
     formats: dict[str, CellFormat]
     preprocessor: Preprocessor
     predictor: Predictor
     outlier_bounds: OutlierBounds
-    """By the placer's own numbers."""
     numbers: Ints
-    """The number by which users know each of the placer's groups."""
     names: list[str]
     shares: Floats
-    """Each group's share of the rows that the model was fitted on."""
     columns: list[str]
-    """The source columns that formed the groups. New rows must have them."""
     verdict: Verdict
     keep_totals: bool = False
     skip_aggregates: bool = False
     pivot: Pivot | None = None
-    """How a long table becomes rows."""
     levels: PeriodLevels | None = None
-    """What is common to each period, where that was removed."""
     weights: Floats | None = None
-    """How much weight each group stands for, against which `update` sets that of new rows."""
     weight_column: str | None = None
 
     def __post_init__(self) -> None:
         k, width = self.predictor.k, len(self.preprocessor.features)
         if not np.array_equal(np.sort(self.numbers), np.arange(k)):
             raise ValueError("The groups' numbers are not those from 0 to k - 1.")
-        if (
-            not (len(self.names),)
-            == self.shares.shape
-            == self.outlier_bounds.distance.shape
-            == (k,)
-        ):
+        if {(len(self.names),), self.shares.shape, self.outlier_bounds.distance.shape} != {(k,)}:
             raise ValueError("Each group needs a name, a share and a fence.")
         if self.weights is not None and (self.weights.shape != (k,) or (self.weights < 0).any()):
             raise ValueError("Each group needs a weight.")
-        fenced = self.outlier_bounds.features
-        if not 0 < width == self.predictor.n_features or ((fenced < 0) | (fenced >= width)).any():
+        bounded = self.outlier_bounds.features
+        if not 0 < width == self.predictor.n_features or ((bounded < 0) | (bounded >= width)).any():
             raise ValueError("The preparation and the groups differ in their features.")
-        if (
-            self.preprocessor.adjustment is not None
-            and self.preprocessor.adjustment.gains.ndim != 1
-        ):
+        if (adjustment := self.preprocessor.adjustment) is not None and adjustment.gains.ndim != 1:
             raise ValueError("An adjustment needs one gain for each feature.")
-        if {name for shape in self.preprocessor.shapes for name in shape.columns} - {
-            *self.preprocessor.columns
-        }:
+        shaped = {name for shape in self.preprocessor.shapes for name in shape.columns}
+        if not shaped.issubset(self.preprocessor.columns):
             raise ValueError("A part of a shape has no step.")
 
     @property
     def k(self) -> int:
-        """The number of groups."""
+        """The number of clusters."""
         return len(self.names)
 
     def predict(self, source: Any, **options: Any) -> Ints:
-        """The group of each row of `source`; -1 for a total, or a row with no value to go by.
+        """Assign new rows to the clusters.
 
-        `options` are those of `covey.read`. A long table gives a group for each entity, in the
-        order in which they first appear.
+        Parameters
+        ----------
+        source : str, Path, array or data frame
+            New rows, with the columns that formed the clusters.
+        **options
+            The options of `covey.read`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,), int32
+            The cluster of each row, or -1 for a total or a row with no usable value. A long table
+            gives a label for each entity, in order of first appearance.
         """
         with self.new_rows(source, build(ReadOptions, options)) as (_, rows):
             return self.assign(rows.gather()).renumbered(self.numbers).spread(rows.mask()).labels
 
     def save(self, path: str | Path) -> None:
-        """Write the model to a file that `covey.load` opens."""
+        """Write the model to a file that `covey.load` opens.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write. An existing file is replaced.
+        """
         with atomic_path(path) as temporary:
             temporary.write_bytes(pack(self))
 
     @staticmethod
     def load(path: str | Path) -> "Model":
-        """Open a saved model."""
+        """Open a saved model, as `covey.load` does.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to read.
+
+        Returns
+        -------
+        Model
+            The fitted model.
+        """
         model = unpack(path, Model)
         if (width := model.predictor.n_features) > MOST_FEATURES:
             raise too_large(path, f"has more than {MOST_FEATURES:,} features")
@@ -156,10 +214,21 @@ class Model:
 
     @contextmanager
     def new_rows(self, source: Any, options: ReadOptions) -> Iterator[tuple[Dataset, RowSubset]]:
-        """The dataset of `source`, and those of its rows that can be assigned, ready for `assign`.
+        """Open new rows for `assign`, parsing ambiguous cells as in the training table.
 
-        What the cells leave in doubt is read as in the fitted table. Totals are left out, as are
-        rows that fail --where or have no value to go by.
+        Parameters
+        ----------
+        source : str, Path, array or data frame
+            The new rows.
+        options : ReadOptions
+            How to read them.
+
+        Yields
+        ------
+        dataset : Dataset
+            All rows of `source`.
+        rows : RowSubset
+            Those that are not totals, meet the `where` condition and have a usable value.
         """
         with open_dataset(source, options, self.reading_formats, self.pivot) as dataset:
             self._require_columns(dataset.schema_sample)
@@ -185,7 +254,7 @@ class Model:
         return formats
 
     def _require_columns(self, table: Table) -> None:
-        """Refuse a table that lacks a column which formed the groups."""
+        """Raise `CoveyError` if the table lacks a column that formed the clusters."""
         needed, found = [*self.columns, *self.preprocessor.adjusters], self._headers(table.data)
         if absent := [name for name in needed if name not in found]:
             absent = self.pivot.items if self.pivot and not table.pivot else absent
@@ -195,21 +264,40 @@ class Model:
             )
 
     def _has_values(self, frame: pl.DataFrame) -> Bools:
-        """Which typed rows have anything to be placed by."""
+        """Return the mask of rows that have at least one usable value."""
         frame = self._completed(frame)
         filled = has_values(frame, [step.column for step in self.preprocessor.steps])
-        if self.preprocessor.shapes:
-            return filled & np.any(
-                [shape.exists(frame) for shape in self.preprocessor.shapes], axis=0
-            )
-        return filled
+        defined = [shape.exists(frame) for shape in self.preprocessor.shapes]
+        return filled & np.any(defined, axis=0) if defined else filled
 
     def encode(self, frame: pl.DataFrame) -> Source:
-        """Typed rows as points."""
+        """Transform rows into the features that the predictor takes.
+
+        Parameters
+        ----------
+        frame : polars.DataFrame
+            Typed rows, from `new_rows`.
+
+        Returns
+        -------
+        Source of shape (n_rows, n_features)
+            The features. Slicing gives an array.
+        """
         return encoded(self.preprocessor, self._completed(frame))
 
     def weight_header(self, frame: pl.DataFrame) -> str | None:
-        """The column that weights these typed rows, if the fitted rows were weighted."""
+        """Find the column of sample weights in new rows.
+
+        Parameters
+        ----------
+        frame : polars.DataFrame
+            Typed rows, from `new_rows`.
+
+        Returns
+        -------
+        str or None
+            Its name in `frame`, or None if the training rows had no weights.
+        """
         if (name := self.weight_column) is None:
             return None
         if (header := self._headers(frame).get(name)) is None:
@@ -217,26 +305,39 @@ class Model:
         return header
 
     def _headers(self, frame: pl.DataFrame) -> dict[str, str]:
-        """The frame's own name for each column of the model that it has."""
+        """Map each column of the model that the frame has to its name in the frame."""
         weight = [] if self.weight_column is None else [self.weight_column]
         return matched_headers([*self.columns, *self.preprocessor.columns, *weight], frame.columns)
 
     def _completed(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """Under the model's names. A column that did not form the groups may be absent."""
+        """Rename the columns to the model's names, and add the absent ones as missing values."""
         found = self._headers(frame)
         frame = frame.rename({header: name for name, header in found.items() if header != name})
-        spare = set(self.preprocessor.columns) - found.keys()
-        return frame.with_columns(pl.lit(None).alias(name) for name in spare)
+        absent = set(self.preprocessor.columns) - found.keys()
+        return frame.with_columns(pl.lit(None).alias(name) for name in absent)
 
     def assign(self, frame: pl.DataFrame, points: Source | None = None) -> FlaggedAssignment:
-        """Assign typed rows, whose `points` may be at hand, under the predictor's own numbers."""
+        """Assign rows to clusters, and flag the outliers.
+
+        Parameters
+        ----------
+        frame : polars.DataFrame
+            Typed rows, from `new_rows`.
+        points : Source, optional
+            The result of `encode(frame)`, if it is at hand.
+
+        Returns
+        -------
+        FlaggedAssignment
+            The assignment, under the predictor's numbering.
+        """
         with serial_blas:
             points = self.encode(frame) if points is None else points
             assigned = assign_points(points, self.predictor, self.outlier_bounds)
         return assigned._replace(outlier=assigned.outlier | self._has_unseen_value(frame))
 
     def _has_unseen_value(self, frame: pl.DataFrame) -> Bools:
-        """Rows with a category that the fitted table never had. It counts as a blank."""
+        """Return the mask of rows with a category unseen in training, encoded as missing."""
         frame, unseen = self._completed(frame), np.zeros(len(frame), bool)
         for step in self.preprocessor.categories:
             if step.column in self.columns and not step.pooled:
@@ -247,19 +348,18 @@ class Model:
 def assign_points(
     points: Source, predictor: Predictor, outlier_bounds: OutlierBounds
 ) -> FlaggedAssignment:
-    """Place encoded rows, block by block, under the placer's own numbers."""
+    """Assign encoded rows in parallel blocks, under the predictor's numbering."""
     count = len(points)
     whole = FlaggedAssignment(
         np.empty(count, np.int32), np.empty(count), np.empty(count), np.empty(count, bool)
     )
 
-    def one(bounds: tuple[int, int]) -> None:
+    def assign_block(bounds: tuple[int, int]) -> None:
         block = points[slice(*bounds)]
-        placed = predictor.predict(block)
-        for field, part in zip(
-            whole, (*placed, outlier_bounds.outside(block, placed)), strict=True
-        ):
+        assigned = predictor.predict(block)
+        outlier = outlier_bounds.outside(block, assigned)
+        for field, part in zip(whole, (*assigned, outlier), strict=True):
             field[slice(*bounds)] = part
 
-    parallel_map(one, block_bounds(*points.shape) if count else [])
+    parallel_map(assign_block, block_bounds(*points.shape) if count else [])
     return whole

@@ -1,4 +1,4 @@
-"""Run several methods on one table, and score them all in one space."""
+"""Run several methods on one table, and score them all on the same standardised features."""
 
 import time
 import tracemalloc
@@ -39,12 +39,12 @@ _WARM_UP_ROWS = 300
 
 
 @dataclass(frozen=True)
-class Entry:
-    """One method's line of the table. What could not be measured is None."""
+class MethodScores:
+    """One method's row of the comparison. What could not be measured is None."""
 
     method: str
     problem: str | None = None
-    """Why it has no valid groups."""
+    """Why the method gave no partition that can be scored."""
     k: int | None = None
     silhouette: float | None = None
     davies_bouldin: float | None = None
@@ -61,32 +61,78 @@ class Entry:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Methods side by side."""
+    """The scores of several methods on one table, as `covey.compare` returns them.
+
+    Attributes
+    ----------
+    source : str
+        The name of the table.
+    rows : int
+        The number of rows on which every method ran: all, or a sample of 10,000.
+    columns : list of str
+        The columns on whose z-scores every method is scored.
+    truth : str or None
+        The column of known classes.
+    methods : list of MethodScores
+        Each method's `k`, internal scores, time and memory, and its agreement with `truth`.
+    notes : list of str
+        How the table was read and sampled.
+    dataset : Dataset
+        Internal: the table that was read.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> import polars as pl
+    >>> table = pl.DataFrame({"a": X[:, 0], "b": X[:, 1], "kind": y})
+    >>> comparison = covey.compare(table, truth="kind", methods="kmeans")
+    >>> comparison.table().select("method", "k", "accuracy").rows()
+    [('kmeans', 3, 1.0)]
+    """
 
     source: str
     rows: int
     columns: list[str]
-    """Those of the space in which every method is scored."""
     truth: str | None
-    methods: list[Entry]
+    methods: list[MethodScores]
     notes: list[str]
     dataset: Dataset = field(repr=False)
 
     def summary(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Summarise the comparison.
+
+        Returns
+        -------
+        dict
+            What `covey compare --json` prints.
+        """
         facts = {name: each for name, each in vars(self).items() if name != "dataset"}
         return facts | {"methods": list(map(asdict, self.methods))}
 
     def table(self) -> Any:
-        """A row for each method."""
+        """Tabulate the scores.
+
+        Returns
+        -------
+        pandas.DataFrame or polars.DataFrame
+            A row for each method. It is pandas for a pandas source, and Polars otherwise.
+        """
         return for_caller(pl.DataFrame(self.summary()["methods"]), self.dataset)
 
     def report(self) -> str:
-        """The table and its charts, as one page of HTML."""
+        """Render the table and its charts.
+
+        Returns
+        -------
+        str
+            One page of HTML that opens offline.
+        """
         return render_comparison(self.summary())
 
 
-class _Scored(NamedTuple):
+class _SharedInput(NamedTuple):
     """The rows on which every method runs, and their z-scores, in which it is scored."""
 
     rows: RowSubset
@@ -96,25 +142,25 @@ class _Scored(NamedTuple):
 
 
 def compare(source: Any, options: CompareOptions) -> Comparison:
-    """Each method prepares the same rows in its own way, and is scored on their z-scores."""
+    """Run each method, with its own scaling, on the same rows, and score it on their z-scores."""
     methods = list(dict.fromkeys(split_list(options.methods))) or list(COMPARED)
     for method in methods:
         require_one_of("method", method, COMPARED)
     progress.advance("Reading the table")
     with thread_limit(options.threads), serial_blas, open_dataset(source, options) as dataset:
         table = dataset.schema_sample
-        page = _page(table, options)
-        options = _hiding_truth(table, options)
+        page = _page_path(table, options)
+        options = _without_truth_column(table, options)
         whole, roles, _ = select_rows(dataset, options)
         whole = usable_rows(whole, roles)
-        rows = _some_rows(whole, MOST_ROWS, options.seed)
+        rows = _subsample(whole, MOST_ROWS, options.seed)
         frame, encoded = rows.gather(), _preprocess(rows, roles, "standard", options.seed)
         weights = weights_of(frame, roles.weight_column)
-        common = _Scored(rows, roles, encoded.preprocessor.encode(frame), weights)
+        shared = _SharedInput(rows, roles, encoded.preprocessor.encode(frame), weights)
         entries = []
         for done, method in enumerate(methods):
             progress.advance(f"Running {method}", done, len(methods))
-            entries.append(_enter(method, common, options))
+            entries.append(_evaluate(method, shared, options))
     notes = [*roles.discreet(table.caveats), *roles.caveats, *roles.notes]
     if rows.height < whole.height:
         notes.insert(0, f"Every method ran on the same {rows.height:,} of {whole.height:,} rows.")
@@ -126,8 +172,8 @@ def compare(source: Any, options: CompareOptions) -> Comparison:
     return result
 
 
-def _page(table: Table, options: CompareOptions) -> Path | None:
-    """Where the page will go. What would be refused after the work is refused before it."""
+def _page_path(table: Table, options: CompareOptions) -> Path | None:
+    """Return the path of the page, if one is wanted, having checked that it may be written."""
     if options.out is None:
         return None
     page = Path(options.out).expanduser() / PAGE
@@ -137,7 +183,7 @@ def _page(table: Table, options: CompareOptions) -> Path | None:
     return page
 
 
-def _hiding_truth(table: Table, options: CompareOptions) -> CompareOptions:
+def _without_truth_column(table: Table, options: CompareOptions) -> CompareOptions:
     if options.truth is None:
         return options
     truth = find_column(options.truth, table.data.columns, "--truth")
@@ -147,54 +193,54 @@ def _hiding_truth(table: Table, options: CompareOptions) -> CompareOptions:
     return replace(options, truth=truth, ignore=[*ignored, truth])
 
 
-def _some_rows(rows: RowSubset, most: int, seed: int) -> RowSubset:
-    spare = np.random.default_rng(seed).permutation(np.flatnonzero(rows.mask()))[most:]
-    return rows.without(dict.fromkeys(spare.tolist(), "is not in the sample"))
+def _subsample(rows: RowSubset, most: int, seed: int) -> RowSubset:
+    dropped = np.random.default_rng(seed).permutation(np.flatnonzero(rows.mask()))[most:]
+    return rows.without(dict.fromkeys(dropped.tolist(), "is not in the sample"))
 
 
 def _preprocess(rows: RowSubset, roles: Roles, scaling: Scaling, seed: int) -> EncodedRows:
     return preprocess(rows, roles.clustered_kinds, roles.weight_column, scaling, seed)
 
 
-def _enter(method: str, common: _Scored, options: CompareOptions) -> Entry:
-    def run(rows: RowSubset = common.rows) -> Ints:
-        return _labels(method, rows, common.roles, options)
+def _evaluate(method: str, shared: _SharedInput, options: CompareOptions) -> MethodScores:
+    def run(rows: RowSubset = shared.rows) -> Ints:
+        return _labels(method, rows, shared.roles, options)
 
     with suppress(CoveyError):  # Importing and compiling are no part of a method's time.
-        run(_some_rows(common.rows, _WARM_UP_ROWS, options.seed))
+        run(_subsample(shared.rows, _WARM_UP_ROWS, options.seed))
     start = time.perf_counter()
     try:
         labels = run()
     except CoveyError as error:
-        return Entry(method, problem=str(error))
+        return MethodScores(method, problem=str(error))
     seconds = time.perf_counter() - start
-    scores = _scores(common, labels, options.truth)
-    return Entry(method, seconds=seconds, peak_megabytes=_peak_bytes(run) / 1e6, **scores)
+    scores = _scores(shared, labels, options.truth)
+    return MethodScores(method, seconds=seconds, peak_megabytes=_peak_bytes(run) / 1e6, **scores)
 
 
 def _labels(method: str, rows: RowSubset, roles: Roles, options: CompareOptions) -> Ints:
-    """The method's cluster for each of the rows."""
+    """Fit the method, and return the label of each row."""
     if method.startswith("sklearn-"):
         frame, encoded = rows.gather(), _preprocess(rows, roles, "standard", options.seed)
         points, weights = encoded.preprocessor.encode(frame), weights_of(frame, roles.weight_column)
         if method == "sklearn-minibatch":
-            k = options.running("kmeans").k_range()
+            k = options.for_clustering("kmeans").k_range()
             return baselines.minibatch(points, weights, k, options.seed)
         return baselines.dbscan(points, weights, tuned=method.endswith("tuned"))
-    own = options.running(method)
+    chosen = options.for_clustering(method)
     if method == "buddy":
         texts = [
             n for n, role in roles.columns.items() if role.kind == "text" and not role.is_private
         ]
         if not texts:
             raise CoveyError("The table has no free text to weigh.")
-        return buddy_split(weigh(rows.gather(texts)), levels_asked(own))[0]
-    data, found = search(_preprocess(rows, roles, scaling_of(own), own.seed), own)
+        return buddy_split(weigh(rows.gather(texts)), levels_asked(chosen))[0]
+    data, found = search(_preprocess(rows, roles, scaling_of(chosen), chosen.seed), chosen)
     return found.labels[np.argsort(data.row_indices)]
 
 
 def _peak_bytes(run: Callable[[], Any]) -> int:
-    """From a run of its own, because tracing slows Python down."""
+    """Measure peak memory in a separate run, because tracing slows Python down."""
     tracing = tracemalloc.is_tracing()
     tracemalloc.start()
     try:
@@ -207,11 +253,11 @@ def _peak_bytes(run: Callable[[], Any]) -> int:
             tracemalloc.stop()
 
 
-def _scores(common: _Scored, labels: Ints, truth: str | None) -> dict[str, Any]:
-    """Noise counts as one more group, so that no method wins by leaving out the hard rows."""
+def _scores(shared: _SharedInput, labels: Ints, truth: str | None) -> dict[str, Any]:
+    """Score a partition. Noise counts as a cluster, so leaving out hard rows gains nothing."""
     sizes = np.bincount(labels[labels >= 0])
     # A weight above 1 would count as repeating its row.
-    weights = None if common.weights is None else common.weights / common.weights.max()
+    weights = None if shared.weights is None else shared.weights / shared.weights.max()
     k, scored = int(np.count_nonzero(sizes)), {"sample_weight": weights}
     scores: dict[str, Any] = {
         "k": k,
@@ -219,25 +265,23 @@ def _scores(common: _Scored, labels: Ints, truth: str | None) -> dict[str, Any]:
         "singletons": int(np.count_nonzero(sizes == 1)),
         "noise_share": float(np.average(labels < 0, weights=weights)),
     }
-    problems = {
+    faults = {
         0: "Every row is noise.",
         1: "It found one group.",
         len(labels): "No rows are joined.",
     }
-    if k in problems:
-        return scores | {"problem": problems[k]}
-    scores["silhouette"] = metrics.silhouette_score(common.points, labels, **scored)
-    scores["davies_bouldin"] = metrics.davies_bouldin_score(common.points, labels, **scored)
-    scores["calinski_harabasz"] = metrics.calinski_harabasz_score(common.points, labels, **scored)
-    return (
-        scores
-        if truth is None
-        else scores | _agreement(common.rows.gather([truth])[truth], labels, weights)
-    )
+    if k in faults:
+        return scores | {"problem": faults[k]}
+    scores["silhouette"] = metrics.silhouette_score(shared.points, labels, **scored)
+    scores["davies_bouldin"] = metrics.davies_bouldin_score(shared.points, labels, **scored)
+    scores["calinski_harabasz"] = metrics.calinski_harabasz_score(shared.points, labels, **scored)
+    if truth is not None:
+        scores |= _agreement(shared.rows.gather([truth])[truth], labels, weights)
+    return scores
 
 
 def _agreement(truth: pl.Series, labels: Ints, weights: Floats | None) -> dict[str, float]:
-    """On the rows whose class is known."""
+    """Return the external scores, on the rows whose class is known."""
     known = truth.is_not_null().to_numpy()
     if not known.any():
         return {}

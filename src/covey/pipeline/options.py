@@ -1,4 +1,7 @@
-"""The options of each command. This module loads no numeric library, since `covey --help` reads it."""
+"""The options of each command, from which its flags and its function's docstring are made.
+
+This module loads no numeric library, since `covey --help` reads it.
+"""
 
 import dataclasses
 import numbers
@@ -15,15 +18,17 @@ from covey.option_fields import flag, option, require_one_of, require_whole
 from covey.selection.registry import METHODS
 from covey.table.read_options import Columns, ReadOptions, RoleOptions
 
-MOST_GROUPS = 1000
-_BY_DISTANCE = tuple(name for name in METHODS if name != "buddy")
+MAX_CLUSTERS = 1000
+_DISTANCE_METHODS = tuple(name for name in METHODS if name != "buddy")
 
 COMPARED = (*METHODS, "sklearn-minibatch", "sklearn-dbscan", "sklearn-dbscan-tuned")
 
 
 @dataclass(frozen=True)
 class SearchOptions:
-    """How the groups are found."""
+    """The method, and the limits on the clusters that it may find."""
+
+    heading: ClassVar[str] = "Finding the groups"
 
     k: int | str | Sequence[int] | None = option("Number of groups, or a range such as 3..6.")
     method: str = option(f"One of {', '.join(METHODS)}.", "auto")
@@ -35,27 +40,31 @@ class SearchOptions:
 
 @dataclass(frozen=True)
 class FeatureOptions:
-    """What makes two rows alike."""
+    """How the columns become the features on which rows are compared."""
+
+    heading: ClassVar[str] = "Comparing rows"
 
     by: str = option(
         "Compare rows by amount, by mix (their shares) or by trend (their shape over time).",
         "amount",
-        methods=_BY_DISTANCE,
+        methods=_DISTANCE_METHODS,
     )
     adjust_for: Columns = option(
-        "First remove what these columns explain, such as sex or energy.", methods=_BY_DISTANCE
+        "First remove what these columns explain, such as sex or energy.", methods=_DISTANCE_METHODS
     )
     free_text: Columns = option(
-        "Compare these columns by their words, however short.", methods=_BY_DISTANCE
+        "Compare these columns by their words, however short.", methods=_DISTANCE_METHODS
     )
     embedding: Columns = option(
-        "Columns that together hold a ready embedding, such as emb_*.", methods=_BY_DISTANCE
+        "Columns that together hold a ready embedding, such as emb_*.", methods=_DISTANCE_METHODS
     )
 
 
 @dataclass(frozen=True)
 class MethodOptions:
-    """What only some methods take. None leaves it to the method."""
+    """The parameters of single methods. None stands for the method's default."""
+
+    heading: ClassVar[str] = "Options of single methods"
 
     distance: str | None = option(
         "For medoids: euclidean, manhattan, cosine, correlation, mahalanobis, canberra, "
@@ -89,7 +98,9 @@ class MethodOptions:
 
 @dataclass(frozen=True)
 class OutputOptions:
-    """How the groups are described, and where the results go."""
+    """How the clusters are described, and where the results are written."""
+
+    heading: ClassVar[str] = "Output"
 
     out: str | Path | None = option(
         "Folder for labels.csv, report.html, model.covey, summary.json."
@@ -119,6 +130,7 @@ class Options(
     """Everything that `covey cluster` takes."""
 
     job: ClassVar[str] = "cluster"
+    common: ClassVar = ("out", "k", "use", "ignore", "describe", "id", "by", "method")
     fewest_clusters: ClassVar[int] = 2
 
     def __post_init__(self) -> None:
@@ -146,9 +158,8 @@ class Options(
             require_one_of("distance for ratio", self.distance or "squared", ("squared", "plain"))
         for name, most in (("flight_length", 100), ("awareness", 1)):
             value = getattr(self, name)
-            if value is not None and not (
-                isinstance(value, numbers.Real) and 0 <= float(value) <= most
-            ):
+            in_range = isinstance(value, numbers.Real) and 0 <= float(value) <= most
+            if value is not None and not in_range:
                 raise CoveyError(
                     f"{flag(name)} cannot be {value!r}. Give a number from 0 to {most}."
                 )
@@ -160,7 +171,7 @@ class Options(
                 )
 
     def k_range(self) -> tuple[int, int] | None:
-        """The fewest and the most groups allowed."""
+        """Return the inclusive range of the number of clusters, or None if `k` was not given."""
         if self.k is None:
             return None
         ends: list[Any] = [self.k]
@@ -169,18 +180,16 @@ class Options(
             ends = [int(end) if end.strip().isdecimal() else end for end in ends]
         elif isinstance(self.k, Sequence) and self.k:
             ends = [self.k[0], self.k[-1]]
-        whole = all(isinstance(end, numbers.Integral) for end in ends)
-        if not (
-            whole and len(ends) <= 2 and self.fewest_clusters <= ends[0] <= ends[-1] <= MOST_GROUPS
-        ):
+        whole = all(isinstance(end, numbers.Integral) for end in ends) and len(ends) <= 2
+        if not (whole and self.fewest_clusters <= ends[0] <= ends[-1] <= MAX_CLUSTERS):
             raise CoveyError(
-                f"k cannot be {self.k}. Give a number from 2 to {MOST_GROUPS}, "
+                f"k cannot be {self.k}. Give a number from 2 to {MAX_CLUSTERS}, "
                 "or a rising range such as 3..6."
             )
         return int(ends[0]), int(ends[-1])
 
     def min_share(self, rows: int) -> float | None:
-        """The smallest share that a group may hold of a table of this many rows."""
+        """Return `min_size` as a share of a table of this many rows."""
         if self.min_size is None:
             return None
         match = re.fullmatch(r"(\d*\.?\d+)\s*(%?)", str(self.min_size).strip())
@@ -190,12 +199,12 @@ class Options(
         return size / 100 if match[2] else size if size < 1 else size / rows
 
     def for_method(self) -> dict[str, Any]:
-        """The options that were given and that only some methods take."""
+        """Return the `MethodOptions` that were given, as keywords."""
         given = ((each, getattr(self, each.name)) for each in dataclasses.fields(MethodOptions))
         return {each.name: value for each, value in given if value is not each.default}
 
     def command(self, sources: Sequence[str]) -> str:
-        """The command line that finds the same groups again."""
+        """Return the command line that finds the same clusters again."""
         words = ["covey", self.job, *sources]
         skipped = {"out", "json", "labels", "labels_table", "overwrite", "export"}
         skipped |= {"threads", "scheduler"}
@@ -218,6 +227,7 @@ class TrackOptions(Options):
     """Everything that `covey track` takes."""
 
     job: ClassVar[str] = "track"
+    common: ClassVar = ("id", "time", "out", "k", "use", "ignore", "describe", "relative")
 
     time: str | None = option("Column that says when each row was observed.")
     relative: bool = option("Remove each period's common level, such as inflation.", False)
@@ -255,16 +265,16 @@ class CompareOptions(RoleOptions, ReadOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.running("auto")
+        self.for_clustering("auto")  # Validates k, seed and threads.
 
-    def running(self, method: str) -> Options:
-        """The options of one of Covey's methods."""
+    def for_clustering(self, method: str) -> Options:
+        """Return the options with which one of Covey's methods runs in the comparison."""
         return Options(k=self.k, method=method, use=self.use, seed=self.seed, threads=self.threads)
 
 
 @dataclass(frozen=True)
 class NewRowOptions(EngineOptions, ReadOptions):
-    """How new rows reach a saved model."""
+    """The options that `covey predict` and `covey update` share."""
 
     where: str | None = option("Take only the rows that meet a condition, such as year = 2007.")
 

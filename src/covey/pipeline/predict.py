@@ -1,4 +1,4 @@
-"""`predict` and `update`: a saved model at work on new rows, on every engine."""
+"""`predict` and `update`: apply a fitted model to new rows, on any engine."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,27 +26,62 @@ _NOTABLE_DRIFT = 0.1
 
 @dataclass(frozen=True, repr=False)
 class Prediction(Labelled):
-    """New rows in a model's clusters, as `covey.predict` returns them."""
+    """New rows in a model's clusters, as `covey.predict` returns them.
+
+    Attributes
+    ----------
+    labels : ndarray of shape (n_rows,), int32
+        The cluster of each row of the source, or -1 for a row set aside.
+    confidence : ndarray of shape (n_rows,)
+        From 0 to 1, how clearly each row belongs to its cluster. NaN for a row set aside.
+    outlier : ndarray of shape (n_rows,), bool
+        Whether each row is unlike the training rows of its cluster.
+    names : list of str
+        The clusters' names, by number.
+    model : Model
+        The fitted model, which assigns new rows.
+    table : Table
+        The typed rows. On the disk and dask engines, a sample of a large table.
+    labelled : LabelledRows
+        Internal: the rows and their assignment, as the engine holds them.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> model = covey.cluster(X, k=3).model
+    >>> covey.predict(model, X).summary()["drifted"]
+    False
+    >>> covey.predict(model, X[y == 0]).summary()["drifted"]
+    True
+    """
 
     model: Model
     labelled: LabelledRows
 
     @property
     def names(self) -> list[str]:
+        """The clusters' names, by number."""
         return self.model.names
 
     @property
     def table(self) -> Table:
-        """The typed rows. On the disk and dask engines, of a large table, a sample of them."""
+        """The typed rows. On the disk and dask engines, a sample of a large table."""
         return self.labelled.rows.dataset.schema_sample
 
     def summary(self) -> dict[str, Any]:
-        """The clusters' sizes, beside their shares when the model was fitted."""
+        """Compare the clusters' shares of the new rows with those of the training rows.
+
+        Returns
+        -------
+        dict
+            What `covey predict --json` prints: the counts `rows`, `rows_set_aside` and `outliers`;
+            `drift`, the population stability index; `drifted`; `clusters`; and `caveats`.
+        """
         rows, totals = self.labelled.rows, self.labelled.totals
         drift, drifted = _drift(totals.rows, self.model.shares)
-        groups = zip(
-            self.model.names, totals.rows.tolist(), self.model.shares.tolist(), strict=True
-        )
+        clusters = zip(self.names, totals.rows.tolist(), self.model.shares.tolist(), strict=True)
         return {
             "rows": rows.dataset.height,
             "rows_set_aside": rows.dataset.height - rows.height,
@@ -61,7 +96,7 @@ class Prediction(Labelled):
                     "share": size / max(rows.height, 1),
                     "fitted_share": before,
                 }
-                for number, (name, size, before) in enumerate(groups)
+                for number, (name, size, before) in enumerate(clusters)
             ],
             "caveats": self.table.caveats,
         }
@@ -84,7 +119,7 @@ def predict(model: str | Path | Model, source: Any, options: PredictOptions) -> 
 
 
 def update(model: str | Path | Model, source: Any, options: UpdateOptions) -> Model:
-    """The model with each centre moved to the mean of its old rows and its new ones."""
+    """Return the model with each centre moved to the mean of its old rows and its new ones."""
     targets = [] if options.out is None else [Path(options.out).expanduser()]
     if not isinstance(model, Model):
         require_replaceable(targets, [Path(model).expanduser()], options.overwrite)
@@ -100,7 +135,7 @@ def update(model: str | Path | Model, source: Any, options: UpdateOptions) -> Mo
             raise CoveyError(f"No row of {table.name} has a value to go by. Give other rows.")
         if weight := model.weight_header(table.data):
             rows = with_weight(rows, weight)
-        sums, outliers = map(sum, zip(*rows.map(_sums, model, weight), strict=True))
+        sums, outliers = map(sum, zip(*rows.map(_cluster_sums, model, weight), strict=True))
     rows.executor.close()
     for caveat in table.caveats:
         progress.notice(caveat)
@@ -110,14 +145,14 @@ def update(model: str | Path | Model, source: Any, options: UpdateOptions) -> Mo
             f"{table.name} are outliers to it. Check their units, categories and decimal mark "
             "(--decimal). If the data have really changed, run `covey cluster` with --align."
         )
-    updated = _moved(model, model.weights, np.asarray(sums))
+    updated = _with_updated_centres(model, model.weights, np.asarray(sums))
     require_replaceable(targets, table.paths, options.overwrite)
     for target in targets:
         updated.save(target)
     return updated
 
 
-def _moved(model: Model, weights: Floats, sums: Floats) -> Model:
+def _with_updated_centres(model: Model, weights: Floats, sums: Floats) -> Model:
     predictor = update_centres(model.predictor, weights[model.numbers], sums)
     weights = weights + sums[np.argsort(model.numbers), -1]
     # Shares count rows. Of a weighted model, the rows behind each weight are not known.
@@ -130,8 +165,8 @@ def _assign(frame: pl.DataFrame, model: Model) -> tuple[FlaggedAssignment, Clust
     return assigned, ClusterTotals.of(assigned, None, model.k)
 
 
-def _sums(frame: pl.DataFrame, model: Model, weight: str | None) -> tuple[Floats, int]:
-    """The sums of the rows, by the predictor's own numbers, and how many are outliers."""
+def _cluster_sums(frame: pl.DataFrame, model: Model, weight: str | None) -> tuple[Floats, int]:
+    """Return each cluster's sums, under the predictor's numbering, and the count of outliers."""
     points = model.encode(frame)[:]
     assigned = model.assign(frame, points)
     sums = group_sums(points, assigned.labels, weights_of(frame, weight), model.k)

@@ -1,4 +1,4 @@
-"""What `covey.cluster` returns."""
+"""`Result`, which `covey.cluster` returns: the clusters, their report and their files."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -34,7 +34,7 @@ def _report_charts(outcome: Outcome) -> list[Chart]:
 
 
 class Views(NamedTuple):
-    """How an outcome is shown. A method with a report of its own, as buddy has, gives others."""
+    """The functions that present an outcome. A method with its own report replaces them."""
 
     summary: Callable[[Outcome], dict[str, Any]] = summary
     page: Callable[[Outcome], str] = _render_page
@@ -43,7 +43,58 @@ class Views(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Result(Labelled):
-    """The clusters in a table, as `covey.cluster` returns them."""
+    """The clusters in a table, as `covey.cluster` returns them.
+
+    By default clusters are numbered from 0 by falling size. A notebook displays the report.
+
+    Attributes
+    ----------
+    k : int
+        The number of clusters.
+    verdict : {"distinct", "overlapping", "continuum"}
+        Whether the clusters are separated, overlap, or only slice a continuum.
+    judgement : Validation
+        The `verdict`, its `reason`, and each cluster's `stability`.
+    columns : list of str
+        The columns that formed the clusters.
+    columns_set_aside : dict of str to str
+        Every other column, with the reason.
+    caveats : list of str
+        What could mislead a reader, the most serious first.
+    notes : list of str
+        How the table was read and searched.
+    labels : ndarray of shape (n_rows,), int32
+        The cluster of each row of the source, or -1 for a row set aside.
+    confidence : ndarray of shape (n_rows,)
+        From 0 to 1, how clearly each row belongs to its cluster. NaN for a row set aside.
+    outlier : ndarray of shape (n_rows,), bool
+        Whether each row is unlike the training rows of its cluster.
+    names : list of str
+        The clusters' names, by number.
+    model : Model
+        The fitted model, which assigns new rows.
+    table : Table
+        The typed rows. On the disk and dask engines, a sample of a large table.
+    labelled : LabelledRows
+        Internal: the rows and their assignment, as the engine holds them.
+    outcome : Outcome
+        Internal: the facts from which the report and the summary are made.
+    views : Views
+        Internal: the functions that make them.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> result = covey.cluster(X, k=3)
+    >>> result.added_columns().columns
+    ['cluster', 'cluster_name', 'confidence', 'outlier']
+    >>> [cluster["size"] for cluster in result.summary()["clusters"]]
+    [100, 100, 100]
+    >>> result.rename(["A", "B", "C"]).names
+    ['A', 'B', 'C']
+    """
 
     outcome: Outcome
     labelled: LabelledRows
@@ -86,7 +137,7 @@ class Result(Labelled):
 
     @property
     def caveats(self) -> list[str]:
-        """What could mislead a reader, the weightiest first."""
+        """What could mislead a reader, the most serious first."""
         return self.outcome.caveats
 
     @property
@@ -96,41 +147,107 @@ class Result(Labelled):
 
     @property
     def table(self) -> Table:
-        """The typed rows. On the disk and dask engines, of a large table, those of the report."""
+        """The typed rows. On the disk and dask engines, a sample of a large table."""
         dataset = self.labelled.rows.dataset
         return dataset.schema_sample if dataset.holds_all_rows else self.outcome.table
 
     def summary(self) -> dict[str, Any]:
-        """What summary.json holds."""
+        """Summarise the clusters.
+
+        Returns
+        -------
+        dict
+            What summary.json holds.
+        """
         return self.views.summary(self.outcome)
 
     def predict(self, source: Any, **options: Any) -> Ints:
-        """The group of each new row."""
+        """Assign new rows to the clusters.
+
+        Parameters
+        ----------
+        source : str, Path, array or data frame
+            New rows, with the columns that formed the clusters.
+        **options
+            The options of `covey.read`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,), int32
+            The cluster of each row, or -1 for a total or a row with no usable value. A long table
+            gives a label for each entity, in order of first appearance.
+        """
         return self.model.predict(source, **options)
 
     def rename(self, names: Any) -> Self:
-        """The same result under other names: a list, a mapping from numbers, or a file."""
+        """Give the clusters other names.
+
+        Parameters
+        ----------
+        names : list of str, dict of int to str, str or Path
+            The names in order, a mapping from cluster numbers to names, or a file of names.
+
+        Returns
+        -------
+        Result
+            A copy with the new names, which its model and report use too.
+        """
         explanation = self.outcome.explanation.renamed(with_names(self.names, names))
         model = replace(self.model, names=explanation.names)
         return replace(self, outcome=replace(self.outcome, explanation=explanation, model=model))
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
-        """Write the model to a file that `covey.load` opens."""
+        """Write the model to a file that `covey.load` opens.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write.
+        overwrite : bool, default=False
+            Replace a file that Covey did not write. An input is never replaced.
+        """
         require_replaceable([Path(path).expanduser()], self.table.paths, overwrite)
         self.model.save(path)
 
     def report(self) -> str:
-        """The report, as one page of HTML."""
+        """Render the report.
+
+        Returns
+        -------
+        str
+            One page of HTML that opens offline.
+        """
         return self.views.page(self._as_shown())
 
     def charts(self) -> list[Chart]:
-        """The charts of the report."""
+        """Build the charts of the report.
+
+        Returns
+        -------
+        list of Chart
+            The charts, each with its Vega-Lite specification.
+        """
         return self.views.charts(self._as_shown())
 
     def save_charts(
         self, folder: str | Path, formats: Iterable[str] = ("png",), *, overwrite: bool = False
     ) -> list[Path]:
-        """Write each chart of the report into `folder`, as "png" or "svg". Returns the files."""
+        """Write each chart of the report as a picture.
+
+        Parameters
+        ----------
+        folder : str or Path
+            The folder to write into. It is made if need be.
+        formats : iterable of {"png", "svg"}, default=("png",)
+            The formats in which to write each chart.
+        overwrite : bool, default=False
+            Replace a file that Covey did not write. An input is never replaced.
+
+        Returns
+        -------
+        list of Path
+            The files written.
+        """
         from covey.report.export import chart_files, save_charts
 
         charts, formats = self.charts(), list(formats)
@@ -138,14 +255,32 @@ class Result(Labelled):
         return save_charts(charts, folder, formats)
 
     def save_tables(self, path: str | Path, *, overwrite: bool = False) -> None:
-        """Write the report's tables as one Excel workbook."""
+        """Write the report's tables as one Excel workbook.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write.
+        overwrite : bool, default=False
+            Replace a file that Covey did not write. An input is never replaced.
+        """
         from covey.report.export import write_workbook
 
         require_replaceable([Path(path).expanduser()], self.table.paths, overwrite)
         write_workbook(self._as_shown(), path)
 
     def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
-        """Write the labels, report, model and summary. None is replaced until all are ready."""
+        """Write labels.csv, report.html, model.covey and summary.json.
+
+        No file is replaced until all are ready.
+
+        Parameters
+        ----------
+        folder : str or Path
+            The folder to write into. It is made if need be.
+        overwrite : bool, default=False
+            Replace a file that Covey did not write. An input is never replaced.
+        """
         targets = [Path(folder).expanduser() / name for name in FOLDER_FILES]
         require_replaceable(targets, self.table.paths, overwrite)
         labels, report, model, facts = targets
@@ -156,20 +291,18 @@ class Result(Labelled):
             write_whole(facts, (json.dumps(self.summary(), indent=2) + "\n").encode())
 
     def _as_shown(self) -> Outcome:
-        """With the columns that only the explanation has, for a report to read cells from."""
+        """Return the outcome with the explanation's derived columns added to its table."""
         outcome, derived = self.outcome, self.outcome.explanation.derived
         if not derived:
             return outcome
         kept = pl.Series(outcome.labels >= 0)
-        places = pl.select(pl.when(kept).then(kept.cum_sum().cast(pl.Int64) - 1)).to_series()
-        data = outcome.table.data.hstack([each.gather(places) for each in derived])
+        positions = pl.select(pl.when(kept).then(kept.cum_sum().cast(pl.Int64) - 1)).to_series()
+        data = outcome.table.data.hstack([each.gather(positions) for each in derived])
         return replace(outcome, table=replace(outcome.table, data=data))
 
     def __repr__(self) -> str:
-        groups = zip(self.names, self.outcome.explanation.sizes, strict=True)
-        lines = (
-            f"  {number}: {name} ({size:,} rows)" for number, (name, size) in enumerate(groups)
-        )
+        clusters = enumerate(zip(self.names, self.outcome.explanation.sizes, strict=True))
+        lines = (f"  {number}: {name} ({size:,} rows)" for number, (name, size) in clusters)
         return "\n".join([f"Result(k={self.k}, verdict={self.verdict!r})", *lines])
 
     def _repr_html_(self) -> str:

@@ -1,4 +1,4 @@
-"""What `covey.track` returns."""
+"""`Tracking`, which `covey.track` returns: a result with tables of moves between clusters."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,99 +23,177 @@ TRACK_FILES = ("paths.csv", "moves.csv", "shares.csv", "movers.csv")
 
 @dataclass(frozen=True, repr=False)
 class Tracking(Result):
-    """A `Result` for all periods together, with `paths`, `moves`, `shares` and `movers`."""
+    """The clusters of all periods and the moves between them, as `covey.track` returns them.
+
+    It has every attribute and method of `Result`. The tables `paths()`, `moves()`, `shares()` and
+    `movers()` are pandas for a pandas source, and Polars otherwise.
+
+    Attributes
+    ----------
+    changes : list of str
+        For each move, in the order of `movers()`, the values that changed most.
+    followed : Paths
+        Internal: the entity, period and cluster of each row.
+
+    Examples
+    --------
+    >>> import covey, numpy as np, polars as pl
+    >>> means = np.repeat([10, 30, 10, 30], [40, 40, 35, 45])  # Five shops grow in 2024.
+    >>> sales, visits = np.random.default_rng(0).normal(means, 1, (2, 160))
+    >>> shops, years = [f"shop {n}" for n in range(80)] * 2, [2023] * 80 + [2024] * 80
+    >>> panel = pl.DataFrame({"shop": shops, "year": years, "sales": sales, "visits": visits})
+    >>> tracking = covey.track(panel, id="shop", time="year", k=2)
+    >>> tracking.paths().columns
+    ['shop', '2023', '2024', 'moves', 'last_cluster_name']
+    >>> tracking.moves()["count"].to_list()  # From 0 to 0, 0 to 1, 1 to 0 and 1 to 1.
+    [40, 0, 5, 35]
+    """
 
     followed: Paths
     changes: list[str]
-    """For each move, what changed most."""
 
     def paths(self) -> Any:
-        """A row for each entity: its group in each period, its moves, and where it ended."""
+        """Tabulate each entity's path through the clusters.
+
+        Returns
+        -------
+        pandas.DataFrame or polars.DataFrame
+            A row for each entity: its cluster in each period, its number of `moves`, and
+            `last_cluster_name`.
+        """
         return for_caller(self._paths(), self.labelled.rows.dataset)
 
     def moves(self) -> Any:
-        """How often each group was followed by each group, itself included."""
+        """Count the transitions from each cluster to each cluster, itself included.
+
+        Returns
+        -------
+        pandas.DataFrame or polars.DataFrame
+            A row for each pair of clusters, with its `count` and its `share` of the transitions
+            from the first.
+        """
         return for_caller(self._moves(), self.labelled.rows.dataset)
 
     def shares(self) -> Any:
-        """Each group's size and share in each period."""
+        """Tabulate the clusters' sizes over time.
+
+        Returns
+        -------
+        pandas.DataFrame or polars.DataFrame
+            A row for each period and cluster, with its `size` and `share`.
+        """
         return for_caller(self._shares(), self.labelled.rows.dataset)
 
     def movers(self) -> Any:
-        """A row for each move, with what changed most and the confidence of its less sure end."""
+        """List every move of an entity to another cluster.
+
+        Returns
+        -------
+        pandas.DataFrame or polars.DataFrame
+            A row for each move: the entity, both periods and clusters, the main `changes`, and
+            the lower `confidence` of its two rows.
+        """
         return for_caller(self._movers(), self.labelled.rows.dataset)
 
     def _paths(self) -> pl.DataFrame:
-        own, periods = self.followed, period_names(self.followed)
-        last = np.append(own.who[1:] != own.who[:-1], True)
+        paths, periods = self.followed, period_names(self.followed)
+        last = np.append(paths.who[1:] != paths.who[:-1], True)
         columns = [
-            own.entities,
-            *(pl.Series(own.at(at)).replace(-1, None) for at in range(len(periods))),
-            pl.Series(np.bincount(own.who[own.moves], minlength=len(own.entities))),
-            self._named(own.labels[last]),
+            paths.entities,
+            *(pl.Series(paths.at(at)).replace(-1, None) for at in range(len(periods))),
+            pl.Series(np.bincount(paths.who[paths.moves], minlength=len(paths.entities))),
+            self._names_of(paths.labels[last]),
         ]
-        names = unique_names([own.entities.name, *periods, "moves", "last_cluster_name"])
+        names = unique_names([paths.entities.name, *periods, "moves", "last_cluster_name"])
         return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
     def _moves(self) -> pl.DataFrame:
         counts = self.followed.transitions()
         shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
-        ends = self._ends(*np.divmod(np.arange(counts.size), self.k))
+        ends = self._from_to_columns(*np.divmod(np.arange(counts.size), self.k))
         return pl.DataFrame(ends | {"count": counts.ravel(), "share": shares.ravel().round(4)})
 
     def _shares(self) -> pl.DataFrame:
         sizes = self.followed.sizes()
-        when, groups = np.divmod(np.arange(sizes.size), self.k)
+        when, clusters = np.divmod(np.arange(sizes.size), self.k)
         return pl.DataFrame(
             {
                 "period": self.followed.periods.gather(when),
-                "cluster": groups,
-                "cluster_name": self._named(groups),
+                "cluster": clusters,
+                "cluster_name": self._names_of(clusters),
                 "size": sizes.ravel(),
                 "share": self.followed.shares().ravel().round(4),
             }
         )
 
     def _movers(self) -> pl.DataFrame:
-        own, periods = self.followed, pl.Series(period_names(self.followed))
-        before, after = own.moves, own.moves + 1
-        confidence = self.confidence[own.rows]
+        paths, periods = self.followed, pl.Series(period_names(self.followed))
+        before, after = paths.moves, paths.moves + 1
+        confidence = self.confidence[paths.rows]
         return pl.DataFrame(
             {
-                "entity": own.entities.gather(own.who[before]),
-                "from_period": periods.gather(own.when[before]),
-                "to_period": periods.gather(own.when[after]),
-                **self._ends(own.labels[before], own.labels[after]),
+                "entity": paths.entities.gather(paths.who[before]),
+                "from_period": periods.gather(paths.when[before]),
+                "to_period": periods.gather(paths.when[after]),
+                **self._from_to_columns(paths.labels[before], paths.labels[after]),
                 "changes": pl.Series(self.changes, dtype=pl.String),
                 "confidence": np.minimum(confidence[before], confidence[after]).round(4),
             }
         )
 
     def summary(self) -> dict[str, Any]:
-        """What summary.json holds. `shares` is periods by groups; `transitions`, from by to."""
-        own = self.followed
+        """Summarise the clusters and the moves.
+
+        Returns
+        -------
+        dict
+            What summary.json holds. Under `tracking`, `shares` has a row for each period, and
+            `transitions` counts moves from the row's cluster to the column's.
+        """
+        paths = self.followed
         tracking = {
-            "headline": movement(own),
-            "id": own.entities.name,
-            "time": own.periods.name,
+            "headline": movement(paths),
+            "id": paths.entities.name,
+            "time": paths.periods.name,
             "relative": self.model.levels is not None,
-            "entities": len(own.entities),
-            "periods": period_names(own),
-            "moves": len(own.moves),
-            "transitions": own.transitions().tolist(),
-            "shares": own.shares().tolist(),
+            "entities": len(paths.entities),
+            "periods": period_names(paths),
+            "moves": len(paths.moves),
+            "transitions": paths.transitions().tolist(),
+            "shares": paths.shares().tolist(),
         }
         return super().summary() | {"tracking": tracking}
 
     def report(self) -> str:
-        """The report, with the flow between groups."""
+        """Render the report, with the flow between clusters.
+
+        Returns
+        -------
+        str
+            One page of HTML that opens offline.
+        """
         return render_tracking(self._as_shown(), self.followed, self._movers())
 
     def charts(self) -> list[Chart]:
+        """Build the charts of the report.
+
+        Returns
+        -------
+        list of Chart
+            Those of a `Result`, then those of the moves.
+        """
         return super().charts() + tracking_charts(self._as_shown(), self.followed)
 
     def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
-        """Write the usual four files, and the four tables as CSV."""
+        """Write the files of `Result.write`, and paths.csv, moves.csv, shares.csv and movers.csv.
+
+        Parameters
+        ----------
+        folder : str or Path
+            The folder to write into. It is made if need be.
+        overwrite : bool, default=False
+            Replace a file that Covey did not write. An input is never replaced.
+        """
         targets = [Path(folder).expanduser() / name for name in TRACK_FILES]
         require_replaceable(targets, self.table.paths, overwrite)
         frames = self._paths(), self._moves(), self._shares(), self._movers()
@@ -125,13 +203,13 @@ class Tracking(Result):
                     write_csv(frame, temporary)
             super().write(folder, overwrite=overwrite)
 
-    def _named(self, groups: Ints) -> pl.Series:
-        return pl.Series(self.names).gather(groups)
+    def _names_of(self, clusters: Ints) -> pl.Series:
+        return pl.Series(self.names).gather(clusters)
 
-    def _ends(self, before: Ints, after: Ints) -> dict[str, Any]:
+    def _from_to_columns(self, before: Ints, after: Ints) -> dict[str, Any]:
         return {
             "from_cluster": before,
-            "from_cluster_name": self._named(before),
+            "from_cluster_name": self._names_of(before),
             "to_cluster": after,
-            "to_cluster_name": self._named(after),
+            "to_cluster_name": self._names_of(after),
         }

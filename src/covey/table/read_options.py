@@ -1,8 +1,8 @@
-"""What a user can say about how to read a table and what its columns are for."""
+"""The options for reading a table, and for the roles of its columns and rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import ClassVar, Literal, get_args
 
 from covey.errors import CoveyError
 from covey.option_fields import option
@@ -17,6 +17,8 @@ COMBINE = get_args(Combine)
 @dataclass(frozen=True)
 class ReadOptions:
     """Overrides for what Covey otherwise works out from the source."""
+
+    heading: ClassVar[str] = "Reading the table"
 
     sheet: str | None = option("Workbook sheet, by name or by number from 1.")
     table: str | None = option("Database table to read, or the key of the records in a JSON file.")
@@ -56,6 +58,8 @@ class ReadOptions:
 @dataclass(frozen=True)
 class RoleOptions:
     """Overrides for what Covey otherwise works out about columns and rows."""
+
+    heading: ClassVar[str] = "Columns and rows"
 
     use: Columns = option("Form the groups from these columns only.")
     ignore: Columns = option("Leave these columns out.")
