@@ -20,8 +20,8 @@ SHAPES = [(4, 8), (4, 64), (16, 8), (16, 64), (64, 8), (64, 64)]
 PASSES = 10
 
 
-def clouds(rows, width, k):
-    """Clouds that overlap, so that Lloyd's loop does not come to rest within the passes."""
+def blobs(rows, width, k):
+    """Blobs that overlap, so that Lloyd's loop does not come to rest within the passes."""
     random = np.random.default_rng(0)
     labels = random.integers(k, size=rows)
     points = random.standard_normal((rows, width), np.float32)
@@ -41,7 +41,7 @@ def by_gaps(part, centres):
 
 
 def with_pytorch(points, centres, assign=by_product):
-    """Lloyd's loop that never waits for the card. A matrix product sums, without atomics."""
+    """Lloyd's loop that never waits for the device. A matrix product sums, without atomics."""
     import torch
 
     for _ in range(PASSES):
@@ -92,7 +92,7 @@ def time_peer(peer, rows, points, start):
 
 def compare_shape(n_rows, width, k, peers):
     """Print its row. Returns how many times as long the fastest peer takes, if any ran."""
-    points, _ = clouds(n_rows, width, k)
+    points, _ = blobs(n_rows, width, k)
     rows, start = open_rows(points, None, "gpu"), points[:k].copy()
     run = partial(lloyd, rows, start.astype(np.float64) - rows.origin, PASSES)
     run()
@@ -125,7 +125,7 @@ def compare_passes(counts):
 
 
 def time_silhouette(n_rows):
-    points, labels = clouds(n_rows, 16, 8)
+    points, labels = blobs(n_rows, 16, 8)
     few = points[:20_000], labels[:20_000]
     gap = abs(silhouette_score(*few, engine="gpu") - silhouette_score(*few))
     seconds, _ = fastest(partial(silhouette_score, points, labels, engine="gpu"))

@@ -1,7 +1,7 @@
-"""The kinds of array that pass between the layers, and how blocks of them join.
+"""Array type aliases, and a few helpers for arrays.
 
-Each carries its NumPy dtype kinds, by which a model file's arrays are checked. To the type checker
-they are all arrays, because NumPy's stubs misjudge too many dtypes, such as a weighted bincount's.
+Each alias carries its NumPy dtype kinds, by which a model file's arrays are checked. To the type
+checker they are all arrays, because NumPy's stubs misjudge too many dtypes.
 """
 
 from collections.abc import Iterable
@@ -28,5 +28,5 @@ def read_only(points: Floats) -> Floats:
 
 
 def detached(array: Any) -> Any:
-    """The same memory. PyTorch raises if asked for the interface of a tensor with a gradient."""
+    """A tensor without its gradient, which PyTorch needs to export it; else `array` itself."""
     return array.detach() if getattr(type(array), "requires_grad", None) else array

@@ -22,7 +22,7 @@ from covey.metrics import calinski_harabasz_score
 
 
 def planted(noise, rows=150):
-    """Three groups in the first three columns, then noise, then a coded column."""
+    """Three clusters in the first three columns, then noise, then a coded column."""
     random = np.random.default_rng(0)
     points = random.normal(size=(rows, 3 + noise + 1))
     points[:, :3] += 5 * np.eye(3)[random.integers(3, size=rows)]

@@ -36,7 +36,7 @@ def test_saving_the_last_pass_changes_no_centre(limits):
     assert quick.iterations == scored.iterations
 
 
-def test_inertia_of_tight_groups_far_apart_is_not_lost_to_rounding():
+def test_inertia_of_tight_clusters_far_apart_is_not_lost_to_rounding():
     points = np.array([[0.0], [0.002], [1e9], [1e9 + 0.002]])
     assert kmeans(points, 2).inertia == pytest.approx(4e-6, rel=1e-3)
 
@@ -64,7 +64,7 @@ def test_no_single_move_improves_the_result(seed):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_a_sample_keeps_a_small_far_group_at_its_true_weight(seed):
+def test_a_sample_keeps_a_small_far_cluster_at_its_true_weight(seed):
     points = np.random.default_rng(0).normal(size=(12_000, 3))
     points[-12:] += 60
     numbers, weights = covering_sample(MemoryRows(points), 2000, seed)

@@ -4,23 +4,22 @@ import numpy as np
 import pytest
 from naive import kmeans as naive
 
-from covey.engines import lloyd_state as assignment
-from covey.engines import lloyd_state as pruning
+from covey.engines import lloyd_state
 from covey.engines.memory import MemoryRows
 from covey.errors import CoveyError
 
 
-@pytest.fixture(params=["as chosen", "words", "words, sorted", "sorted"], autouse=True)
+@pytest.fixture(params=["as chosen", "quantised", "quantised, sorted", "sorted"], autouse=True)
 def layout(request, monkeypatch):
-    if "words" in request.param:
-        monkeypatch.setattr(pruning, "WIDE", 1)
-        monkeypatch.setattr(pruning, "WORDS_ARE_FASTER", True)
-        monkeypatch.setattr(assignment, "_FEWEST_CENTRES", 1)
-        monkeypatch.setattr(assignment, "_MOST_DOUBTS", 2.0)
+    if "quantised" in request.param:
+        monkeypatch.setattr(lloyd_state, "WIDE", 1)
+        monkeypatch.setattr(lloyd_state, "INT16_IS_FASTER", True)
+        monkeypatch.setattr(lloyd_state, "_FEWEST_TO_QUANTISE", 1)
+        monkeypatch.setattr(lloyd_state, "_MOST_NEAR_TIES", 2.0)
     if "sorted" in request.param:
-        monkeypatch.setattr(pruning, "_FEWEST_FOR_LEADS", 3)
-        monkeypatch.setattr(pruning.PruningCostModel, "margin", lambda *_: 1.0)
-        monkeypatch.setattr(pruning.PruningCostModel, "sorted_cost", lambda *_: 0.0)
+        monkeypatch.setattr(lloyd_state, "_FEWEST_FOR_ELKAN", 3)
+        monkeypatch.setattr(lloyd_state.PruningCostModel, "margin", lambda *_: 1.0)
+        monkeypatch.setattr(lloyd_state.PruningCostModel, "sorted_cost", lambda *_: 0.0)
 
 
 def reassign(points, centres, steps, weights=None):
@@ -67,7 +66,7 @@ def test_rows_and_centres_of_very_different_sizes():
     reassign(points, points[:40], [0, points[:40] * 0.01, points[:40] * 0.001])
 
 
-def test_a_row_along_one_axis_does_not_overflow_its_word():
+def test_a_row_along_one_axis_does_not_overflow_int16():
     points = np.vstack([np.eye(13), -np.eye(13), np.zeros((40, 13))]) * 5
     reassign(points, points[:26:2] * np.linspace(0.8, 0.9, 13)[:, None], [0, 0.01])
 

@@ -14,7 +14,7 @@ pytest.importorskip("numba_cuda")
 from numba import config, cuda, float32, float64, int64
 
 import covey.kernels.cuda
-from covey.kernels.cuda import tasks as compiling
+from covey.kernels import compile as compiling
 
 if config.ENABLE_CUDASIM:
     pytest.skip("The simulator replaces the compiler.", allow_module_level=True)
@@ -47,7 +47,7 @@ def ptxas():
 
 @pytest.mark.parametrize("name", sorted(KERNELS))
 def test_kernel_compiles_for_sm_90_and_keeps_to_its_registers(name, ptxas, tmp_path, monkeypatch):
-    # Numba asks the card which chip to compile a kernel's callees for.
+    # Numba asks the device which chip to compile a kernel's callees for.
     h100 = SimpleNamespace(compute_capability=(9, 0))
     monkeypatch.setattr(cuda.dispatcher, "get_current_device", lambda: h100)
     for points, weights in DTYPES[name]:
@@ -67,8 +67,8 @@ def test_kernel_compiles_for_sm_90_and_keeps_to_its_registers(name, ptxas, tmp_p
 
 def test_the_cache_misses_when_a_callee_changes(tmp_path, monkeypatch):
     (tmp_path / "cuda").mkdir()
-    monkeypatch.setattr(compiling, "__file__", str(tmp_path / "cuda" / "compile.py"))
-    monkeypatch.setattr(compiling, "_source_digest", compiling._source_digest.__wrapped__)
+    monkeypatch.setattr(compiling, "__file__", str(tmp_path / "compile.py"))
+    monkeypatch.setattr(compiling, "_folder_digest", compiling._folder_digest.__wrapped__)
     h100, keys = SimpleNamespace(magic_tuple=lambda: (9, 0)), []
     for file, size in [("cuda/a.py", 1), ("cuda/a.py", 1), ("cuda/a.py", 2), ("b.py", 1)]:
         (tmp_path / file).write_text(f"SIZE = {size}")

@@ -31,7 +31,7 @@ def test_silhouettes_match_their_naive_twin(rows, width, k):
     )
 
 
-def test_silhouettes_of_tiny_groups_far_from_the_rest():
+def test_silhouettes_of_tiny_clusters_far_from_the_rest():
     points, labels = blobs(0, 200)
     points[labels < 2] += 1e8
     np.testing.assert_allclose(
@@ -111,12 +111,13 @@ def test_inertia_and_largest_share():
 
 
 @pytest.mark.parametrize("name", EXTERNAL)
-@pytest.mark.parametrize(("classes", "groups"), [(1, 1), (1, 4), (3, 3), (5, 2), (40, 60)])
-def test_agreement_matches_scikit_learn(name, classes, groups):
+@pytest.mark.parametrize(("classes", "clusters"), [(1, 1), (1, 4), (3, 3), (5, 2), (40, 60)])
+def test_agreement_matches_scikit_learn(name, classes, clusters):
     random = np.random.default_rng(classes)
     truth = random.integers(classes, size=200)
     labels = (
-        np.where(random.random(200) < 0.6, truth % groups, random.integers(groups, size=200)) - 1
+        np.where(random.random(200) < 0.6, truth % clusters, random.integers(clusters, size=200))
+        - 1
     )
     weights = random.integers(0, 3, 200)
     ours, theirs = getattr(metrics, name), getattr(sklearn.metrics, name)
@@ -125,6 +126,6 @@ def test_agreement_matches_scikit_learn(name, classes, groups):
     assert ours(truth, labels, sample_weight=weights) == pytest.approx(repeated, abs=1e-12)
 
 
-def test_matched_scores_count_a_spare_group_as_wrong():
+def test_matched_scores_count_a_spare_cluster_as_wrong():
     scores = metrics.matched_scores(list("aaaabbbb"), [7, 7, 7, 1, 1, 1, 1, 3])
     assert scores == pytest.approx((6 / 8, (1 + 3 / 4) / 2, 3 / 4, (6 / 7 + 3 / 4) / 2))

@@ -1,4 +1,4 @@
-"""Crow search over bit strings that hold a number of groups and a mask of columns.
+"""Crow search over bit strings that hold a number of clusters and a mask of columns.
 
 After the CSAK-means paper (IIETA, 2024), which joins Askarzadeh's crow search (2016) to k-means.
 """
@@ -11,20 +11,16 @@ import numpy as np
 
 from covey import progress
 from covey.arrays import Bools, Floats, Ints
-from covey.engines.dispatch import on_gpu
-from covey.engines.threads import parallel_map, thread_count
-from covey.kernels.kmeans_subsets import TRIALS, fit_subsets
-from covey.kernels.simd import LANES
-from covey.kernels.tiles import as_tiles, in_unit_range
+from covey.engines.dispatch import operations_for
+from covey.engines.operations import Fitter
+from covey.kernels.kmeans_subsets import TRIALS
+from covey.kernels.tiles import in_unit_range
 
 MOST_ROWS = 2000
 STARTS = 3
 # These two were set on Wine and on generated tables with planted columns.
 _FLOOR = 0.25
 _POWER = 0.4
-
-Fitter = Callable[[Ints, Bools], tuple[Floats, Floats]]
-"""Takes a k and a mask of features for each fit. Gives the inertias and the smallest sizes."""
 
 Fitness = Callable[[Ints, Bools], Floats]
 """Takes a k and a mask for each string. Higher is fitter, and -inf is not allowed."""
@@ -33,29 +29,13 @@ _LEVY_EXPONENT = 1.5
 
 
 def tiled_fitter(points: Floats, most: int, seed: int) -> Fitter:
-    """k-means in one kernel call a thread. Every fit draws the same random numbers."""
+    """A `Fitter` for up to `most` clusters. Every fit draws the same random numbers."""
     uniforms = np.random.default_rng(seed).random((STARTS, most, TRIALS))
-    if on_gpu(points):
-        from covey.engines.gpu.operations import subset_fitter
-
-        return subset_fitter(points, uniforms)
-    tiles = as_tiles(points)
-    weights = (np.arange(len(tiles) * LANES) < len(points)).astype(np.float32)
-
-    def fit(ks: Ints, masks: Bools) -> tuple[Floats, Floats]:
-        found, masks = np.empty((len(ks), 2)), np.ascontiguousarray(masks)
-        step = -(-len(ks) // thread_count())
-        parallel_map(
-            lambda at: fit_subsets(tiles, weights, masks[at], ks[at], uniforms, found[at]),
-            [slice(start, start + step) for start in range(0, len(ks), step)],
-        )
-        return found[:, 0], found[:, 1]
-
-    return fit
+    return operations_for(points).subset_fitter(points, uniforms)
 
 
 class SubsetScores:
-    """Two fitnesses, each a function of k and the mask alone."""
+    """Two fitness functions of k and a mask of columns, measured on a sample of the rows."""
 
     def __init__(
         self,
@@ -77,19 +57,19 @@ class SubsetScores:
         self._fit_shuffled = make_fitter(np.take_along_axis(points, orders[:, owners], axis=0))
 
     def calinski_harabasz(self, ks: Ints, masks: Bools) -> Floats:
-        """The paper's fitness. It is highest for one column that holds few values."""
+        """The paper's fitness, the Calinski-Harabasz index. It favours one column of few values."""
         within, allowed = self._within(self._fit, ks, masks)
         within = np.maximum(within, 1e-6)  # Float32 cannot tell less from none.
         index = (1.0 - within) / within * (self._rows - ks) / np.maximum(ks - 1, 1)
         return np.where(allowed, index, -np.inf)
 
     def calibrated(self, ks: Ints, masks: Bools) -> Floats:
-        """How much tighter the groups are than those in the same columns, each shuffled.
+        """How much tighter the clusters are than those in the same columns, each shuffled.
 
-        The share of scatter within groups is 1 / (1 + CH (k - 1) / (n - k)), so this sets the index
-        against its null. Shuffling keeps each column's own values, and so a coded column gains
+        The share of scatter within clusters is 1 / (1 + CH (k - 1) / (n - k)), so this sets the
+        index against its null. Shuffling keeps each column's values, so a coded column gains
         nothing from having few. The floor keeps two near-copies from outscoring all else. Each
-        column adds evidence, a little less than the one before, and each group has a price.
+        column adds evidence, a little less than the one before, and each cluster is penalised.
         """
         within, allowed = self._within(self._fit, ks, masks)
         by_chance, _ = self._within(self._fit_shuffled, ks, masks)
@@ -100,7 +80,7 @@ class SubsetScores:
         return np.where(allowed, gain * (columns**2 / ks) ** _POWER, -np.inf)
 
     def _within(self, fit: Fitter, ks: Ints, masks: Bools) -> tuple[Floats, Bools]:
-        """The share of the scatter that stays within groups, and whether all are large enough."""
+        """The share of the scatter within clusters, and whether all are large enough."""
         inertias, smallest = fit(ks, masks[:, self._owners])
         scatter = np.maximum((masks * self._scatter).sum(axis=1), 1e-300)
         return np.minimum(inertias / scatter, 1.0), smallest >= self._least
@@ -115,7 +95,7 @@ def _scored_rows(count: int, weights: Floats | None, random: np.random.Generator
 
 @dataclass(frozen=True)
 class Flight:
-    """How the flock searches, and when it stops."""
+    """The crow search's parameters and stopping rule."""
 
     flock: int = 30
     flight_length: float = 2.0
@@ -154,7 +134,7 @@ class Encoding:
 
 
 class Solution(NamedTuple):
-    """What a string stands for, and how fit that is."""
+    """A decoded string and its fitness."""
 
     k: int
     mask: Bools
@@ -162,7 +142,7 @@ class Solution(NamedTuple):
 
 
 class Search(NamedTuple):
-    """What the flock found."""
+    """The result of a crow search."""
 
     solutions: list[Solution]
     """The last flock's memories that are allowed, the fittest first."""
@@ -179,10 +159,10 @@ class _Crows(NamedTuple):
     fitness: Floats
     """Of the memories."""
     solutions: Ints
-    """The ledger's number for each memory."""
+    """The `_ScoreCache`'s number for each memory."""
 
 
-class _Ledger:
+class _ScoreCache:
     """Scores each solution once, however often and by whatever string it is reached."""
 
     def __init__(self, encoding: Encoding, fitness: Fitness) -> None:
@@ -191,7 +171,7 @@ class _Ledger:
         self.scores = np.empty(0)
 
     def visit(self, strings: Bools) -> _Crows:
-        """New crows at these positions, which are all that they remember."""
+        """Score these strings, and return new crows whose positions and memories they are."""
         ks, masks = self._encoding.decode(strings)
         packed = np.packbits(masks, axis=1)
         keys = zip(ks.tolist(), packed.view(f"V{packed.shape[1]}")[:, 0].tolist(), strict=True)
@@ -209,8 +189,8 @@ def crow_search(
     encoding: Encoding, fitness: Fitness, flight: Flight, random: np.random.Generator
 ) -> Search:
     """Move the flock until its iterations are spent, or its best fitness has stopped rising."""
-    ledger = _Ledger(encoding, fitness)
-    crows = _fittest(ledger.visit(random.random((flight.flock, encoding.length)) < 0.5), flight)
+    cache = _ScoreCache(encoding, fitness)
+    crows = _fittest(cache.visit(random.random((flight.flock, encoding.length)) < 0.5), flight)
     history = [float(crows.fitness[0])]
     for iteration in range(flight.iterations):
         progress.advance("Searching columns and k", iteration, flight.iterations)
@@ -219,22 +199,22 @@ def crow_search(
             levy_flight(crows.memories, random),
             crossover(crows.memories, random),
         )
-        crows = _fittest(_remember(crows, ledger.visit(np.concatenate(moves))), flight)
+        crows = _fittest(_remember(crows, cache.visit(np.concatenate(moves))), flight)
         history.append(float(crows.fitness[0]))
         if len(history) > flight.patience and history[-1] == history[-1 - flight.patience]:
             break
     best = zip(*encoding.decode(crows.memories), crows.fitness.tolist(), strict=True)
-    solutions = [Solution(int(k), mask, merit) for k, mask, merit in best if merit > -np.inf]
-    return Search(solutions, history, len(ledger.scores))
+    solutions = [Solution(int(k), mask, score) for k, mask, score in best if score > -np.inf]
+    return Search(solutions, history, len(cache.scores))
 
 
 def follow(positions: Bools, memories: Bools, flight: Flight, random: np.random.Generator) -> Bools:
     """The paper's equation 1, x + r fl (m - x), for bits: each becomes m's with chance r fl."""
     count = len(positions)
-    hoards = memories[random.integers(count, size=count)]
+    targets = memories[random.integers(count, size=count)]
     reach, unaware = random.random((2, count, 1))
     draws = random.random(positions.shape)
-    followed = np.where(draws < reach * flight.flight_length, hoards, positions)
+    followed = np.where(draws < reach * flight.flight_length, targets, positions)
     return np.where(unaware >= flight.awareness, followed, draws < 0.5)
 
 

@@ -1,4 +1,8 @@
-"""k-means: seeding, Lloyd's loop and a local search, put together."""
+"""k-means: seeding, Lloyd's loop, and two local searches.
+
+Breathing moves whole centres (Fritzke, "Breathing k-means", 2020). Hartigan's method moves single
+rows (Hartigan, "Clustering Algorithms", 1975).
+"""
 
 from typing import Literal, NamedTuple
 
@@ -13,37 +17,34 @@ from covey.engines.lloyd_state import Centres
 from covey.engines.rows import Block, Rows
 from covey.kernels.local_search import move_single_rows
 
-_DEEPEST = 5
-_WORTHWHILE = 1e-4  # A smaller gain than this share of the inertia makes the next breath shallower.
-_TOLERANCE = 1e-3
-_MOST_COMPARED = 256
-
-_ROUNDS = 8
-_SWEEPS = 10
-_SLACK = (
-    4.0  # Moves bring other rows within reach, so rows this many times further are offered too.
-)
-
 Effort = Literal["quick", "full"]
 
 _SEEDING_CELLS = 2**24
 
+# Breathing.
+_DEEPEST = 5  # The most centres that are added and dropped at once.
+_WORTHWHILE = 1e-4  # A smaller gain than this share of the inertia lowers the depth.
+_TOLERANCE = 1e-3
+_MOST_COMPARED = 256
 
-# Breathing k-means (Fritzke, "Breathing k-means", 2020): a local search over where centres sit.
+# Hartigan's moves.
+_ROUNDS = 8
+_SWEEPS = 10
+_REACH = 4.0  # Moves bring other rows within reach, so rows this many times further are tried too.
 
 
 def breathe(
     rows: Rows, best: Solution, random: np.random.Generator, enough: float = 0.0
 ) -> Solution:
-    """Add centres where the error is largest, then drop as many where they are least missed.
+    """Add centres where the error is largest, then drop as many where their utility is least.
 
-    Each breath that fails to help makes the next one shallower, down to none. One that lowers the
-    inertia by less than the share `enough`, if that is given, is the last.
+    Each cycle that fails to help adds one centre fewer, down to none. One that lowers the inertia
+    by less than the share `enough`, if that is given, is the last.
     """
     k = len(best.centres)
     depth = min(_DEEPEST, k, rows.n_rows - k) if k > 1 else 0
     current = best
-    while depth > 0 and best.inertia > 0.0 and not _stand_apart(best):
+    while depth > 0 and best.inertia > 0.0 and not _well_separated(best):
         wider = lloyd(rows, _breathe_in(current, depth, random), 10, _TOLERANCE)
         current = lloyd(rows, _breathe_out(rows, wider.centres, depth), 50, _TOLERANCE)
         if current.inertia > best.inertia * (1.0 - _WORTHWHILE):
@@ -55,7 +56,7 @@ def breathe(
     return best
 
 
-def _stand_apart(solution: Solution) -> bool:
+def _well_separated(solution: Solution) -> bool:
     """Whether merging any two clusters would cost well over what splitting one could save."""
     centres, sizes = solution.centres, solution.sizes + 1e-300
     if len(centres) > _MOST_COMPARED:
@@ -67,6 +68,7 @@ def _stand_apart(solution: Solution) -> bool:
 
 
 def _breathe_in(solution: Solution, depth: int, random: np.random.Generator) -> Floats:
+    """Add a centre beside each of the `depth` centres with the largest error."""
     worst = np.argsort(-solution.errors, kind="stable")[:depth]
     width = solution.centres.shape[1]
     spread = np.sqrt(solution.inertia / solution.sizes.sum() / width)
@@ -75,7 +77,7 @@ def _breathe_in(solution: Solution, depth: int, random: np.random.Generator) -> 
 
 
 def _breathe_out(rows: Rows, centres: Floats, depth: int) -> Floats:
-    """Each of two close centres looks needless beside the other, so only one of them may go."""
+    """Drop the `depth` centres of least utility, but spare the nearest neighbour of each."""
     utility = np.sum(rows.map(_utility, Centres(centres)), axis=0)
     dropped: list[int] = []
     spared: set[int] = set()
@@ -86,9 +88,9 @@ def _breathe_out(rows: Rows, centres: Floats, depth: int) -> Floats:
         if len(dropped) == depth:
             break
         if len(spared) + depth < len(centres):
-            gaps = np.square(centres - centres[centre]).sum(axis=1)
-            gaps[centre] = np.inf
-            spared.add(int(gaps.argmin()))
+            squared = np.square(centres - centres[centre]).sum(axis=1)
+            squared[centre] = np.inf
+            spared.add(int(squared.argmin()))
     return np.delete(centres, dropped, axis=0)
 
 
@@ -100,10 +102,7 @@ def _utility(block: Block, centres: Centres) -> Floats:
     return np.bincount(labels, rise, len(centres.exact))
 
 
-# Hartigan's single-row moves (Hartigan, "Clustering Algorithms", 1975), after Lloyd's loop.
-
-
-def polish(rows: Rows, solution: Solution) -> Solution:
+def hartigan(rows: Rows, solution: Solution) -> Solution:
     """Move the rows near a border one at a time, wherever that lowers the inertia."""
     at_zero = np.zeros(len(rows.origin))
     for _ in range(_ROUNDS):
@@ -120,17 +119,18 @@ def polish(rows: Rows, solution: Solution) -> Solution:
             sweeps += 1
         if not sweeps:
             break
-        polished = lloyd(rows, centres)
-        if polished.inertia >= solution.inertia:
+        refined = lloyd(rows, centres)
+        if refined.inertia >= solution.inertia:
             break
-        solution = polished._replace(iterations=solution.iterations)
+        solution = refined._replace(iterations=solution.iterations)
     return solution
 
 
 def _borderline(block: Block, centres: Centres, sizes: Floats) -> tuple[Ints, Ints, Floats]:
+    """The numbers, labels and weights of the rows that might gain by a move."""
     labels, squared, second = block.nearest(centres)
     weights = np.ones(len(block)) if block.weights is None else block.weights
-    pull = 1.0 + _SLACK * weights * (1.0 / sizes[labels] + 1.0 / sizes.min())
+    pull = 1.0 + _REACH * weights * (1.0 / sizes[labels] + 1.0 / sizes.min())
     rows = np.flatnonzero(np.square(second, dtype=np.float64) < squared * pull)
     return rows + block.start, labels[rows], weights[rows]
 
@@ -186,13 +186,13 @@ def search_centres(
     found = breathe(searched, lloyd(searched, start, max_iterations, 1e-3), random)
     if searched is not rows:
         return lloyd(rows, found.centres, max_iterations, tolerance / 10)
-    return polish(rows, lloyd(rows, found.centres, max_iterations))
+    return hartigan(rows, lloyd(rows, found.centres, max_iterations))
 
 
 def searched_start(
     points: Floats, k: int, weights: Floats | None, random: np.random.Generator
 ) -> Floats:
-    """A `Seeder` that breathes among its few points, so that no group starts without a centre."""
+    """A `Seeder` that improves k-means++ by breathing, so that no cluster lacks a centre."""
     rows = open_rows(points, weights, origin=np.zeros(points.shape[1]))
     start = kmeans_plusplus(points, k, weights, random)
     return breathe(rows, lloyd(rows, start, 10, 1e-3), random, enough=0.005).centres

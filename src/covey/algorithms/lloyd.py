@@ -34,18 +34,18 @@ def lloyd(
     *,
     scored: bool = True,
 ) -> Solution:
-    """Move each centre to the mean of its nearest rows, until the centres rest.
+    """Move each centre to the mean of its nearest rows, until convergence.
 
-    They rest when their summed squared shift is at most `tolerance` times the columns' mean
-    variance. No cluster is left empty, unless there are fewer distinct rows than centres.
-    Unless `scored`, the last pass is saved, and the sizes and errors are those of the step before.
+    That is when the centres' summed squared shift is at most `tolerance` times the columns' mean
+    variance. No cluster is left empty, unless there are fewer distinct rows than centres. Unless
+    `scored`, the last pass is skipped, and the sizes and errors are those of the step before.
     """
     centres = np.array(start, np.float64, order="C")
     if centres.ndim != 2 or centres.shape[1] != len(rows.origin) or not len(centres):
         raise ValueError(f"Expected centres with {len(rows.origin)} columns, got {centres.shape}.")
     sums = rows.sum_clusters(centres)
     _require_finite(sums)
-    rest = tolerance * mean_variance(sums) if tolerance else 0.0
+    threshold = tolerance * mean_variance(sums) if tolerance else 0.0
     iterations, shift = 0, np.inf
     while True:
         moved = np.empty_like(centres)
@@ -53,9 +53,9 @@ def lloyd(
         if empty:
             centres, sums = _fill_empty(rows, centres, sums)
             next_shift, _ = move_centres(sums, centres, moved)
-        if iterations == max_iterations or shift <= rest:
+        if iterations == max_iterations or shift <= threshold:
             return solution_from(rows, centres, sums, iterations)
-        if not scored and (iterations + 1 == max_iterations or next_shift <= rest):
+        if not scored and (iterations + 1 == max_iterations or next_shift <= threshold):
             return solution_from(rows, centres, sums, iterations + 1)._replace(centres=moved)
         iterations, shift, centres = iterations + 1, next_shift, moved
         if shift > 0.0:
@@ -80,7 +80,7 @@ def mean_variance(sums: Floats) -> float:
 
 
 def _require_finite(sums: Floats) -> None:
-    """Every value is in some sum, so this checks the whole table without a pass of its own."""
+    """Raise if the table holds NaN or infinity, which then reaches some sum."""
     if not np.isfinite(sums).all():
         raise ValueError(NOT_FINITE)
 
@@ -104,7 +104,7 @@ def _fill_empty(rows: Rows, centres: Floats, sums: Floats) -> tuple[Floats, Floa
 
 def _farthest(block: Block, centres: Centres, count: int) -> tuple[Floats, Ints]:
     labels, squared, _ = block.nearest(centres)
-    # A row that differs from its centre only by the rounding of a mean is no new place.
+    # A row that differs from its centre only by the rounding of a mean is no new centre.
     apart = squared > 1e-24 * np.square(centres.exact).sum(axis=1)[labels]
     rows = np.flatnonzero(apart if block.weights is None else apart & (block.weights > 0.0))
     rows = rows[_largest_distinct(squared[rows], count)]

@@ -23,7 +23,7 @@ class OnlineCentres:
     _rows_since_check: int = 0
 
     def update(self, batch: Rows, random: np.random.Generator) -> float:
-        """Fold a batch in. Return its mean squared distance to the centres as they were."""
+        """Update the centres from a batch, and return its mean squared distance to the old ones."""
         sums = batch.sum_clusters(self.centres)
         inertia = solution_from(batch, self.centres, sums, 0).inertia
         totals, sizes = sums[:, :-2], sums[:, -2]
@@ -34,25 +34,24 @@ class OnlineCentres:
         self._rows_since_check += batch.n_rows
         if self._rows_since_check >= 10 * len(sizes) or not self.counts.all():
             self._rows_since_check = 0
-            self._move_starving(batch, random)
+            self._reassign_small(batch, random)
         return inertia / batch.total_weight
 
-    def _move_starving(self, batch: Rows, random: np.random.Generator) -> None:
-        starving = np.flatnonzero(self.counts < self.starving * self.counts.max())
-        if not len(starving):
+    def _reassign_small(self, batch: Rows, random: np.random.Generator) -> None:
+        small = np.flatnonzero(self.counts < self.starving * self.counts.max())
+        if not len(small):
             return
-        # Rows are drawn by squared distance, so a centre that guards a small far group goes back
-        # to it rather than into the crowd.
-        others = np.delete(self.centres, starving, axis=0)
-        chances = batch.nearest(others).squared
+        # Rows are drawn by squared distance, so the centre of a small, distant cluster returns
+        # there.
+        chances = batch.nearest(np.delete(self.centres, small, axis=0)).squared
         if isinstance(batch, MemoryRows) and batch.weights is not None:
             chances *= batch.weights
-        count = min(len(starving), batch.n_rows // 2, int(np.count_nonzero(chances)))
+        count = min(len(small), batch.n_rows // 2, int(np.count_nonzero(chances)))
         if count:
             rows = random.choice(batch.n_rows, count, replace=False, p=chances / chances.sum())
-            moved = starving[np.argsort(self.counts[starving], kind="stable")[:count]]
+            moved = small[np.argsort(self.counts[small], kind="stable")[:count]]
             self.centres[moved] = batch.offsets(np.sort(rows))
-            self.counts[moved] = np.delete(self.counts, starving).min()
+            self.counts[moved] = np.delete(self.counts, small).min()
 
 
 @dataclass(frozen=True)
@@ -87,14 +86,8 @@ def choose_start(
 
     starts = [seed() for _ in range(schedule.starts)]
     if len(starts) > 1:
-        validate_clusters = rows.subset(*sample())
-        starts.sort(
-            key=lambda start: (
-                solution_from(
-                    validate_clusters, start, validate_clusters.sum_clusters(start), 0
-                ).inertia
-            )
-        )
+        held = rows.subset(*sample())
+        starts.sort(key=lambda at: solution_from(held, at, held.sum_clusters(at), 0).inertia)
     return OnlineCentres(starts[0], np.zeros(k), schedule.starving)
 
 
@@ -109,9 +102,9 @@ def minibatch_kmeans(
     online = choose_start(rows, k, schedule, seeder, random)
     size = min(schedule.batch_size, rows.n_rows)
     running_weight = None if rows.weights is None else np.cumsum(rows.weights)
-    rest = 0.0
+    threshold = 0.0
     if schedule.tolerance:
-        rest = schedule.tolerance * mean_variance(rows.sum_clusters(online.centres[:1]))
+        threshold = schedule.tolerance * mean_variance(rows.sum_clusters(online.centres[:1]))
     smoothing = min(1.0, 2.0 * size / (rows.n_rows + 1))
     smoothed, lowest, waited = 0.0, np.inf, 0
     for step in range(schedule.max_passes * rows.n_rows // size):
@@ -129,6 +122,6 @@ def minibatch_kmeans(
         lowest = min(lowest, smoothed)
         if schedule.patience is not None and waited >= max(schedule.patience, 1):
             break
-        if rest and np.square(online.centres - before).sum() <= rest:
+        if threshold and np.square(online.centres - before).sum() <= threshold:
             break
     return online

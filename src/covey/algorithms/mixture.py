@@ -1,37 +1,33 @@
-"""Mixture models: Gaussian ones, fitted by EM (Dempster, Laird and Rubin, 1977), and latent classes."""
+"""Mixture models, fitted by EM (Dempster, Laird and Rubin, 1977): Gaussian and latent class.
 
-from collections.abc import Callable
+A Gaussian's log-density is linear in the products of a row's features, here called its terms. With
+those formed once, each half of an iteration is one matrix product for all components. Covariances
+are shrunk towards their mean, after Fraley and Raftery, "Bayesian regularization for normal mixture
+estimation and model-based clustering" (2007).
+"""
+
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from covey.algorithms.base import Assignment, Predictor
 from covey.arrays import Floats, Ints, join_fields
-from covey.engines.dispatch import on_gpu
+from covey.engines.dispatch import operations_for
+from covey.engines.operations import MIXTURE_ROWS
 from covey.engines.threads import parallel_map
 
 Shape = Literal["spherical", "diagonal", "tied", "full"]
 
-_BLOCK_ROWS = 2560
-
 _PRIOR_ROWS = 0.1  # Keeps an answer that no member gave from being impossible.
-
-
-# Gaussian mixtures, fitted by expectation and maximisation (Dempster, Laird and Rubin, 1977).
-#
-# A Gaussian's log-density is linear in the products of a row's features. With those products formed
-# once, each half of an iteration is one matrix product, for all components together. Covariances are
-# drawn towards their common mean, after Fraley and Raftery, "Bayesian regularization for normal
-# mixture estimation and model-based clustering" (2007).
 
 
 @dataclass(frozen=True)
 class Mixture(Predictor):
-    """A row joins the component with the highest `offset - |(row - mean) @ factor|^2 / 2`.
+    """A Gaussian mixture.
 
-    Its confidence is that component's lead in probability over the next, and its distance is
+    A row joins the component with the highest `offset - |(row - mean) @ factor|^2 / 2`. Its
+    confidence is that component's probability less the next one's, and its distance is
     Mahalanobis's.
     """
 
@@ -57,11 +53,11 @@ class Mixture(Predictor):
         return self.means.shape[1]
 
     def predict(self, points: Floats) -> Assignment:
-        starts = range(0, max(len(points), 1), _BLOCK_ROWS)
-        parts = parallel_map(lambda at: self._place(points[at : at + _BLOCK_ROWS]), starts)
+        starts = range(0, max(len(points), 1), MIXTURE_ROWS)
+        parts = parallel_map(lambda at: self._predict_block(points[at : at + MIXTURE_ROWS]), starts)
         return Assignment(*join_fields(parts))
 
-    def _place(self, points: Floats) -> Assignment:
+    def _predict_block(self, points: Floats) -> Assignment:
         columns = np.ascontiguousarray(points.T)
         squared = np.empty((self.k, len(points)))
         for mean, factor, out in zip(self.means, self.factors, squared, strict=True):
@@ -83,48 +79,16 @@ class MixtureFit(NamedTuple):
     labels: Ints
     log_likelihood: float
     bic: float
-    """The log-likelihood less Schwarz's (1978) price for the parameters."""
+    """The log-likelihood less Schwarz's (1978) penalty for the parameters."""
     icl: float
-    """The same, less the doubt about each row's component (Biernacki, Celeux and Govaert, 2000)."""
-
-
-def _expectation(terms: Floats, weights: Floats) -> Callable[[Floats], tuple[Floats, float, float]]:
-    if on_gpu(terms):
-        from covey.engines.gpu.operations import hold, mixture_sums
-
-        return partial(mixture_sums, hold(terms.T, weights))
-    # A block's terms are still in the cache for the second product.
-    spans = [slice(at, at + _BLOCK_ROWS) for at in range(0, len(weights), _BLOCK_ROWS)]
-
-    def expect(coefficients: Floats) -> tuple[Floats, float, float]:
-        parts = parallel_map(
-            lambda span: _mixture_sums(terms[:, span], weights[span], coefficients), spans
-        )
-        sums, best, doubt = zip(*parts, strict=True)
-        return np.sum(sums, axis=0), sum(best), sum(doubt)
-
-    return expect
-
-
-def _mixture_sums(
-    terms: Floats, weights: Floats, coefficients: Floats
-) -> tuple[Floats, float, float]:
-    """Each component's sums of the terms, and the two parts of the log-likelihood."""
-    scores = coefficients @ terms
-    best = scores.max(axis=0)
-    scores -= best
-    # Single precision is ample for a probability, and its exponential is much faster.
-    odds = np.exp(np.maximum(scores, -60.0, dtype=np.float32))
-    total = odds.sum(axis=0, dtype=np.float64)
-    sums = (odds * (weights / total)) @ terms.T
-    return sums, float(weights @ best), float(weights @ np.log(total))
+    """The same, less the uncertainty of the labels (Biernacki, Celeux and Govaert, 2000)."""
 
 
 class MixtureFitter:
-    """Fits mixtures of one shape to one set of rows. `floor` is added to each covariance."""
+    """Fits mixtures of one shape to one set of rows. `reg_covar` is added to each covariance."""
 
-    def __init__(self, points: Floats, weights: Floats, shape: Shape, floor: Floats) -> None:
-        self._shape, self._floor = shape, floor
+    def __init__(self, points: Floats, weights: Floats, shape: Shape, reg_covar: Floats) -> None:
+        self._shape, self._reg_covar = shape, reg_covar
         # Weights count for as many rows as would carry the same information (Kish, 1965).
         weights = weights / weights.max()
         self._weights = weights * weights.sum() / (weights @ weights)
@@ -139,18 +103,18 @@ class MixtureFitter:
         self._terms[0], self._terms[1 : width + 1] = 1.0, columns
         for term, a, b in zip(self._terms[width + 1 :], *self._pairs, strict=True):
             np.multiply(self._terms[a + 1], self._terms[b + 1], out=term)
-        self._expect = _expectation(self._terms, self._weights)
+        self._e_step = operations_for(self._terms).e_step(self._terms, self._weights)
 
     def fit(self, labels: Ints, iterations: int = 100, tolerance: float = 1e-3) -> MixtureFit:
         """Start from a partition, and stop once the log-likelihood per row has settled."""
-        shares = (labels == np.arange(labels.max() + 1)[:, None]) * self._weights
-        sums, likelihood = shares @ self._terms.T, -np.inf
+        responsibilities = (labels == np.arange(labels.max() + 1)[:, None]) * self._weights
+        sums, likelihood = responsibilities @ self._terms.T, -np.inf
         for _ in range(iterations):
-            means, factors, offsets = self._maximise(sums)
+            means, factors, offsets = self._m_step(sums)
             precisions = factors @ factors.transpose(0, 2, 1)
             coefficients = self._coefficients(means, precisions, offsets)
-            sums, best, doubt = self._expect(coefficients)
-            previous, likelihood = likelihood, best + doubt
+            sums, best, log_odds = self._e_step(coefficients)
+            previous, likelihood = likelihood, best + log_odds
             if self._shape == "tied":  # The quadratic term is the same for every component.
                 likelihood -= float(np.vdot(precisions[0], self._scatter)) / 2
             if abs(likelihood - previous) < tolerance * self.count:
@@ -158,15 +122,15 @@ class MixtureFitter:
         bic = likelihood - self._parameters(*means.shape) * np.log(self.count) / 2
         mixture = Mixture(means + self._origin, factors, offsets)
         labels = (coefficients @ self._terms).argmax(axis=0)
-        return MixtureFit(mixture, labels, likelihood, bic, bic - doubt)
+        return MixtureFit(mixture, labels, likelihood, bic, bic - log_odds)
 
-    def _maximise(self, sums: Floats) -> tuple[Floats, Floats, Floats]:
+    def _m_step(self, sums: Floats) -> tuple[Floats, Floats, Floats]:
         """Means, factors and offsets from each component's weighted sums of the terms."""
         width = len(self._origin)
         sizes = sums[:, 0] + 1e-10
         means = sums[:, 1 : width + 1] / sizes[:, None]
         lower = np.linalg.cholesky(
-            self._covariances(sizes, means, sums[:, width + 1 :]) + self._floor
+            self._covariances(sizes, means, sums[:, width + 1 :]) + self._reg_covar
         )
         offsets = np.log(sizes / self.count) - np.log(lower.diagonal(0, 1, 2)).sum(axis=1)
         factors = np.empty((len(means), width, width))
@@ -202,11 +166,8 @@ class MixtureFitter:
         return k - 1 + k * width + spread[self._shape]
 
 
-# Latent classes (Lazarsfeld, 1950): within a group, the answers are unrelated.
-
-
 class ClassFit(NamedTuple):
-    """How well the classes explain the rows, and at what price."""
+    """The log-likelihood, parameter count and BIC of a latent class model. Higher BIC is better."""
 
     likelihood: float
     parameters: float
@@ -214,22 +175,22 @@ class ClassFit(NamedTuple):
 
 
 def fit_classes(answers: Floats, weights: Floats, labels: Ints, iterations: int = 8) -> ClassFit:
-    """A few steps of expectation and maximisation, from a partition.
+    """Fit a latent class model (Lazarsfeld, 1950) by a few steps of EM, from a partition.
 
     `answers` has an indicator for every level of every question, so that each row sums to the
     number of questions.
     """
     weights = weights * weights.sum() / (weights @ weights)
     k, questions = labels.max() + 1, answers.sum(axis=1).mean().round()
-    shares = np.eye(k)[labels] * weights[:, None]
+    responsibilities = np.eye(k)[labels] * weights[:, None]
     for _ in range(iterations):
-        sizes = shares.sum(axis=0) + 2 * _PRIOR_ROWS
-        chances = (answers.T @ shares + _PRIOR_ROWS) / sizes
-        scores = answers @ np.log(chances) + np.log(sizes / sizes.sum())
+        sizes = responsibilities.sum(axis=0) + 2 * _PRIOR_ROWS
+        probabilities = (answers.T @ responsibilities + _PRIOR_ROWS) / sizes
+        scores = answers @ np.log(probabilities) + np.log(sizes / sizes.sum())
         best = scores.max(axis=1, keepdims=True)
         odds = np.exp(scores - best)
         total = odds.sum(axis=1, keepdims=True)
-        shares = odds / total * weights[:, None]
+        responsibilities = odds / total * weights[:, None]
     likelihood = float(weights @ (best + np.log(total))[:, 0])
     parameters = float(k * (answers.shape[1] - questions + 1) - 1)
     return ClassFit(likelihood, parameters, likelihood - parameters * np.log(weights.sum()) / 2)

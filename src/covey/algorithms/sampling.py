@@ -25,13 +25,13 @@ class Sample(NamedTuple):
 def plain_sample(rows: Rows, size: int, seed: int) -> Sample:
     """About `size` rows drawn by weight; where there are no more than that, all with a weight."""
     rate = size / rows.total_weight if size < rows.n_rows else np.inf
-    return _joined(rows.map(_draw, seed, rate, None, 0.0))
+    return Sample(*join_fields(rows.map(_draw, seed, rate, None, 0.0)))
 
 
 def covering_sample(rows: Rows, size: int, seed: int) -> Sample:
-    """As `plain_sample`, but a row far from all that a small sample saw has a higher chance.
+    """An importance sample: as `plain_sample`, but rows far from a few landmarks are likelier.
 
-    So a small group that lies apart is in the sample, at its true weight. After Bachem, Lucic and
+    So a small, distant cluster is in the sample, at its true weight. After Bachem, Lucic and
     Krause, "Scalable k-means clustering via lightweight coresets" (2018).
     """
     if size >= rows.n_rows:
@@ -40,26 +40,23 @@ def covering_sample(rows: Rows, size: int, seed: int) -> Sample:
     random = np.random.default_rng(seed)
     landmarks = kmeans_plusplus(rows.offsets(first.numbers), _LANDMARKS, first.weights, random)
     seen = rows.subset(first.numbers)
-    # A landmark on the one row of a far group that happened to be drawn would hide the rest.
+    # A landmark on the one row of a far cluster that happened to be drawn would hide the rest.
     counts = np.bincount(seen.labels(landmarks), minlength=_LANDMARKS)
     landmarks = landmarks[counts >= min(_FEWEST_AT_A_LANDMARK, counts.max())]
     squared = seen.nearest(landmarks).squared
     reach = _ORDINARY * float(np.average(squared, weights=first.weights))
-    return _joined(rows.map(_draw, seed, size / rows.total_weight, Centres(landmarks), reach))
+    parts = rows.map(_draw, seed, size / rows.total_weight, Centres(landmarks), reach)
+    return Sample(*join_fields(parts))
 
 
 def row_uniforms(seed: int, start: int, count: int) -> Floats:
-    """A number from 0 to 1 for each of `count` rows from number `start` on.
+    """A uniform number from 0 to 1 for each of `count` rows from number `start` on.
 
-    The stream is not the seed's usual one. A table generated from that may have its groups chosen
-    by the very same numbers, and a sample would then hold one group only.
+    The stream is not the seed's usual one. A table generated from that may have its clusters chosen
+    by the very same numbers, and a sample would then hold one cluster only.
     """
     stream = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(_STREAM,)))
     return np.random.Generator(stream.advance(start)).random(count)
-
-
-def _joined(parts: list[Sample]) -> Sample:
-    return Sample(*join_fields(parts))
 
 
 def _draw(block: Block, seed: int, rate: float, landmarks: Centres | None, reach: float) -> Sample:

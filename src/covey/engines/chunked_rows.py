@@ -1,4 +1,4 @@
-"""Numeric rows whose blocks a pool keeps."""
+"""`Rows` whose blocks an executor keeps, on disk or on Dask workers."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -19,19 +19,19 @@ class Points(NamedTuple):
 
 
 class Blocks(NamedTuple):
-    """How to get each block's rows: `open(*arguments)`, as a step of the pool."""
+    """How to get each block's rows: `open(*arguments)`, as a step of the executor."""
 
     open: Callable[..., Points]
     arguments: tuple[Any, ...]
 
 
 class ChunkedRows(Rows):
-    """A block is made afresh for every pass, so nothing that it remembers grows with the table."""
+    """Rows that are encoded afresh for each pass, so that memory does not grow with the table."""
 
     def __init__(
         self, executor: Executor, blocks: Blocks, counts: Sequence[int], total_weight: float
     ) -> None:
-        self._pool, self._blocks = executor, blocks
+        self._executor, self._blocks = executor, blocks
         self._starts = PerChunk((np.cumsum(counts) - counts).tolist())
         self.n_rows, self.total_weight = int(sum(counts)), total_weight
         self.origin = np.empty(0)  # Taking rows needs none.
@@ -39,7 +39,7 @@ class ChunkedRows(Rows):
 
     def map(self, step: Callable[..., Part], *arguments: Any) -> list[Part]:
         shared = step, arguments, self.origin, self._blocks.open
-        parts = self._pool.map(_on_block, *shared, self._starts, *self._blocks.arguments)
+        parts = self._executor.map(_on_block, *shared, self._starts, *self._blocks.arguments)
         return [part for some in parts for part in some]
 
     def subset(self, numbers: Ints, weights: Floats | None = None) -> Rows:
@@ -54,7 +54,7 @@ def _on_block(
     start: int,
     *own: Any,
 ) -> list[Any]:
-    """It is worked on in parts, which stay in the processor's cache."""
+    """Run `step` on one chunk, in blocks small enough for the processor's cache."""
     points, weights = open(*own)
     count, width = points.shape
     return [

@@ -17,7 +17,7 @@ from covey.engines.executor import (
     Item,
     Part,
     PerChunk,
-    divide,
+    bind_shared,
     reported,
 )
 from covey.engines.scratch import Scratch
@@ -30,7 +30,7 @@ _LOOPBACK = "127.0.0.1"
 
 
 class DaskExecutor(Executor):
-    """Every kept item is the result of a task, so Dask makes a lost one again from its source.
+    """Keeps each item as the result of a task, so that Dask can recompute a lost one.
 
     It uses the scheduler at `address`, else the program's current client, else a local cluster.
     """
@@ -69,7 +69,7 @@ class DaskExecutor(Executor):
             return None
 
     def _start(self, stack: ExitStack, threads: int, memory: int | None) -> Any:
-        """One worker inside this process: steps release the GIL, and no script is run twice."""
+        """Start one worker in this process: steps release the GIL, and no script is run twice."""
         scratch = Scratch()
         stack.callback(lambda: scratch.remove())  # The closure keeps the folder alive.
         import dask
@@ -120,14 +120,14 @@ class DaskExecutor(Executor):
         self._close()
 
     def _submit(self, step: Callable[..., Any], arguments: tuple[Any, ...]) -> list[Any]:
-        passing, own, count = divide(step, arguments)
+        bound, own, count = bind_shared(step, arguments)
         columns = [
             [_Plain(item) for item in a.items] if isinstance(a, PerChunk) else a.handles
             for a in own
         ]
         with _quietly():
             # What the blocks share is sent once, as a task of its own.
-            shared = self._client.submit(_Plain.open, _Plain(passing), pure=False)
+            shared = self._client.submit(_Plain.open, _Plain(bound), pure=False)
             name = getattr(step, "__name__", "step").strip("_")
             return self._client.map(_run, [shared] * count, *columns, key=name, pure=False)
 
@@ -162,14 +162,17 @@ def _beside_none(item: Item) -> tuple[Item, None]:
     return item, None
 
 
-def _run(passing: BoundStep, *own: Any) -> Any:
+def _run(bound: BoundStep, *own: Any) -> Any:
     with thread_limit(1), serial_blas:
-        return passing(*(each.value if isinstance(each, _Plain) else each[0] for each in own))
+        return bound(*(each.value if isinstance(each, _Plain) else each[0] for each in own))
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Rows that only this process can read must travel inside tasks, to be there for a retry."""
+    """Silence Dask's warning about large graphs.
+
+    Rows that only this process can read must travel inside tasks, to be there for a retry.
+    """
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         yield

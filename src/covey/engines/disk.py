@@ -5,13 +5,21 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from covey.engines.executor import Distributed, Executor, Item, Part, PerChunk, divide, reported
+from covey.engines.executor import (
+    Distributed,
+    Executor,
+    Item,
+    Part,
+    PerChunk,
+    bind_shared,
+    reported,
+)
 from covey.engines.scratch import Scratch
 from covey.engines.threads import serial_blas, thread_limit
 
 
 class DiskExecutor(Executor):
-    """Each of `threads` threads works on one block at a time."""
+    """Keeps chunks in scratch files. Each of `threads` threads works on one at a time."""
 
     name = "disk"
 
@@ -24,11 +32,11 @@ class DiskExecutor(Executor):
         return Distributed([self._scratch.store(item) for item in items])
 
     def map(self, step: Callable[..., Part], *arguments: Any) -> Generator[Part, None, None]:
-        passing, own, count = divide(step, arguments)
+        bound, own, count = bind_shared(step, arguments)
 
         def run(at: int) -> Part:
             with thread_limit(1):
-                return passing(
+                return bound(
                     *(a.items[at] if isinstance(a, PerChunk) else a.handles[at].load() for a in own)
                 )
 
@@ -53,7 +61,7 @@ class DiskExecutor(Executor):
             item, part = step(*given)
             return self._scratch.store(item), part
 
-        count = divide(step, arguments)[2]
+        count = bind_shared(step, arguments)[2]
         handles, parts = zip(*reported(task, self.map(stored, *arguments), count), strict=True)
         return Distributed(handles), list(parts)
 

@@ -1,4 +1,4 @@
-"""From an engine's name to its rows."""
+"""Choose an engine by name, check that it can run, and move arrays off a GPU."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from covey.arrays import Floats, detached
+from covey.engines import operations
 from covey.engines.memory import MemoryRows, Source, SourcedRows
 from covey.engines.rows import Rows
 from covey.errors import CoveyError, import_extra
@@ -27,10 +28,9 @@ def open_rows(
 ) -> MemoryRows:
     """`points` on the named engine. `auto` never means the GPU.
 
-    With no name they follow `on_gpu`, which suits the samples and replicates of a larger job.
+    With no name they follow `using`, which suits the samples and replicates of a larger job.
     """
-    if engine is None:
-        engine = "gpu" if on_gpu(points) else "memory"
+    engine = _resolve(points, engine)
     require(engine)
     if engine == "gpu":
         from covey.engines.gpu.device_rows import GpuRows
@@ -40,7 +40,7 @@ def open_rows(
 
 
 def open_source(source: Source, weights: Floats | None, engine: str) -> Rows:
-    """As `open_rows`, for rows that may not have been made yet. The GPU wants them all."""
+    """As `open_rows`, for rows that may not have been made yet. The GPU needs them all."""
     if isinstance(source, np.ndarray) or engine == "gpu":
         return open_rows(source[:], weights, engine)
     return SourcedRows(source, weights)
@@ -48,7 +48,7 @@ def open_source(source: Source, weights: Floats | None, engine: str) -> Rows:
 
 @contextmanager
 def using(engine: str | None) -> Iterator[None]:
-    """Check the engine, and offer it the work started in the block. None changes nothing."""
+    """Check the engine, and make it the default inside the block. None changes nothing."""
     if engine is not None:
         require(engine)
     token = _engine.set(engine or _engine.get())
@@ -58,13 +58,24 @@ def using(engine: str | None) -> Iterator[None]:
         _engine.reset(token)
 
 
-def on_gpu(points: Floats) -> bool:
-    """Whether a step over `points` belongs on the card."""
-    return _engine.get() == "gpu" and points.size >= FEWEST_GPU_CELLS
+def operations_for(points: Floats, engine: str | None = None) -> operations.Operations:
+    """The whole-array operations of the engine that `open_rows` would choose for `points`."""
+    if _resolve(points, engine) != "gpu":
+        return operations
+    from covey.engines.gpu import operations as gpu_operations
+
+    return gpu_operations
+
+
+def _resolve(points: Floats, engine: str | None) -> str:
+    """The named engine. With no name, the GPU if it is in use and `points` are enough for it."""
+    if engine is not None:
+        return engine
+    return "gpu" if _engine.get() == "gpu" and points.size >= FEWEST_GPU_CELLS else "memory"
 
 
 def engine_notes(engine: str) -> list[str]:
-    """What the reader of a result should know about where it was worked out."""
+    """The result's notes on which steps ran on the engine."""
     if engine != "gpu":
         return []
     return [

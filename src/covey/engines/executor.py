@@ -1,4 +1,4 @@
-"""Where the blocks of a table that is never whole are kept, and worked on."""
+"""Executors keep a table's chunks and run steps on them. The in-process one is here too."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -13,27 +13,27 @@ Part = TypeVar("Part")
 
 @dataclass(frozen=True)
 class PerChunk(Generic[Item]):
-    """An argument of a step that differs from block to block."""
+    """An argument of a step that differs from chunk to chunk."""
 
     items: Sequence[Item]
 
 
 @dataclass(frozen=True)
 class Distributed(Generic[Item]):
-    """Something for each block, which stays in the pool until this is dropped."""
+    """Something for each chunk, which stays with the executor until this is dropped."""
 
     handles: Sequence[Any]
 
     def __len__(self) -> int:
         return len(self.handles)
 
-    def only(self, blocks: Iterable[int]) -> "Distributed[Item]":
-        """That of these blocks."""
-        return Distributed([self.handles[at] for at in blocks])
+    def only(self, chunks: Iterable[int]) -> "Distributed[Item]":
+        """The items of these chunks."""
+        return Distributed([self.handles[at] for at in chunks])
 
 
 class BoundStep(NamedTuple):
-    """A step, with the arguments that all blocks share, by position."""
+    """A step, with the arguments that all chunks share, by position."""
 
     step: Callable[..., Any]
     shared: dict[int, Any]
@@ -46,34 +46,37 @@ class BoundStep(NamedTuple):
 
 
 class Executor(ABC):
-    """Runs a step once for each block. A `Distributed` or `PerChunk` argument gives it that block's item.
+    """Runs a step once for each chunk.
 
-    Steps must pickle and must not change their arguments, for a pool may run one again.
+    A `Distributed` or `PerChunk` argument gives the step that chunk's item. Steps must pickle and
+    must not change their arguments, since an executor may run one again.
     """
 
     name: str
 
     @abstractmethod
     def hold(self, items: Iterable[Item]) -> Distributed[Item]:
-        """Take in one item for each block."""
+        """Take in one item for each chunk."""
 
     @abstractmethod
     def map(self, step: Callable[..., Part], *arguments: Any) -> Generator[Part, None, None]:
-        """What the step returns, in block order."""
+        """What the step returns, in chunk order."""
 
     @abstractmethod
     def keep(
         self, task: str, step: Callable[..., tuple[Item, Part]], *arguments: Any
     ) -> tuple[Distributed[Item], list[Part]]:
-        """The step returns a large thing, which is kept, and a small one, which comes back."""
+        """Run a step that returns a pair. Keep its first item, and bring back its second."""
 
     @abstractmethod
     def close(self) -> None:
-        """Give up all that is kept. This also happens when the pool is dropped, and at exit."""
+        """Release all that is kept. This also happens when it is dropped, and at exit."""
 
 
-def divide(step: Callable[..., Any], arguments: Sequence[Any]) -> tuple[BoundStep, list[Any], int]:
-    """What all blocks share, the arguments that they do not, and the number of blocks."""
+def bind_shared(
+    step: Callable[..., Any], arguments: Sequence[Any]
+) -> tuple[BoundStep, list[Any], int]:
+    """The step with its shared arguments bound, the other arguments, and the number of chunks."""
     shared = {
         i: each for i, each in enumerate(arguments) if not isinstance(each, Distributed | PerChunk)
     }
@@ -83,7 +86,7 @@ def divide(step: Callable[..., Any], arguments: Sequence[Any]) -> tuple[BoundSte
 
 
 def reported(task: str, parts: Iterable[Part], total: int) -> Iterator[Part]:
-    """The same parts, with the progress told as each arrives."""
+    """Yield `parts`, and report progress as each arrives."""
     progress.advance(task, 0, total)
     for done, part in enumerate(parts, 1):
         progress.advance(task, done, total)
@@ -99,7 +102,7 @@ class InProcessExecutor(Executor):
         return Distributed(list(items))
 
     def map(self, step: Callable[..., Part], *arguments: Any) -> Generator[Part, None, None]:
-        bound, own, _ = divide(step, arguments)
+        bound, own, _ = bind_shared(step, arguments)
         for items in zip(
             *(a.items if isinstance(a, PerChunk) else a.handles for a in own), strict=True
         ):
@@ -112,4 +115,4 @@ class InProcessExecutor(Executor):
         return Distributed(items), list(parts)
 
     def close(self) -> None:
-        """There is nothing to give up."""
+        """There is nothing to release."""

@@ -59,7 +59,7 @@ class MemoryRows(Rows):
 
 
 class Source(Protocol):
-    """Gives any of its rows as C-ordered float64. An array is one."""
+    """Anything that gives its rows on demand as C-ordered float64, such as an array."""
 
     def __len__(self) -> int: ...
 
@@ -70,7 +70,7 @@ class Source(Protocol):
 
 
 class SourcedBlock(Block):
-    """It asks its source only for the rows that a step needs."""
+    """A block that asks its source only for the rows that a step needs."""
 
     keep_packed = False
 

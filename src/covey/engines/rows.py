@@ -1,4 +1,4 @@
-"""The seam between algorithms and the place where a table's rows live."""
+"""`Rows` and `Block`: the interface through which algorithms read a table, on any engine."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -51,7 +51,7 @@ class Block:
     def sum_clusters(self, centres: Centres) -> Floats:
         """For the rows nearest to each centre: their sum, their weight, their summed squares.
 
-        The array is good until the next call.
+        The array is valid until the next call.
         """
         k, last, moves = len(centres.exact), self._last, None
         rows = self.points, self.origin, _UNWEIGHTED if self.weights is None else self.weights
@@ -77,7 +77,7 @@ class Block:
         found = LloydState(self.points, self.origin, centres, measured=True)
         labels, squared = found.labels(), np.empty(len(self))
         own_distances(self.points, self.origin, centres.exact, labels, squared)
-        return Nearest(labels, squared, found.bounds[1, : len(self)])
+        return Nearest(labels, squared, found.row_bounds[1, : len(self)])
 
     def take(self, rows: Ints) -> Floats:
         """The given rows, counted from the start of the block."""
@@ -103,7 +103,7 @@ def origin_rows(n_rows: int) -> Ints:
 
 
 def choose_origin(points: Floats) -> Floats:
-    """A central value of each column, which sums and centres are taken relative to.
+    """The median of each column, which sums and centres are taken relative to.
 
     Being one of the column's own values, it shifts exactly as the column does.
     """

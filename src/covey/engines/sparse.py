@@ -43,7 +43,7 @@ class _SparseBlock(Block):
 
 
 class SparseRows(MemoryRows):
-    """The origin is zero, since any other would fill the matrix in."""
+    """The rows of a sparse matrix. The origin is zero, since any other would make it dense."""
 
     def __init__(self, matrix: Any, weights: Floats | None = None) -> None:
         self.points = csr_array(matrix, dtype=np.float64)

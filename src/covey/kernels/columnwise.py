@@ -15,7 +15,10 @@ _RUN = 128
 def standardise(
     values: Floats, bend: float, centre: float, scale: float, reach: float, out: Floats
 ) -> None:
-    """What `NumberStep` describes, with NaN for what is not finite. A `bend` of 0 is none."""
+    """Write `(asinh(values / bend) - centre) / scale` to `out`, growing as a log beyond `reach`.
+
+    A `bend` of 0 skips the asinh. Values that are not finite become NaN.
+    """
     for start in range(0, len(values), _RUN):
         given, made = values[start : start + _RUN], out[start : start + _RUN]
         for i in range(len(given)):
@@ -63,13 +66,15 @@ def transpose(features: Floats, points: Floats) -> bool:
 
 
 @kernel
-def flag_outliers(points: Floats, labels: Ints, low: Floats, high: Floats, wild: Bools) -> None:
-    """Mark each row in which some feature is outside its range for the row's group."""
+def flag_outliers(
+    points: Floats, labels: Ints, low: Floats, high: Floats, is_outlier: Bools
+) -> None:
+    """Mark each row in which some feature is outside its range for the row's cluster."""
     for i in range(len(points)):
         own, outside = np.uintp(labels[i]), 0
         for j in range(points.shape[1]):
             outside += (points[i, j] < low[own, j]) | (points[i, j] > high[own, j])
-        wild[i] |= outside > 0
+        is_outlier[i] |= outside > 0
 
 
 @kernel
@@ -87,8 +92,8 @@ def sum_runs(
 
     `weights` are in the same order as the runs. `taken` is scratch.
     """
-    for place in range(len(order)):
-        taken[place] = values[np.uintp(order[place])]
+    for position in range(len(order)):
+        taken[position] = values[np.uintp(order[position])]
     for run in range(len(ends)):
         start = ends[run - 1] if run else 0
         own, weighs = taken[start : ends[run]], weights[start : ends[run]]

@@ -1,4 +1,7 @@
-"""The one decorator through which every kernel is compiled and cached."""
+"""The decorators that compile and cache every kernel.
+
+This is the only module that uses Numba's private names.
+"""
 
 import functools
 import hashlib
@@ -21,7 +24,11 @@ _FAST_MATH = {"reassoc", "contract", "nsz"}
 
 @functools.cache
 def _source_digest(file: Path) -> str:
-    """A digest of a kernel module and of every kernel module that it imports."""
+    """A digest of a kernel module and of every kernel module that it imports.
+
+    Imports are found by text. So the folder must stay flat, and its modules must import each other
+    as `from covey.kernels.NAME import ...` at the top level. A test checks both.
+    """
     source = file.read_text(encoding="utf-8")
     digest = hashlib.sha256(source.encode())
     for line in source.splitlines():
@@ -31,13 +38,20 @@ def _source_digest(file: Path) -> str:
     return digest.hexdigest()
 
 
-class CarefulCache:
+@functools.cache
+def _folder_digest() -> str:
+    """A digest of every kernel module, since CUDA kernels take constants from the CPU's."""
+    files = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+class _SourceKeyedCache:
     """Amends Numba's caches, which miss a change to a callee in another file, or to a flag."""
 
     _py_func: Callable[..., Any]
 
     def digest(self) -> str:
-        """Of all the source that the kernel is made from."""
+        """A digest of all the source that the kernel is compiled from."""
         return _source_digest(Path(self._py_func.__code__.co_filename))
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
@@ -50,11 +64,11 @@ class CarefulCache:
         return compiled
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):  # A full disk costs the next run its head start, no more.
+        with suppress(OSError):  # A full disk only makes the next run compile again.
             super().save_overload(sig, data)  # type: ignore[misc]
 
 
-class _Cache(CarefulCache, FunctionCache):
+class _CpuCache(_SourceKeyedCache, FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Numba would first load its whole compiler, which takes longer than a small job.
         # Code that is compiled already needs only the runtime.
@@ -74,8 +88,24 @@ def kernel(function: Function) -> Function:
     """Compile `function` on its first call, to run without the GIL, and keep the result on disk."""
     dispatcher = _jit(function)
     with suppress(RuntimeError):  # No folder is writable: each process compiles for itself.
-        dispatcher._cache = _Cache(function)
+        dispatcher._cache = _CpuCache(function)
     return cast(Function, dispatcher)
+
+
+def cuda_kernel(function: Callable[..., None]) -> Any:
+    """Compile `function` for the GPU at its first launch, and keep the result on disk."""
+    from numba import cuda
+
+    dispatcher = cuda.jit(function)
+    if not numba.config.ENABLE_CUDASIM:  # type: ignore[attr-defined]
+
+        class Cache(_SourceKeyedCache, cuda.dispatcher.CUDACache):  # type: ignore[misc,name-defined]
+            def digest(self) -> str:
+                return _folder_digest()
+
+        with suppress(RuntimeError):  # No folder is writable.
+            dispatcher._cache = Cache(function)
+    return dispatcher
 
 
 def inline(function: Function) -> Function:

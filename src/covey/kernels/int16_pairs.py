@@ -1,7 +1,7 @@
-"""Vectors of words: two neighbouring columns of a row, as 16-bit integers in one of 32 bits.
+"""Quantised vectors: two neighbouring columns of a row as a pair of int16 in 32 bits.
 
-An x86 processor multiplies and adds words twice as fast as floats, and they take half the memory.
-They are kept in arrays of float32, bit for bit, so that one compiled kernel serves both.
+An x86 processor multiplies and adds int16 twice as fast as float32, and they take half the memory.
+The pairs are kept in float32 arrays, bit for bit, so that one compiled kernel serves both.
 """
 
 from typing import Any
@@ -16,8 +16,8 @@ _ROUNDER = 1.5 * 2**23  # Added to a float, it leaves the nearest integer in the
 
 
 @intrinsic
-def as_words(_: Any, low: Any, high: Any) -> Any:
-    """Two float32, or two vectors of them, rounded and joined."""
+def as_int16_pairs(_: Any, low: Any, high: Any) -> Any:
+    """Round two float32, or two vectors of them, to int16 and join them."""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         floats = args[0].type
@@ -35,7 +35,7 @@ def as_words(_: Any, low: Any, high: Any) -> Any:
 
 @intrinsic
 def add_products(_: Any, total: Any, a: Any, b: Any) -> Any:
-    """The integers `total`, plus the products of the halves of the words `a` and `b`."""
+    """The int32 vector `total`, plus the dot product of each lane's pairs in `a` and `b`."""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         halves, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
@@ -50,5 +50,5 @@ def add_products(_: Any, total: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def as_floats(_: Any, total: Any) -> Any:
-    """What `add_products` summed."""
+    """Convert an int32 vector to float32."""
     return Vector(types.float32)(total), lambda _, builder, __, args: builder.sitofp(*args, _FLOATS)

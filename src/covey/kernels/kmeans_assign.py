@@ -1,8 +1,9 @@
-"""Find each row's nearest centre.
+"""The assignment step of k-means: each row's nearest centre.
 
-Distances are first worked out roughly, with a bound on their error. A row whose nearest centres
-lie within that error of each other is settled in float64, so labels are those of a plain float64
-search, ties going to the lower number, whatever was pruned.
+Distances are first computed in float32 or int16, with an error bound. A row whose nearest centres
+lie within that bound of each other, a near tie, is decided in float64, ties going to the lower
+number. The int16 bound is strict. The float32 bound is statistical: it grows with the root of the
+number of columns, as independent rounding errors do.
 
 A tile of 16 rows is skipped while the centres have not moved enough to change any of its labels,
 after Hamerly, "Making k-means even faster" (2010). Centres are relative to `origin`, which has the
@@ -10,13 +11,14 @@ dtype of the points.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from covey.arrays import Floats, Ints
 from covey.errors import CoveyError
 from covey.kernels.compile import inline, kernel
-from covey.kernels.kmeans_bounds import count_within_reach, list_rivals, renew_leads
+from covey.kernels.kmeans_bounds import count_within_reach, list_candidates, update_elkan_bounds
 from covey.kernels.kmeans_packing import pack_centres, pack_tile
 from covey.kernels.kmeans_search import FAR, search_tile
 from covey.kernels.simd import (
@@ -41,9 +43,69 @@ BATCH = 4
 """Tiles that are packed together, so that the waits of one overlap the work of the next."""
 
 
+class PackedRows(NamedTuple):
+    """A block's rows, and their copy in tiles. A slot is one lane of one tile."""
+
+    points: Floats
+    origin: Floats
+    """Padded with zeros to at least 8 numbers."""
+    slot_rows: Ints
+    """The row in each slot. Empty until the rows are sorted: slot i then holds row i."""
+    tiles: Floats
+    """Every tile, or room for one `BATCH` if the copy is not kept."""
+    lengths: Floats
+    """The squared length of each packed row."""
+    quantised: bool
+    """Whether the tiles hold int16 pairs instead of float32."""
+
+
+class Bounds(NamedTuple):
+    """The labels, and the bounds that are carried from one pass to the next."""
+
+    labels: Ints
+    """For each slot."""
+    hamerly_margins: Floats
+    """For each tile, how far the centres may yet drift before one of its labels can change."""
+    elkan_bounds: Ints
+    """For each tile and centre, if `Mode.elkan`. They replace the Hamerly margins."""
+    sampled_bounds: Floats
+    """For the first row of each tile, if `Mode.keep_packed`: its upper and lower bound, and its
+    squared distance to an arbitrary centre. `PruningCostModel` reads them."""
+
+
+class Workspace(NamedTuple):
+    """Arrays that a pass overwrites. The centres are padded to a multiple of 4."""
+
+    factors: Floats
+    """The packed centres."""
+    terms: Floats
+    """For each centre: two rows from `pack_centres`, its drift, and a row of scratch."""
+    queue: Ints
+    """Receives the numbers of the tiles that were visited."""
+    scratch: Floats
+    """16 lanes for each centre and each column, and 8 rows more."""
+    lanes: Ints
+    """Room for the row numbers of three tiles."""
+
+
+class Mode(NamedTuple):
+    """What a pass does. `sort_means` and `elkan` exclude each other, and need sorted rows."""
+
+    pack: bool
+    """Fill the tiles on the way."""
+    keep_packed: bool
+    """Another pass may follow, so update the bounds."""
+    sort_means: bool
+    """Try only the centres near a tile's own."""
+    elkan: bool
+    """Try only the centres whose Elkan bound has reached zero."""
+    row_bounds: bool
+    """Write out the bounds of each visited slot."""
+
+
 @inline
 def squared_distance(points: Floats, i: int, origin: Floats, centres: Floats, c: int) -> float:
-    """From row `i` to centre `c`, in float64."""
+    """The squared distance from row `i` to centre `c`, in float64."""
     squared = 0.0
     for j in range(points.shape[1]):
         gap = np.float64(points[np.uintp(i), j]) - np.float64(origin[j])
@@ -66,7 +128,7 @@ def _measure_drifts(centres: Floats, previous: Floats, drifts: Floats) -> float:
 
 
 @inline
-def _settle(
+def _exact_nearest(
     points: Floats,
     i: int,
     origin: Floats,
@@ -76,8 +138,9 @@ def _settle(
     lane: int,
     worst: float,
 ) -> tuple[int, float]:
-    """Of the centres in `order` that score no more than `worst`: the nearest to row `i`, and the
-    distance to the next.
+    """Row `i`'s nearest centre in float64, and a lower bound on the distance to the next.
+
+    Only the centres in `order` that score no more than `worst` are measured.
     """
     label, nearest, second = 0, np.inf, np.inf
     for position in range(len(order)):
@@ -94,7 +157,7 @@ def _settle(
 
 @inline
 def _list_rows(rows: Ints, at: int, count: int, lanes: Ints) -> None:
-    """The rows at the 32 places from `at`."""
+    """Fill `lanes` with the row numbers of the 32 slots from `at`."""
     if len(rows):
         store(lanes, 0, load(rows, at))
         store(lanes, LANES, load(rows, min(at + LANES, len(rows) - LANES)))
@@ -104,118 +167,124 @@ def _list_rows(rows: Ints, at: int, count: int, lanes: Ints) -> None:
         store(lanes, LANES, minimum(numbers + splat(lanes, LANES), last))
 
 
+@inline
+def _queue_tiles(hamerly_margins: Floats, drift: float, every_tile: bool, queue: Ints) -> int:
+    """Lower the margins by `drift`, queue the tiles that have none left, and return their count."""
+    queued = 0
+    for number in range(len(hamerly_margins)):
+        hamerly_margins[number] -= drift
+        queue[np.uintp(queued)] = number
+        queued += every_tile or not hamerly_margins[number] > 0.0
+    return queued
+
+
 @kernel
 def assign(
-    points: Floats,
-    origin: Floats,
-    rows: Ints,
-    tiles: Floats,
-    lengths: Floats,
-    in_words: bool,
-    pack: bool,
+    rows: PackedRows,
     centres: Floats,
     previous: Floats,
-    factors: Floats,
-    terms: Floats,
-    order: Ints,
-    gaps: Floats,
-    labels: Ints,
-    slacks: Floats,
-    leads: Ints,
-    glimpse: Floats,
-    bounds: Floats,
-    queue: Ints,
-    scratch: Floats,
-    lanes: Ints,
+    ranking: tuple[Ints, Floats],
+    mode: Mode,
+    state: Bounds,
+    workspace: Workspace,
+    row_bounds: Floats,
 ) -> tuple[int, int, int, float]:
-    """Bring `labels` up to date, for centres that have moved from `previous`.
+    """Update `state` for centres that have moved from `previous` to `centres`.
 
-    `rows` lists the row at each place in the tiles; if it is empty, they are in order. With `pack`,
-    `tiles` and `lengths` are filled on the way; they may have room for a `BATCH` only. `slacks`
-    holds, for each tile, how much nearer any other centre may yet come. If `leads` has a row for
-    each tile, it takes their place. `order` has the centres in order and a row of scratch or,
-    unless `gaps` is empty, both have a row for each centre.
+    With `mode.sort_means`, `ranking` is `Centres.ranked()`. Otherwise only its first array is used:
+    a row of the centres' numbers, and a row of scratch. With `mode.row_bounds`, `row_bounds`
+    receives for each visited slot an upper bound on the distance to the nearest centre, and a
+    lower bound on that to any other.
 
-    `queue` receives the tiles that were looked at. Unless it is empty, `bounds` receives for their
-    places an upper bound on the distance to the nearest centre, and a lower bound on that to any
-    other; `glimpse` is empty if no pass follows, and else receives these for each one's first
-    place, and the squared distance from there to some centre. `scratch` has a row for each centre
-    and column, and eight more. `terms` has four rows, `lanes` room for three tiles' rows, and
-    `origin` at least 8 numbers.
-
-    Returns the length of the queue, how many centres its tiles tried, how many rows were settled
-    in float64, and the drift.
+    Returns the number of tiles visited, the centres they tried, the near ties, and the drift.
     """
+    points, origin, slot_rows, tiles, lengths, quantised = rows
+    labels, hamerly_margins, elkan_bounds, sampled_bounds = state
+    factors, terms, queue, scratch, lanes = workspace
+    order, centre_distances = ranking
+    pack, keep_packed, sort_means, elkan, write_bounds = mode
     (count, width), k, padded = points.shape, len(centres), len(factors)
-    scores, limits, turned = scratch[:padded], scratch[padded], scratch[padded + 1 :]
-    pack_centres(centres, factors, terms, in_words)
+    scores, limits, transposed = scratch[:padded], scratch[padded], scratch[padded + 1 :]
+
+    pack_centres(centres, factors, terms, quantised)
     drift = _measure_drifts(centres, previous, terms[2])
-    queued = work = doubts = some = 0
-    for number in range(len(slacks)):
-        slacks[number] -= drift
-        queue[np.uintp(queued)] = number
-        queued += len(leads) > 0 or not slacks[number] > 0.0
+    queued = _queue_tiles(hamerly_margins, drift, elkan, queue)
+    # Prefetching a later tile pays where tiles are large and every centre is tried.
     stride = LANES * points.strides[0] if pack else tiles.strides[0]
-    is_known = stride > 256 and not (len(leads) or len(gaps) or (pack and len(rows)))
-    share = 64 * (stride // (16 * padded)) if is_known else 0
+    fetch_ahead = stride > 256 and not (elkan or sort_means or (pack and len(slot_rows)))
+    fetch_bytes = 64 * (stride // (16 * padded)) if fetch_ahead else 0
+    all_tried = near_ties = sampled = 0
     for turn in range(queued):
         number = queue[turn]
-        at, slot = number * LANES, np.uintp(number if len(tiles) > BATCH else number % BATCH)
-        if pack and turn % BATCH == 0:
-            for step in range(min(BATCH, queued - turn)):
-                _list_rows(rows, at + step * LANES, count, lanes)
-                into = slot + np.uintp(step)
-                pack_tile(points, origin, lanes, turned, tiles[into], lengths[into], in_words)
-        tried, listed = k, order[np.uintp(len(leads) > 0 and not pack)]
+        at, tile = number * LANES, np.uintp(number if len(tiles) > BATCH else number % BATCH)
+
+        # 1. Pack the tile, or prefetch a later one.
         if pack:
-            coming = np.int64(points.ctypes.data) + (number + BATCH) * stride, share
+            for step in range(min(BATCH, queued - turn) if turn % BATCH == 0 else 0):
+                _list_rows(slot_rows, at + step * LANES, count, lanes)
+                into = tile + np.uintp(step)
+                pack_tile(points, origin, lanes, transposed, tiles[into], lengths[into], quantised)
+            coming = np.int64(points.ctypes.data) + (number + BATCH) * stride, fetch_bytes
         else:
             ahead = queue[np.uintp(min(turn + 2, queued - 1))]
             prefetch(lengths, ahead * LANES)
             prefetch(labels, ahead * LANES)
-            coming = np.int64(tiles.ctypes.data) + ahead * stride, share
-            if len(leads):
-                tried = list_rivals(leads[slot], terms[2], load(labels, at), k, listed)
-                if tried == 1:
-                    continue
-        length, beyond = load(lengths[slot], 0), splat(terms, np.inf)
-        if len(gaps):
-            home = np.uintp(labels[np.uintp(at)])
-            tried, beyond = count_within_reach(tiles[slot], length, factors[home], gaps[home])
-            tried, listed = min(tried, k), order[home]
+            coming = np.int64(tiles.ctypes.data) + ahead * stride, fetch_bytes
+
+        # 2. List the centres to try. `beyond` is a lower bound on the distance to the rest.
+        tried, listed = k, order[np.uintp(elkan and not pack)]
+        if elkan and not pack:
+            tried = list_candidates(elkan_bounds[tile], terms[2], load(labels, at), k, listed)
+            if tried == 1:
+                continue
+        length, beyond = load(lengths[tile], 0), splat(terms, np.inf)
+        if sort_means:
+            own = np.uintp(labels[np.uintp(at)])
+            distances = centre_distances[own]
+            tried, beyond = count_within_reach(tiles[tile], length, factors[own], distances)
+            tried, listed = min(tried, k), order[own]
+
+        # 3. Search them in low precision.
         label, most, least, under, shift = search_tile(
-            tiles[slot], in_words, length, width, factors, terms, listed, tried, scores, coming
+            tiles[tile], quantised, length, width, factors, terms, listed, tried, scores, coming
         )
         upper, lower = sqrt(most), minimum(beyond, sqrt(least))
         store(labels, at, label)
-        work += tried
-        if len(leads):
-            renew_leads(leads[slot], listed[:tried], scores, under, shift - most, upper, terms[3])
-        elif len(glimpse):
-            slacks[np.uintp(number)] = smallest(lower - upper) * np.float32(1.0 - 1e-6)
-            seen, some = glimpse[np.uintp(number)], some + 1 if some + 1 < tried else 0
-            seen[0], seen[1] = lane_zero(upper), lane_zero(lower)
-            seen[2] = scores[np.uintp(some), 0] + lane_zero(length)
-        if bounds.size:
-            store(bounds, at, upper)
-            store(bounds, len(labels) + at, lower)
-        doubtful = not_less(upper, lower)
-        if doubtful:
-            slacks[np.uintp(number)] = 0.0
-            _list_rows(rows, at, count, lanes)
+        all_tried += tried
+
+        # 4. Update the bounds.
+        if elkan:
+            bounds = elkan_bounds[tile]
+            update_elkan_bounds(
+                bounds, listed[:tried], scores, under, shift - most, upper, terms[3]
+            )
+        elif keep_packed:
+            hamerly_margins[np.uintp(number)] = smallest(lower - upper) * np.float32(1.0 - 1e-6)
+            sampled = sampled + 1 if sampled + 1 < tried else 0
+            sample = sampled_bounds[np.uintp(number)]
+            sample[0], sample[1] = lane_zero(upper), lane_zero(lower)
+            sample[2] = scores[np.uintp(sampled), 0] + lane_zero(length)
+        if write_bounds:
+            store(row_bounds, at, upper)
+            store(row_bounds, len(labels) + at, lower)
+
+        # 5. Decide the near ties in float64.
+        tied = not_less(upper, lower)
+        if tied:
+            hamerly_margins[np.uintp(number)] = 0.0
+            _list_rows(slot_rows, at, count, lanes)
             # No centre that scores more than this is as near as the best.
             worst = (most * splat(terms, 1.0 + 1e-6) - shift) * reciprocal(under)
-            store(
-                limits, 0, where_less(most + most, splat(terms, FAR), worst, splat(terms, np.inf))
-            )
-            while doubtful:
-                lane, doubtful, doubts = first_lane(doubtful), doubtful & (doubtful - 1), doubts + 1
-                labels[at + lane], second = _settle(
+            worst = where_less(most + most, splat(terms, FAR), worst, splat(terms, np.inf))
+            store(limits, 0, worst)
+            while tied:
+                lane, tied, near_ties = first_lane(tied), tied & (tied - 1), near_ties + 1
+                labels[at + lane], second = _exact_nearest(
                     points, lanes[lane], origin, centres, listed[:tried], scores, lane, limits[lane]
                 )
-                if bounds.size:
-                    bounds[1, at + lane] = second
-    return queued, work, doubts, drift
+                if write_bounds:
+                    row_bounds[1, at + lane] = second
+    return queued, all_tried, near_ties, drift
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Greedy k-means++ seeding."""
+"""Greedy k-means++ seeding (Arthur and Vassilvitskii, "k-means++", 2007)."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from covey.kernels.tiles import squared_distances
 
 @inline
 def _draw(weights: Floats, closest: Floats, running: Floats, uniform: float) -> int:
-    """A row, with a chance in proportion to its weight times `closest`."""
+    """Draw a row with probability proportional to its weight times `closest`."""
     target = uniform * running[running.shape[0] - 1]
     low, high = 0, running.shape[0] - 2
     while low < high:

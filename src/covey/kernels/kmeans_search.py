@@ -1,4 +1,4 @@
-"""Search one tile's nearest centres roughly, with a bound on the error."""
+"""Search one tile's nearest centres in low precision, with a bound on the error."""
 
 import math
 
@@ -53,7 +53,7 @@ def _score_floats(
 
 
 @inline
-def _score_words(
+def _score_quantised(
     tile: Floats,
     size: Vector,
     margin: float,
@@ -63,7 +63,7 @@ def _score_words(
     first: int,
     scores: Floats,
 ) -> None:
-    """The same for words, whose rows have the length `size`."""
+    """As `_score_floats`, for a quantised tile whose rows have the length `size`."""
     a, b, c, d = four = _four_from(order, first)
     to_a = to_b = to_c = to_d = splat(order, margin)
     for j in range(max(tile.shape[0], 1)):
@@ -79,7 +79,7 @@ def _score_words(
 
 @inline
 def _rank(scores: Floats, order: Ints, count: int) -> tuple[Vector, Vector, Vector]:
-    """The centre with the least of the scores, and the two least."""
+    """In each lane: the centre with the lowest score, that score, and the second lowest."""
     label = splat(order, order[0])
     best = second = splat(scores, FAR)
     for position in range(count):
@@ -92,7 +92,7 @@ def _rank(scores: Floats, order: Ints, count: int) -> tuple[Vector, Vector, Vect
 @inline
 def search_tile(
     tile: Floats,
-    in_words: bool,
+    quantised: bool,
     length: Vector,
     width: int,
     factors: Floats,
@@ -112,22 +112,22 @@ def search_tile(
     unit = 6e-8 * (4.0 + math.sqrt(width))
     error = length * splat(terms, 8.0 * unit) + splat(terms, TINY)
     over, under = splat(terms, 1 + 2 * unit), splat(terms, 1 - 2 * unit)
-    # A dot product of words is off by less than this margin. With it, no score is too high, and
+    # A quantised dot product is off by less than this margin. With it, no score is too high, and
     # none too low by more than twice the margin, in the same unit.
     margin = 1.01 * SPAN * math.sqrt(width)
-    size = sqrt(length + splat(terms, TINY)) if in_words else length
+    size = sqrt(length + splat(terms, TINY)) if quantised else length
 
     for first in range(0, count, 4):
         start = coming[0] + coming[1] * (first // 4)
         for line in range(start, start + coming[1], 64):
             prefetch_address(line)
-        if in_words:
-            _score_words(tile, size, margin, factors, terms, order, first, scores)
+        if quantised:
+            _score_quantised(tile, size, margin, factors, terms, order, first, scores)
         else:
             _score_floats(tile, factors, terms, order, first, scores)
 
     label, best, second = _rank(scores, order, count)
-    if in_words:
+    if quantised:
         best = best + size * splat(terms, -2.0 * margin) * gather(terms[1], label)
     most = where_less(
         length, splat(terms, FAR), (best + length) * over + error, splat(terms, np.inf)

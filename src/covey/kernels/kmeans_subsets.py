@@ -11,11 +11,13 @@ from covey.kernels.tiles import squared_distances
 TRIALS = 4
 """How many rows are tried for each starting centre."""
 MOST_ITERATIONS = 100
-REST = 1e-3  # Lloyd's loop stops when the inertia falls by less than this share.
+TOLERANCE = 1e-3  # Lloyd's loop stops when the inertia falls by less than this share.
 
 
 @inline
-def _shift(tiles: Floats, tile: int, lane: int, weight: float, sums: Floats, cluster: int) -> None:
+def _add_row(
+    tiles: Floats, tile: int, lane: int, weight: float, sums: Floats, cluster: int
+) -> None:
     """Add a row to a cluster's sums, the last of which is its size."""
     for j in range(tiles.shape[1]):
         sums[np.uintp(cluster), j] += weight * tiles[np.uintp(tile), j, lane]
@@ -24,9 +26,14 @@ def _shift(tiles: Floats, tile: int, lane: int, weight: float, sums: Floats, clu
 
 @inline
 def _assign(
-    tiles: Floats, weights: Floats, centres: Floats, labels: Floats, fresh: Floats, sums: Floats
+    tiles: Floats,
+    weights: Floats,
+    centres: Floats,
+    labels: Floats,
+    new_labels: Floats,
+    sums: Floats,
 ) -> float:
-    """Give each row its nearest centre, mend `sums` for those that moved, and return the inertia.
+    """Label each row, update `sums` for those that moved, and return the inertia.
 
     Labels are floats, so that they share the lanes of the distances. -1 is no cluster yet.
     """
@@ -42,23 +49,23 @@ def _assign(
         inertia += total(lowest * load(weights, at))
         change = label - load(labels, at)
         if largest(change * change) > 0.0:
-            store(fresh, 0, label)
+            store(new_labels, 0, label)
             for lane in range(LANES):
                 i = np.uintp(at + lane)
-                if fresh[lane] != labels[i]:
+                if new_labels[lane] != labels[i]:
                     if labels[i] >= 0.0:
-                        _shift(tiles, tile, lane, -weights[i], sums, int(labels[i]))
-                    _shift(tiles, tile, lane, weights[i], sums, int(fresh[lane]))
+                        _add_row(tiles, tile, lane, -weights[i], sums, int(labels[i]))
+                    _add_row(tiles, tile, lane, weights[i], sums, int(new_labels[lane]))
             store(labels, at, label)
     return inertia
 
 
 @inline
 def _lloyd(tiles: Floats, weights: Floats, chosen: Ints, labels: Floats) -> tuple[float, float]:
-    """From the `chosen` rows to rest. Returns the inertia and the smallest cluster's size."""
+    """Run Lloyd's loop from the `chosen` rows. Returns the inertia and the smallest size."""
     k, width = chosen.shape[0], tiles.shape[1]
     centres = np.empty(((k + 3) // 4 * 4, width), np.float32)
-    sums, fresh = np.zeros((k, width + 1)), np.empty(LANES, np.float32)
+    sums, new_labels = np.zeros((k, width + 1)), np.empty(LANES, np.float32)
     for c in range(centres.shape[0]):
         for j in range(width):
             centres[c, j] = tiles[chosen[c] // LANES, j, chosen[c] % LANES] if c < k else np.inf
@@ -66,7 +73,7 @@ def _lloyd(tiles: Floats, weights: Floats, chosen: Ints, labels: Floats) -> tupl
         labels[i] = -1.0
     before = inertia = smallest = np.inf
     for _ in range(MOST_ITERATIONS):
-        inertia, smallest = _assign(tiles, weights, centres, labels, fresh, sums), np.inf
+        inertia, smallest = _assign(tiles, weights, centres, labels, new_labels, sums), np.inf
         for c in range(k):
             size = sums[c, width]
             smallest = min(smallest, size)
@@ -74,7 +81,7 @@ def _lloyd(tiles: Floats, weights: Floats, chosen: Ints, labels: Floats) -> tupl
                 mean = sums[c, j] / size
                 inertia -= size * (mean - centres[c, j]) ** 2
                 centres[c, j] = mean
-        if inertia >= before * (1.0 - REST):
+        if inertia >= before * (1.0 - TOLERANCE):
             break
         before = inertia
     return max(inertia, 0.0), smallest
@@ -86,23 +93,23 @@ def _kept_columns(tiles: Floats, mask: Bools) -> Floats:
     for j in range(mask.shape[0]):
         width += mask[j]
     kept = np.empty((tiles.shape[0], width, LANES), np.float32)
-    place = 0
+    position = 0
     for j in range(mask.shape[0]):
         if mask[j]:
             for tile in range(tiles.shape[0]):
                 column = load(tiles, (tile * mask.shape[0] + j) * LANES)
-                store(kept, (tile * width + place) * LANES, column)
-            place += 1
+                store(kept, (tile * width + position) * LANES, column)
+            position += 1
     return kept
 
 
 @kernel
 def fit_subsets(
-    tiles: Floats, weights: Floats, masks: Bools, ks: Ints, uniforms: Floats, found: Floats
+    tiles: Floats, weights: Floats, masks: Bools, ks: Ints, uniforms: Floats, results: Floats
 ) -> None:
     """For each mask and its k, k-means on the masked columns, from a few k-means++ starts.
 
-    A row of `found` receives the least inertia, and the size of that run's smallest cluster.
+    A row of `results` receives the least inertia, and the size of that run's smallest cluster.
     `weights` is 1 for a row and 0 for padding. `uniforms` is starts by the largest k by `TRIALS`.
     """
     padded = weights.shape[0]
@@ -112,7 +119,7 @@ def fit_subsets(
     for fit in range(masks.shape[0]):
         kept = _kept_columns(tiles, masks[fit])
         chosen, trials = np.empty(ks[fit], np.int64), np.empty((TRIALS, kept.shape[1]), np.float32)
-        found[fit, 0] = np.inf
+        results[fit, 0] = np.inf
         for start in range(uniforms.shape[0]):
             for i in range(padded):
                 closest[i] = 1.0
@@ -121,5 +128,5 @@ def fit_subsets(
                 kept, weights, draws, chosen, closest, running, trials, drawn, potentials, distances
             )
             inertia, smallest = _lloyd(kept, weights, chosen, labels)
-            if inertia < found[fit, 0]:
-                found[fit, 0], found[fit, 1] = inertia, smallest
+            if inertia < results[fit, 0]:
+                results[fit, 0], results[fit, 1] = inertia, smallest

@@ -33,7 +33,7 @@ def transfer(points: Floats, origin: Floats, weights: Floats, moves: Ints, sums:
 
     False if that cancelled so much of a sum that the rest is mostly rounding error.
     """
-    width, line, sound = points.shape[1], 64 // points.itemsize, True
+    width, line, accurate = points.shape[1], 64 // points.itemsize, True
     for move in range(len(moves)):
         ahead = moves[np.uintp(min(move + _AHEAD, len(moves) - 1)), 0] * width
         for j in range(0, min(width + line - 1, 16 * line), line):
@@ -47,10 +47,10 @@ def transfer(points: Floats, origin: Floats, weights: Floats, moves: Ints, sums:
             own[j] += weight * value
             squared += value * value
         for at, amount in ((np.uintp(width), weight), (np.uintp(width + 1), weight * squared)):
-            sound &= amount <= (1.0 - 1e-4) * former[at]
+            accurate &= amount <= (1.0 - 1e-4) * former[at]
             former[at] -= amount
             own[at] += amount
-    return sound
+    return accurate
 
 
 @kernel

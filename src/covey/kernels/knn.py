@@ -1,4 +1,4 @@
-"""Nearest neighbours among rows that are stored in small boxes of nearby rows."""
+"""Exact nearest neighbours among rows that are stored in the leaves (boxes) of a k-d tree."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from covey.kernels.simd import LANES, largest, load, maximum, splat, store, wher
 
 
 @inline
-def _box_gap(bounds: Floats, a: int, b: int) -> float:
+def _box_distance(bounds: Floats, a: int, b: int) -> float:
     """The squared distance between two boxes."""
     gap = 0.0
     for j in range(bounds.shape[2]):
@@ -20,11 +20,14 @@ def _box_gap(bounds: Floats, a: int, b: int) -> float:
 @inline
 def _insert(found: Ints, squared: Floats, row: int, other: int, distance: float) -> None:
     """Put `other` among the row's sorted neighbours, and drop the furthest."""
-    place = found.shape[1] - 1
-    while place > 0 and squared[row, place - 1] > distance:
-        found[row, place], squared[row, place] = found[row, place - 1], squared[row, place - 1]
-        place -= 1
-    found[row, place], squared[row, place] = other, distance
+    position = found.shape[1] - 1
+    while position > 0 and squared[row, position - 1] > distance:
+        found[row, position], squared[row, position] = (
+            found[row, position - 1],
+            squared[row, position - 1],
+        )
+        position -= 1
+    found[row, position], squared[row, position] = other, distance
 
 
 @kernel
@@ -60,12 +63,12 @@ def nearest_of_other_colour(
         # Boxes are the leaves of a k-d tree, so this order works outwards from the row's own.
         for turn in range(1 if plain else 0, boxes.shape[0] if count else 0):
             other = box ^ turn
-            gap = _box_gap(bounds, box, other)
+            gap = _box_distance(bounds, box, other)
             if gap >= reach:
                 continue
             at, reach = other * size, 0.0
-            for place in range(count):
-                row = waiting[place]
+            for position in range(count):
+                row = waiting[position]
                 if gap < squared[row, last]:
                     a = b = zero
                     for j in range(width):

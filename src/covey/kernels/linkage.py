@@ -1,4 +1,4 @@
-"""Merging rows into ever larger sets."""
+"""Agglomeration: union-find over a list of edges, and Ward's linkage."""
 
 import numpy as np
 
@@ -36,16 +36,17 @@ def join_edges(edges: Ints, parents: Ints, totals: Floats, sides: Floats) -> Non
 def ward_merges(
     centres: Floats,
     sizes: Floats,
-    names: Ints,
+    row_numbers: Ints,
     chain: Ints,
     costs: Floats,
     edges: Ints,
     heights: Floats,
 ) -> None:
-    """Ward's merges, by a chain of nearest neighbours, into `edges` and `heights`.
+    """Write Ward's (1963) merges to `edges` and `heights`, by the nearest-neighbour chain.
 
-    `centres` is columns by rows, and `names` starts as the row numbers. Live clusters are kept at
-    the front of `centres`, `sizes` and `names`, which are spoilt. `chain` and `costs` are scratch.
+    `centres` is columns by rows. Live clusters are kept at the front of `centres`, `sizes` and
+    `row_numbers`, which are overwritten. `chain` and `costs` are scratch. See Murtagh, "A survey of
+    recent advances in hierarchical clustering algorithms" (1983).
     """
     live, length = centres.shape[1], 0
     while live > 1:
@@ -75,12 +76,16 @@ def ward_merges(
             length += 1
             continue
         length, live = length - 2, live - 1
-        edges[live - 1, 0], edges[live - 1, 1], heights[live - 1] = names[a], names[b], least
+        edges[live - 1, 0], edges[live - 1, 1], heights[live - 1] = (
+            row_numbers[a],
+            row_numbers[b],
+            least,
+        )
         sizes[a] += sizes[b]
         for j in range(centres.shape[0]):
             centres[j, a] += (centres[j, b] - centres[j, a]) * sizes[b] / sizes[a]
             centres[j, b] = centres[j, live]
-        sizes[b], names[b] = sizes[live], names[live]
+        sizes[b], row_numbers[b] = sizes[live], row_numbers[live]
         for link in range(length):
             if chain[link] == live:
                 chain[link] = b

@@ -14,7 +14,7 @@ def move_single_rows(
     """Offer each row to every other cluster, once, and return how many moved.
 
     Unlike Lloyd's rule this counts how both centres follow the row, so it leaves many of Lloyd's
-    resting points (Telgarsky and Vattani, "Hartigan's method", 2010). `centres` must be the means
+    fixed points (Telgarsky and Vattani, "Hartigan's method", 2010). `centres` must be the means
     of their clusters and `sizes` their weights; `points` may be only some of the rows.
     """
     moved = 0
@@ -103,7 +103,7 @@ def move_by_ratio(
         best, best_cost, lowest = own, 0.0, within / between * (1.0 - 1e-12) - 1e-300
         for c in range(k):
             cost = weight * squared[c] * sizes[c] / (sizes[c] + weight)
-            # The row's old companions become strangers to it, and the new ones cease to be.
+            # D gains the row's distances to its old cluster, and loses those to the new one.
             apart = between + weight * (reach[own] - reach[c])
             if c != own and apart > 0.0 and max(within - saving + cost, 0.0) < lowest * apart:
                 best, best_cost, lowest = c, cost, (within - saving + cost) / apart
@@ -154,7 +154,8 @@ def swap_medoids(
     """Swap rows into `medoids` until no swap lowers the weighted distance by over `least_gain`.
 
     One pass over the rows prices a candidate against every medoid. `nearest`, `first` and `second`
-    (one for each row) and `losses` (one for each medoid) are scratch.
+    (one for each row) and `losses` (one for each medoid) are scratch. This is FasterPAM
+    (Schubert and Rousseeuw, "Fast and eager k-medoids clustering", 2021).
     """
     rows = len(weights)
     _assign(distances, medoids, nearest, first, second)

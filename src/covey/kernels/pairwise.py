@@ -1,4 +1,4 @@
-"""Sums of distances between rows, each pair visited once."""
+"""Sums of distances between rows, for the silhouette. Each pair is visited once."""
 
 import numpy as np
 

@@ -1,4 +1,9 @@
-"""SIMD vectors of 16 numbers for kernels, one lane for each row of a tile."""
+"""SIMD vectors of 16 numbers for kernels, one lane for each row of a tile.
+
+LLVM's own vectoriser will not keep several running sums in registers across an inner loop, which is
+where a distance kernel spends its time. These are LLVM's portable vectors: it splits them into
+whatever registers the processor has. Offsets count elements from the start of a C-ordered array.
+"""
 
 import operator
 from collections.abc import Callable
@@ -6,25 +11,18 @@ from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 LANES = 16
+SQUARE = 8
+"""The side of the square that `transpose_8x8` transposes."""
 
 _INT = ir.IntType(32)
+_POINTER = ir.IntType(8).as_pointer()
 INTEGERS = ir.VectorType(_INT, LANES)
 
 # Callers omit the typing context that each of these takes first, which its stubs do not know.
 intrinsic: Callable[..., Any] = extending.intrinsic
-
-SQUARE = 8
-
-
-# A vector of 16 numbers for kernels, one lane for each row of a tile.
-#
-# LLVM's own vectoriser will not keep several running sums in registers across an inner loop, which
-# is where a distance kernel spends its time. These are LLVM's portable vectors: it splits them into
-# whatever registers the processor has. Offsets count elements from the start of a C-ordered array.
 
 
 class Vector(types.Type):
@@ -62,9 +60,9 @@ def shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
 
 def fetch(builder: Any, pointer: Any) -> None:
     """Emit a prefetch."""
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
-    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(function, [builder.bitcast(pointer, cgutils.voidptr_t), *map(_INT, (0, 3, 1))])
+    kind = ir.FunctionType(ir.VoidType(), [_POINTER, _INT, _INT, _INT])
+    function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+    builder.call(function, [builder.bitcast(pointer, _POINTER), *map(_INT, (0, 3, 1))])
 
 
 @intrinsic
@@ -101,13 +99,13 @@ def splat(_: Any, like: Any, number: Any) -> Any:
 
 @intrinsic
 def lane_numbers(_: Any) -> Any:
-    """0 to 15."""
+    """The int32 vector 0 to 15."""
     return Vector(types.int32)(), lambda *_: INTEGERS(list(range(LANES)))
 
 
 @intrinsic
 def lane_zero(_: Any, vector: Any) -> Any:
-    """The first of the 16."""
+    """The number in the first lane."""
     return vector.dtype(vector), lambda _, builder, __, args: builder.extract_element(
         *args, _INT(0)
     )
@@ -140,9 +138,9 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
 
 @intrinsic
 def prefetch_address(_: Any, number: Any) -> Any:
-    """The same for any address, valid or not."""
+    """Start fetching the cache line at an address, which need not be valid."""
     return types.void(types.int64), lambda _, builder, __, args: fetch(
-        builder, builder.inttoptr(args[0], cgutils.voidptr_t)
+        builder, builder.inttoptr(args[0], _POINTER)
     )
 
 
@@ -245,7 +243,7 @@ def unequal(_: Any, a: Any, b: Any) -> Any:
 @intrinsic
 def first_lane(_: Any, bits: Any) -> Any:
     """The lowest lane whose bit is set."""
-    return bits(bits), lambda _, builder, __, args: builder.cttz(args[0], cgutils.true_bit)
+    return bits(bits), lambda _, builder, __, args: builder.cttz(args[0], ir.IntType(1)(1))
 
 
 @intrinsic
@@ -263,7 +261,7 @@ def sqrt(_: Any, vector: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         name = f"llvm.sqrt.v{LANES}f{vector.dtype.bitwidth}"
         kind = ir.FunctionType(args[0].type, [args[0].type])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+        return builder.call(builder.module.declare_intrinsic(name, fnty=kind), args)
 
     return vector(vector), emit
 

@@ -38,7 +38,7 @@ def in_unit_range(points: Floats) -> Floats:
 
 @inline
 def dot_products(tiles: Floats, tile: int, others: Floats) -> tuple[Vector, Vector, Vector, Vector]:
-    """Of each row of a tile with each of the four rows of `others`."""
+    """The dot products of each row of a tile with the four rows of `others`."""
     width = tiles.shape[1]
     a = b = c = d = splat(tiles, 0.0)
     for j in range(width):
@@ -52,7 +52,7 @@ def dot_products(tiles: Floats, tile: int, others: Floats) -> tuple[Vector, Vect
 def squared_distances(
     tiles: Floats, tile: int, others: Floats, first: int
 ) -> tuple[Vector, Vector, Vector, Vector]:
-    """From each row of a tile to each of the four rows of `others` from `first`."""
+    """The squared distances from each row of a tile to the four rows of `others` from `first`."""
     width = tiles.shape[1]
     a = b = c = d = splat(tiles, 0.0)
     for j in range(width):

@@ -1,4 +1,4 @@
-"""How well groups agree with known labels."""
+"""External scores: how well clusters agree with known classes."""
 
 from typing import Any, NamedTuple
 
@@ -17,60 +17,131 @@ class MatchedScores(NamedTuple):
     f1: float
 
 
-class _Cells(NamedTuple):
+class _Contingency(NamedTuple):
     """The cells of the contingency table that are not empty, and its margins."""
 
     classes: Ints
-    groups: Ints
+    clusters: Ints
     counts: Floats
     class_sizes: Floats
-    group_sizes: Floats
+    cluster_sizes: Floats
 
 
 def adjusted_rand_score(truth: Any, labels: Any, *, sample_weight: Any = None) -> float:
-    """Agreement on which pairs of rows belong together: 1 for the same partition, 0 by chance.
+    """The adjusted Rand index: agreement on which pairs of rows belong together.
 
-    Hubert and Arabie, "Comparing partitions" (1985).
+    Parameters
+    ----------
+    truth : array-like of shape (n_samples,)
+        The known class of each row.
+    labels : array-like of shape (n_samples,)
+        The cluster of each row.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weights, none negative. A whole number counts as repeating the row.
+
+    Returns
+    -------
+    float
+        1 for the same partition, and near 0 for unrelated ones. It can be negative.
+
+    References
+    ----------
+    Hubert and Arabie, "Comparing partitions", Journal of Classification 2 (1985).
+
+    Examples
+    --------
+    >>> from covey.metrics import adjusted_rand_score
+    >>> round(adjusted_rand_score(["a", "a", "b", "b"], [0, 0, 1, 2]), 3)
+    0.571
     """
-    cells = _cells(truth, labels, sample_weight)
+    cells = _contingency(truth, labels, sample_weight)
     selves = cells.counts.sum() if sample_weight is None else _self_pairs(sample_weight)
-    both, classes, groups, everything = (
+    both, classes, clusters, everything = (
         float(np.square(sizes).sum() - selves)
-        for sizes in (cells.counts, cells.class_sizes, cells.group_sizes, cells.counts.sum())
+        for sizes in (cells.counts, cells.class_sizes, cells.cluster_sizes, cells.counts.sum())
     )
-    if (
-        len(cells.counts)
-        == np.count_nonzero(cells.class_sizes)
-        == np.count_nonzero(cells.group_sizes)
-    ):
+    used = np.count_nonzero(cells.class_sizes), np.count_nonzero(cells.cluster_sizes)
+    if len(cells.counts) == used[0] == used[1]:
         return 1.0
-    expected = classes * groups / everything
-    return (both - expected) / ((classes + groups) / 2.0 - expected)
+    expected = classes * clusters / everything
+    return (both - expected) / ((classes + clusters) / 2.0 - expected)
 
 
 def normalized_mutual_info_score(truth: Any, labels: Any, *, sample_weight: Any = None) -> float:
-    """Mutual information over the mean of the two entropies, from 0 to 1."""
-    cells = _cells(truth, labels, sample_weight)
-    apart = _entropy(cells.class_sizes) + _entropy(cells.group_sizes)
+    """Mutual information, divided by the arithmetic mean of the two entropies.
+
+    Parameters
+    ----------
+    truth : array-like of shape (n_samples,)
+        The known class of each row.
+    labels : array-like of shape (n_samples,)
+        The cluster of each row.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weights, none negative. A whole number counts as repeating the row.
+
+    Returns
+    -------
+    float
+        From 0 for independent partitions to 1 for the same one.
+
+    References
+    ----------
+    Vinh, Epps and Bailey, "Information theoretic measures for clusterings comparison", Journal of
+    Machine Learning Research 11 (2010).
+
+    Examples
+    --------
+    >>> from covey.metrics import normalized_mutual_info_score
+    >>> round(normalized_mutual_info_score(["a", "a", "b", "b"], [0, 0, 1, 2]), 3)
+    0.8
+    """
+    cells = _contingency(truth, labels, sample_weight)
+    apart = _entropy(cells.class_sizes) + _entropy(cells.cluster_sizes)
     if apart == 0.0:
         return 1.0
     return max(0.0, 2.0 * (apart - _entropy(cells.counts)) / apart)
 
 
 def matched_scores(truth: Any, labels: Any, *, sample_weight: Any = None) -> MatchedScores:
-    """Scores after giving each class the group that makes accuracy highest (Hungarian matching).
+    """Classification scores, after the matching of clusters to classes that maximises accuracy.
 
-    The rows of a group left without a class count as wrong.
+    The rows of a cluster that is left without a class count as wrong.
+
+    Parameters
+    ----------
+    truth : array-like of shape (n_samples,)
+        The known class of each row.
+    labels : array-like of shape (n_samples,)
+        The cluster of each row.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weights, none negative. A whole number counts as repeating the row.
+
+    Returns
+    -------
+    MatchedScores
+        `accuracy`, and the unweighted means over the classes of `precision`, `recall` and `f1`.
+
+    References
+    ----------
+    Kuhn, "The Hungarian method for the assignment problem", Naval Research Logistics Quarterly 2
+    (1955).
+
+    Examples
+    --------
+    >>> from covey.metrics import matched_scores
+    >>> scores = matched_scores(["a", "a", "b", "b"], [0, 0, 1, 2])
+    >>> round(scores.accuracy, 3), round(scores.f1, 3)
+    (0.75, 0.833)
     """
     from scipy.optimize import linear_sum_assignment
 
-    cells = _cells(truth, labels, sample_weight)
-    table = np.zeros((len(cells.class_sizes), len(cells.group_sizes)))
-    table[cells.classes, cells.groups] = cells.counts
-    table = table[cells.class_sizes > 0.0][:, cells.group_sizes > 0.0]
-    classes, groups = linear_sum_assignment(table, maximize=True)
-    right = table[classes, groups]
-    given, known = table.sum(axis=0)[groups], table.sum(axis=1)[classes]
+    cells = _contingency(truth, labels, sample_weight)
+    table = np.zeros((len(cells.class_sizes), len(cells.cluster_sizes)))
+    table[cells.classes, cells.clusters] = cells.counts
+    table = table[cells.class_sizes > 0.0][:, cells.cluster_sizes > 0.0]
+    classes, clusters = linear_sum_assignment(table, maximize=True)
+    right = table[classes, clusters]
+    given, known = table.sum(axis=0)[clusters], table.sum(axis=1)[classes]
     return MatchedScores(
         accuracy=float(right.sum() / table.sum()),
         precision=float((right / given).sum() / len(table)),
@@ -79,20 +150,20 @@ def matched_scores(truth: Any, labels: Any, *, sample_weight: Any = None) -> Mat
     )
 
 
-def _cells(truth: Any, labels: Any, sample_weight: Any) -> _Cells:
-    classes, groups = as_codes(truth), as_codes(labels)
-    if len(classes) != len(groups):
-        raise ValueError(f"Expected {len(classes)} labels, got {len(groups)}.")
+def _contingency(truth: Any, labels: Any, sample_weight: Any) -> _Contingency:
+    classes, clusters = as_codes(truth), as_codes(labels)
+    if len(classes) != len(clusters):
+        raise ValueError(f"Expected {len(classes)} labels, got {len(clusters)}.")
     weights = as_weights(sample_weight, len(classes))
-    width = groups.max() + 1
-    pairs = classes * width + groups
+    width = clusters.max() + 1
+    pairs = classes * width + clusters
     cells = as_codes(pairs)
     counts = np.bincount(cells, weights)
     pair_of = np.empty(len(counts), np.int64)
     pair_of[cells] = pairs
     filled = counts > 0.0
-    margins = np.bincount(classes, weights), np.bincount(groups, weights)
-    return _Cells(*np.divmod(pair_of[filled], width), counts[filled], *margins)
+    margins = np.bincount(classes, weights), np.bincount(clusters, weights)
+    return _Contingency(*np.divmod(pair_of[filled], width), counts[filled], *margins)
 
 
 def _self_pairs(sample_weight: Any) -> float:

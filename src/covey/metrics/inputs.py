@@ -9,13 +9,13 @@ from covey.engines.memory import as_points
 
 
 class Partition(NamedTuple):
-    """Rows, and groups numbered from 0 without gaps."""
+    """Rows, and clusters numbered from 0 without gaps."""
 
     points: Floats
     codes: Ints
     weights: Floats
     sizes: Floats
-    """Each group's weight."""
+    """Each cluster's weight."""
 
 
 def as_codes(labels: Any) -> Ints:
@@ -41,7 +41,7 @@ def as_weights(sample_weight: Any, n_rows: int) -> Floats:
 
 
 def as_partition(X: Any, labels: Any, sample_weight: Any, fewest: int = 2) -> Partition:
-    """Check the arguments of a score that needs `fewest` groups."""
+    """Check the arguments of a score that needs `fewest` clusters."""
     points, codes = as_points(X), as_codes(labels)
     if len(codes) != len(points):
         raise ValueError(f"Expected {len(points)} labels, got {len(codes)}.")
@@ -49,10 +49,10 @@ def as_partition(X: Any, labels: Any, sample_weight: Any, fewest: int = 2) -> Pa
         raise ValueError("Input contains NaN or infinity.")
     weights = as_weights(sample_weight, len(points))
     sizes = np.bincount(codes, weights)
-    groups = np.count_nonzero(sizes)
-    if fewest > 1 and not fewest <= groups < observations(weights):
+    clusters = np.count_nonzero(sizes)
+    if fewest > 1 and not fewest <= clusters < observations(weights):
         raise ValueError(
-            f"Number of labels is {groups}. Valid values are 2 to n_samples - 1 (inclusive)"
+            f"Number of labels is {clusters}. Valid values are 2 to n_samples - 1 (inclusive)"
         )
     return Partition(points, codes, weights, sizes)
 

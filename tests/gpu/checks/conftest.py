@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from covey.engines import dispatch as choice
+from covey.engines import dispatch
 
 
 @pytest.fixture(autouse=True)
-def every_size_on_the_card(monkeypatch):
-    monkeypatch.setattr(choice, "FEWEST_GPU_CELLS", 0)
+def every_size_on_the_device(monkeypatch):
+    monkeypatch.setattr(dispatch, "FEWEST_GPU_CELLS", 0)
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The shared loops on the card: streaming, batches, and arrays that are there already."""
+"""The shared loops on the device: streaming, batches, and arrays that are there already."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,9 +10,8 @@ from covey.algorithms.kmeans import kmeans
 from covey.algorithms.lloyd import lloyd
 from covey.algorithms.mixture import MixtureFitter
 from covey.engines.dispatch import open_rows, to_host, using
-from covey.engines.gpu import device_rows as gpu_rows
-from covey.engines.gpu import launches as launching
-from covey.engines.gpu import storage
+from covey.engines.gpu import device_rows, storage
+from covey.engines.gpu import launches as gpu_launches
 from covey.engines.gpu.device_rows import as_matrix
 from covey.errors import CoveyError
 from covey.metrics import silhouette_score
@@ -52,7 +51,7 @@ def test_a_mixture_agrees_with_the_cpu(launches):
 
 
 def test_streaming_changes_no_bit(monkeypatch):
-    monkeypatch.setattr(gpu_rows, "_BLOCK_CELLS", 20)
+    monkeypatch.setattr(device_rows, "_BLOCK_CELLS", 20)
     points, weights, centres = clouds(), np.arange(24.0), clouds(3)
     held = open_rows(points, weights, "gpu")
     monkeypatch.setattr(storage, "_SHARED_CELLS", 0)
@@ -66,9 +65,9 @@ def test_streaming_changes_no_bit(monkeypatch):
 def test_a_full_slab_gives_way_to_another(monkeypatch):
     monkeypatch.setattr(storage, "_slabs", {})
     monkeypatch.setattr(storage, "_SLAB_CELLS", 100)
-    places = [storage.store(np.full(40, float(value))) for value in range(3)]
-    assert [place.at for place in places] == [0, 40, 0]
-    for value, (buffer, at) in enumerate(places):
+    stored = [storage.store(np.full(40, float(value))) for value in range(3)]
+    assert [place.at for place in stored] == [0, 40, 0]
+    for value, (buffer, at) in enumerate(stored):
         assert (buffer[at : at + 40].copy_to_host() == value).all()
 
 
@@ -81,10 +80,10 @@ def test_passes_over_different_tables_share_a_launch_and_change_no_bit(launches)
     alone = [rows.sum_clusters(centres) for rows, centres in passes]
     launches.clear()
     with ThreadPoolExecutor(len(passes)) as callers:
-        with storage.card():  # While the card is taken, all but the first caller queue up.
+        with storage.device_lock():  # While it is held, all but the first caller queue up.
             together = [callers.submit(rows.sum_clusters, centres) for rows, centres in passes]
             deadline = time.monotonic() + 30
-            while len(launching._gatherer._waiting) < 3 and time.monotonic() < deadline:
+            while len(gpu_launches._gatherer._waiting) < 3 and time.monotonic() < deadline:
                 time.sleep(0.001)
         for future, expected in zip(together, alone, strict=True):
             np.testing.assert_array_equal(future.result(), expected)
@@ -93,9 +92,9 @@ def test_passes_over_different_tables_share_a_launch_and_change_no_bit(launches)
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_a_device_array_is_read_where_it_lies(dtype, to_device, monkeypatch):
-    monkeypatch.setattr(gpu_rows, "_BLOCK_CELLS", 30)
+    monkeypatch.setattr(device_rows, "_BLOCK_CELLS", 30)
     points, centres = clouds().astype(dtype), clouds(3)
-    monkeypatch.setattr(gpu_rows, "store", lambda array: pytest.fail("The rows were copied."))
+    monkeypatch.setattr(device_rows, "store", lambda array: pytest.fail("The rows were copied."))
     rows, expected = open_rows(as_matrix(to_device(points)), None, "gpu"), open_rows(points)
     np.testing.assert_array_equal(rows.origin, expected.origin)
     np.testing.assert_array_equal(rows.take(np.array([16, 16, 23])), points[[16, 16, 23]])

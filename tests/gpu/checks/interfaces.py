@@ -59,7 +59,7 @@ def test_searching_estimators_agree_with_the_cpu(name, options, kernel, to_devic
 
 
 @pytest.mark.parametrize("name", ["AutoCluster", "CrowKMeans", "RatioKMeans"])
-def test_a_search_too_small_for_the_card_says_so(name, launches, monkeypatch):
+def test_a_search_too_small_for_the_device_says_so(name, launches, monkeypatch):
     pytest.importorskip("polars")
     monkeypatch.setattr("covey.engines.dispatch.FEWEST_GPU_CELLS", 2**13)
     with pytest.warns(RuntimeWarning, match="on the CPU"):

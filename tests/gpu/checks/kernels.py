@@ -8,8 +8,8 @@ from naive.silhouette import silhouettes
 from covey.algorithms.crow import tiled_fitter
 from covey.algorithms.seeding import kmeans_plusplus
 from covey.engines.dispatch import open_rows, using
-from covey.engines.gpu import launches as launching
-from covey.engines.gpu import operations as steps
+from covey.engines.gpu import launches as gpu_launches
+from covey.engines.gpu import operations
 from covey.kernels.cuda.assign import CLUSTERS, SPAN
 from covey.kernels.cuda.shared_tiles import CHUNK, GROUP
 from covey.kernels.cuda.tasks import THREADS
@@ -55,7 +55,7 @@ def test_one_centre_takes_every_row():
 
 
 def test_a_team_takes_several_spans(monkeypatch):
-    monkeypatch.setattr(launching, "_MOST_TEAMS", 2)
+    monkeypatch.setattr(gpu_launches, "_MOST_TEAMS", 2)
     assert_passes_are_naive(normal(2 * SPAN + 7, 2), normal(3, 2))
 
 
@@ -81,7 +81,7 @@ def test_values_that_float32_cannot_square(scale):
 
 def test_distances_to_trials():
     points, trials = normal(THREADS + 2, CHUNK + 1), normal(GROUP + 2, CHUNK + 1)
-    found = steps.squared_distances(steps.hold(points.astype(np.float32)), trials)
+    found = operations.squared_distances(operations.hold(points.astype(np.float32)), trials)
     np.testing.assert_allclose(found, naive.squared_distances(trials, points), rtol=1e-5)
 
 
@@ -105,23 +105,23 @@ def test_seeding_copes_with_fewer_distinct_rows_than_seeds():
 
 @pytest.mark.parametrize(("width", "k"), [(3, 2), (CHUNK + 1, GROUP + 1)])
 def test_mixture_sums(width, k, monkeypatch):
-    monkeypatch.setattr(launching, "_MOST_TEAMS", 2)
+    monkeypatch.setattr(gpu_launches, "_MOST_TEAMS", 2)
     terms, coefficients = normal(2 * THREADS + 3, width), normal(k, width)
     terms[0] *= 1000  # Its odds would overflow, were they not taken against the best.
     weights = np.arange(len(terms)) % 3 + 0.5
     scores = coefficients @ terms.T
     odds = np.exp(scores - scores.max(axis=0))
-    sums, best, doubt = steps.mixture_sums(steps.hold(terms, weights), coefficients)
+    sums, best, log_odds = operations.e_step(terms.T, weights)(coefficients)
     np.testing.assert_allclose(sums, (odds / odds.sum(axis=0) * weights) @ terms, rtol=1e-9)
     assert best == pytest.approx(weights @ scores.max(axis=0))
-    assert doubt == pytest.approx(weights @ np.log(odds.sum(axis=0)))
+    assert log_odds == pytest.approx(weights @ np.log(odds.sum(axis=0)))
 
 
 def test_fits_on_subsets_of_the_columns():
     points = normal(THREADS + 5, 3) + 5.0 * (np.arange(THREADS + 5) % 3)[:, None]
     ks, masks = np.array([2, 3]), np.array([[True, False, True], [False, True, True]])
     uniforms = np.random.default_rng(0).random((2, 3, 4))
-    found = np.transpose(steps.subset_fitter(points, uniforms)(ks, masks))
+    found = np.transpose(operations.subset_fitter(points, uniforms)(ks, masks))
     for k, mask, result in zip(ks, masks, found, strict=True):
         kept, runs = points[:, mask], []
         for draws in uniforms:
@@ -141,7 +141,7 @@ def test_crow_candidates_score_as_on_the_cpu(launches):
 
 @pytest.mark.parametrize(("width", "apart"), [(CHUNK + 1, 1.0), (2, 1e9)])
 def test_silhouettes(width, apart, launches, monkeypatch):
-    monkeypatch.setattr(steps, "_RUN_ROWS", 2 * THREADS)
+    monkeypatch.setattr(operations, "_RUN_ROWS", 2 * THREADS)
     labels = np.append(np.arange(THREADS + 4) % 2, 2)
     points = normal(len(labels), width)
     points[::3] += apart  # When they are far apart, only float64 tells these rows from each other.

@@ -1,1 +1,1 @@
-"""The engine for an NVIDIA GPU. Import its modules only after `choice.require("gpu")`."""
+"""The engine for an NVIDIA GPU. Import its modules only after `dispatch.require("gpu")`."""

@@ -1,4 +1,4 @@
-"""The seam's operations, on rows that stay on the card or stream through it."""
+"""`Rows` that stay on the device or stream through it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,7 @@ from numba import cuda
 
 from covey.arrays import Floats, Ints, detached
 from covey.engines.gpu.launches import Table, compute, total
-from covey.engines.gpu.storage import Stored, card, store
+from covey.engines.gpu.storage import Stored, device_lock, store
 from covey.engines.lloyd_state import Centres
 from covey.engines.memory import MemoryRows, as_points
 from covey.engines.rows import Block, Nearest
@@ -22,7 +22,7 @@ _BLOCK_ROWS = 2**25
 
 @dataclass(frozen=True)
 class DeviceMatrix:
-    """A view of a C-ordered matrix on the card."""
+    """A view of a C-ordered matrix on the device."""
 
     stored: Stored
     shape: tuple[int, int]
@@ -58,7 +58,7 @@ def as_matrix(array: Any) -> DeviceMatrix:
 def to_numpy(array: Any) -> Floats:
     """A copy of anything that has the CUDA array interface."""
     flat, shape = _flat_view(array)
-    with card():
+    with device_lock():
         return flat.copy_to_host().reshape(shape)
 
 
@@ -71,15 +71,15 @@ def _flat_view(array: Any) -> tuple[Any, tuple[int, ...]]:
             "The array on the GPU is not C-contiguous. "
             "Pass it through cupy.ascontiguousarray or Tensor.contiguous."
         )
-    place = getattr(array, "device", None)  # CuPy numbers it by `id`, and PyTorch by `index`.
-    number = getattr(place, "id", getattr(place, "index", None))
+    device = getattr(array, "device", None)  # CuPy numbers it by `id`, and PyTorch by `index`.
+    number = getattr(device, "id", getattr(device, "index", None))
     if isinstance(number, int) and number:
         raise CoveyError(
             f"The array is on GPU {number}, but Covey uses the first. "
             "Move it there, or set CUDA_VISIBLE_DEVICES."
         )
     flat = {**interface, "shape": (int(np.prod(shape)),), "strides": None, "stream": None}
-    with card():
+    with device_lock():
         cuda.synchronize()  # PyTorch does not say which stream may still be writing to it.
         return cuda.from_cuda_array_interface(flat, owner=array), shape
 

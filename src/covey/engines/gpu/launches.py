@@ -10,7 +10,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from covey.arrays import Floats
-from covey.engines.gpu.storage import Stored, card, resident, scratch
+from covey.engines.gpu.storage import Stored, device_lock, resident, scratch
 from covey.kernels.cuda.tasks import ACROSS, SIMULATED, THREADS, Task, add_parts
 
 Request = TypeVar("Request")
@@ -25,7 +25,7 @@ _FEWEST_TEAMS = 1 if SIMULATED else 128  # Numba warns of a smaller grid. Spare 
 class Gatherer(Generic[Request, Answer]):
     """Serves one batch at a time. Requests that arrive meanwhile form the next.
 
-    Nobody waits for company: a caller that finds the server idle serves its own request, with
+    No caller waits for others: one that finds the server idle serves its own request, with
     every waiting one that `joins` it. So a lone caller loses no time, and none can be left behind.
     """
 
@@ -135,8 +135,8 @@ def _lay_out(batch: list[_Call]) -> list[Task]:
     tasks = []
     values_at, out_at, parts_at = 0, 0, sum(call.cells for call in batch)
     for _, (points, rows, origin, weights), given, k, teams, cells, parts, _ in batch:
-        places = points.at, weights.at if weights else -1, values_at, out_at, parts_at
-        tasks.append(Task(rows, len(origin), k, teams, cells, *places))
+        offsets = points.at, weights.at if weights else -1, values_at, out_at, parts_at
+        tasks.append(Task(rows, len(origin), k, teams, cells, *offsets))
         values_at += len(origin) + given.size
         out_at += cells
         parts_at += parts
@@ -147,7 +147,7 @@ def _launch(batch: list[_Call]) -> list[Floats]:
     tasks = _lay_out(batch)
     chunks = [chunk.ravel() for call in batch for chunk in (call.table.origin, call.given)]
     weights = next((call.table.weights.buffer for call in batch if call.table.weights), None)
-    with card(), _brisk_simulator():
+    with device_lock(), _short_switch_interval():
         values = _send("values", np.concatenate(chunks, dtype=np.float64))
         out = scratch("out", tasks[-1].parts_at + batch[-1].parts, np.float64)
         arguments = (
@@ -175,7 +175,7 @@ def _start(kernel: Any, teams: list[int], arguments: tuple[Any, ...]) -> None:
 
 
 @contextmanager
-def _brisk_simulator() -> Iterator[None]:
+def _short_switch_interval() -> Iterator[None]:
     """The simulator polls its threads in a loop, so each barrier costs a switch interval."""
     interval = sys.getswitchinterval()
     if SIMULATED:

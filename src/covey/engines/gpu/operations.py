@@ -1,6 +1,4 @@
-"""Steps of seeding, mixtures, silhouettes and crow search, each on an array of its own."""
-
-from collections.abc import Callable
+"""The operations of `engines/operations.py`, which documents them, on the GPU."""
 
 import numpy as np
 
@@ -8,42 +6,59 @@ from covey import progress
 from covey.arrays import Bools, Floats, Ints
 from covey.engines.gpu.launches import Table, compute, per_team, total
 from covey.engines.gpu.storage import store
+from covey.engines.operations import EStep, Fitter
 from covey.kernels.cuda.reductions import sum_shares, to_clusters, to_trials
 from covey.kernels.cuda.subsets import MOST_ROWS, fit_subsets
 from covey.kernels.cuda.tasks import THREADS
 
-# Enough to fill the card. A launch that takes seconds is stopped on one that drives a display.
+# Enough to fill the device. A launch that takes seconds is stopped on one that drives a display.
 _RUN_ROWS = 1024 * THREADS
 
 
 def hold(points: Floats, weights: Floats | None = None) -> Table:
-    """Put `points`, which lie around zero, on the card."""
+    """Put `points`, which lie around zero, on the device."""
     stored_weights = None if weights is None else store(weights)
     return Table(store(points), len(points), np.zeros(points.shape[1]), stored_weights)
 
 
 def squared_distances(table: Table, trials: Floats) -> Floats:
-    """From each trial to each row."""
+    """The squared distance from each trial to each row."""
     k, rows = len(trials), table.rows
     return compute(to_trials, table, trials, k, k * rows, rows).reshape(k, rows)
 
 
-def mixture_sums(table: Table, coefficients: Floats) -> tuple[Floats, float, float]:
-    """For components that score a row by `coefficients @ row`, three weighted sums over the rows.
+def choose_seeds(points: Floats, weights: Floats, uniforms: Floats) -> Ints:
+    """Greedy k-means++, with the distances on the device and the draws on the host."""
+    table = hold(points.astype(np.float32))
+    chosen: list[int] = []
+    closest = np.full(len(points), np.inf)
+    for trials in uniforms:
+        running = np.cumsum(weights * closest if chosen else weights)
+        targets = (trials if chosen else trials[:1]) * running[-1]
+        drawn = running.searchsorted(targets, "right") % len(points)  # Row 0 if none has a chance.
+        after = np.minimum(squared_distances(table, points[drawn]), closest)
+        best = (after * weights).sum(axis=1).argmin()
+        chosen.append(drawn[best])
+        closest = after[best]
+    return np.array(chosen)
 
-    They are: the rows, by each component's share of them; the best scores; and the logs of the
-    summed odds against the best.
-    """
-    sums = total(sum_shares, table, coefficients, coefficients.size + 2)
-    return sums[:-2].reshape(coefficients.shape), float(sums[-2]), float(sums[-1])
+
+def e_step(terms: Floats, weights: Floats) -> EStep:
+    """The expectation step of a mixture, whose terms stay on the device."""
+    table = hold(terms.T, weights)
+
+    def expect(coefficients: Floats) -> tuple[Floats, float, float]:
+        sums = total(sum_shares, table, coefficients, coefficients.size + 2)
+        return sums[:-2].reshape(coefficients.shape), float(sums[-2]), float(sums[-1])
+
+    return expect
 
 
-def cluster_distances(table: Table, ends: Ints, sizes: Floats) -> tuple[Floats, Floats]:
-    """Each row's summed distance to its own cluster, and its least mean distance to another.
-
-    The rows are sorted by cluster, each padded to a multiple of 16 with rows of no weight. `ends`
-    and `sizes` give where each stops and what it weighs.
-    """
+def cluster_distances(
+    points: Floats, weights: Floats, ends: Ints, sizes: Floats
+) -> tuple[Floats, Floats]:
+    """The distances of a silhouette, in one launch for each run of rows."""
+    table = hold(points, weights)
     clusters, runs = np.column_stack([ends, sizes]).ravel(), []
     for first in range(0, table.rows, _RUN_ROWS):
         if first:
@@ -55,14 +70,8 @@ def cluster_distances(table: Table, ends: Ints, sizes: Floats) -> tuple[Floats, 
     return own, nearest
 
 
-def subset_fitter(
-    points: Floats, uniforms: Floats
-) -> Callable[[Ints, Bools], tuple[Floats, Floats]]:
-    """Fits k-means for each k and mask of columns, from every start, in one launch.
-
-    `uniforms` is starts by the largest k by trials. Each fit gives its least inertia, and the size
-    of that run's smallest cluster.
-    """
+def subset_fitter(points: Floats, uniforms: Floats) -> Fitter:
+    """Fits k-means for every k, mask and start in one launch."""
     (rows, width), (starts, most, _) = points.shape, uniforms.shape
     if rows > MOST_ROWS:
         raise ValueError(f"Expected at most {MOST_ROWS} rows, got {rows}.")

@@ -1,4 +1,4 @@
-"""Where arrays lie on the card. Every allocation is a plain one."""
+"""Where arrays lie on the device. Every allocation is a plain one."""
 
 import threading
 from collections.abc import Iterator
@@ -20,14 +20,14 @@ _scratch: dict[str, Any] = {}
 
 
 class Stored(NamedTuple):
-    """A place in a flat array, which is on the card unless it has to be streamed."""
+    """An offset in a flat array, which is on the device unless it has to be streamed."""
 
     buffer: Any
     at: int
 
 
 @contextmanager
-def card() -> Iterator[None]:
+def device_lock() -> Iterator[None]:
     """Sole use of the first GPU, from whichever thread."""
     with _lock:
         cuda.current_context()  # The thread keeps it, for when Numba frees an array later.
@@ -36,12 +36,12 @@ def card() -> Iterator[None]:
 
 
 def store(array: Floats) -> Stored:
-    """Put `array` on the card, or leave it to be streamed if there is no room.
+    """Put `array` on the device, or leave it to be streamed if there is no room.
 
     Small arrays share a slab, so that one launch can reach many. It is freed with the last of them.
     """
     flat = np.ascontiguousarray(array).reshape(-1)
-    with card():
+    with device_lock():
         if flat.size > _SHARED_CELLS:
             return Stored(cuda.to_device(flat) if _has_room(flat.nbytes) else flat, 0)
         free = _slabs.get(flat.dtype)
@@ -53,12 +53,12 @@ def store(array: Floats) -> Stored:
 
 
 def resident(buffer: Any) -> Any:
-    """`buffer` on the card. A streamed one is copied there for as long as the result is held."""
+    """`buffer` on the device. A streamed one is copied there for as long as the result is held."""
     return cuda.to_device(buffer) if isinstance(buffer, np.ndarray) else buffer
 
 
 def scratch(purpose: str, size: int, dtype: Any) -> Any:
-    """A flat array that is good until `card` is left. Small ones reuse their memory."""
+    """A flat array that is good until `device_lock` is left. Small ones reuse their memory."""
     if size > _SLAB_CELLS:
         return cuda.device_array(size, dtype)
     if purpose not in _scratch or _scratch[purpose].size < size:

@@ -11,6 +11,7 @@ import numpy as np
 from numba import cuda
 
 from covey.arrays import Floats, Ints
+from covey.kernels.compile import cuda_kernel
 from covey.kernels.cuda.shared_tiles import (
     GROUP,
     LOADS,
@@ -26,7 +27,6 @@ from covey.kernels.cuda.tasks import (
     clear_part,
     device,
     inline,
-    kernel,
     read_task,
     weight_of,
 )
@@ -35,7 +35,7 @@ SPAN = 64 if SIMULATED else 1024
 """The most rows that a team labels before it adds them up."""
 CLUSTERS = 8 if SIMULATED else 64
 """The clusters whose rows it lists at a time."""
-_WORDS_SHAPE = (SPAN // 32, CLUSTERS)
+_MARKS_SHAPE = (SPAN // 32, CLUSTERS)
 _BOUNDS = CLUSTERS + 1
 
 _CACHED_CELLS = 64 * THREADS  # Of float32, from all the teams on an H100: half its L2 cache.
@@ -45,13 +45,12 @@ _FAR = np.float32(1e30)  # Squared distances past this could overflow.
 _TINY = np.float32(1e-15)  # Distances under this could have underflowed when squared.
 
 
-# A span of rows listed cluster by cluster, and sums over such a list.
-#
-# Each cluster's rows keep their order, so its sums never depend on which thread comes first.
-
-
 class Members(NamedTuple):
-    """Shared arrays. Rows count from the start of the span."""
+    """A span of rows listed cluster by cluster, in shared arrays.
+
+    Rows count from the start of the span. Each cluster's rows keep their order, so its sums never
+    depend on which thread comes first.
+    """
 
     labels: Ints
     marks: Ints
@@ -68,8 +67,8 @@ class Members(NamedTuple):
 def new_members() -> Members:
     """Room for a team's list."""
     labels = cuda.shared.array(SPAN, np.int32)
-    marks = cuda.shared.array(_WORDS_SHAPE, np.uint32)
-    before = cuda.shared.array(_WORDS_SHAPE, np.uint16)
+    marks = cuda.shared.array(_MARKS_SHAPE, np.uint32)
+    before = cuda.shared.array(_MARKS_SHAPE, np.uint16)
     sizes = cuda.shared.array(CLUSTERS, np.int32)
     bounds = cuda.shared.array(_BOUNDS, np.int32)
     rows = cuda.shared.array(SPAN, np.uint16)
@@ -120,29 +119,29 @@ def sum_members(
     task: Task,
     span: int,
     rows: Ints,
-    places: tuple[int, int, int],
+    positions: tuple[int, int, int],
     j: int,
     origin: float,
 ) -> tuple[float, float, float]:
     """Over a (start, stop, step) range of `rows`: column `j`, its squares, and the weights."""
-    place, stop, step = places
+    position, stop, step = positions
     loaded = cuda.local.array(LOADS, points.dtype)
     column, width = task.points_at + span * task.width + j, np.int64(np.uint32(task.width))
     total, squares, size = 0.0, 0.0, 0.0
-    while np.int32(place) < np.int32(stop):
+    while np.int32(position) < np.int32(stop):
         for load in range(LOADS):
-            if np.int32(place + load * step) < np.int32(stop):
-                row = np.int64(rows[np.uint32(place + load * step)])
+            if np.int32(position + load * step) < np.int32(stop):
+                row = np.int64(rows[np.uint32(position + load * step)])
                 loaded[load] = points[np.uintp(column + row * width)]
         for load in range(LOADS):
-            if np.int32(place + load * step) < np.int32(stop):
-                row = np.int64(rows[np.uint32(place + load * step)])
+            if np.int32(position + load * step) < np.int32(stop):
+                row = np.int64(rows[np.uint32(position + load * step)])
                 weight = weight_of(weights, task, span + row)
                 value = np.float64(loaded[load]) - origin
                 total += weight * value
                 squares += weight * value * value
                 size += weight
-        place += LOADS * step
+        position += LOADS * step
     return total, squares, size
 
 
@@ -158,17 +157,17 @@ def _squared_distance(points: Floats, task: Task, values: Floats, row: int, cent
 
 @device
 def _bit(centre: int) -> int:
-    """Centres that share a bit are suspected together, which costs only time."""
+    """Centres that share a bit are measured again together, which costs only time."""
     return 1 << (centre & 31)
 
 
 @device
-def _settle(
-    points: Floats, task: Task, values: Floats, row: int, suspects: int
+def _exact_nearest(
+    points: Floats, task: Task, values: Floats, row: int, candidates: int
 ) -> tuple[int, float]:
     label, best, second = 0, math.inf, math.inf
     for centre in range(task.k):
-        if suspects & _bit(centre):
+        if candidates & _bit(centre):
             squared = _squared_distance(points, task, values, row, centre)
             second = min(second, max(best, squared))
             if squared < best:
@@ -177,7 +176,7 @@ def _settle(
 
 
 @device
-def _doubt_limit(best: np.float32, length: float, width: int) -> np.float32:
+def _near_tie_limit(best: np.float32, length: float, width: int) -> np.float32:
     """The squared distance beyond which a centre is surely farther than the one at `best`.
 
     A distance is off by the rounding of the row and the centre, which is at most twice the row's
@@ -194,36 +193,36 @@ def _label(
 ) -> tuple[int, float]:
     """The nearest centre to row `first + thread`, and the squared distance to the next.
 
-    Its team waits while a row is settled, so only the centres in doubt are measured again.
+    The team waits for a near tie, so only the tied centres are measured again in float64.
     """
     found = scratch[2]
-    label, best, second, suspects, in_doubt = 0, _FAR, _FAR, 0, False
+    label, best, second, candidates, near_tie = 0, _FAR, _FAR, 0, False
     for start in range(0, task.k, GROUP):
-        centres, former, place = given_vectors(task, start), label, np.int32(-1)
+        centres, former, position = given_vectors(task, start), label, np.int32(-1)
         length = compare(points, task, values, first, values, centres, start > 0, False, scratch)
         left = np.int32(min(centres.left, GROUP))
         for c in range(GROUP):
             if c == GROUP // 2 and left <= c:
                 break
             squared = found[c] if c < left else _FAR
-            place = np.int32(c) if squared < best else place
+            position = np.int32(c) if squared < best else position
             best, second = min(best, squared), min(second, max(best, squared))
-        if place >= 0:
-            label = start + int(place)
-        limit = _doubt_limit(best, length, task.width)
-        in_doubt = not second > limit
-        if in_doubt:
-            suspects |= _bit(former)
+        if position >= 0:
+            label = start + int(position)
+        limit = _near_tie_limit(best, length, task.width)
+        near_tie = not second > limit
+        if near_tie:
+            candidates |= _bit(former)
             for c in range(GROUP):
                 if not min(found[c], _FAR) > limit:
-                    suspects |= _bit(start + c)
+                    candidates |= _bit(start + c)
     row = first + cuda.threadIdx.x
-    if in_doubt and row < task.rows:
-        return _settle(points, task, values, row, suspects)
+    if near_tie and row < task.rows:
+        return _exact_nearest(points, task, values, row, candidates)
     return label, np.float64(second)
 
 
-@kernel
+@cuda_kernel
 def find_nearest(points: Floats, weights: Floats, tasks: Ints, values: Floats, out: Floats) -> None:
     """Every row's label. If there is room, then every squared distance to that centre, and then
     every distance to the next nearest.
@@ -257,7 +256,7 @@ def _span_rows(task: Task) -> int:
     return min(max(rows // THREADS, 1) * THREADS, SPAN)
 
 
-@kernel
+@cuda_kernel
 def sum_clusters(points: Floats, weights: Floats, tasks: Ints, values: Floats, out: Floats) -> None:
     """For the rows nearest each centre, partial sums: of each column, of its squares, of weights.
 
@@ -280,9 +279,16 @@ def sum_clusters(points: Floats, weights: Floats, tasks: Ints, values: Floats, o
             for cell in range(thread, clusters * sets * width, THREADS):
                 line, j = _divide(cell, width)
                 cluster, turn = _divide(line, sets)
-                places = members.bounds[cluster] + turn, members.bounds[cluster + 1], sets
+                positions = members.bounds[cluster] + turn, members.bounds[cluster + 1], sets
                 total, squares, size = sum_members(
-                    points, weights, task, span, members.rows, places, j, values[task.values_at + j]
+                    points,
+                    weights,
+                    task,
+                    span,
+                    members.rows,
+                    positions,
+                    j,
+                    values[task.values_at + j],
                 )
                 at = part + (start * sets + line) * (2 * width + 1)
                 out[at + j] += total

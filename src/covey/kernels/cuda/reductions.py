@@ -6,6 +6,7 @@ import numpy as np
 from numba import cuda
 
 from covey.arrays import Floats, Ints
+from covey.kernels.compile import cuda_kernel
 from covey.kernels.cuda.shared_tiles import (
     GROUP,
     Scratch,
@@ -14,10 +15,10 @@ from covey.kernels.cuda.shared_tiles import (
     given_vectors,
     new_scratch,
 )
-from covey.kernels.cuda.tasks import THREADS, Task, clear_part, device, kernel, read_task, weight_of
+from covey.kernels.cuda.tasks import THREADS, Task, clear_part, device, read_task, weight_of
 
 
-@kernel
+@cuda_kernel
 def to_trials(points: Floats, weights: Floats, tasks: Ints, values: Floats, out: Floats) -> None:
     """For each of the `k` vectors that follow the origin, its squared distance to every row."""
     task = read_task(tasks)
@@ -35,7 +36,7 @@ def to_trials(points: Floats, weights: Floats, tasks: Ints, values: Floats, out:
                     out[task.out_at + (start + c) * task.rows + row] = found[c]
 
 
-@kernel
+@cuda_kernel
 def to_clusters(points: Floats, weights: Floats, tasks: Ints, values: Floats, out: Floats) -> None:
     """For a run of rows: each one's weighted sum of distances to its own cluster, and its least
     mean distance to another. Each team takes one tile of them.
@@ -110,7 +111,7 @@ def _add_shares(
                 out[at + c * task.width + j] += sums[c]
 
 
-@kernel
+@cuda_kernel
 def sum_shares(points: Floats, weights: Floats, tasks: Ints, values: Floats, out: Floats) -> None:
     """Partial sums: for each component, of the rows times its weighted share of them; then of the
     rows' best scores; then of the logs of their summed odds.
@@ -122,22 +123,22 @@ def sum_shares(points: Floats, weights: Floats, tasks: Ints, values: Floats, out
         return
     scratch = new_scratch(np.float64)
     tile, _, found = scratch
-    part, bests, doubts = clear_part(task, out), 0.0, 0.0
+    part, all_best, all_log_odds = clear_part(task, out), 0.0, 0.0
     for first in range(cuda.blockIdx.x * THREADS, task.rows, task.teams * THREADS):
-        best, doubt = _normalise(points, task, values, first, scratch)
+        best, log_odds = _normalise(points, task, values, first, scratch)
         weight = weight_of(weights, task, first + thread) if first + thread < task.rows else 0.0
-        bests, doubts = bests + weight * best, doubts + weight * doubt
+        all_best, all_log_odds = all_best + weight * best, all_log_odds + weight * log_odds
         for start in range(0, task.k, GROUP):
             components = given_vectors(task, start)
             compare(points, task, values, first, values, components, False, True, scratch)
             for c in range(GROUP):  # No other thread reads this row of the tile until the barrier.
-                share = math.exp(found[c] - best - doubt) if c < components.left else 0.0
+                share = math.exp(found[c] - best - log_odds) if c < components.left else 0.0
                 tile[thread, c] = weight * share
             cuda.syncthreads()
             at = part + start * task.width
             _add_shares(points, task, first, components.left, scratch, out, at)
     cuda.syncthreads()
-    tile[thread, 0], tile[thread, 1] = bests, doubts
+    tile[thread, 0], tile[thread, 1] = all_best, all_log_odds
     cuda.syncthreads()
     if thread < 2:
         for row in range(THREADS):

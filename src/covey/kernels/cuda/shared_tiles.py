@@ -49,7 +49,7 @@ def _layout(columns: int) -> tuple[int, int, int]:
 
 
 @device
-def _stage_rows(
+def _copy_rows(
     points: Floats, task: Task, values: Floats, first: int, left: int, columns: int, tile: Floats
 ) -> None:
     j, row, step = _layout(columns)
@@ -71,7 +71,7 @@ def _stage_rows(
 
 
 @device
-def _stage_vectors(
+def _copy_vectors(
     source: Floats, vectors: Vectors, width: int, left: int, columns: int, group: Floats
 ) -> None:
     j, c, step = _layout(columns)
@@ -105,14 +105,14 @@ def compare(
     first: int,
     source: Floats,
     vectors: Vectors,
-    staged: bool,
+    copied: bool,
     multiply: bool,
     scratch: Scratch,
 ) -> float:
     """Set row `first + thread`, less the origin, against a group of vectors in `source`.
 
     The local array receives the squared distances or, if `multiply`, the dot products; past the
-    last vector it means nothing. Returns the row's squared length. `staged` says that the last
+    last vector it means nothing. Returns the row's squared length. `copied` says that the last
     call was for the same rows and left them in place. Every thread of the team must make the call.
     """
     tile, group, found = scratch
@@ -122,9 +122,9 @@ def compare(
     for left in range(0, task.width, CHUNK):
         columns = min(CHUNK, task.width - left)
         cuda.syncthreads()
-        if not staged or task.width > CHUNK:
-            _stage_rows(points, task, values, first, left, columns, tile)
-        _stage_vectors(source, vectors, task.width, left, columns, group)
+        if not copied or task.width > CHUNK:
+            _copy_rows(points, task, values, first, left, columns, tile)
+        _copy_vectors(source, vectors, task.width, left, columns, group)
         cuda.syncthreads()
         if vectors.left > GROUP // 2:
             length += _add_columns(scratch, columns, GROUP, multiply)

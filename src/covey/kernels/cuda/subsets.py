@@ -1,4 +1,4 @@
-"""The card's form of `kernels.subsets`: a team for each of many small k-means fits.
+"""The CUDA form of `kmeans_subsets`: a team for each of many small k-means fits.
 
 The points lie column by column, and there are at most `MOST_ROWS`. After the origin, which is
 zero, each team has its k, a mask of the columns, and `TRIALS` uniform numbers for each of the
@@ -12,8 +12,9 @@ import numpy as np
 from numba import cuda
 
 from covey.arrays import Floats, Ints
-from covey.kernels.cuda.tasks import THREADS, Task, device, kernel, read_task
-from covey.kernels.kmeans_subsets import MOST_ITERATIONS, REST, TRIALS
+from covey.kernels.compile import cuda_kernel
+from covey.kernels.cuda.tasks import THREADS, Task, device, read_task
+from covey.kernels.kmeans_subsets import MOST_ITERATIONS, TOLERANCE, TRIALS
 
 MOST_ROWS = 2048
 
@@ -25,18 +26,18 @@ class _Fit(NamedTuple):
     k: int
     mask: Floats
     centres: Floats
-    pool: Floats
-    """Shared, with a place for each thread."""
+    partials: Floats
+    """Shared, with a cell for each thread."""
 
 
 @device
 def _combine(fit: _Fit, value: float) -> tuple[float, float]:
     """The sum and the least of the team's values. Every thread gets the same."""
-    fit.pool[cuda.threadIdx.x] = value
+    fit.partials[cuda.threadIdx.x] = value
     cuda.syncthreads()
     total, least = 0.0, math.inf
     for thread in range(THREADS):
-        total, least = total + fit.pool[thread], min(least, fit.pool[thread])
+        total, least = total + fit.partials[thread], min(least, fit.partials[thread])
     cuda.syncthreads()
     return total, least
 
@@ -132,33 +133,33 @@ def _move(fit: _Fit, labels: Ints) -> tuple[float, float]:
 
 @device
 def _read_fit(
-    points: Floats, task: Task, values: Floats, out: Floats, pool: Floats
+    points: Floats, task: Task, values: Floats, out: Floats, partials: Floats
 ) -> tuple[_Fit, Floats]:
     given = task.values_at + task.width + cuda.blockIdx.x * (1 + task.width + task.k * TRIALS)
     centres = out[task.parts_at + cuda.blockIdx.x * task.k * task.width :]
     k, mask = int(values[given]), values[given + 1 :]
-    fit = _Fit(points[task.points_at :], task.rows, task.width, k, mask, centres, pool)
+    fit = _Fit(points[task.points_at :], task.rows, task.width, k, mask, centres, partials)
     return fit, mask[task.width :]
 
 
-@kernel
+@cuda_kernel
 def fit_subsets(points: Floats, weights: Floats, tasks: Ints, values: Floats, out: Floats) -> None:
-    """For each team, the inertia at which its fit rests, and the size of its smallest cluster."""
+    """For each team, the inertia of its converged fit, and the size of its smallest cluster."""
     task = read_task(tasks)
     if cuda.blockIdx.x >= task.teams:
         return
     closest = cuda.shared.array(MOST_ROWS, np.float64)
     labels = cuda.shared.array(MOST_ROWS, np.int32)
     drawn = cuda.shared.array(TRIALS, np.int64)
-    pool = cuda.shared.array(THREADS, np.float64)
-    fit, uniforms = _read_fit(points, task, values, out, pool)
+    partials = cuda.shared.array(THREADS, np.float64)
+    fit, uniforms = _read_fit(points, task, values, out, partials)
     _seed(fit, uniforms, closest, drawn)
     before = inertia = smallest = math.inf
     for _ in range(MOST_ITERATIONS):
         inertia = _assign(fit, labels)
         fall, smallest = _move(fit, labels)
         inertia -= fall
-        if inertia >= before * (1.0 - REST):
+        if inertia >= before * (1.0 - TOLERANCE):
             break
         before = inertia
     if cuda.threadIdx.x == 0:

@@ -1,17 +1,17 @@
-"""How CUDA kernels are compiled, and how one launch carries many tasks."""
+"""How one launch carries many tasks.
 
-import functools
-import hashlib
-from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, NamedTuple
+Every kernel takes `(points, weights, tasks, values, out)`. All are flat, and `tasks` says where
+each task's share of the others lies. The grid has a row of teams (CUDA's thread blocks) for each
+task. What a task computes never depends on the others in its launch.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from numba import config, cuda
 
 from covey.arrays import Floats, Ints
-from covey.kernels.compile import CarefulCache
+from covey.kernels.compile import cuda_kernel
 
 SIMULATED = bool(config.ENABLE_CUDASIM)  # type: ignore[attr-defined]
 
@@ -25,36 +25,8 @@ ACROSS = 8
 """The cells that a team of `add_parts` adds up."""
 
 
-@functools.cache
-def _source_digest() -> str:
-    """A digest of every kernel module, since the card's take constants from the CPU's."""
-    files = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-
-
-class _Cache(CarefulCache, object if SIMULATED else cuda.dispatcher.CUDACache):  # type: ignore[misc]
-    def digest(self) -> str:
-        return _source_digest()
-
-
-def kernel(function: Callable[..., None]) -> Any:
-    """Compile `function` at its first launch, and keep the result on disk."""
-    dispatcher = cuda.jit(function)
-    if not SIMULATED:
-        with suppress(RuntimeError):  # No folder is writable: each process compiles for itself.
-            dispatcher._cache = _Cache(function)
-    return dispatcher
-
-
-# How one launch carries many tasks.
-#
-# Every kernel takes `(points, weights, tasks, values, out)`. All are flat, and `tasks` says where
-# each task's share of the others lies. The grid has a row of teams (CUDA's thread blocks) for each
-# task. What a task computes never depends on the others in its launch.
-
-
 class Task(NamedTuple):
-    """A table of `rows` by `width`, and `k` things to set against it."""
+    """A table of `rows` by `width`, and `k` vectors to compare it with."""
 
     rows: int
     width: int
@@ -98,7 +70,7 @@ def clear_part(task: Task, out: Floats) -> int:
     return part
 
 
-@kernel
+@cuda_kernel
 def add_parts(points: Floats, weights: Floats, tasks: Ints, values: Floats, out: Floats) -> None:
     """Add up the teams' partial sums, in a fixed order."""
     task, thread = read_task(tasks), cuda.threadIdx.x
@@ -115,7 +87,7 @@ def add_parts(points: Floats, weights: Floats, tasks: Ints, values: Floats, out:
         out[task.out_at + cell] = total
 
 
-@kernel
+@cuda_kernel
 def take_rows(points: Floats, weights: Floats, tasks: Ints, values: Floats, out: Floats) -> None:
     """Copy out the `k` rows whose numbers follow the origin."""
     task = read_task(tasks)
