@@ -11,7 +11,8 @@ from sklearn.tree import DecisionTreeClassifier
 from timing import fastest, header, milliseconds, row
 
 import covey
-from covey.explain.explanation import Grouped, explain
+from covey.explain.explanation import explain
+from covey.explain.grouped import Grouped
 from covey.report.page import render_page
 
 SHAPES = [(200, 5, 4), (20_000, 20, 6), (1_000_000, 20, 6), (7_500, 2, 50), (2_000, 500, 5)]

@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from covey.explain.explanation import Grouped, explain
+from covey.explain.explanation import explain
+from covey.explain.grouped import Grouped
 
 KINDS = {pl.String: "category", pl.Boolean: "yes/no", pl.Date: "date", pl.Enum: "ordered"}
 

@@ -18,7 +18,7 @@ def test_names_use_the_tables_words_and_skip_columns_that_do_not_differ():
     ]
 
 
-def test_one_column_gives_a_graded_ladder():
+def test_one_column_gives_graded_names():
     names = explained(*blobs({"age": [10, 20, 30, 40, 50]})).names
     assert names == ["Very low age", "Low age", "Mid age", "High age", "Very high age"]
 

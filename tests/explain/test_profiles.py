@@ -7,7 +7,7 @@ from grouped_rows import blobs, explained
 
 from covey.engines.threads import thread_limit
 from covey.errors import CoveyError
-from covey.explain.measures import Measure, tally
+from covey.explain.measures import Measure, sum_block
 
 
 def test_a_profile_equals_its_definitions():
@@ -54,14 +54,14 @@ def test_huge_and_constant_values_are_explained_without_warnings():
     assert found.profiles[0].effects == pytest.approx([-1, 1], abs=0.05)
 
 
-def test_tallies_of_blocks_merge_into_that_of_the_whole_even_far_from_zero():
+def test_sums_of_blocks_merge_into_those_of_the_whole_even_far_from_zero():
     generator = np.random.default_rng(0)
     x = np.where(generator.random(300) < 0.1, np.nan, 1e9 + generator.normal(size=300))
     frame = pl.DataFrame({"x": x, "kind": generator.choice(["a", "b", "c"], 300)})
     measures = {"x": [Measure("x", "quantity")], "kind": [Measure("kind", "level", "b")]}
     labels, weights = np.sort(generator.integers(0, 3, 300)), generator.random(300)
     first, second, whole = (
-        tally(frame[part], measures, labels[part], weights[part], 3)
+        sum_block(frame[part], measures, labels[part], weights[part], 3)
         for part in (slice(130), slice(130, None), slice(None))
     )
     for merged, exact in zip(astuple(first.merge(second)), astuple(whole), strict=True):
@@ -79,7 +79,7 @@ def test_a_large_table_has_exact_means_and_keeps_its_small_group():
     assert found.sampled_rows < 5000 and found.names == ["Low x", "High x"]
     assert found.profiles[0].means == pytest.approx([x[12:].mean(), x[:12].mean()])
     assert found.profiles[0].medians[1] == pytest.approx(np.median(x[:12]))
-    assert [rule.group for rule in found.rules.rules] == [0, 1]
+    assert [rule.cluster for rule in found.rules.rules] == [0, 1]
 
 
 def test_described_and_value_columns_take_no_part_in_names_or_rules():

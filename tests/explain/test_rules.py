@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from grouped_rows import blobs, explained
 
-from covey.explain.rules import round_cuts
+from covey.explain.rules import round_thresholds
 
 
 def meets(rule, columns):
@@ -31,8 +31,8 @@ def test_every_row_meets_one_rule_and_the_stated_figures_are_true(k):
     met = np.array([meets(rule, columns) for rule in rules])
     assert (met.sum(axis=0) == 1).all()
     for rule, rows in zip(rules, met, strict=True):
-        assert rule.coverage == pytest.approx(rows[labels == rule.group].mean())
-        assert rule.precision == pytest.approx((labels[rows] == rule.group).mean())
+        assert rule.coverage == pytest.approx(rows[labels == rule.cluster].mean())
+        assert rule.precision == pytest.approx((labels[rows] == rule.cluster).mean())
 
 
 def test_accuracy_is_held_out_so_noise_scores_no_better_than_chance():
@@ -58,5 +58,5 @@ def test_accuracy_matches_a_scikit_learn_tree_of_the_same_size():
 
 def test_cuts_are_round_and_part_neighbouring_values():
     values = np.array([0.1, 0.2, 0.3, 17.77, 52_341.5, 58_999.0])
-    assert round_cuts(values, 32).tolist() == [0.1, 0.2, 10, 20_000, 55_000]
-    assert len(round_cuts(np.ones(5), 32)) == 0
+    assert round_thresholds(values, 32).tolist() == [0.1, 0.2, 10, 20_000, 55_000]
+    assert len(round_thresholds(np.ones(5), 32)) == 0

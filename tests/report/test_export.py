@@ -60,7 +60,8 @@ def test_text_that_looks_like_xml_or_overflows_a_cell_leaves_the_workbook_whole(
 def test_control_characters_do_not_abort_the_drawing(tmp_path):
     script = r"""
 import sys
-from covey.report.charts.basic import Bar, bar_chart
+from covey.report.charts import bar_chart
+from covey.report.charts.basic import Bar
 from covey.report.export import save_charts
 chart = bar_chart("bars", "a\x01", "", [Bar("b\x1b\uffff\udc80", 1.0, "c\x00")])
 save_charts([chart], sys.argv[1], ["png", "svg"])

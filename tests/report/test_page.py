@@ -8,11 +8,12 @@ from grouped_rows import blobs, explained
 from results import changed, spread, towns, with_verdict
 
 import covey
-from covey.report import html as cache
-from covey.report.charts.chart import COLOURS, group_colours
-from covey.report.charts.flow import Partition, flow_chart
+from covey.report import html as report_html
+from covey.report.charts import flow_chart
+from covey.report.charts.chart import COLOURS, cluster_colours
+from covey.report.charts.flow import Partition
 from covey.report.page import notebook_html, render_page
-from covey.report.projection import lay_out
+from covey.report.projection import project_rows
 
 
 def words(page):
@@ -64,13 +65,14 @@ def test_the_map_says_how_much_it_shows():
     result = spread(8, 6, 20)
     variances = np.linalg.eigvalsh(np.cov(result.outcome.evidence.points.T))
     assert (
-        f"shows {variances[-2:].sum() / variances.sum():.0%} of" in lay_out(result.outcome).caption
+        f"shows {variances[-2:].sum() / variances.sum():.0%} of"
+        in project_rows(result.outcome).caption
     )
 
 
 def test_two_plain_columns_are_mapped_in_their_own_units():
     result = spread(50, 2, 12)
-    layout = lay_out(result.outcome)
+    layout = project_rows(result.outcome)
     assert layout.axes == result.columns
     np.testing.assert_array_equal(layout.points, result.table.data.to_numpy()[layout.rows])
 
@@ -91,14 +93,14 @@ def test_groups_formed_by_a_column_without_measures_still_get_a_page():
 
 def test_neighbours_differ_in_colour_when_colours_run_out():
     places = np.random.default_rng(0).permutation(40)
-    colours = np.array(group_colours(np.column_stack([places, np.zeros(40)])))[np.argsort(places)]
+    colours = np.array(cluster_colours(np.column_stack([places, np.zeros(40)])))[np.argsort(places)]
     assert set(colours) == set(COLOURS) and (colours[1:] != colours[:-1]).all()
 
 
-def test_ribbons_carry_the_rows_present_at_both_stages():
+def test_ribbons_carry_the_rows_present_at_both_partitions():
     before, after = np.array([0, 0, 0, 1, 1]), np.array([0, 0, 1, 1, -1])
-    stages = [Partition("2020", before, before), Partition("2021", after, after)]
-    spec = flow_chart("moves", "Moves", "", stages, ["A", "B"], COLOURS[:2]).spec
+    partitions = [Partition("2020", before, before), Partition("2021", after, after)]
+    spec = flow_chart("moves", "Moves", "", partitions, ["A", "B"], COLOURS[:2]).spec
     ribbons = spec["layer"][0]["data"]["values"]
     assert [ribbon["tip"] for ribbon in ribbons] == ["A\n2 rows", "A\n1 row", "B\n1 row"]
     assert [r["y2"][0] - r["y"][0] for r in ribbons] == pytest.approx([0.4, 0.2, 0.2])
@@ -114,7 +116,9 @@ def test_the_script_is_built_once_and_needs_no_cache(tmp_path, monkeypatch, writ
     built = []
     if not writable:
         (tmp_path / "cache").touch()
-    monkeypatch.setattr(cache, "user_cache_path", lambda *_, **__: tmp_path / "cache" / "covey")
+    monkeypatch.setattr(
+        report_html, "user_cache_path", lambda *_, **__: tmp_path / "cache" / "covey"
+    )
     monkeypatch.setattr("vl_convert.javascript_bundle", lambda _: built.append(1) or "π")
-    assert [cache.vega_bundle.__wrapped__() for _ in range(2)] == ["π", "π"]
+    assert [report_html.vega_bundle.__wrapped__() for _ in range(2)] == ["π", "π"]
     assert len(built) == builds

@@ -11,11 +11,11 @@ from covey.web.form_fields import FORM_FIELDS, JOBS, controls, keywords
 FIELDS = {field.name: field for job in JOBS.values() for field in dataclasses.fields(job.options)}
 
 
-def test_every_offer_is_an_option_of_some_job():
+def test_every_field_is_an_option_of_some_job():
     assert FORM_FIELDS.keys() <= FIELDS.keys()
 
 
-def test_no_offer_takes_a_path_a_url_or_a_query():
+def test_no_field_takes_a_path_a_url_or_a_query():
     for name in FORM_FIELDS:
         assert not re.search(r"Path|Any", str(FIELDS[name].type)), name
         assert not re.search(r"URL|SQL|[Ff]older|address|[Ww]rite", FIELDS[name].metadata["help"])
@@ -27,11 +27,14 @@ def test_an_option_that_can_make_the_table_unreadable_stays_in_reach():
 
 
 def test_menus_offer_what_the_options_take():
-    for method in FORM_FIELDS["method"].picks:
+    for method in FORM_FIELDS["method"].choices:
         assert api.Options(method=method).method == method
     for name in ("distance", "fitness", "date_order"):
-        for picks in (FORM_FIELDS[name].picks, *(FORM_FIELDS[name].method_picks or {}).values()):
-            assert set(picks) <= set(re.findall(r"\w+", FIELDS[name].metadata["help"]))
+        for choices in (
+            FORM_FIELDS[name].choices,
+            *(FORM_FIELDS[name].method_choices or {}).values(),
+        ):
+            assert set(choices) <= set(re.findall(r"\w+", FIELDS[name].metadata["help"]))
 
 
 def test_a_control_takes_its_help_and_default_from_the_field():

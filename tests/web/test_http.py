@@ -233,7 +233,7 @@ def test_stopping_the_server_stops_its_runs(shops, endless_job):
 
 
 def test_the_stalest_table_makes_room(client, shops):
-    tables = [send(client, shops) for _ in range(uploads.MOST_UPLOADS)]
+    tables = [send(client, shops) for _ in range(uploads.MAX_UPLOADS)]
     client.post(f"{tables[0]}/preview", json={})
     send(client, shops)
     statuses = [client.post(f"{table}/preview", json={}).status_code for table in tables[:3]]

@@ -12,7 +12,6 @@ pytest.importorskip("resource")
 
 MEGABYTE = 2**20
 SERVE = f"""
-import covey.web.app
 from covey.web.app import serve
 
 {caps(1024)}

@@ -3,6 +3,7 @@
 import queue
 import re
 import socket
+import subprocess
 import sys
 import webbrowser
 
@@ -40,7 +41,16 @@ def test_impossible_numbers_are_refused(port, size, flag):
         serve(port, size, open_browser=False)
 
 
-def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "fastapi", None)
-    with pytest.raises(CoveyError, match=re.escape("[web]")):
-        serve(0, 10, open_browser=False)
+@pytest.mark.parametrize("library", ["fastapi", "uvicorn"])
+def test_a_missing_extra_is_named(library):
+    script = f"""
+import subprocess
+import sys
+sys.modules[{library!r}] = None
+from covey.web.app import serve
+serve(0, 10, open_browser=False)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, timeout=120
+    )
+    assert re.search(r"CoveyError: .*\[web\]", done.stderr)

@@ -1,1 +1,1 @@
-"""Profiles, names and rules of the groups."""
+"""Descriptions of fitted clusters: profiles, names, members, rules and caveats."""

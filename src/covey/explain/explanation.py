@@ -1,4 +1,4 @@
-"""From labelled rows to what a reader needs: names, profiles, members and rules."""
+"""Build the `Explanation` of labelled rows: names, profiles, members, rules and caveats."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,15 +12,13 @@ from covey.engines.threads import parallel_map
 from covey.errors import CoveyError
 from covey.explain.caveats import blank_caveats, category_caveats, level_caveats
 from covey.explain.grouped import Grouped, Sample, draw_sample, split_by_group
-from covey.explain.measures import Measure, Tally, column_measures, read_column, share_of, tally
+from covey.explain.measures import Measure, Tally, column_measures, read_column, share_of, sum_block
 from covey.explain.members import Members, find_members
-from covey.explain.naming import name_groups
+from covey.explain.naming import name_clusters
 from covey.explain.overall_level import level_names
-from covey.explain.profiles import Profile, build_profiles, column_strengths, telling_profiles
+from covey.explain.profiles import Profile, build_profiles, column_strengths, distinctive_profiles
 from covey.explain.rules import RuleSet, find_rules
-from covey.explain.wording import group_word
-
-__all__ = ["Explanation", "Grouped", "explain"]
+from covey.explain.wording import cluster_word
 
 BLOCK_ROWS = 65_536
 TRAITS = 5
@@ -28,22 +26,22 @@ TRAITS = 5
 
 @dataclass(frozen=True)
 class Explanation:
-    """The groups in the table's own terms. Lists and arrays go by group unless they say not."""
+    """The clusters in the table's original units. Lists go by cluster unless stated otherwise."""
 
     names: list[str]
     traits: list[list[Profile]]
-    """The measures that most set each group apart, those in its name first."""
+    """The measures that most set each cluster apart, those in its name first."""
     sizes: Ints
     shares: Floats
-    """Of the total weight."""
+    """Each cluster's share of the total weight."""
     profiles: list[Profile]
-    """One for each measure of the columns that formed the groups."""
+    """One for each measure of the columns that formed the clusters."""
     described: list[Profile]
-    """Likewise for the columns that took no part."""
+    """The profiles of the `--describe` columns, which did not form the clusters."""
     values: list[Profile]
-    """Likewise for the columns whose totals are shared out."""
+    """The profiles of the `--value` columns."""
     strengths: dict[str, float]
-    """Of each column that formed the groups, the share of its variance that lies between them."""
+    """For each column that formed the clusters, its share of between-cluster variance."""
     members: list[Members]
     rules: RuleSet | None
     caveats: list[str]
@@ -52,10 +50,10 @@ class Explanation:
     derived: list[pl.Series] = field(default_factory=list)
     """Profiled columns that the table lacks, such as shares, with a cell for each clustered row."""
     quoted: str | None = None
-    """The column of free text by which single rows are best shown."""
+    """The free-text column that examples quote, if any."""
 
     def renamed(self, names: Sequence[str]) -> "Explanation":
-        """The same groups under other names."""
+        """A copy with these cluster names, which must be distinct and not empty."""
         names = [name.strip() for name in names]
         if len(names) != len(self.names):
             raise CoveyError(f"Give {len(self.names)} names, one for each group, not {len(names)}.")
@@ -64,49 +62,50 @@ class Explanation:
         return replace(self, names=names)
 
 
-def explain(grouped: Grouped) -> Explanation:
-    """Describe the groups."""
-    groups = split_by_group(grouped.labels, grouped.k)
-    summed = partial(tally_blocks, grouped.frame, grouped.labels, grouped.weights, len(groups))
-    return explain_with(
-        grouped, draw_sample(grouped, groups), summed, find_members(grouped, groups)
-    )
+def explain(data: Grouped) -> Explanation:
+    """Explain the clusters of rows that are all in memory."""
+    clusters = split_by_group(data.labels, data.k)
+    summed = partial(tally_blocks, data.frame, data.labels, data.weights, len(clusters))
+    return explain_with(data, draw_sample(data, clusters), summed, find_members(data, clusters))
 
 
 def explain_with(
-    grouped: Grouped,
+    data: Grouped,
     sample: Sample,
     summed: Callable[[dict[str, list[Measure]]], Tally],
     members: list[Members],
 ) -> Explanation:
-    """The same, given all that takes a look at every row. `summed` tallies the measures."""
-    measures = _measures(grouped, sample)
+    """Explain the clusters from a sample, given the parts that need every row.
+
+    `summed` returns the sums of the given measures over the whole table.
+    """
+    measures = _measures(data, sample)
     sums = summed(measures)
-    readings = [read_column(sample.frame[column], measures[column]) for column in measures]
-    values = np.vstack([np.empty((0, len(sample.labels))), *readings])
+    own = [read_column(sample.frame[column], measures[column]) for column in measures]
+    values = np.vstack([np.empty((0, len(sample.labels))), *own])
     profiles = build_profiles([m for each in measures.values() for m in each], sums, sample, values)
 
     def of(columns: set[str]) -> list[Profile]:
         return [profile for profile in profiles if profile.measure.column in columns]
 
-    used = of(set(grouped.used))  # These come first among the measures.
+    used = of(set(data.used))  # These come first among the measures.
     values = values[: len(used)]
-    shares, word = share_of(sums.weights, sums.weights.sum()), group_word(grouped.verdict)
-    names = name_groups(used, sample.k, level_names(used, shares, grouped.title))
-    rules = find_rules(used, values, sample, grouped.seed)
+    shares, word = share_of(sums.weights, sums.weights.sum()), cluster_word(data.verdict)
+    names = name_clusters(used, sample.k, level_names(used, shares, data.title))
+    rules = find_rules(used, values, sample, data.seed)
     return Explanation(
         names=[name.text for name in names],
-        traits=[telling_profiles(used, at, TRAITS, name.traits) for at, name in enumerate(names)],
+        traits=[distinctive_profiles(used, at, TRAITS, n.traits) for at, n in enumerate(names)],
         sizes=sums.sizes,
         shares=shares,
         profiles=used,
-        described=of(set(grouped.described) - set(grouped.used)),
-        values=of(set(grouped.value)),
+        described=of(set(data.described) - set(data.used)),
+        values=of(set(data.value)),
         strengths=column_strengths(used),
         members=members,
         rules=rules,
         caveats=[
-            *blank_caveats(used, values, sample, word, grouped.seed),
+            *blank_caveats(used, values, sample, word, data.seed),
             *level_caveats(used, shares, word),
             *category_caveats(used, rules, word),
         ],
@@ -114,16 +113,16 @@ def explain_with(
     )
 
 
-def _measures(grouped: Grouped, sample: Sample) -> dict[str, list[Measure]]:
-    kinds = dict(grouped.kinds)
-    for column in grouped.value:
-        if not grouped.frame[column].dtype.is_numeric():
+def _measures(data: Grouped, sample: Sample) -> dict[str, list[Measure]]:
+    kinds = dict(data.kinds)
+    for column in data.value:
+        if not data.frame[column].dtype.is_numeric():
             raise CoveyError(f'"{column}" has no total to share out. Give --value numeric columns.')
         if kinds.get(column) != "yes/no":
             kinds[column] = "quantity"
-    columns = dict.fromkeys([*grouped.used, *grouped.described, *grouped.value])
+    columns = dict.fromkeys([*data.used, *data.described, *data.value])
     measures = {column: column_measures(sample, column, kinds[column]) for column in columns}
-    return {column: readings for column, readings in measures.items() if readings}
+    return {column: own for column, own in measures.items() if own}
 
 
 def tally_blocks(
@@ -133,11 +132,14 @@ def tally_blocks(
     k: int,
     measures: dict[str, list[Measure]],
 ) -> Tally:
-    """Blocks stay in the processor's cache, and merge in order whatever the thread count."""
+    """The per-cluster sums of the measures over a frame.
+
+    Blocks fit the CPU cache, and are merged in order so that the thread count changes nothing.
+    """
 
     def one(start: int) -> Tally:
         block = slice(start, start + BLOCK_ROWS)
         own = None if weights is None else weights[block]
-        return tally(frame[block], measures, labels[block], own, k)
+        return sum_block(frame[block], measures, labels[block], own, k)
 
     return reduce(Tally.merge, parallel_map(one, range(0, len(labels), BLOCK_ROWS)))

@@ -1,4 +1,4 @@
-"""What there is to explain: typed rows, each with its group."""
+"""The input of an explanation: labelled rows, and a sample of them stratified by cluster."""
 
 from dataclasses import dataclass, field
 
@@ -9,21 +9,21 @@ from covey.arrays import Bools, Floats, Ints
 from covey.validation import Verdict
 
 SAMPLE_ROWS = 4000
-SAMPLE_ROWS_PER_GROUP = 60
+SAMPLE_ROWS_PER_CLUSTER = 60
 
 
 @dataclass(frozen=True)
 class Grouped:
-    """The clustered rows. Every array has one entry for each row of `frame`."""
+    """The clustered rows with their labels. Every array has one entry for each row of `frame`."""
 
     frame: pl.DataFrame
     """Typed cells in original units. Rows set aside are not among them."""
     kinds: dict[str, str]
     """The kind of each column named below: "quantity", "category" and so on."""
     used: list[str]
-    """The columns that formed the groups."""
+    """The columns that formed the clusters."""
     labels: Ints
-    """Final numbers, from 0."""
+    """The cluster of each row, as users see it, from 0."""
     confidence: Floats
     distance: Floats
     outlier: Bools
@@ -33,22 +33,22 @@ class Grouped:
     described: list[str] = field(default_factory=list)
     """Columns that are profiled but took no part."""
     value: list[str] = field(default_factory=list)
-    """Numeric columns, such as spending, of whose total each group's share is wanted."""
+    """Numeric columns, such as spending, of whose total each cluster's share is wanted."""
     name_column: str | None = None
     weights: Floats | None = None
     title: str = ""
-    """The table's name, which may say what its numbers are."""
+    """The table's name, from which cluster names may take a word such as "prices"."""
     seed: int = 0
 
     @property
     def k(self) -> int:
-        """The number of groups."""
+        """The number of clusters."""
         return int(self.labels.max()) + 1
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Rows drawn from every group, weighted so that they stand for the whole table."""
+    """A sample stratified by cluster, weighted so that it stands for the whole table."""
 
     frame: pl.DataFrame
     labels: Ints
@@ -57,24 +57,24 @@ class Sample:
 
 
 def split_by_group(labels: Ints, k: int) -> list[Ints]:
-    """The positions of each group's rows, in order."""
+    """The positions of each cluster's rows, in order."""
     narrow = labels.astype(np.min_scalar_type(k))  # NumPy sorts narrow integers by radix.
     order = np.argsort(narrow, kind="stable")
     return list(np.split(order, np.cumsum(np.bincount(narrow, minlength=k))[:-1]))
 
 
-def draw_sample(grouped: Grouped, groups: list[Ints]) -> Sample:
-    """All rows of a small table; of a large one, a sample in which no small group is lost."""
-    sizes = np.array([len(rows) for rows in groups])
-    drawn = zip(groups, draw_ranks(sizes, grouped.seed), strict=True)
-    return weighted_sample(grouped, [rows[ranks] for rows, ranks in drawn], sizes)
+def draw_sample(data: Grouped, clusters: list[Ints]) -> Sample:
+    """A stratified sample with a minimum size for each cluster. A small table is taken whole."""
+    sizes = np.array([len(rows) for rows in clusters])
+    drawn = zip(clusters, draw_ranks(sizes, data.seed), strict=True)
+    return weighted_sample(data, [rows[ranks] for rows, ranks in drawn], sizes)
 
 
 def draw_ranks(sizes: Ints, seed: int) -> list[Ints]:
-    """Which rows of each group are in the sample, counted within the group."""
+    """For each cluster, the indices of its sampled rows among its own rows."""
     generator = np.random.default_rng(seed)
     fraction = SAMPLE_ROWS / sizes.sum()
-    least = min(SAMPLE_ROWS_PER_GROUP, 5 * SAMPLE_ROWS // len(sizes) + 1)
+    least = min(SAMPLE_ROWS_PER_CLUSTER, 5 * SAMPLE_ROWS // len(sizes) + 1)
     counts = (max(round(fraction * size), least) for size in sizes)
     return [
         np.arange(size) if count >= size else generator.choice(size, count, replace=False)
@@ -82,11 +82,11 @@ def draw_ranks(sizes: Ints, seed: int) -> list[Ints]:
     ]
 
 
-def weighted_sample(grouped: Grouped, picks: list[Ints], sizes: Ints) -> Sample:
-    """The rows picked from each group, standing for groups of these sizes."""
+def weighted_sample(data: Grouped, picks: list[Ints], sizes: Ints) -> Sample:
+    """The rows in `picks`, weighted to stand for clusters of these `sizes`."""
     counts = np.array([len(picked) for picked in picks])
     chosen, weights = np.concatenate(picks), np.repeat(sizes / np.maximum(counts, 1), counts)
-    if grouped.weights is not None:
-        weights = weights * grouped.weights[chosen]
-    labels = grouped.labels[chosen].astype(np.intp)
-    return Sample(grouped.frame[chosen], labels, weights, len(picks))
+    if data.weights is not None:
+        weights = weights * data.weights[chosen]
+    labels = data.labels[chosen].astype(np.intp)
+    return Sample(data.frame[chosen], labels, weights, len(picks))

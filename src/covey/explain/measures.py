@@ -1,4 +1,4 @@
-"""Columns as numbers that can be averaged, and their exact weighted sums for each cluster."""
+"""Measures, which are columns as numbers that can be averaged, and their sums by cluster."""
 
 import math
 from dataclasses import dataclass
@@ -20,13 +20,13 @@ YEARS = (1700, 2100)
 
 @dataclass(frozen=True)
 class Measure:
-    """One reading of a column. A category gives one for each of its main levels."""
+    """A numeric view of a column. A category gives one indicator for each main level."""
 
     column: str
     kind: MeasureKind
     level: str | None = None
     steps: tuple[str, ...] = ()
-    """The words of an ordered scale, which is read as their positions."""
+    """The levels of an ordinal scale, which is coded by their positions."""
     years: bool = False
     """Whether its numbers look like years, which take no thousands separator."""
     unit: float = 1.0
@@ -39,7 +39,7 @@ class Measure:
 
     @property
     def is_share(self) -> bool:
-        """Whether it is 0 or 1 for a row, and so a share for a group."""
+        """Whether it is 0 or 1 for a row, and so a share for a cluster."""
         return self.kind in ("yes/no", "level")
 
     def show(self, value: float, digits: int = 3) -> str:
@@ -55,14 +55,14 @@ class Measure:
         return number(value, digits).replace(",", "" if self.years else ",")
 
     def plain(self, value: float) -> float | str | None:
-        """The same for a program to read: a number unless the column holds dates or words."""
+        """A mean or a quantile for JSON or Excel: a number, or text for dates and ordinals."""
         if not math.isfinite(value):
             return None
         return self.show(value) if self.steps or self.kind == "date" else float(value)
 
 
 def column_measures(sample: Sample, column: str, kind: str) -> list[Measure]:
-    """How to read a column. Free text and identifiers have no measure."""
+    """The measures of a column. Free text and identifiers have none."""
     dtype = sample.frame[column].dtype
     if kind == "category":
         return [Measure(column, "level", level) for level in _main_levels(sample, column)]
@@ -77,13 +77,13 @@ def column_measures(sample: Sample, column: str, kind: str) -> list[Measure]:
         values = values[~np.isnan(values)]
         years = bool(((YEARS[0] <= values) & (values <= YEARS[1])).all())
         unit = math.ldexp(0.5, math.frexp(abs(values).max(initial=0))[1])
-        reading: MeasureKind = "ordered" if kind == "ordered" else "quantity"
-        return [Measure(column, reading, years=years, unit=unit)]
+        measure_kind: MeasureKind = "ordered" if kind == "ordered" else "quantity"
+        return [Measure(column, measure_kind, years=years, unit=unit)]
     return []
 
 
 def read_numbers(cells: pl.Series) -> Floats:
-    """A column that is not a category, with NaN for blanks and infinities."""
+    """A non-categorical column as floats, with NaN for missing and infinite values."""
     if cells.dtype == pl.Datetime:
         cells = cells.dt.date()
     if cells.dtype in (pl.Date, pl.Enum):
@@ -94,14 +94,14 @@ def read_numbers(cells: pl.Series) -> Floats:
 
 
 def read_levels(cells: pl.Series, measures: list[Measure]) -> Ints:
-    """Each cell's place among the measures; one past them for another level, two for a blank."""
+    """Each cell's index among the n measures: n for any other level, and n + 1 if missing."""
     levels = pl.Enum([str(measure.level) for measure in measures])
     codes = cells.cast(pl.String).cast(levels, strict=False).to_physical().cast(pl.Int64)
     return codes.fill_null(len(measures)).to_numpy() + cells.is_null().to_numpy()
 
 
 def read_column(cells: pl.Series, measures: list[Measure]) -> Floats:
-    """Measures by rows, with NaN for blanks."""
+    """The values of a column's measures, of shape (n_measures, n_rows), NaN if missing."""
     if measures[0].kind != "level":
         return read_numbers(cells)[None, :]
     codes = read_levels(cells, measures)
@@ -109,7 +109,7 @@ def read_column(cells: pl.Series, measures: list[Measure]) -> Floats:
 
 
 def _main_levels(sample: Sample, column: str) -> list[str]:
-    """The commonest levels, and any other that most of some group has."""
+    """The most frequent levels, and any other that is the majority in some cluster."""
     cells = sample.frame[column].cast(pl.String)
     levels = cells.drop_nulls().unique().sort()
     if levels.is_empty():
@@ -118,32 +118,35 @@ def _main_levels(sample: Sample, column: str) -> list[str]:
     width = len(levels) + 1
     counts = np.bincount(sample.labels * width + codes.to_numpy(), sample.weights, sample.k * width)
     counts = counts.reshape(sample.k, width)[:, :-1]
-    marks_a_group = (counts > counts.sum(axis=1, keepdims=True) / 2).any(axis=0)
+    marks_a_cluster = (counts > counts.sum(axis=1, keepdims=True) / 2).any(axis=0)
     order = np.argsort(-counts.sum(axis=0), kind="stable").tolist()
     return [
-        levels[at] for rank, at in enumerate(order) if rank < COMMON_LEVELS or marks_a_group[at]
+        levels[at] for rank, at in enumerate(order) if rank < COMMON_LEVELS or marks_a_cluster[at]
     ]
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Sums over some rows. The last three fields are measures by groups, in `Measure.unit`."""
+    """Weighted per-cluster sums over some rows, which can be merged with those of others.
+
+    `filled`, `totals` and `squares` have shape (n_measures, k). Values are in `Measure.unit`.
+    """
 
     sizes: Ints
     weights: Floats
     filled: Floats
-    """The weight of the rows that are not blank."""
+    """The weight of the rows whose value is not missing."""
     totals: Floats
     squares: Floats
-    """Squared deviations from the group's own mean, which keep their digits at any offset."""
+    """The sum of squared deviations from the cluster's mean, which is stable at any offset."""
 
     @property
     def means(self) -> Floats:
-        """Zero where a group has only blanks."""
+        """The weighted means, zero where all of a cluster's values are missing."""
         return share_of(self.totals, self.filled)
 
     def merge(self, other: "Tally") -> "Tally":
-        """The tally of both sets of rows, by the update of Chan, Golub and LeVeque (1979)."""
+        """The sums over both sets of rows, by the update of Chan, Golub and LeVeque (1979)."""
         filled = self.filled + other.filled
         between = (self.means - other.means) ** 2 * share_of(self.filled * other.filled, filled)
         return Tally(
@@ -156,38 +159,36 @@ class Tally:
 
 
 def share_of(part: Floats, whole: Floats | float) -> Floats:
-    """`part / whole`, and zero where that is not a number."""
+    """`part / whole`, and zero where that is not finite."""
     with np.errstate(all="ignore"):
         ratio = np.divide(part, whole)
     return np.where(np.isfinite(ratio), ratio, 0.0)
 
 
-def tally(
+def sum_block(
     frame: pl.DataFrame,
     measures: dict[str, list[Measure]],
     labels: Ints,
     weights: Floats | None,
     k: int,
 ) -> Tally:
-    """Sum one block of rows. Measures keep their order, column after column."""
+    """The per-cluster sums of one block of rows, with the measures in their given order."""
     labels = labels.astype(np.intp, copy=False)
-    group_weights = np.bincount(labels, weights, k).astype(float)
+    cluster_weights = np.bincount(labels, weights, k).astype(float)
     sizes, parts = np.bincount(labels, minlength=k), [np.empty((3, 0, k))]
-    # Sums over runs of one group are several times as fast as scattered ones.
+    # Sums over runs of one cluster are several times as fast as scattered ones.
     order, ends = np.argsort(labels.astype(np.min_scalar_type(k)), kind="stable"), np.cumsum(sizes)
     in_order = np.ones(len(labels)) if weights is None else weights[order].astype(float)
     taken = np.empty(len(labels))
-    for column, readings in measures.items():
+    for column, own in measures.items():
         cells = frame.get_column(column)
-        if readings[0].kind == "level":
-            parts.append(
-                _level_sums(read_levels(cells, readings), len(readings), labels, weights, k)
-            )
+        if own[0].kind == "level":
+            parts.append(_level_sums(read_levels(cells, own), len(own), labels, weights, k))
         else:
             values, sums = read_only(np.ascontiguousarray(read_numbers(cells))), np.empty((3, k))
-            sum_runs(values, readings[0].unit, order, ends, in_order, taken, sums)
+            sum_runs(values, own[0].unit, order, ends, in_order, taken, sums)
             parts.append(sums[:, None])
-    return Tally(sizes, group_weights, *np.concatenate(parts, axis=1))
+    return Tally(sizes, cluster_weights, *np.concatenate(parts, axis=1))
 
 
 def _level_sums(codes: Ints, count: int, labels: Ints, weights: Floats | None, k: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Groups that differ in size and not in pattern: every column higher, or every column lower."""
+"""Detect and name clusters that are higher, or lower, in every column at once."""
 
 import re
 from collections import Counter
@@ -7,22 +7,22 @@ import numpy as np
 
 from covey.arrays import Floats
 from covey.explain.measures import share_of
-from covey.explain.naming import Opening
+from covey.explain.naming import NamePrefix
 from covey.explain.profiles import Profile
 
-FEWEST_COLUMNS = 4
+MIN_COLUMNS = 4
 COMMON_SHARE = 0.8
-"""How much of a group's difference from the whole must be common to all columns."""
+"""The share of a cluster's squared effect sizes that their common mean must explain."""
 AGREEING_COLUMNS = 0.9
 CLEAR_EFFECT = 0.25
 EXCEPTION = 1.25
-"""How far a column must stray from its group's level, in standard deviations, to be named."""
+"""How far from a cluster's mean effect size a column's must lie for it to be named."""
 SUBJECTS = ("prices", "costs", "sales", "scores", "ratings", "spending", "consumption", "intake")
 AVERAGE = "Near-average"
 
 
 def only_level_differs(profiles: list[Profile], shares: Floats) -> bool:
-    """Whether one rise or fall, common to all columns, is nearly all that parts the groups."""
+    """Whether a shift common to all columns explains nearly all between-cluster variance."""
     if not _comparable(profiles):
         return False
     effects = np.array([profile.effects for profile in profiles])
@@ -30,8 +30,8 @@ def only_level_differs(profiles: list[Profile], shares: Floats) -> bool:
     return bool(shares @ common > COMMON_SHARE * (shares @ whole))
 
 
-def level_names(profiles: list[Profile], shares: Floats, title: str) -> dict[int, Opening]:
-    """Words for the groups that a level describes better than any two columns could."""
+def level_names(profiles: list[Profile], shares: Floats, title: str) -> dict[int, NamePrefix]:
+    """Name prefixes for the clusters that an overall level describes best."""
     if not _comparable(profiles):
         return {}
     effects = np.array([profile.effects for profile in profiles])
@@ -43,42 +43,42 @@ def level_names(profiles: list[Profile], shares: Floats, title: str) -> dict[int
     )
     everywhere = only_level_differs(profiles, shares)
     words = {
-        group: _words(profiles, group, effect)
-        for group, effect in enumerate(common)
-        if uniform[group] or everywhere
+        cluster: _words(profiles, cluster, effect)
+        for cluster, effect in enumerate(common)
+        if uniform[cluster] or everywhere
     }
     words = _graded(words, abs(common))
     uses, subject, levels = Counter(words.values()), _subject(profiles, title), {}
-    for group, word in words.items():
-        own = effects[:, group]
+    for cluster, word in words.items():
+        own = effects[:, cluster]
         flat = word == AVERAGE and np.quantile(abs(own), 0.9) < 2 * CLEAR_EFFECT
-        unique, even = uses[word] == 1, bool(uniform[group] or flat)
-        whole = unique and (even or abs(own - common[group]).max() < EXCEPTION)
+        unique, even = uses[word] == 1, bool(uniform[cluster] or flat)
+        whole = unique and (even or abs(own - common[cluster]).max() < EXCEPTION)
         extent = (
             "across the board" if unique and even else "overall" if whole or not subject else ""
         )
-        levels[group] = Opening(" ".join(filter(None, [word, subject, extent])), whole)
+        levels[cluster] = NamePrefix(" ".join(filter(None, [word, subject, extent])), whole)
     return levels
 
 
-def _words(profiles: list[Profile], group: int, effect: float) -> str:
+def _words(profiles: list[Profile], cluster: int, effect: float) -> str:
     if abs(effect) < CLEAR_EFFECT:
         return AVERAGE
     direction = "higher" if effect > 0 else "lower"
     plain = f"Slightly {direction}" if abs(effect) < 1.5 * CLEAR_EFFECT else direction.capitalize()
-    return _proportion(profiles, group) or plain
+    return _proportion(profiles, cluster) or plain
 
 
 def _comparable(profiles: list[Profile]) -> bool:
     kinds = {profile.measure.kind for profile in profiles}
-    return len(profiles) >= FEWEST_COLUMNS and kinds <= {"quantity", "ordered"}
+    return len(profiles) >= MIN_COLUMNS and kinds <= {"quantity", "ordered"}
 
 
-def _proportion(profiles: list[Profile], group: int) -> str | None:
+def _proportion(profiles: list[Profile], cluster: int) -> str | None:
     """Words such as "About 30% lower", if most columns are amounts that differ by that much."""
     if not all(p.measure.kind == "quantity" and p.quantiles[-1, 0] > 0 for p in profiles):
         return None
-    means = np.array([profile.means[group] for profile in profiles])
+    means = np.array([profile.means[cluster] for profile in profiles])
     ratios = share_of(means, np.array([profile.overall for profile in profiles]))
     low, ratio, high = np.quantile(ratios, [0.25, 0.5, 0.75])
     change = abs(ratio - 1)
@@ -93,18 +93,18 @@ def _proportion(profiles: list[Profile], group: int) -> str | None:
 
 
 def _graded(words: dict[int, str], sizes: Floats) -> dict[int, str]:
-    """Tell apart two or three groups that are all plainly "Higher", or all "Lower"."""
+    """Add "Somewhat" and "Much" where two or three clusters are all "Higher" or all "Lower"."""
     grades = {2: ["{}", "Much {}"], 3: ["Somewhat {}", "{}", "Much {}"]}
     graded = dict(words)
     for word in ("Higher", "Lower"):
-        alike = sorted((group for group in words if words[group] == word), key=lambda g: sizes[g])
-        for group, grade in zip(alike, grades.get(len(alike), []), strict=False):
-            graded[group] = grade.format(word).capitalize()
+        alike = sorted((c for c in words if words[c] == word), key=lambda c: sizes[c])
+        for cluster, grade in zip(alike, grades.get(len(alike), []), strict=False):
+            graded[cluster] = grade.format(word).capitalize()
     return graded
 
 
 def _subject(profiles: list[Profile], title: str) -> str:
-    """What the numbers are, if the table's name or every column's name says so."""
+    """A word of `SUBJECTS` found in every column's name or in the title, or else ""."""
 
     def says(text: str, subject: str) -> bool:
         return bool(re.search(rf"(?<![a-z]){subject.removesuffix('s')}s?(?![a-z])", text.lower()))

@@ -1,4 +1,4 @@
-"""Each group against the whole table, in original units."""
+"""Cluster profiles: means, effect sizes and order statistics against the whole table."""
 
 import math
 from collections.abc import Sequence
@@ -18,11 +18,11 @@ MEDIAN = 2
 
 @dataclass(frozen=True)
 class Profile:
-    """One measure across the groups. Arrays have an entry for each group."""
+    """The statistics of one measure, in original units. Arrays have an entry for each cluster."""
 
     measure: Measure
     means: Floats
-    """Over all rows. NaN where a group has only blanks."""
+    """The weighted means over all rows. NaN where all of a cluster's values are missing."""
     overall: float
     spread: float
     """The standard deviation of the whole table."""
@@ -30,39 +30,39 @@ class Profile:
     """How far each mean lies from the overall mean, in standard deviations of the whole table."""
     totals: Floats
     blank: Floats
-    """The share of each group that has no value."""
+    """The missing rate of each cluster."""
     explained: float
-    """The share of the measure's variance that lies between the groups."""
+    """Eta squared: the share of the measure's variance that lies between the clusters."""
     quantiles: Floats
-    """`QUANTILES` of each group and, in a last row, of the whole table. From the sample."""
+    """`QUANTILES` of each cluster and, in a last row, of the whole table. From the sample."""
     ranks: Floats
-    """The mean position, from 0 to 1, of a group's rows among all rows. From the sample."""
+    """The mean midrank, from 0 to 1, of a cluster's rows among all rows. From the sample."""
     separation: Floats
-    """Cliff's delta against all other rows: 1 if the group's are always higher, -1 if lower.
+    """Cliff's delta (1993) against all other rows: 1 if always higher, -1 if always lower.
 
-    A few extreme rows cannot move it, as they can the effect, so names rest on it.
+    Names use it because, unlike the effect size, it is robust to outliers.
     """
 
     @property
     def medians(self) -> Floats:
-        """Of each group."""
+        """The median of each cluster."""
         return self.quantiles[:-1, MEDIAN]
 
     @cached_property
-    def bulk(self) -> float:
-        """The range of the whole table without its top and bottom tenths."""
+    def interdecile_range(self) -> float:
+        """The whole table's 90th percentile less its 10th."""
         return float(np.nan_to_num(np.ptp(self.quantiles[-1])))
 
     @cached_property
     def salience(self) -> Floats:
-        """How much this says about each group. To lack a level says less than to have one."""
+        """How distinctive the measure is of each cluster. Lacking a level counts for less."""
         salience = abs(self.separation) + 0.12 * np.minimum(abs(self.effects), 2.5)
         lacks_level = (self.measure.kind == "level") & (self.separation < 0)
         return salience * np.where(lacks_level, 0.6, 1.0) * (self.blank < 0.5)
 
     def show(self, value: float) -> str:
         """A mean, with as many decimals as the column's spread makes worth reading."""
-        measure, spread = self.measure, min(self.spread, self.bulk or math.inf)
+        measure, spread = self.measure, min(self.spread, self.interdecile_range or math.inf)
         if measure.kind not in ("quantity", "ordered") or measure.steps or not spread > 0:
             return clip(measure.show(value), 24)
         decimals = max(1 - math.floor(math.log10(spread)), 0)
@@ -75,7 +75,7 @@ class Profile:
 def build_profiles(
     measures: list[Measure], sums: Tally, sample: Sample, values: Floats
 ) -> list[Profile]:
-    """A profile for each measure. `values` holds the sample, measures by rows."""
+    """A profile for each measure. `values` is the sample, of shape (n_measures, n_rows)."""
     filled = sums.filled.sum(axis=1)
     overall = share_of(sums.totals.sum(axis=1), filled)
     gaps = np.where(sums.filled > 0, sums.means - overall[:, None], 0.0)
@@ -104,7 +104,7 @@ def build_profiles(
 
 
 def column_strengths(profiles: list[Profile]) -> dict[str, float]:
-    """The share of each column's variance that lies between the groups, the largest first.
+    """The share of each column's variance that lies between the clusters, the largest first.
 
     That is eta squared for a number, and Goodman and Kruskal's tau for a category.
     """
@@ -117,13 +117,12 @@ def column_strengths(profiles: list[Profile]) -> dict[str, float]:
     return dict(sorted(strengths.items(), key=lambda item: -item[1]))
 
 
-def telling_profiles(
-    profiles: list[Profile], group: int, count: int, first: Sequence[Profile] = ()
+def distinctive_profiles(
+    profiles: list[Profile], cluster: int, count: int, first: Sequence[Profile] = ()
 ) -> list[Profile]:
-    """The measures that most set a group apart, one for each column, after those in `first`."""
-
+    """The measures that most set a cluster apart, one for each column, after those in `first`."""
     chosen: dict[str, Profile] = {}
-    for profile in [*first, *sorted(profiles, key=lambda profile: -profile.salience[group])]:
+    for profile in [*first, *sorted(profiles, key=lambda profile: -profile.salience[cluster])]:
         if len(chosen) == count:
             break
         chosen.setdefault(profile.measure.column, profile)
@@ -131,7 +130,7 @@ def telling_profiles(
 
 
 def _order_statistics(values: Floats, sample: Sample) -> tuple[Floats, Floats, Floats]:
-    """Quantiles, mean ranks and separation of one measure."""
+    """The quantiles, mean midranks and Cliff's deltas of one measure."""
     k = sample.k
     rows = np.flatnonzero(~np.isnan(values) & (sample.weights > 0))
     if len(rows) == 0:
@@ -144,21 +143,21 @@ def _order_statistics(values: Floats, sample: Sample) -> tuple[Floats, Floats, F
     tie = np.cumsum(np.concatenate([[False], values[1:] != values[:-1]]))
     tied_weight = np.bincount(tie, weights)
     midranks = (np.cumsum(tied_weight) - tied_weight / 2)[tie]
-    lead = share_of(np.asarray(np.bincount(labels, weights * (midranks - 0.5), k)), shares)
-    separation = np.where(shares < 1 - 1e-9, share_of(2 * lead, 1 - shares), 0.0)
+    rank_offset = share_of(np.asarray(np.bincount(labels, weights * (midranks - 0.5), k)), shares)
+    separation = np.where(shares < 1 - 1e-9, share_of(2 * rank_offset, 1 - shares), 0.0)
 
-    by_group = np.argsort(labels.astype(np.min_scalar_type(k)), kind="stable")
+    by_cluster = np.argsort(labels.astype(np.min_scalar_type(k)), kind="stable")
     quantiles = np.vstack(
         [
-            _quantiles(values[by_group], weights[by_group], shares),
+            _quantiles(values[by_cluster], weights[by_cluster], shares),
             _quantiles(values, weights, np.ones(1)),
         ]
     )
-    return quantiles, 0.5 + lead, separation
+    return quantiles, 0.5 + rank_offset, separation
 
 
 def _quantiles(values: Floats, weights: Floats, shares: Floats) -> Floats:
-    """Weighted quantiles of consecutive sorted runs, each of which weighs its share."""
+    """Weighted quantiles of consecutive sorted runs, whose total weights are `shares`."""
     targets = (np.cumsum(shares) - shares)[:, None] + shares[:, None] * QUANTILES
     reached = np.cumsum(weights)
 
@@ -166,5 +165,5 @@ def _quantiles(values: Floats, weights: Floats, shares: Floats) -> Floats:
         return np.minimum(np.searchsorted(reached, targets + nudge), len(values) - 1)
 
     # A target that falls between two rows takes their midpoint, as a plain median does.
-    found = values[at(-1e-12)] / 2 + values[at(1e-12)] / 2
-    return np.where(shares[:, None] > 0, found, np.nan)
+    quantiles = values[at(-1e-12)] / 2 + values[at(1e-12)] / 2
+    return np.where(shares[:, None] > 0, quantiles, np.nan)

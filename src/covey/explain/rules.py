@@ -1,4 +1,9 @@
-"""A few readable rules that reproduce the groups."""
+"""Readable rules that reproduce the labels: the leaves of a small classification tree.
+
+The tree is grown best-first on binned features, with the Gini criterion of Breiman, Friedman,
+Olshen and Stone, "Classification and Regression Trees" (1984). Each size adds one split to the size
+before, so one growth for each fold cross-validates every size.
+"""
 
 import math
 from collections.abc import Iterator
@@ -14,36 +19,30 @@ from covey.explain.measures import Measure
 from covey.explain.profiles import MEDIAN, Profile
 
 FOLDS = 5
-WORTH_A_RULE = 0.01
-"""The gain in accuracy for which a reader will put up with one more rule."""
+LEAF_PENALTY = 0.01
+"""The gain in cross-validated accuracy that one more leaf must bring."""
 
-MOST_MEASURES = 24
-SPARE_RULES = 6
-MOST_GROUPS = 100
-"""Past this many groups, no rules that reproduce them could be called few."""
-
-
-# A small classification tree, grown best split first on binned columns.
-#
-# Splits follow the Gini rule of Breiman, Friedman, Olshen and Stone, "Classification and Regression
-# Trees" (1984). Each tree is the one before it with one more split, so one growth scores every size.
+MAX_MEASURES = 24
+EXTRA_LEAVES = 6
+MAX_CLUSTERS = 100
+"""With more clusters than this, no rules are fitted."""
 
 
-class Step(NamedTuple):
-    """One test on the way to a leaf."""
+class SplitTest(NamedTuple):
+    """One test on the path to a leaf: whether a feature is above a threshold."""
 
     feature: int
-    cut: float
+    threshold: float
     above: bool
 
 
 @dataclass(frozen=True)
 class Leaf:
-    """The rows that pass some tests, and the group that most of them are in."""
+    """A leaf of the tree: its path, its rows and their majority cluster."""
 
-    path: tuple[Step, ...]
+    path: tuple[SplitTest, ...]
     rows: Ints
-    group: int
+    cluster: int
 
 
 @dataclass(frozen=True)
@@ -54,47 +53,46 @@ class _Split:
 
 
 class TreeGrower:
-    """Grows trees that tell `labels` from `values`, which are finite and features by rows."""
+    """Grows trees that predict `labels` from finite `values` of shape (n_features, n_rows)."""
 
     def __init__(self, values: Floats, labels: Ints, weights: Floats, k: int) -> None:
-        most_cuts = int(np.clip(1024 // len(values), 32, 200))
-        self._cuts = [round_cuts(feature, most_cuts) for feature in values]
-        self._bins = np.stack(list(map(np.searchsorted, self._cuts, values)), axis=1)
-        self._width = max(map(len, self._cuts)) + 1
+        max_thresholds = int(np.clip(1024 // len(values), 32, 200))
+        self._thresholds = [round_thresholds(feature, max_thresholds) for feature in values]
+        self._bins = np.stack(list(map(np.searchsorted, self._thresholds, values)), axis=1)
+        self._width = max(map(len, self._thresholds)) + 1
         self._cells = self._bins + np.arange(len(values)) * self._width
         self._labels, self._weights, self._k = labels, weights / weights.sum(), k
 
-    def fit(self, most_leaves: int, seed: int) -> tuple[list[Leaf], float]:
+    def fit(self, max_leaves: int, seed: int) -> tuple[list[Leaf], float]:
         """The leaves of the tree whose size cross-validation prefers, and its held-out accuracy."""
         count = len(self._labels)
         shuffled = np.random.default_rng(seed).permutation(count)
         folds = np.empty(count, dtype=int)
-        folds[shuffled[np.argsort(self._labels[shuffled], kind="stable")]] = (
-            np.arange(count) % FOLDS
-        )
-        accuracy = sum(self._hits(folds == fold, most_leaves) for fold in range(min(FOLDS, count)))
-        accuracy = np.asarray(accuracy)
-        price = min(WORTH_A_RULE, 0.1 / self._k) * np.arange(most_leaves)
-        fewest = min(self._k, most_leaves) - 1
-        size = fewest + int(np.argmax((accuracy - price)[fewest:]))
+        by_cluster = shuffled[np.argsort(self._labels[shuffled], kind="stable")]
+        folds[by_cluster] = np.arange(count) % FOLDS
+        held_out = (folds == fold for fold in range(min(FOLDS, count)))
+        accuracy = np.sum([self._held_out_accuracy(rows, max_leaves) for rows in held_out], axis=0)
+        penalty = min(LEAF_PENALTY, 0.1 / self._k) * np.arange(max_leaves)
+        fewest = min(self._k, max_leaves) - 1
+        size = fewest + int(np.argmax((accuracy - penalty)[fewest:]))
         *_, leaves = islice(self._grow(np.ones(count, dtype=bool)), size + 1)
-        return _merge_twins(leaves), min(float(accuracy[size]), 1.0)
+        return _merge_siblings(leaves), min(float(accuracy[size]), 1.0)
 
-    def _hits(self, held_out: Bools, most_leaves: int) -> Floats:
-        """The weight of held-out rows placed rightly, by number of leaves."""
-        hits, guesses = np.zeros(most_leaves), np.zeros(len(held_out), dtype=int)
-        worth = self._weights * held_out
-        for size, leaves in enumerate(islice(self._grow(~held_out), most_leaves)):
+    def _held_out_accuracy(self, held_out: Bools, max_leaves: int) -> Floats:
+        """The weight of held-out rows that are predicted correctly, for each tree size."""
+        accuracy, predicted = np.zeros(max_leaves), np.zeros(len(held_out), dtype=int)
+        test_weights = self._weights * held_out
+        for size, leaves in enumerate(islice(self._grow(~held_out), max_leaves)):
             for leaf in leaves[-2:]:
-                guesses[leaf.rows] = leaf.group
-            hits[size:] = worth[guesses == self._labels].sum()
-        return hits
+                predicted[leaf.rows] = leaf.cluster
+            accuracy[size:] = test_weights[predicted == self._labels].sum()
+        return accuracy
 
     def _grow(self, training: Bools) -> Iterator[list[Leaf]]:
-        """Ever larger trees, the two newest leaves last. Other rows follow along uncounted."""
+        """Yield the leaves after each split, newest last. Held-out rows are routed, unweighted."""
         weights = self._weights * training
 
-        def leaf(path: tuple[Step, ...], rows: Ints) -> Leaf:
+        def leaf(path: tuple[SplitTest, ...], rows: Ints) -> Leaf:
             return Leaf(path, rows, int(np.bincount(self._labels[rows], weights[rows]).argmax()))
 
         leaves = [leaf((), np.arange(len(training)))]
@@ -107,9 +105,9 @@ class TreeGrower:
             if split.gain < 1e-12:
                 return
             above = self._bins[parent.rows, split.feature] > split.last_bin
-            cut = float(self._cuts[split.feature][split.last_bin])
+            threshold = float(self._thresholds[split.feature][split.last_bin])
             for side in (False, True):
-                path = (*parent.path, Step(split.feature, cut, side))
+                path = (*parent.path, SplitTest(split.feature, threshold, side))
                 leaves.append(leaf(path, parent.rows[above == side]))
 
     def _best_split(self, rows: Ints, weights: Floats) -> _Split:
@@ -124,43 +122,43 @@ class TreeGrower:
         below = counts.reshape(-1, features, self._width).cumsum(axis=2)
         purity = _purity(below) + _purity(below[:, :, -1:] - below)
         feature = int(purity.max(axis=1).argmax())
-        # Cuts through an empty stretch tie. The middle one leaves most room on both sides.
+        # Thresholds within an empty range tie. The middle one leaves most room on both sides.
         best = np.flatnonzero(purity[feature] == purity[feature].max())
         last_bin = int(best[(len(best) - 1) // 2])
         return _Split(purity[feature, last_bin] - purity[feature, -1], feature, last_bin)
 
 
-def round_cuts(values: Floats, most: int) -> Floats:
-    """Places to cut a column: about evenly spread over its rows, each with few digits."""
+def round_thresholds(values: Floats, limit: int) -> Floats:
+    """Up to `limit` candidate thresholds near evenly spaced quantiles, with few digits."""
     marks = np.unique(values)
-    if len(marks) > most:
-        marks = np.unique(np.sort(values)[np.linspace(0, len(values) - 1, most).astype(int)])
+    if len(marks) > limit:
+        marks = np.unique(np.sort(values)[np.linspace(0, len(values) - 1, limit).astype(int)])
     low, high = marks[:-1], marks[1:]
     step = 10.0 ** np.floor(np.log10(high - low) + 1e-9)
     steps = np.maximum(np.ceil(low / step - 1e-9), np.floor((low + high) / 2 / step))
-    return np.unique([float(f"{cut:.14g}") for cut in (steps * step).tolist()])
+    return np.unique([float(f"{threshold:.14g}") for threshold in (steps * step).tolist()])
 
 
 def _purity(counts: Floats) -> Floats:
-    """Weight less Gini impurity, for counts that have the groups on their first axis."""
+    """The weight times one less the Gini impurity. The first axis of `counts` is the cluster."""
     return np.einsum("gfb,gfb->fb", counts, counts) / np.maximum(counts.sum(axis=0), 1e-300)
 
 
-def _merge_twins(leaves: list[Leaf]) -> list[Leaf]:
-    """Undo each split whose two sides give the same group."""
+def _merge_siblings(leaves: list[Leaf]) -> list[Leaf]:
+    """Prune each split whose two leaves predict the same cluster."""
     by_path = {leaf.path: leaf for leaf in leaves}
     for depth in range(max(map(len, by_path)), 0, -1):
         for path in [path for path in by_path if len(path) == depth and path[-1].above]:
-            twin = by_path.get((*path[:-1], path[-1]._replace(above=False)))
-            if twin and twin.group == by_path[path].group:
-                rows = np.concatenate([by_path.pop(twin.path).rows, by_path.pop(path).rows])
-                by_path[path[:-1]] = Leaf(path[:-1], rows, twin.group)
+            sibling = by_path.get((*path[:-1], path[-1]._replace(above=False)))
+            if sibling and sibling.cluster == by_path[path].cluster:
+                rows = np.concatenate([by_path.pop(sibling.path).rows, by_path.pop(path).rows])
+                by_path[path[:-1]] = Leaf(path[:-1], rows, sibling.cluster)
     return list(by_path.values())
 
 
 @dataclass(frozen=True)
 class Condition:
-    """That a measure is over `low` and at most `high`. One of them may be infinite."""
+    """The condition `low < measure <= high`. One of the bounds may be infinite."""
 
     measure: Measure
     low: float
@@ -168,7 +166,7 @@ class Condition:
 
     @property
     def test(self) -> str:
-        """What is asked of the column, such as "over 40" or "is not Single"."""
+        """The condition in words, without the column: "over 40" or "is not Single"."""
         measure, bounded_below = self.measure, math.isfinite(self.low)
         if measure.kind == "yes/no":
             return "is yes" if bounded_below else "is no"
@@ -187,14 +185,14 @@ class Condition:
 
 @dataclass(frozen=True)
 class Rule:
-    """Rows that meet all the conditions go to `group`. Every row meets exactly one rule."""
+    """Rows that meet all the conditions go to `cluster`. Every row meets exactly one rule."""
 
-    group: int
+    cluster: int
     conditions: list[Condition]
     coverage: float
-    """The share of the group that the rule finds."""
+    """The recall: the share of the cluster that meets the rule."""
     precision: float
-    """The share of the rows it finds that are in the group."""
+    """The share of the rows that meet the rule which are in the cluster."""
 
     @property
     def text(self) -> str:
@@ -204,47 +202,50 @@ class Rule:
 
 @dataclass(frozen=True)
 class RuleSet:
-    """The rules, by group and then by coverage. A blank counts as its column's median."""
+    """The rules, sorted by cluster and coverage. Missing values take their column's median."""
 
     rules: list[Rule]
     accuracy: float
-    """On rows that the rules were not made from, by five-fold cross-validation."""
+    """The five-fold cross-validated accuracy."""
     baseline: float
-    """The accuracy of putting every row in the largest group."""
+    """The accuracy of putting every row in the largest cluster."""
     rows: int
-    """How many rows they were made from."""
+    """The number of rows that the rules were fitted on."""
 
 
 def find_rules(
     profiles: list[Profile], values: Floats, sample: Sample, seed: int
 ) -> RuleSet | None:
-    """Rules on the profiled measures, whose sampled `values` are measures by rows."""
-    if not profiles or not 2 <= sample.k <= MOST_GROUPS:
+    """Fit rules to the sample, whose `values` have shape (n_measures, n_rows).
+
+    Returns None if there is no measure, or one cluster, or too many.
+    """
+    if not profiles or not 2 <= sample.k <= MAX_CLUSTERS:
         return None
-    chosen = _promising(profiles)
+    chosen = _select_measures(profiles)
     medians = np.nan_to_num([profiles[at].quantiles[-1, MEDIAN] for at in chosen])
     filled = np.where(np.isnan(values[chosen]), medians[:, None], values[chosen])
     grower = TreeGrower(filled, sample.labels, sample.weights, sample.k)
-    most = sample.k + max(SPARE_RULES, sample.k // 2)
-    leaves, accuracy = grower.fit(most, seed)
+    limit = sample.k + max(EXTRA_LEAVES, sample.k // 2)
+    leaves, accuracy = grower.fit(limit, seed)
     totals = np.bincount(sample.labels, sample.weights, sample.k).astype(float)
     measures = [profiles[at].measure for at in chosen]
-    rules = [_rule(leaf, measures, sample, totals[leaf.group]) for leaf in leaves]
-    rules.sort(key=lambda rule: (rule.group, -rule.coverage))
+    rules = [_rule(leaf, measures, sample, totals[leaf.cluster]) for leaf in leaves]
+    rules.sort(key=lambda rule: (rule.cluster, -rule.coverage))
     return RuleSet(rules, accuracy, float(totals.max() / totals.sum()), len(sample.labels))
 
 
-def _promising(profiles: list[Profile]) -> list[int]:
-    """Of a wide table, the measures that best mark each group, taken in turn."""
+def _select_measures(profiles: list[Profile]) -> list[int]:
+    """The measures offered to the tree: each cluster's best by Cliff's delta, in turn."""
     best_first = np.argsort([-abs(profile.separation) for profile in profiles], axis=0, stable=True)
-    return list(dict.fromkeys(best_first.ravel().tolist()))[:MOST_MEASURES]
+    return list(dict.fromkeys(best_first.ravel().tolist()))[:MAX_MEASURES]
 
 
-def _rule(leaf: Leaf, measures: list[Measure], sample: Sample, group_weight: float) -> Rule:
+def _rule(leaf: Leaf, measures: list[Measure], sample: Sample, cluster_weight: float) -> Rule:
     bounds: dict[Measure, tuple[float, float]] = {}
-    for feature, cut, above in leaf.path:
+    for feature, threshold, above in leaf.path:
         low, high = bounds.get(measures[feature], (-math.inf, math.inf))
-        bounds[measures[feature]] = (cut, high) if above else (low, cut)
+        bounds[measures[feature]] = (threshold, high) if above else (low, threshold)
     # "Is Married" makes "is not Single" needless.
     settled = {m.column for m, (low, _) in bounds.items() if m.level and math.isfinite(low)}
     conditions = [
@@ -253,5 +254,5 @@ def _rule(leaf: Leaf, measures: list[Measure], sample: Sample, group_weight: flo
         if math.isfinite(low) or measure.column not in settled
     ]
     weights = sample.weights[leaf.rows]
-    found = weights[sample.labels[leaf.rows] == leaf.group].sum()
-    return Rule(leaf.group, conditions, float(found / group_weight), float(found / weights.sum()))
+    hits = weights[sample.labels[leaf.rows] == leaf.cluster].sum()
+    return Rule(leaf.cluster, conditions, float(hits / cluster_weight), float(hits / weights.sum()))

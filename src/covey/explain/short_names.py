@@ -1,4 +1,4 @@
-"""Column names made short enough for a group's name, and no shorter than keeps them apart."""
+"""Shorten column names for use in cluster names and charts, keeping them distinct."""
 
 import re
 from collections import Counter
@@ -31,8 +31,8 @@ def short_labels(columns: Sequence[str]) -> dict[str, str]:
     }
 
 
-def briefly(columns: Sequence[str], among: Sequence[str]) -> list[str]:
-    """Some columns' names exactly as they are, unless they are long."""
+def shorten_long(columns: Sequence[str], among: Sequence[str]) -> list[str]:
+    """The names of `columns`, with long ones shortened so as to stay distinct in `among`."""
     labels = short_labels(among) if any(len(name) > LONGEST for name in columns) else {}
     return [name if len(name) <= LONGEST else labels[name] for name in columns]
 
@@ -53,24 +53,24 @@ def _uncapitalised(columns: Sequence[str]) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
-    """Commas go, because they part the traits in a name."""
+    """The words of a name, without commas, which separate the traits of a cluster's name."""
     return [word for word in re.split(r"[\s_,;]+", text) if word.strip("-.")]
 
 
 def _shortened(words: list[str], uses: Counter[str]) -> str:
-    """Of a long name, its first word and the stretch where it parts from the others."""
+    """A long name cut to its first word and the words that differ from other names."""
     if len(" ".join(words)) <= LONGEST:
         return " ".join(words)
     start = min(range(len(words)), key=lambda at: uses[words[at]])
     while start > 1 and len(" ".join([words[0], *words[start - 1 :]])) <= LONGEST:
         start -= 1
     if start <= 1:
-        return _opening(words)
-    return f"{words[0].rstrip(':')} … {_opening(words[start:])}"
+        return _first_words(words)
+    return f"{words[0].rstrip(':')} … {_first_words(words[start:])}"
 
 
-def _opening(words: list[str]) -> str:
-    """As many of the first words as fit, not ending on a small one."""
+def _first_words(words: list[str]) -> str:
+    """As many of the first words as fit, not ending on a short word."""
     if len(" ".join(words)) <= LONGEST:
         return " ".join(words)
     count = len(words)

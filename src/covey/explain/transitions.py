@@ -1,4 +1,4 @@
-"""Follow entities from group to group through time."""
+"""Transitions of entities between clusters over time, and the columns behind each move."""
 
 import re
 from dataclasses import dataclass
@@ -10,51 +10,53 @@ import polars as pl
 from covey.arrays import Floats, Ints
 
 _REASONS = 2
-# A second column is a reason only if it did this part of what the first did.
-_WORTH_NAMING = 0.25
+# A second column is a reason only if it contributes this share of what the first does.
+_MIN_CONTRIBUTION = 0.25
 
 
 @dataclass(frozen=True)
 class Paths:
-    """Placed rows, by entity and then by period. Each array has an entry for each."""
+    """A labelled panel. Its arrays have one entry for each observation, by entity, then period."""
 
     entities: pl.Series
     periods: pl.Series
-    """In order of time."""
+    """The distinct periods, in order of time."""
     rows: Ints
     """Positions in the table."""
     who: Ints
+    """Indices into `entities`."""
     when: Ints
+    """Indices into `periods`."""
     labels: Ints
     weights: Floats
     k: int
 
     @cached_property
     def steps(self) -> Ints:
-        """The entries that are followed by another of the same entity, after any gap."""
+        """The observations that are followed by another of the same entity, after any gap."""
         return np.flatnonzero(self.who[1:] == self.who[:-1])
 
     @cached_property
     def moves(self) -> Ints:
-        """The steps that end in another group."""
+        """The steps that end in another cluster."""
         return self.steps[self.labels[self.steps] != self.labels[self.steps + 1]]
 
     def transitions(self) -> Ints:
-        """How many steps lead from each group to each group."""
+        """The transition counts, of shape (k, k), from the row's cluster to the column's."""
         cells = self.labels[self.steps] * self.k + self.labels[self.steps + 1]
         return np.bincount(cells, minlength=self.k**2).reshape(self.k, self.k)
 
     def sizes(self) -> Ints:
-        """Periods by groups."""
+        """The number of entities, of shape (n_periods, k)."""
         return self._by_period(None).astype(np.int64)
 
     def shares(self) -> Floats:
-        """Periods by groups, of the weight observed in each period."""
+        """Each cluster's share of the weight observed in each period, of shape (n_periods, k)."""
         weights = self._by_period(self.weights)
         return weights / weights.sum(axis=1, keepdims=True)
 
     def at(self, period: int) -> Ints:
-        """Each entity's group in one period; -1 where it was not observed."""
+        """Each entity's cluster in one period; -1 where it was not observed."""
         labels, now = np.full(len(self.entities), -1), self.when == period
         labels[self.who[now]] = self.labels[now]
         return labels
@@ -67,11 +69,11 @@ class Paths:
 def find_paths(
     entity: pl.Series, time: pl.Series, labels: Ints, weights: Floats | None, k: int
 ) -> Paths:
-    """The arguments have an entry for each row of the table."""
+    """Build the panel from each row's entity, time and label. Rows labelled -1 are left out."""
     rows = np.flatnonzero(labels >= 0)
     entity, time = entity.gather(rows), time.gather(rows)
     entities, periods = entity.unique(maintain_order=True), _in_order(time)
-    who, when = _places(entity, entities), _places(time, periods)
+    who, when = _codes(entity, entities), _codes(time, periods)
     order = np.lexsort((when, who))
     rows = rows[order]
     weights = np.ones(len(rows)) if weights is None else weights[rows]
@@ -79,22 +81,26 @@ def find_paths(
     return Paths(entities, periods, rows, who[order], when[order], own, weights, k)
 
 
-def find_reasons(pulls: Floats, sources: list[str]) -> list[list[str]]:
-    """For each move, the columns whose change carried it farthest towards its new cluster.
+def find_reasons(contributions: Floats, sources: list[str]) -> list[list[str]]:
+    """For each move, the columns whose change moved it farthest towards its new cluster.
 
-    `pulls` is moves by features: each change, times the step from the old centre to the new one.
-    `sources` names the column of each feature.
+    `contributions` has shape (n_moves, n_features): each feature's change, times the step from the
+    old centre to the new one. `sources` names the column of each feature.
     """
-    columns, places = np.unique(sources, return_inverse=True)
-    pulls = pulls @ np.eye(len(columns))[places]
-    best = np.argsort(-pulls, axis=1, kind="stable")[:, :_REASONS]
-    pulls = np.take_along_axis(pulls, best, axis=1)
-    told = pulls > _WORTH_NAMING * pulls[:, :1].clip(0)
-    return [columns[own[keep]].tolist() for own, keep in zip(best, told, strict=True)]
+    columns, codes = np.unique(sources, return_inverse=True)
+    contributions = contributions @ np.eye(len(columns))[codes]
+    best = np.argsort(-contributions, axis=1, kind="stable")[:, :_REASONS]
+    contributions = np.take_along_axis(contributions, best, axis=1)
+    kept = contributions > _MIN_CONTRIBUTION * contributions[:, :1].clip(0)
+    return [columns[own[keep]].tolist() for own, keep in zip(best, kept, strict=True)]
 
 
 def _in_order(time: pl.Series) -> pl.Series:
-    """Words go by their numbers, years first ("Q4 2020", "wave 10"), or else as they come."""
+    """The distinct periods in order.
+
+    Text such as "Q4 2020" or "wave 10" sorts by its numbers, years first. Text without numbers
+    keeps its order of appearance.
+    """
     periods = time.unique(maintain_order=True)
     if periods.dtype != pl.String:
         return periods.sort()
@@ -105,7 +111,7 @@ def _in_order(time: pl.Series) -> pl.Series:
     return pl.Series(time.name, sorted(keys, key=keys.__getitem__))
 
 
-def _places(cells: pl.Series, distinct: pl.Series) -> Ints:
+def _codes(cells: pl.Series, distinct: pl.Series) -> Ints:
     numbered = distinct.alias("key").to_frame().with_row_index("place")
-    found = cells.alias("key").to_frame().join(numbered, "key", "left", maintain_order="left")
-    return found["place"].to_numpy().astype(np.intp)
+    joined = cells.alias("key").to_frame().join(numbered, "key", "left", maintain_order="left")
+    return joined["place"].to_numpy().astype(np.intp)

@@ -1,4 +1,4 @@
-"""Numbers and lists as a reader would write them."""
+"""Format numbers, cells and lists for reports and messages."""
 
 import math
 import re
@@ -9,13 +9,16 @@ from covey.validation import Verdict
 BLANK = "–"
 
 
-def group_word(verdict: Verdict) -> str:
-    """What the parts are called. Cuts through one cloud are not groups."""
+def cluster_word(verdict: Verdict) -> str:
+    """The report's word for a cluster: "slice" if the data is a continuum, else "group"."""
     return "slice" if verdict == "continuum" else "group"
 
 
 def in_terms_of(verdict: Verdict, text: str) -> str:
-    """Reword what a search wrote before the verdict was in. A column such as "Age group" stays."""
+    """Replace "groups" by "slices" in a search's note or title, if the data is a continuum.
+
+    A column's name, such as "Age group", is left as it is.
+    """
     if verdict != "continuum":
         return text
     text = re.sub(r"^Group(?=s? \(|s$)", "Slice", text)
@@ -40,18 +43,18 @@ def number(value: float | None, digits: int = 3) -> str:
 
 
 def score(value: float | None) -> str:
-    """A score on a scale of about 1."""
+    """A score of magnitude about 1, to two decimals."""
     return BLANK if value is None or not math.isfinite(value) else f"{value:z.2f}"
 
 
 def clip(text: str, length: int = 80) -> str:
-    """Text on one line, cut short if it would swamp its place."""
+    """Text on one line, truncated to `length` characters."""
     text = " ".join(text[: 4 * length].split())
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def cell_text(cell: object, length: int = 40) -> str:
-    """One typed cell."""
+    """A typed cell as short text."""
     if cell is None:
         return BLANK
     if isinstance(cell, bool):
@@ -60,7 +63,7 @@ def cell_text(cell: object, length: int = 40) -> str:
 
 
 def percent(share: float | None) -> str:
-    """A share in whole percent. Some is never shown as none, nor most as all."""
+    """A share in whole percent, with "<1%" and ">99%" in place of a false 0% or 100%."""
     if share is None or not math.isfinite(share):
         return BLANK
     if 1e-9 < share < 0.005:
@@ -71,7 +74,7 @@ def percent(share: float | None) -> str:
 
 
 def printable(text: str) -> str:
-    """Text on one line, in which no character can steer a terminal."""
+    """Text on one line, with control characters replaced so that a terminal shows it safely."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 

@@ -1,1 +1,1 @@
-"""What a run leaves: its outcome, the model that places new rows, the saved format."""
+"""The fitted model, its outlier bounds, its file format and its SQL, and a run's `Outcome`."""

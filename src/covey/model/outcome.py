@@ -1,4 +1,4 @@
-"""Everything that one clustering run established."""
+"""`Outcome`: all the results of one clustering run, from which every output is made."""
 
 from dataclasses import dataclass
 
@@ -13,12 +13,12 @@ from covey.validation import Validation
 
 @dataclass(frozen=True)
 class Evidence:
-    """The rows that were searched, and how their groups score in the space that formed them."""
+    """The search sample, and the clusters' internal scores on it."""
 
     rows: Ints
     """Positions in the table: every clustered row or, of a large table, a sample."""
     points: Floats
-    """Those rows, encoded, with only the features that formed the groups."""
+    """Those rows, encoded, with only the features that formed the clusters."""
     silhouettes: Floats
     silhouette: float
     calinski_harabasz: float
@@ -29,7 +29,7 @@ class Evidence:
 class Outcome:
     """The data behind the summary, the labels file and the report.
 
-    Groups carry their final numbers throughout, except inside `search_result`.
+    Clusters carry their final numbers throughout, except inside `search_result`.
     """
 
     table: Table
@@ -47,16 +47,16 @@ class Outcome:
     rows_set_aside: dict[int, str]
     """The reason for each position. Rows that fail --where are only counted, in a note."""
     columns: list[str]
-    """The source columns that formed the groups."""
+    """The source columns that formed the clusters."""
     columns_set_aside: dict[str, str]
     preparation: dict[str, str]
-    """What was done to each column that formed the groups."""
+    """What was done to each column that formed the clusters."""
     caveats: list[str]
-    """What could mislead a reader, the weightiest first."""
+    """What could mislead a reader, the most serious first."""
     notes: list[str]
     """How the table was read and searched."""
     method: str
-    """The method asked for. `search_result.method` is the one that formed the groups."""
+    """The method asked for. `search_result.method` is the one that formed the clusters."""
     engine: str
     seed: int
     command: str

@@ -25,14 +25,12 @@ from covey.io.sources.connection import hide_password
 from covey.model.saved_names import MODEL, SAVED, Saved
 
 _DTYPES = (np.float64, np.float32, np.int64, np.int32, np.bool_)
-
-
 _hints = functools.cache(functools.partial(get_type_hints, include_extras=True))
 
 FORMAT = 1
-MOST_UNPACKED_BYTES = 2**30
-MOST_JSON_BYTES = 2**27
-MOST_JSON_VALUES = 5_000_000
+MAX_UNPACKED_BYTES = 2**30
+MAX_JSON_BYTES = 2**27
+MAX_JSON_VALUES = 5_000_000
 """Parsed, a value takes up to 100 bytes, however few it takes in the file."""
 
 # Python unpacks the other kinds in one piece, whatever size the zip's directory states.
@@ -57,8 +55,8 @@ def encode(value: Any, arrays: list[np.ndarray]) -> Any:
     if isinstance(value, np.ndarray):
         arrays.append(value)
         return {"array": len(arrays) - 1}
-    kind: Any = type(value)
-    if dataclasses.is_dataclass(kind):
+    kind: type = type(value)
+    if dataclasses.is_dataclass(value):
         saved = _saved(kind)
         fields = {key: encode(getattr(value, own), arrays) for key, own in saved.attributes.items()}
         return {"class": saved.name, **fields}
@@ -108,7 +106,10 @@ def _decode_either(data: Any, hints: tuple[Any, ...], array: Callable[[int], np.
 
 @functools.cache
 def _saved(kind: type) -> Saved:
-    """The model itself cannot be listed with its parts, since it imports them."""
+    """The saved names of a dataclass, checked against its fields.
+
+    `Model` is recognised by its module, because that module imports this one.
+    """
     saved = MODEL if kind.__module__ == "covey.model.model" else SAVED.get(kind)
     own = {field.name for field in dataclasses.fields(kind)}
     if saved is None or set(saved.attributes.values()) != own:
@@ -175,14 +176,14 @@ def unpack(path: str | Path, hint: Any) -> Any:
 
 
 def too_large(path: str | Path, fault: str) -> CoveyError:
-    """The refusal of a file that is past one of the limits."""
+    """The error for a file that is past one of the limits."""
     return CoveyError(
         f"{path} {fault}, the limit for a model. Fit it again, with fewer groups or columns."
     )
 
 
 def _unpack(archive: zipfile.ZipFile, path: str | Path, hint: Any) -> Any:
-    if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
         raise too_large(path, "unpacks to more than 1 GiB")
     if any(member.compress_type not in _COMPRESSIONS for member in archive.infolist()):
         _refuse("compression")
@@ -204,17 +205,17 @@ def _unpack(archive: zipfile.ZipFile, path: str | Path, hint: Any) -> Any:
 
 
 def _read_document(archive: zipfile.ZipFile, path: str | Path) -> Any:
-    if (size := archive.getinfo("model.json").file_size) > MOST_JSON_BYTES:
+    if (size := archive.getinfo("model.json").file_size) > MAX_JSON_BYTES:
         raise too_large(path, "holds more than 128 MiB of JSON")
     with archive.open("model.json") as member:
         text = member.read(size + 1)  # Without a size, it unpacks far past the stated one.
-    if sum(map(text.count, b",[{")) > MOST_JSON_VALUES:
-        raise too_large(path, f"holds more than {MOST_JSON_VALUES:,} values of JSON")
+    if sum(map(text.count, b",[{")) > MAX_JSON_VALUES:
+        raise too_large(path, f"holds more than {MAX_JSON_VALUES:,} values of JSON")
     return json.loads(text, parse_constant=_refuse)
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
-    """NumPy allocates whatever a header asks for, so the header is checked first."""
+    """Read one array. Its header is checked first, since NumPy allocates whatever that asks for."""
     with archive.open(name) as member:
         if np.lib.format.read_magic(member) != (1, 0):  # Later ones allow a header of 4 GiB.
             _refuse("version of array")

@@ -1,4 +1,4 @@
-"""What the card of each group says."""
+"""The report's card for each cluster, with its traits, members and example rows."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,20 +8,20 @@ import numpy as np
 from covey.arrays import Ints
 from covey.explain.measures import read_numbers
 from covey.explain.members import Members
-from covey.explain.profiles import Profile, telling_profiles
+from covey.explain.profiles import Profile, distinctive_profiles
 from covey.explain.short_names import short_labels
 from covey.explain.wording import cell_text, clip
 from covey.model.outcome import Outcome
 
-MOST_CARDS = 150
+MAX_CARDS = 150
 NAMES_SHOWN = 24
 NOTABLE = 0.2
-"""The separation from which a column that only describes the groups is worth a line."""
+"""The Cliff's delta from which a `--describe` column is shown on a card."""
 EXAMPLE_COLUMNS = 3
 
 
 def cell_texts(outcome: Outcome, column: str, rows: Ints | list[int]) -> list[str]:
-    """The cells of one column at these positions."""
+    """The cells of one column at these row positions, as text."""
     length = 280 if column == outcome.explanation.quoted else 40
     cells = outcome.table.data[column].gather(rows)
     measures = (p.measure for p in outcome.explanation.profiles if p.measure.column == column)
@@ -45,7 +45,7 @@ def row_titles(outcome: Outcome, rows: Ints | list[int]) -> list[str]:
 
 
 class Span(NamedTuple):
-    """The middle half of some rows and their median, in percent of the width of a strip."""
+    """The quartiles of some rows, in percent of the width of a box plot."""
 
     start: float
     middle: float
@@ -53,7 +53,7 @@ class Span(NamedTuple):
 
 
 class Trait(NamedTuple):
-    """One measure of the group beside the whole table's."""
+    """One measure of a cluster beside that of the whole table, ready to show."""
 
     label: str
     value: str
@@ -64,7 +64,7 @@ class Trait(NamedTuple):
 
 
 class Example(NamedTuple):
-    """One row."""
+    """A typical, borderline or outlying row, ready to show."""
 
     kind: str
     title: str
@@ -74,7 +74,7 @@ class Example(NamedTuple):
 
 @dataclass(frozen=True)
 class Card:
-    """One group. `more_names` are folded away."""
+    """The contents of one cluster's card. `more_names` are collapsed until clicked."""
 
     traits: list[Trait]
     described: list[Trait]
@@ -89,42 +89,42 @@ class Card:
 
 
 def cards(outcome: Outcome) -> list[Card]:
-    """A card for each group. The more groups there are, the less each says."""
+    """A card for each cluster. With more than 12 clusters, the cards are briefer."""
     k = len(outcome.explanation.names)
-    return [_card(outcome, group, brief=k > 12) for group in range(min(k, MOST_CARDS))]
+    return [_card(outcome, cluster, brief=k > 12) for cluster in range(min(k, MAX_CARDS))]
 
 
-def _card(outcome: Outcome, group: int, brief: bool) -> Card:
+def _card(outcome: Outcome, cluster: int, brief: bool) -> Card:
     explanation = outcome.explanation
-    members = explanation.members[group]
-    telling = explanation.traits[group][: 3 if brief else None]
-    described = telling_profiles(explanation.described, group, 1 if brief else 3)
-    columns = [profile.measure.column for profile in telling] or outcome.columns
+    members = explanation.members[cluster]
+    traits = explanation.traits[cluster][: 3 if brief else None]
+    described = distinctive_profiles(explanation.described, cluster, 1 if brief else 3)
+    columns = [profile.measure.column for profile in traits] or outcome.columns
     columns = [explanation.quoted] if explanation.quoted else columns
     names = [clip(name, 50) for name in members.names]
     return Card(
-        traits=[_trait(profile, group) for profile in telling],
-        described=[_trait(p, group) for p in described if abs(p.separation[group]) >= NOTABLE],
+        traits=[_trait(profile, cluster) for profile in traits],
+        described=[_trait(p, cluster) for p in described if abs(p.separation[cluster]) >= NOTABLE],
         names=names[:NAMES_SHOWN],
         more_names=names[NAMES_SHOWN:],
-        unnamed=int(explanation.sizes[group]) - len(names),
+        unnamed=int(explanation.sizes[cluster]) - len(names),
         example_columns=list(short_labels(columns[:EXAMPLE_COLUMNS]).values()),
         examples=_examples(outcome, members, columns[:EXAMPLE_COLUMNS], 1 if brief else 2),
         quotes=explanation.quoted is not None,
     )
 
 
-def _trait(profile: Profile, group: int) -> Trait:
+def _trait(profile: Profile, cluster: int) -> Trait:
     measure = profile.measure
-    means = [profile.means[group], profile.overall]
+    means = [profile.means[cluster], profile.overall]
     if measure.is_share:
-        places = np.array([[0, share, share] for share in means])
+        positions = np.array([[0, share, share] for share in means])
     else:
         quantiles = profile.quantiles
         known = quantiles[~np.isnan(quantiles)]
         low, high = (known.min(), known.max()) if len(known) else (0.0, 0.0)
-        places = (quantiles[[group, -1], 1:-1] - low) / (high - low or 1.0)
-    own, overall = (Span(*row) for row in np.nan_to_num(100 * places).round(1).tolist())
+        positions = (quantiles[[cluster, -1], 1:-1] - low) / (high - low or 1.0)
+    own, overall = (Span(*row) for row in np.nan_to_num(100 * positions).round(1).tolist())
     value, overall_value = map(profile.show, means)
     return Trait(clip(measure.label), value, overall_value, own, overall, measure.is_share)
 
@@ -140,21 +140,21 @@ def _examples(outcome: Outcome, members: Members, columns: list[str], count: int
             kinds[row],
             title,
             list(texts),
-            _oddity(outcome, row) if kinds[row] == "outlying" else "",
+            _most_extreme_cell(outcome, row) if kinds[row] == "outlying" else "",
         )
         for row, title, texts in zip(rows, row_titles(outcome, rows), cells, strict=True)
     ]
 
 
-def _oddity(outcome: Outcome, row: int) -> str:
-    """The cell of an outlying row that lies farthest beyond the bulk of its group."""
-    group, farthest, remark = outcome.labels[row], 1.0, ""
+def _most_extreme_cell(outcome: Outcome, row: int) -> str:
+    """A remark on the cell of a row that lies farthest outside its cluster's deciles."""
+    cluster, farthest, remark = outcome.labels[row], 1.0, ""
     for profile in outcome.explanation.profiles:
         if profile.measure.kind != "quantity":
             continue
-        column, (low, *_, high) = profile.measure.column, profile.quantiles[group]
+        column, (low, *_, high) = profile.measure.column, profile.quantiles[cluster]
         value = read_numbers(outcome.table.data[column].slice(row, 1))[0]
-        width = max(high - low, profile.bulk)
+        width = max(high - low, profile.interdecile_range)
         if width > 0 and (beyond := max(low - value, value - high) / width) > farthest:
             farthest, remark = beyond, f"{clip(column, 40)} is {cell_text(float(value))}"
     return remark

@@ -20,7 +20,7 @@ _TITLES = {
 
 
 class Column(NamedTuple):
-    """A figure that each method has."""
+    """A column of the comparison table: one metric of each method."""
 
     key: str
     heading: str
@@ -46,7 +46,7 @@ _COLUMNS = (
 
 
 def render_comparison(summary: dict[str, Any]) -> str:
-    """The page."""
+    """The comparison as an HTML page."""
     from covey.report.html import render
 
     columns = _columns(summary)
@@ -64,7 +64,7 @@ def render_comparison(summary: dict[str, Any]) -> str:
 
 
 def print_comparison(summary: dict[str, Any]) -> None:
-    """The table, and bars of the figure that matters most. Lines are never wrapped."""
+    """Print the table, and bars of the ARI or else the silhouette. Lines are never wrapped."""
     columns, entries = _columns(summary), summary["methods"]
     lines = [["Method", *(column.short for column in columns)]]
     lines += [[_title(one), *(_cell(summary, one, c)[0] for c in columns)] for one in entries]
@@ -93,7 +93,7 @@ def _title(entry: dict[str, Any]) -> str:
 
 
 def _values(summary: dict[str, Any], column: Column) -> list[Any]:
-    """Of the methods that found valid groups."""
+    """A column's values, for the methods that found valid clusters."""
     valid = (entry[column.key] for entry in summary["methods"] if not entry["problem"])
     return [value for value in valid if value is not None]
 
@@ -103,7 +103,7 @@ def _columns(summary: dict[str, Any]) -> list[Column]:
 
 
 def _cell(summary: dict[str, Any], entry: dict[str, Any], column: Column) -> tuple[str, bool]:
-    """The text, and whether no method shows a better one."""
+    """A cell's text, and whether it is the best of its column."""
     if entry[column.key] is None:
         return "-", False
     text = column.show(entry[column.key])

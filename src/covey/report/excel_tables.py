@@ -1,11 +1,11 @@
-"""The report's tables as one Excel workbook, with nothing left out for lack of room."""
+"""Write the report's tables, in full, as one Excel workbook."""
 
 import io
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from covey.explain.profiles import Profile
-from covey.explain.wording import group_word
+from covey.explain.wording import cluster_word
 from covey.io.atomic import atomic_path
 from covey.io.write import write_cell_text
 from covey.model.outcome import Outcome
@@ -13,7 +13,7 @@ from covey.report.charts.chart import HEAT
 from covey.report.summary import summary
 
 TEXT, COUNT, SHARE, SCORE, ANY = "@", "#,##0", "0.0%", "0.00", "General"
-MOST_ROWS = 1_048_575  # Excel's limit, below a header.
+MAX_ROWS = 1_048_575  # Excel's limit, below a header.
 
 
 class Sheet(NamedTuple):
@@ -40,25 +40,25 @@ def write_workbook(outcome: Outcome, path: str | Path) -> None:
 
 def _sheets(outcome: Outcome) -> list[Sheet]:
     facts, explanation = summary(outcome), outcome.explanation
-    word = group_word(facts["verdict"]).capitalize()
-    group = [(word, ANY), ("Name", TEXT)]
+    word = cluster_word(facts["verdict"]).capitalize()
+    key_columns = [(word, ANY), ("Name", TEXT)]
     headings = [f"{number}: {name}" for number, name in enumerate(explanation.names)]
     rules = [
-        [rule.group, explanation.names[rule.group], rule.text, rule.coverage, rule.precision]
+        [rule.cluster, explanation.names[rule.cluster], rule.text, rule.coverage, rule.precision]
         for rule in (explanation.rules.rules if explanation.rules else [])
     ]
     runners_up = [list(other.values()) for other in facts["runners_up"]]
-    set_aside = sorted(outcome.rows_set_aside.items())[:MOST_ROWS]
+    set_aside = sorted(outcome.rows_set_aside.items())[:MAX_ROWS]
     return [
         _overview(facts),
-        _groups(facts, f"{word}s", group),
+        _clusters(facts, f"{word}s", key_columns),
         _means("Profiles", explanation.profiles, headings),
         _effects([*explanation.profiles, *explanation.described], headings),
         _means("Described", explanation.described, headings),
-        Sheet("Rules", [*group, ("When", TEXT), ("Finds", SHARE), ("Right", SHARE)], rules),
+        Sheet("Rules", [*key_columns, ("When", TEXT), ("Finds", SHARE), ("Right", SHARE)], rules),
         Sheet(
             "Members",
-            [*group, ("Member", TEXT), ("Row", ANY), ("Confidence", SCORE)],
+            [*key_columns, ("Member", TEXT), ("Row", ANY), ("Confidence", SCORE)],
             _members(outcome),
         ),
         Sheet(
@@ -87,10 +87,10 @@ def _overview(facts: dict[str, Any]) -> Sheet:
     return Sheet("Summary", [("Item", TEXT), ("Value", TEXT)], rows)
 
 
-def _groups(facts: dict[str, Any], name: str, group: list[tuple[str, str]]) -> Sheet:
+def _clusters(facts: dict[str, Any], name: str, key_columns: list[tuple[str, str]]) -> Sheet:
     figures = {"size": COUNT, "share": SHARE, "stability": SCORE, "silhouette": SCORE}
     figures |= {"confidence": SCORE, "outliers": COUNT}
-    columns = [*group, *((key.capitalize(), style) for key, style in figures.items())]
+    columns = [*key_columns, *((key.capitalize(), style) for key, style in figures.items())]
     columns += [(f"Share of {column}", SHARE) for column in facts["clusters"][0]["value_shares"]]
     rows = [
         [*(cluster[key] for key in ["id", "name", *figures]), *cluster["value_shares"].values()]
@@ -101,9 +101,8 @@ def _groups(facts: dict[str, Any], name: str, group: list[tuple[str, str]]) -> S
 
 def _means(name: str, profiles: list[Profile], headings: list[str]) -> Sheet:
     rows = [[p.measure.label, *map(p.measure.plain, [p.overall, *p.means])] for p in profiles]
-    return Sheet(
-        name, [("Mean of", TEXT), *((text, ANY) for text in ["All rows", *headings])], rows
-    )
+    columns = [("Mean of", TEXT), *((text, ANY) for text in ["All rows", *headings])]
+    return Sheet(name, columns, rows)
 
 
 def _effects(profiles: list[Profile], headings: list[str]) -> Sheet:
@@ -113,24 +112,24 @@ def _effects(profiles: list[Profile], headings: list[str]) -> Sheet:
 
 
 def _members(outcome: Outcome) -> list[list[Any]]:
-    """Every named row, if a sheet can hold them. The labels file always does."""
+    """A sheet row for each named row, or none if a sheet cannot hold them all."""
     column, names = outcome.roles.name_column, outcome.explanation.names
-    if column is None or outcome.table.sample_of or len(outcome.labels) > MOST_ROWS:
+    if column is None or outcome.table.sample_of or len(outcome.labels) > MAX_ROWS:
         return []
     cells = outcome.table.data[column].cast(str).to_list()
     rows = [
-        [group, names[group], cells[row], row + 1, float(outcome.confidence[row])]
-        for row, group in enumerate(outcome.labels.tolist())
-        if group >= 0
+        [cluster, names[cluster], cells[row], row + 1, float(outcome.confidence[row])]
+        for row, cluster in enumerate(outcome.labels.tolist())
+        if cluster >= 0
     ]
     return sorted(rows, key=lambda row: (row[0], -row[-1]))
 
 
 def _columns(outcome: Outcome) -> Sheet:
-    said, strengths = outcome.preparation | outcome.columns_set_aside, outcome.explanation.strengths
+    done, strengths = outcome.preparation | outcome.columns_set_aside, outcome.explanation.strengths
     used = set(outcome.columns)
     rows = [
-        [name, role.kind, "yes" if name in used else "no", strengths.get(name), said.get(name)]
+        [name, role.kind, "yes" if name in used else "no", strengths.get(name), done.get(name)]
         for name, role in outcome.roles.columns.items()
     ]
     columns = [("Column", TEXT), ("Kind", TEXT), ("Used", TEXT), ("Variation explained", SHARE)]
@@ -152,8 +151,7 @@ def _write_sheet(workbook: Any, sheet: Sheet) -> None:
     page.freeze_panes(1, 1)
     if sheet.name == "Effects":
         scale: dict[str, Any] = {"type": "3_color_scale"}
-        for end, value, colour in zip(
-            ("min", "mid", "max"), (-1.5, 0, 1.5), HEAT[1::3], strict=True
-        ):
+        stops = zip(("min", "mid", "max"), (-1.5, 0, 1.5), HEAT[1::3], strict=True)
+        for end, value, colour in stops:
             scale |= {f"{end}_type": "num", f"{end}_value": value, f"{end}_color": colour}
         page.conditional_format(1, 1, len(sheet.rows), len(sheet.columns) - 1, scale)

@@ -1,4 +1,4 @@
-"""Charts as pictures, and tables as a workbook."""
+"""Export charts as PNG and SVG files, and tables as a workbook."""
 
 import json
 import os
@@ -35,7 +35,7 @@ def report_charts(outcome: Outcome) -> list[Chart]:
 
 
 def chart_files(charts: Iterable[Chart], folder: str | Path, formats: Iterable[str]) -> list[Path]:
-    """Where each chart goes, in each format."""
+    """The path of each chart in each format. An unknown format is refused."""
     formats = list(formats)
     if unknown := [name for name in formats if name not in FORMATS]:
         raise CoveyError(f"Charts cannot be saved as {unknown[0]!r}. Choose png or svg.")
@@ -43,7 +43,7 @@ def chart_files(charts: Iterable[Chart], folder: str | Path, formats: Iterable[s
 
 
 def save_charts(charts: Iterable[Chart], folder: str | Path, formats: Iterable[str]) -> list[Path]:
-    """Write any charts, each under its key. None is replaced until all are ready."""
+    """Write each chart to a file named by its key. None is replaced until all are ready."""
     import vl_convert
 
     charts, formats, files = list(charts), list(formats), []

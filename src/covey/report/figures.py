@@ -6,24 +6,24 @@ import numpy as np
 
 from covey.arrays import Floats, Ints
 from covey.explain.grouped import split_by_group
-from covey.explain.short_names import briefly
-from covey.explain.wording import clip, group_word, in_terms_of, percent, score
+from covey.explain.short_names import shorten_long
+from covey.explain.wording import clip, cluster_word, in_terms_of, percent, score
 from covey.model.outcome import Outcome
 from covey.report.charts.basic import Bar, bar_chart, curve_chart, silhouette_chart
-from covey.report.charts.chart import Chart, group_colours
+from covey.report.charts.chart import Chart, cluster_colours
 from covey.report.charts.flow import Partition, flow_chart
-from covey.report.projection import lay_out, map_chart
-from covey.report.story import UNSTEADY
+from covey.report.projection import map_chart, project_rows
+from covey.report.story import UNSTABLE_BELOW
 from covey.selection.base import Curve
 
-MOST_BARS = 60
-MOST_COLUMNS = 12
-MOST_STAGES = 6
+MAX_BARS = 60
+MAX_COLUMNS = 12
+MAX_PARTITIONS = 6
 
 
 @dataclass(frozen=True)
 class Figures:
-    """Charts, and how all of them mark each group."""
+    """A run's charts, and the label and colour that they give each cluster."""
 
     labels: list[str]
     colours: list[str]
@@ -33,11 +33,11 @@ class Figures:
 def figures(outcome: Outcome) -> Figures:
     """Every chart for which the run has something to show."""
     explanation, evidence = outcome.explanation, outcome.evidence
-    layout = lay_out(outcome)
-    labels = [f"{group} · {clip(name)}" for group, name in enumerate(explanation.names)]
-    colours = group_colours(layout.centres)
-    groups = split_by_group(outcome.labels[evidence.rows], len(labels))
-    silhouettes = [evidence.silhouettes[rows] for rows in groups]
+    layout = project_rows(outcome)
+    labels = [f"{cluster} · {clip(name)}" for cluster, name in enumerate(explanation.names)]
+    colours = cluster_colours(layout.centres)
+    clusters = split_by_group(outcome.labels[evidence.rows], len(labels))
+    silhouettes = [evidence.silhouettes[rows] for rows in clusters]
     charts = [
         _sizes(outcome, labels, colours),
         _strengths(outcome),
@@ -62,22 +62,22 @@ def _sizes(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart:
         )
     ]
     whole = "the rows" if outcome.weights is None else "the total weight"
-    caption = f"Share of {whole}, with the number of rows." + _first_only(len(bars), MOST_BARS)
-    return bar_chart("sizes", "Sizes", caption, bars[:MOST_BARS])
+    caption = f"Share of {whole}, with the number of rows." + _first_only(len(bars), MAX_BARS)
+    return bar_chart("sizes", "Sizes", caption, bars[:MAX_BARS])
 
 
 def _strengths(outcome: Outcome) -> Chart | None:
-    strengths, word = outcome.explanation.strengths, group_word(outcome.validation.verdict)
+    strengths, word = outcome.explanation.strengths, cluster_word(outcome.validation.verdict)
     if not strengths:
         return None
-    labels = briefly(list(strengths), list(strengths))
+    labels = shorten_long(list(strengths), list(strengths))
     bars = [
         Bar(label, part, percent(part))
         for label, part in zip(labels, strengths.values(), strict=True)
     ]
     caption = f"The share of a column's variation that lies between the {word}s."
-    caption += _first_only(len(bars), MOST_COLUMNS)
-    return bar_chart("columns", "Each column's part", caption, bars[:MOST_COLUMNS], full=1)
+    caption += _first_only(len(bars), MAX_COLUMNS)
+    return bar_chart("columns", "Each column's part", caption, bars[:MAX_COLUMNS], full=1)
 
 
 def _curve(outcome: Outcome, key: str, curve: Curve) -> Chart:
@@ -89,49 +89,50 @@ def _curve(outcome: Outcome, key: str, curve: Curve) -> Chart:
 
 
 def _stability(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart:
-    word = group_word(outcome.validation.verdict)
+    word, stability = cluster_word(outcome.validation.verdict), outcome.validation.stability
     bars = [
         Bar(label, float(np.nan_to_num(overlap)), score(overlap), colour)
-        for label, overlap, colour in zip(
-            labels, outcome.validation.stability, colours, strict=True
-        )
+        for label, overlap, colour in zip(labels, stability, colours, strict=True)
     ]
     caption = (
         f"How fully each {word} comes back when the rows are resampled (mean Jaccard overlap). "
-        f"From 0.85 it is firm; under {UNSTEADY}, do not rely on it."
+        f"From 0.85 it is firm; under {UNSTABLE_BELOW}, do not rely on it."
     )
-    caption += _first_only(len(bars), MOST_BARS)
-    return bar_chart("stability", "Stability", caption, bars[:MOST_BARS], full=1)
+    caption += _first_only(len(bars), MAX_BARS)
+    return bar_chart("stability", "Stability", caption, bars[:MAX_BARS], full=1)
 
 
 def _splits(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart | None:
-    k, word = len(labels), group_word(outcome.validation.verdict)
+    k, word = len(labels), cluster_word(outcome.validation.verdict)
     chosen = outcome.model.numbers[outcome.search_result.labels]
-    partitions = {rung.k: rung.labels for rung in outcome.search_result.partitions_by_k} | {
-        k: chosen
-    }
-    if len(partitions) < 2:
+    by_k = {each.k: each.labels for each in outcome.search_result.partitions_by_k} | {k: chosen}
+    if len(by_k) < 2:
         return None
-    counts = sorted(sorted(partitions, key=lambda count: abs(count - k))[:MOST_STAGES])
-    stages, places = [], chosen.astype(float)
+    counts = sorted(sorted(by_k, key=lambda count: abs(count - k))[:MAX_PARTITIONS])
+    partitions, positions = [], chosen.astype(float)
     for count in counts:
-        stacked = _in_order(partitions[count], places)
+        stacked = _in_order(by_k[count], positions)
         title = f"{count} (chosen)" if count == k else str(count)
-        stages.append(Partition(title, stacked, chosen, numbered=count == k))
-        places = stacked + places / (places.max() + 1)
+        partitions.append(Partition(title, stacked, chosen, numbered=count == k))
+        positions = stacked + positions / (positions.max() + 1)
     caption = (
         f"The rows searched, cut into fewer and into more {word}s, in the colours of the chosen "
         "ones. Bands that split cleanly are nested; bands that cross and mix are not settled."
     )
     return flow_chart(
-        "splits", f"How the {word}s split as their number grows", caption, stages, labels, colours
+        "splits",
+        f"How the {word}s split as their number grows",
+        caption,
+        partitions,
+        labels,
+        colours,
     )
 
 
-def _in_order(labels: Ints, places: Floats) -> Ints:
-    """Renumber parts by where their rows lay one stage earlier, so that few bands cross."""
+def _in_order(labels: Ints, positions: Floats) -> Ints:
+    """Renumber clusters by their rows' mean position in the last partition, so few bands cross."""
     parts = np.unique(labels, return_inverse=True)[1]
-    return np.argsort(np.argsort(np.bincount(parts, places) / np.bincount(parts)))[parts]
+    return np.argsort(np.argsort(np.bincount(parts, positions) / np.bincount(parts)))[parts]
 
 
 def _first_only(count: int, most: int) -> str:

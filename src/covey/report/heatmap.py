@@ -1,4 +1,4 @@
-"""Profiles as a grid of means, each coloured by how far it lies from the whole table's."""
+"""The heatmap of cluster means, coloured by effect size."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -20,13 +20,13 @@ from covey.report.charts.chart import (
 )
 
 SHOWN = 20
-MOST_CELLS = 6000
-MOST_ACROSS = 10
-MOST_DOWN = 150
+MAX_CELLS = 6000
+MAX_ACROSS = 10
+MAX_DOWN = 150
 
 
 class Cell(NamedTuple):
-    """A group's mean."""
+    """One cluster's mean of one measure."""
 
     text: str
     shade: int
@@ -35,7 +35,7 @@ class Cell(NamedTuple):
 
 
 class Line(NamedTuple):
-    """One measure."""
+    """The cells of one measure."""
 
     label: str
     overall: str
@@ -44,29 +44,29 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Heatmap:
-    """The measures that part the groups most, and the others, which the reader can unfold."""
+    """The measures that separate the clusters most, and the others, which are collapsed."""
 
     shown: list[Line]
     folded: list[Line]
     omitted: int
-    groups_across: bool
-    """Whether the groups are the grid's columns. Many groups fit a page only as its rows."""
+    clusters_across: bool
+    """Whether the clusters are the grid's columns. Many clusters fit a page only as its rows."""
 
 
 def heatmap(profiles: list[Profile], k: int) -> Heatmap:
-    """The strongest columns come first, and the levels of a category stay together."""
-    groups_across = k <= MOST_ACROSS
-    count = SHOWN if groups_across else MOST_ACROSS
-    if groups_across and len(profiles) <= count + 5:
+    """Lay out the profiles, the strongest first, with the levels of a category together."""
+    clusters_across = k <= MAX_ACROSS
+    count = SHOWN if clusters_across else MAX_ACROSS
+    if clusters_across and len(profiles) <= count + 5:
         count = len(profiles)
     ranked = sorted(profiles, key=lambda profile: -profile.explained * (1 - profile.blank.mean()))
-    kept = ranked[: max(MOST_CELLS // min(k, MOST_DOWN), count)]
+    kept = ranked[: max(MAX_CELLS // min(k, MAX_DOWN), count)]
     shown, folded = _lines(kept[:count]), _lines(kept[count:])
-    return Heatmap(shown, folded, len(ranked) - len(kept), groups_across)
+    return Heatmap(shown, folded, len(ranked) - len(kept), clusters_across)
 
 
 def heatmap_chart(grid: Heatmap, labels: list[str]) -> Chart:
-    """The shown part as a picture. The page has it as a table, which wraps and scrolls."""
+    """The shown part of the heatmap as a chart, for export. The page has it as a table."""
     cells = [
         {
             "measure": line.label,
@@ -78,7 +78,7 @@ def heatmap_chart(grid: Heatmap, labels: list[str]) -> Chart:
         for line in grid.shown
         for label, cell in zip(labels, line.cells, strict=False)
     ]
-    across, down = ("group", "measure") if grid.groups_across else ("measure", "group")
+    across, down = ("group", "measure") if grid.clusters_across else ("measure", "group")
     columns, rows = (len({cell[field] for cell in cells}) for field in (across, down))
     headings = {"orient": "top", "labelAngle": -30, "labelAlign": "left", "labelLimit": 320}
     return chart(
@@ -108,11 +108,8 @@ def _lines(ranked: list[Profile]) -> list[Line]:
 
 
 def _line(profile: Profile) -> Line:
-    column, level, effects = (
-        profile.measure.column,
-        profile.measure.level,
-        profile.effects[:MOST_DOWN],
-    )
+    column, level = profile.measure.column, profile.measure.level
+    effects = profile.effects[:MAX_DOWN]
     shades = np.searchsorted(HEAT_STEPS, effects).tolist()
     cells = [
         Cell(profile.show(mean), shade, f"{effect:+z.1f}")

@@ -1,4 +1,8 @@
-"""Turn a template and some charts into one page that needs no other file."""
+"""Render a Jinja template and its charts as one self-contained HTML page.
+
+The Vega script and the compiled templates are kept in the user's cache folder. If that cannot be
+read or written, they are built again.
+"""
 
 import functools
 import re
@@ -24,11 +28,6 @@ _GLOBALS = "window.vegaEmbed = vegaEmbed; window.vega = vega; window.vegaLite = 
 _FOLDER = Path(__file__).parent
 
 
-# What every page needs and takes long to make, kept in the user's cache folder.
-#
-# A folder that cannot be read or written costs the next run its head start, no more.
-
-
 @functools.cache
 def vega_bundle() -> str:
     """Vega, Vega-Lite and Vega-Embed as one script, which takes over a second to build."""
@@ -43,7 +42,7 @@ def vega_bundle() -> str:
 
 
 class CompiledTemplates(BytecodeCache):
-    """Jinja checks each against its source. Its own file cache raises where it cannot write."""
+    """A Jinja bytecode cache that, unlike Jinja's own, tolerates an unwritable folder."""
 
     def load_bytecode(self, bucket: Bucket) -> None:
         bucket.bytecode_from_string(_read(f"template-{bucket.key}"))
@@ -98,7 +97,7 @@ def _environment() -> Environment:
         counted=counted,
         listing=wording.listing,
         clip=wording.clip,
-        grouped="{:,}".format,
+        thousands="{:,}".format,
         ink=ink_on,
         wrappable=_wrappable,
     )

@@ -1,11 +1,11 @@
-"""The report: one HTML file that opens offline."""
+"""Assemble the report, one HTML file that opens offline."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from html import escape
 from typing import Any
 
-from covey.explain.wording import clip, group_word, listing
+from covey.explain.wording import clip, cluster_word, listing
 from covey.model.outcome import Outcome
 from covey.report import story
 from covey.report.cards import cards, row_titles
@@ -15,28 +15,28 @@ from covey.report.heatmap import heatmap
 from covey.report.html import render
 from covey.report.summary import summary
 
-MOST_ENTRIES = 600
-MOST_NAMED = 60
+MAX_ENTRIES = 600
+MAX_NAMED = 60
 
 
 def render_page(
     outcome: Outcome, template: str = "report.html", charts: Sequence[Chart] = (), **more: Any
 ) -> str:
-    """The whole report. A `template` that extends it gets further `charts` and values."""
+    """The report as HTML. A `template` that extends it gets further `charts` and values."""
     explanation, drawn = outcome.explanation, figures(outcome)
     k, verdict = len(explanation.names), outcome.validation.verdict
     return render(
         template,
         [*drawn.charts, *charts],
         summary=summary(outcome),
-        word=group_word(verdict),
+        word=cluster_word(verdict),
         colours=drawn.colours,
         shades=HEAT,
         meaning=story.MEANING[verdict],
         what_a_row_is=story.what_a_row_is(outcome),
         what_was_compared=story.what_was_compared(outcome),
         main_caveat=story.main_caveat(outcome),
-        unsteady=story.UNSTEADY,
+        unstable_below=story.UNSTABLE_BELOW,
         profiles=heatmap(explanation.profiles, k),
         described=heatmap(explanation.described, k),
         cards=cards(outcome),
@@ -48,7 +48,7 @@ def render_page(
 
 
 def appendix(outcome: Outcome) -> dict[str, Any]:
-    """What the appendix's template needs, beside the summary."""
+    """The values that the appendix's template needs, beside the summary."""
     return {
         "sampled_rows": outcome.explanation.sampled_rows,
         "columns_set_aside": _by_reason(outcome.columns_set_aside),
@@ -67,13 +67,13 @@ def notebook_html(page: str) -> str:
 
 
 def _by_reason(reasons: dict[str, str]) -> list[tuple[str, str]]:
-    """Pairs of columns and what is said of them all, so that 500 columns take a few lines."""
+    """Pairs of listed columns and the reason that they share, so 500 columns take few lines."""
     columns = defaultdict(list)
     for column, reason in reasons.items():
         columns[reason].append(clip(column))
-    entries = [(listing(names, MOST_ENTRIES), reason) for reason, names in columns.items()]
-    if rest := sum(map(len, list(columns.values())[MOST_ENTRIES:])):
-        entries[MOST_ENTRIES:] = [(f"{rest:,} more", "listed in summary.json")]
+    entries = [(listing(names, MAX_ENTRIES), reason) for reason, names in columns.items()]
+    if rest := sum(map(len, list(columns.values())[MAX_ENTRIES:])):
+        entries[MAX_ENTRIES:] = [(f"{rest:,} more", "listed in summary.json")]
     return entries
 
 
@@ -82,11 +82,11 @@ def _rows_set_aside(outcome: Outcome) -> list[tuple[str, str]]:
     for row, reason in sorted(outcome.rows_set_aside.items()):
         rows[reason].append(row)
     entries = []
-    for reason, positions in list(rows.items())[:MOST_ENTRIES]:
-        titles = row_titles(outcome, positions[:MOST_NAMED])
-        if len(positions) > MOST_NAMED:
-            titles.append(f"{len(positions) - MOST_NAMED:,} more")
-        entries.append((listing(titles, MOST_NAMED + 1), reason))
-    if rest := sum(map(len, list(rows.values())[MOST_ENTRIES:])):
+    for reason, positions in list(rows.items())[:MAX_ENTRIES]:
+        titles = row_titles(outcome, positions[:MAX_NAMED])
+        if len(positions) > MAX_NAMED:
+            titles.append(f"{len(positions) - MAX_NAMED:,} more")
+        entries.append((listing(titles, MAX_NAMED + 1), reason))
+    if rest := sum(map(len, list(rows.values())[MAX_ENTRIES:])):
         entries.append((f"{rest:,} more", "the labels file leaves their cluster empty"))
     return entries

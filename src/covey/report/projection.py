@@ -1,4 +1,4 @@
-"""Where the rows go on the map, and what the reader must know to read it."""
+"""The report's map: a sample of rows projected to two dimensions, with axis titles."""
 
 from dataclasses import dataclass
 
@@ -9,61 +9,60 @@ from covey.arrays import Floats, Ints
 from covey.explain.grouped import split_by_group
 from covey.explain.measures import read_column
 from covey.explain.short_names import short_labels
-from covey.explain.wording import clip, group_word, percent
+from covey.explain.wording import clip, cluster_word, percent
 from covey.model.outcome import Outcome
 from covey.report.cards import cell_texts, row_titles
 from covey.report.charts.chart import Chart
 from covey.report.charts.scatter import Plane, scatter_chart
 
-MOST_POINTS = 2500
-FEWEST_POINTS = 500
-MOST_CELLS = 250_000
-MOST_LABELLED = 60
+MAX_POINTS = 2500
+MIN_POINTS = 500
+MAX_CELLS = 250_000
+MAX_LABELLED = 60
 HOVER_COLUMNS = 3
 CLEAR_CORRELATION = 0.5
 CROWDED = 12
-"""A column whose range is this many times that of its middle half would plot as one smudge."""
+"""The ratio of range to interquartile range past which a column is not plotted as it is."""
 
 
 @dataclass(frozen=True)
 class Layout(Plane):
-    """Some rows of the table in a plane."""
+    """The sampled rows of the map, with its caption."""
 
     rows: Ints
     """Positions in the table."""
     caption: str
 
 
-def lay_out(outcome: Outcome) -> Layout:
-    """Two plain columns as they are, and anything else in its first two principal components."""
+def project_rows(outcome: Outcome) -> Layout:
+    """Project a sample of rows on two principal components, or plot two columns as they are."""
     evidence, k = outcome.evidence, len(outcome.explanation.names)
     some = _choose_rows(outcome.labels[evidence.rows], k, evidence.points.shape[1])
     rows = evidence.rows[some]
-    leading = sorted(outcome.explanation.profiles, key=lambda profile: -profile.explained)[:40]
+    profiles = outcome.explanation.profiles
+    leading = sorted(profiles, key=lambda profile: -profile.explained)[:40]
     values = {
         measure: read_column(outcome.table.data[measure.column].gather(rows), [measure])[0]
         for measure in (profile.measure for profile in leading)
     }
     own_units = _is_plane(outcome, np.array(list(values.values())))
     if own_units:
-        measures = [profile.measure for profile in outcome.explanation.profiles]
+        measures = [profile.measure for profile in profiles]
         points = np.column_stack([values[measure] for measure in measures])
         axes = [clip(measure.column, 50) for measure in measures]
         caption = "The map shows both columns in their own units."
     else:
         points, shares = _project(evidence.points[some])
-        labels = short_labels(
-            list(dict.fromkeys(p.measure.column for p in outcome.explanation.profiles))
-        )
-        readings = {
+        labels = short_labels(list(dict.fromkeys(p.measure.column for p in profiles)))
+        by_label = {
             " ".join([labels[m.column], m.level or ""]).strip(): v for m, v in values.items()
         }
-        axes = [_axis_title(at, shares[at], points[:, at], readings) for at in range(2)]
-        caption = _what_it_shows(float(shares.sum()), group_word(outcome.validation.verdict))
-    if len(rows) < (clustered := outcome.explanation.sizes.sum()):
-        caption += f" It draws a sample of {len(rows):,} of the {clustered:,} rows."
-    groups = split_by_group(outcome.labels[rows], k)
-    centres = [np.median(points[each] if len(each) else points, axis=0) for each in groups]
+        axes = [_axis_title(at, shares[at], points[:, at], by_label) for at in range(2)]
+        caption = _what_it_shows(float(shares.sum()), cluster_word(outcome.validation.verdict))
+    if len(rows) < (total := outcome.explanation.sizes.sum()):
+        caption += f" It draws a sample of {len(rows):,} of the {total:,} rows."
+    clusters = split_by_group(outcome.labels[rows], k)
+    centres = [np.median(points[each] if len(each) else points, axis=0) for each in clusters]
     return Layout(points, outcome.labels[rows], np.array(centres), axes, own_units, rows, caption)
 
 
@@ -78,7 +77,7 @@ def map_chart(outcome: Outcome, layout: Layout, labels: list[str], colours: list
     ]
     flags = [" (outlier)" if far else "" for far in outcome.outlier[layout.rows]]
     headings = [title + flag for title, flag in zip(titles, flags, strict=True)]
-    printed = outcome.explanation.members[0].names and len(titles) <= MOST_LABELLED
+    printed = outcome.explanation.members[0].names and len(titles) <= MAX_LABELLED
     return scatter_chart(
         "Rows that are alike lie close together",
         layout.caption,
@@ -91,9 +90,9 @@ def map_chart(outcome: Outcome, layout: Layout, labels: list[str], colours: list
 
 
 def _choose_rows(labels: Ints, k: int, width: int) -> Ints:
-    """An even sample of each group, in which a small group keeps enough rows to be seen."""
-    fraction = np.clip(MOST_CELLS // width, FEWEST_POINTS, MOST_POINTS) / len(labels)
-    least = min(20, FEWEST_POINTS // k + 1)
+    """A systematic sample of each cluster, with a minimum size so that small ones show."""
+    fraction = np.clip(MAX_CELLS // width, MIN_POINTS, MAX_POINTS) / len(labels)
+    least = min(20, MIN_POINTS // k + 1)
     picks = []
     for rows in split_by_group(labels, k):
         count = min(len(rows), max(round(len(rows) * fraction), least))
@@ -120,18 +119,18 @@ def _project(points: Floats) -> tuple[Floats, Floats]:
     return plane, shares
 
 
-def _axis_title(axis: int, share: float, places: Floats, readings: dict[str, Floats]) -> str:
-    """The component, and the column that follows it most closely, if one does."""
+def _axis_title(axis: int, share: float, coordinates: Floats, by_label: dict[str, Floats]) -> str:
+    """The component's title, with the column most correlated with it, if any clearly is."""
     if share == 0:
         return "No meaning: spreads the rows out"
     title, closest = f"Component {axis + 1} ({percent(share)})", CLEAR_CORRELATION
     meaning = ""
-    for label, values in readings.items():
+    for label, values in by_label.items():
         known = ~np.isnan(values)
         if known.sum() < 3:
             continue
         with np.errstate(all="ignore"):
-            correlation = np.corrcoef(places[known], values[known])[0, 1]
+            correlation = np.corrcoef(coordinates[known], values[known])[0, 1]
         if abs(correlation) > closest:
             closest = abs(correlation)
             meaning = f": {'more' if correlation > 0 else 'less'} {clip(label, 28)} →"
@@ -139,11 +138,6 @@ def _axis_title(axis: int, share: float, places: Floats, readings: dict[str, Flo
 
 
 def _what_it_shows(share: float, word: str) -> str:
-    text = (
-        f"The map shows {percent(share)} of the variation in the columns that formed the {word}s."
-    )
-    if share < 0.9:
-        text += (
-            f" The {word}s were judged on all of it, so rows that touch here may still lie apart."
-        )
-    return text
+    shown = f"{percent(share)} of the variation in the columns that formed the {word}s."
+    rest = f" The {word}s were judged on all of it, so rows that touch here may still lie apart."
+    return f"The map shows {shown}{rest if share < 0.9 else ''}"

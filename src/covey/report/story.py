@@ -1,16 +1,16 @@
-"""The sentences on the first screen."""
+"""The sentences that open the report: headline, what was compared, and caveats."""
 
 import re
 
 import numpy as np
 
-from covey.explain.short_names import briefly
-from covey.explain.wording import cell_text, group_word, listing
+from covey.explain.short_names import shorten_long
+from covey.explain.wording import cell_text, cluster_word, listing
 from covey.model.outcome import Outcome
 from covey.table.messages import counted
 
-UNSTEADY = 0.6
-"""Below this stability a group is not to be trusted (Hennig, 2007)."""
+UNSTABLE_BELOW = 0.6
+"""The mean Jaccard stability below which a cluster is unreliable (Hennig, 2007)."""
 FEW_ROWS = 50
 _NAMING_SUFFIX = re.compile(
     r"(?i:(^|[\W_]+)(name|id|identifier|index|code|key|label|title|number|n[or]\.?))$|ID$|Id$|Name$"
@@ -32,7 +32,7 @@ MEANING = {
 
 
 def headline(outcome: Outcome) -> str:
-    """The finding in one line."""
+    """The number of clusters and the verdict, in one line."""
     k, verdict = len(outcome.explanation.names), outcome.validation.verdict
     rows = counted(int(outcome.explanation.sizes.sum()), "row")
     if verdict == "continuum":
@@ -41,7 +41,7 @@ def headline(outcome: Outcome) -> str:
 
 
 def what_a_row_is(outcome: Outcome) -> str:
-    """What was grouped, and how much of the table that is."""
+    """Sentences on what a row stands for, how many were set aside, and their weights."""
     roles, text = outcome.roles, _identity(outcome)
     clustered, rows = int(outcome.explanation.sizes.sum()), outcome.table.height
     if clustered < rows:
@@ -76,7 +76,7 @@ def _identity(outcome: Outcome) -> str:
 
 
 def what_was_compared(outcome: Outcome) -> str:
-    """Which columns formed the groups, and which did most."""
+    """Sentences on which columns formed the clusters, and which separate them most."""
     used = outcome.columns
     if len(used) <= 3:
         return f"Rows were compared on {_quoted(used, used)}.{_how(outcome)}"
@@ -87,44 +87,42 @@ def what_was_compared(outcome: Outcome) -> str:
 
 
 def _how(outcome: Outcome) -> str:
-    """What the figures are, if not the table's own."""
+    """Sentences on any transformation that the reported figures have undergone."""
     preprocessor, levels = outcome.model.preprocessor, outcome.model.levels
-    said = [_SHAPES[by] for by in dict.fromkeys(shape.by for shape in preprocessor.shapes)]
+    texts = [_SHAPES[by] for by in dict.fromkeys(shape.by for shape in preprocessor.shapes)]
     if preprocessor.texts:
-        said.append("Texts were compared by topic.")
+        texts.append("Texts were compared by topic.")
     if levels is not None:
-        said.append(f"Amounts are in percent of what is typical in each “{levels.time}”.")
-    if preprocessor.adjusters:
-        said.append(
-            f"Figures are adjusted for {_quoted(preprocessor.adjusters, preprocessor.adjusters)}."
-        )
-    return "".join(f" {sentence}" for sentence in said)
+        texts.append(f"Amounts are in percent of what is typical in each “{levels.time}”.")
+    if covariates := preprocessor.adjusters:
+        texts.append(f"Figures are adjusted for {_quoted(covariates, covariates)}.")
+    return "".join(f" {sentence}" for sentence in texts)
 
 
 def _quoted(columns: list[str], among: list[str]) -> str:
-    return listing([f"“{name}”" for name in briefly(columns, among)])
+    return listing([f"“{name}”" for name in shorten_long(columns, among)])
 
 
 def caveats(outcome: Outcome) -> list[str]:
     """The run's caveats, then those that its scores give rise to."""
-    word, found = group_word(outcome.validation.verdict), list(outcome.caveats)
-    unsteady = [str(group) for group in np.flatnonzero(outcome.validation.stability < UNSTEADY)]
-    if unsteady:
-        one = len(unsteady) == 1
-        found.append(
-            f"{word.capitalize()}{'' if one else 's'} {listing(unsteady, 6)} often broke up when "
+    word, texts = cluster_word(outcome.validation.verdict), list(outcome.caveats)
+    unstable = list(map(str, np.flatnonzero(outcome.validation.stability < UNSTABLE_BELOW)))
+    if unstable:
+        one = len(unstable) == 1
+        texts.append(
+            f"{word.capitalize()}{'' if one else 's'} {listing(unstable, 6)} often broke up when "
             f"the rows were resampled. Other rows of the same kind may not show "
             f"{'it' if one else 'them'}."
         )
     rows = int(outcome.explanation.sizes.sum())
     if rows < FEW_ROWS:
-        found.append(f"With only {rows} rows, a few of them can move the {word}s and the verdict.")
-    return found
+        texts.append(f"With only {rows} rows, a few of them can move the {word}s and the verdict.")
+    return texts
 
 
 def main_caveat(outcome: Outcome) -> str:
-    """The weightiest caveat, or else the one that holds for every clustering."""
-    word = group_word(outcome.validation.verdict)
+    """The first caveat, or else the one that holds for every clustering."""
+    word = cluster_word(outcome.validation.verdict)
     general = (
         f"The {word}s say which rows are alike on these columns, not why. "
         f"Other columns could give other {word}s."

@@ -13,15 +13,15 @@ from covey.metrics import adjusted_rand_score
 from covey.model.outcome import Outcome
 from covey.report import story
 
-MOST_ROWS_LISTED = 1000
+MAX_ROWS_LISTED = 1000
 
 
 def summary(outcome: Outcome) -> dict[str, Any]:
-    """Only what strict JSON allows: a number that does not exist is None. Rows count from 1."""
+    """The summary as strict JSON data: NaN and infinity are None. Rows count from 1."""
     explanation, evidence = outcome.explanation, outcome.evidence
-    silhouettes = group_silhouettes(outcome)
-    set_aside = sorted(outcome.rows_set_aside.items())[:MOST_ROWS_LISTED]
-    return _strict(
+    silhouettes = cluster_silhouettes(outcome)
+    set_aside = sorted(outcome.rows_set_aside.items())[:MAX_ROWS_LISTED]
+    return _json_safe(
         {
             "source": outcome.table.name,
             "rows": outcome.table.height,
@@ -60,8 +60,8 @@ def summary(outcome: Outcome) -> dict[str, Any]:
     )
 
 
-def group_silhouettes(outcome: Outcome) -> Floats:
-    """Each group's weighted mean silhouette."""
+def cluster_silhouettes(outcome: Outcome) -> Floats:
+    """Each cluster's weighted mean silhouette."""
     rows, k = outcome.evidence.rows, len(outcome.explanation.names)
     labels = outcome.labels[rows]
     weights = np.ones(len(rows)) if outcome.weights is None else outcome.weights[rows]
@@ -69,23 +69,23 @@ def group_silhouettes(outcome: Outcome) -> Floats:
     return share_of(sums, np.bincount(labels, weights, k).astype(float))
 
 
-def _cluster(outcome: Outcome, group: int, silhouette: float) -> dict[str, Any]:
+def _cluster(outcome: Outcome, cluster: int, silhouette: float) -> dict[str, Any]:
     explanation = outcome.explanation
-    members = explanation.members[group]
+    members = explanation.members[cluster]
     return {
-        "id": group,
-        "name": explanation.names[group],
-        "size": explanation.sizes[group],
-        "share": explanation.shares[group],
-        "stability": outcome.validation.stability[group],
+        "id": cluster,
+        "name": explanation.names[cluster],
+        "size": explanation.sizes[cluster],
+        "share": explanation.shares[cluster],
+        "stability": outcome.validation.stability[cluster],
         "silhouette": silhouette,
         "confidence": members.confidence,
         "outliers": members.outliers,
         "value_shares": {
-            value.measure.column: share_of(value.totals, value.totals.sum())[group]
+            value.measure.column: share_of(value.totals, value.totals.sum())[cluster]
             for value in explanation.values
         },
-        "traits": [_trait(profile, group) for profile in explanation.traits[group]],
+        "traits": [_trait(profile, cluster) for profile in explanation.traits[cluster]],
         "members": members.names,
         "typical_rows": [outcome.table.ordinal(row) for row in members.typical],
         "borderline_rows": [outcome.table.ordinal(row) for row in members.borderline],
@@ -93,26 +93,26 @@ def _cluster(outcome: Outcome, group: int, silhouette: float) -> dict[str, Any]:
     }
 
 
-def _trait(profile: Profile, group: int) -> dict[str, Any]:
+def _trait(profile: Profile, cluster: int) -> dict[str, Any]:
     return {
         "column": profile.measure.column,
         "level": profile.measure.level,
-        "mean": profile.measure.plain(profile.means[group]),
+        "mean": profile.measure.plain(profile.means[cluster]),
         "overall": profile.measure.plain(profile.overall),
-        "effect": profile.effects[group],
+        "effect": profile.effects[cluster],
     }
 
 
 def _rules(outcome: Outcome) -> dict[str, Any] | None:
-    found = outcome.explanation.rules
-    if found is None:
+    rules = outcome.explanation.rules
+    if rules is None:
         return None
     return {
-        "accuracy": found.accuracy,
-        "baseline": found.baseline,
+        "accuracy": rules.accuracy,
+        "baseline": rules.baseline,
         "rules": [
-            {"cluster": r.group, "when": r.text, "coverage": r.coverage, "precision": r.precision}
-            for r in found.rules
+            {"cluster": r.cluster, "when": r.text, "coverage": r.coverage, "precision": r.precision}
+            for r in rules.rules
         ],
     }
 
@@ -129,11 +129,11 @@ def _runners_up(outcome: Outcome) -> list[dict[str, Any]]:
     ]
 
 
-def _strict(value: Any) -> Any:
+def _json_safe(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _strict(each) for key, each in value.items()}
+        return {key: _json_safe(each) for key, each in value.items()}
     if isinstance(value, list):
-        return [_strict(each) for each in value]
+        return [_json_safe(each) for each in value]
     if isinstance(value, np.generic):
         value = value.item()
     return None if isinstance(value, float) and not math.isfinite(value) else value

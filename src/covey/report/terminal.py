@@ -6,11 +6,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from covey.explain.short_names import briefly
-from covey.explain.wording import clip, group_word, listing, percent, printable
+from covey.explain.short_names import shorten_long
+from covey.explain.wording import clip, cluster_word, listing, percent, printable
 
-MOST_GROUPS = 20
-MOST_CAVEATS = 3
+MAX_CLUSTERS = 20
+MAX_CAVEATS = 3
 VERDICT_STYLES = {"distinct": "bold green", "overlapping": "bold cyan", "continuum": "bold yellow"}
 
 
@@ -21,13 +21,13 @@ def print_summary(summary: dict[str, Any], console: Console | None = None) -> No
     def say(text: str, style: str = "") -> None:
         console.print(_plain(text, style), soft_wrap=True)
 
-    word, clusters = group_word(summary["verdict"]), summary["clusters"]
+    word, clusters = cluster_word(summary["verdict"]), summary["clusters"]
     say(summary["headline"], VERDICT_STYLES[summary["verdict"]])
     say(f"Verdict: {summary['verdict']}. {summary['verdict_reason']}")
     console.line()
-    console.print(_groups(clusters[:MOST_GROUPS], word))
-    if len(clusters) > MOST_GROUPS:
-        say(f"and {len(clusters) - MOST_GROUPS} more, listed in the report and by --json", "dim")
+    console.print(_cluster_table(clusters[:MAX_CLUSTERS], word))
+    if len(clusters) > MAX_CLUSTERS:
+        say(f"and {len(clusters) - MAX_CLUSTERS} more, listed in the report and by --json", "dim")
     strongest = list(dict.fromkeys([*summary["column_strengths"], *summary["columns_used"]]))
     console.line()
     say(f"Formed by: {_some(strongest)} ({summary['algorithm']})")
@@ -41,13 +41,13 @@ def print_summary(summary: dict[str, Any], console: Console | None = None) -> No
         say(f"Columns set aside: {_some(list(summary['columns_set_aside']))}", "dim")
     if left := summary["rows"] - summary["rows_clustered"]:
         say(f"Rows set aside: {left:,} of {summary['rows']:,}", "dim")
-    for caveat in summary["caveats"][:MOST_CAVEATS]:
+    for caveat in summary["caveats"][:MAX_CAVEATS]:
         say(f"Caveat: {caveat}", "yellow")
-    if len(summary["caveats"]) > MOST_CAVEATS:
-        say(f"The report has {len(summary['caveats']) - MOST_CAVEATS} more.", "yellow")
+    if len(summary["caveats"]) > MAX_CAVEATS:
+        say(f"The report has {len(summary['caveats']) - MAX_CAVEATS} more.", "yellow")
 
 
-def _groups(clusters: list[dict[str, Any]], word: str) -> Table:
+def _cluster_table(clusters: list[dict[str, Any]], word: str) -> Table:
     table = Table(box=None, pad_edge=False, header_style="dim")
     table.add_column(word.capitalize(), justify="right")
     table.add_column("Name", overflow="fold")
@@ -63,9 +63,9 @@ def _groups(clusters: list[dict[str, Any]], word: str) -> Table:
 
 
 def _some(columns: list[str]) -> str:
-    return listing([clip(name) for name in briefly(columns, columns)], 5)
+    return listing([clip(name) for name in shorten_long(columns, columns)], 5)
 
 
 def _plain(text: str, style: str = "") -> Text:
-    """Users' text holds no markup, and none of its characters may steer the terminal."""
+    """Users' text for Rich, with no markup or control character taking effect."""
     return Text(printable(text), style)

@@ -1,4 +1,4 @@
-"""The part of a report that follows entities through time, and its lines in the terminal."""
+"""The report's section on transitions over time, and its lines in the terminal."""
 
 from typing import Any
 
@@ -15,10 +15,10 @@ from covey.report.page import render_page
 from covey.report.terminal import print_summary
 from covey.table.messages import counted
 
-MOST_STAGES = 8
-MOST_PERIODS = 36
-MOST_PATHS = 200
-MOST_MOVES = 200
+MAX_PARTITIONS = 8
+MAX_PERIODS = 36
+MAX_PATHS = 200
+MAX_MOVES = 200
 
 
 def period_names(paths: Paths) -> list[str]:
@@ -27,25 +27,23 @@ def period_names(paths: Paths) -> list[str]:
 
 
 def tracking_charts(outcome: Outcome, paths: Paths) -> list[Chart]:
-    """The flow between groups, and their shares over time."""
+    """The flow between clusters, and their shares over time."""
     drawn, periods = figures(outcome), period_names(paths)
-    shown = _evenly(len(periods), MOST_STAGES)
-    stages = [Partition(periods[at], own := paths.at(at), own, numbered=True) for at in shown]
+    shown = _evenly(len(periods), MAX_PARTITIONS)
+    partitions = [Partition(periods[at], own := paths.at(at), own, numbered=True) for at in shown]
     caption = "A ribbon holds the entities that were seen at both of its ends."
     if len(shown) < len(periods):
         caption += f" It shows {len(shown)} of the {len(periods)} periods."
-    flow = flow_chart("flow", "Who went where", caption, stages, drawn.labels, drawn.colours)
+    flow = flow_chart("flow", "Who went where", caption, partitions, drawn.labels, drawn.colours)
     return [flow, _shares_chart(paths, periods, drawn.labels, drawn.colours)]
 
 
 def render_tracking(outcome: Outcome, paths: Paths, movers: pl.DataFrame) -> str:
     """The usual report, with a section on time after its opening."""
-    periods, moved = (
-        period_names(paths),
-        np.bincount(paths.who[paths.moves], None, len(paths.entities)),
-    )
-    shown = _evenly(len(periods), MOST_PERIODS)
-    listed = np.argsort(moved == 0, kind="stable")[:MOST_PATHS]
+    periods = period_names(paths)
+    moved = np.bincount(paths.who[paths.moves], None, len(paths.entities))
+    shown = _evenly(len(periods), MAX_PERIODS)
+    listed = np.argsort(moved == 0, kind="stable")[:MAX_PATHS]
     grid = np.array([paths.at(at)[listed] for at in shown]).T
     return render_page(
         outcome,
@@ -59,13 +57,13 @@ def render_tracking(outcome: Outcome, paths: Paths, movers: pl.DataFrame) -> str
         paths=list(zip(map(cell_text, paths.entities.gather(listed)), grid.tolist(), strict=True)),
         moves=len(movers),
         movers=movers.sort("confidence", descending=True, maintain_order=True)
-        .head(MOST_MOVES)
+        .head(MAX_MOVES)
         .to_dicts(),
     )
 
 
 def movement(paths: Paths) -> str:
-    """How much moving there was, in a sentence."""
+    """A sentence on how many entities changed cluster."""
     periods, movers = period_names(paths), len(np.unique(paths.who[paths.moves]))
     stayed = 1 - len(paths.moves) / len(paths.steps)
     return (
@@ -76,15 +74,15 @@ def movement(paths: Paths) -> str:
 
 
 def print_tracking(summary: dict[str, Any]) -> None:
-    """Print the groups, and then how entities moved among them."""
+    """Print the clusters, and then how entities moved among them."""
     print_summary(summary)
     tracking = summary["tracking"]
     counts, shares = np.array(tracking["transitions"]), np.array(tracking["shares"])
     first, *_, last = tracking["periods"]
     lines = ["", tracking["headline"], f"Shares in {first} and in {last}:"]
     lines += [
-        f"  {group}: {percent(before):>4} to {percent(after):>4}"
-        for group, (before, after) in enumerate(shares[[0, -1]].T)
+        f"  {cluster}: {percent(before):>4} to {percent(after):>4}"
+        for cluster, (before, after) in enumerate(shares[[0, -1]].T)
     ]
     np.fill_diagonal(counts, 0)
     commonest = np.argsort(-counts, axis=None, kind="stable")[: min(np.count_nonzero(counts), 3)]
@@ -100,17 +98,17 @@ def _evenly(count: int, most: int) -> list[int]:
 
 
 def _shares_chart(paths: Paths, periods: list[str], labels: list[str], colours: list[str]) -> Chart:
-    shares, shown = paths.shares(), _evenly(len(periods), 2 * MOST_PERIODS)
+    shares, shown = paths.shares(), _evenly(len(periods), 2 * MAX_PERIODS)
     values = [
         {
             "period": periods[at],
-            "group": group,
+            "group": cluster,
             "share": round(float(share), 4),
-            "colour": colours[group],
-            "tip": f"{labels[group]}\n{periods[at]}: {percent(share)}",
+            "colour": colours[cluster],
+            "tip": f"{labels[cluster]}\n{periods[at]}: {percent(share)}",
         }
         for at in shown
-        for group, share in enumerate(shares[at])
+        for cluster, share in enumerate(shares[at])
     ]
     return chart(
         "shares-over-time",

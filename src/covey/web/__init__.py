@@ -1,1 +1,5 @@
-"""`covey serve`: the same work in a browser, for someone who never opens a terminal."""
+"""`covey serve`: a local web page that runs `cluster` and `track`. It needs the `web` extra."""
+
+from covey.errors import import_extra
+
+import_extra("fastapi", "web", "covey serve")

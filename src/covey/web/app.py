@@ -38,7 +38,7 @@ def create_app(max_upload: int) -> FastAPI:
     """An application that takes files of up to `max_upload` MB."""
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
-    app = FastAPI(lifespan=_tidying, openapi_url=None)
+    app = FastAPI(lifespan=_lifespan, openapi_url=None)
     app.state.uploads, app.state.max_upload = Uploads(), max_upload
     app.include_router(router)
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"))
@@ -52,8 +52,8 @@ def create_app(max_upload: int) -> FastAPI:
 
 
 @asynccontextmanager
-async def _tidying(app: FastAPI) -> AsyncIterator[None]:
-    """Forget idle tables while the server runs, and all of them when it stops."""
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    """Drop idle uploads while the server runs, and all of them when it stops."""
 
     async def sweep() -> None:
         while True:
@@ -81,7 +81,6 @@ def serve(port: int, max_upload: int, open_browser: bool) -> None:
         raise CoveyError(f"--port cannot be {port}. Give a number up to 65535, or 0 for any.")
     if max_upload < 1:
         raise CoveyError(f"--max-upload cannot be {max_upload}. Give megabytes, from 1.")
-    import_extra("fastapi", "web", "covey serve")
     uvicorn = import_extra("uvicorn", "web", "covey serve")
 
     config = uvicorn.Config(

@@ -1,4 +1,8 @@
-"""The jobs and options that the page offers, as form fields. A request can reach no other."""
+"""The jobs and options that the page shows as form fields. A request can reach no other.
+
+Each takes one line. An option's type, default and help come from its dataclass field. None may name
+a path, a URL, a query or a place to write.
+"""
 
 import dataclasses
 from collections.abc import Callable, Mapping
@@ -37,19 +41,13 @@ _RATIO_DISTANCES = {"squared": "Squared", "plain": "Plain"}
 _FITNESSES = {"calibrated": "Calibrated", "ch": "Raw Calinski-Harabasz"}
 _DECIMALS = {".": "Point: 1.5", ",": "Comma: 1,5"}
 _DATE_ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
-_LIKENESS = {"amount": "Amounts", "mix": "Mix: shares of each row", "trend": "Trend over time"}
+_COMPARE_BY = {"amount": "Amounts", "mix": "Mix: shares of each row", "trend": "Trend over time"}
 _COMBINE = {name: name.capitalize() for name in COMBINE}
 _ABSENT = {"zero": "Zero", "unknown": "Unknown"}
 
 Filled = Mapping[str, bool | int | float | str | list[str] | None]
 
 _NUMBERS: dict[Any, type] = {int: int, int | None: int, float: float, float | None: float}
-
-
-# The jobs and options that the page offers. A request can reach no other.
-#
-# Each takes one line. An option's type, default and help come from its dataclass field. None may
-# name a path, a URL, a query or a place to write.
 
 
 class Job(NamedTuple):
@@ -61,15 +59,15 @@ class Job(NamedTuple):
 
 
 class FormField(NamedTuple):
-    """An option, shown for every job whose dataclass has it."""
+    """The form field of an option, shown for every job whose dataclass has that option."""
 
     label: str
-    place: Literal["main", "more", "reading", "columns"]
+    section: Literal["main", "more", "reading", "columns"]
     """Beside the button, under "More options" or "Reading options", or in the list of columns."""
-    picks: Literal["column", "columns"] | Mapping[str, str] | None = None
+    choices: Literal["column", "columns"] | Mapping[str, str] | None = None
     """What to choose from: the table's columns, or values with their labels. Else it is typed."""
-    method_picks: Mapping[str, Mapping[str, str]] | None = None
-    """The values of any method that takes others than those."""
+    method_choices: Mapping[str, Mapping[str, str]] | None = None
+    """The choices of any method whose values differ from `choices`."""
 
 
 JOBS = {
@@ -80,7 +78,7 @@ JOBS = {
 FORM_FIELDS = {
     "k": FormField("Number of groups", "main"),
     "method": FormField("Method", "main", _METHODS),
-    "by": FormField("Compare by", "main", _LIKENESS),
+    "by": FormField("Compare by", "main", _COMPARE_BY),
     "distance": FormField("Distance", "main", _DISTANCES, {"ratio": _RATIO_DISTANCES}),
     "levels": FormField("Levels", "main"),
     "branches": FormField("Branches", "main"),
@@ -134,29 +132,29 @@ FORM_FIELDS = {
 
 
 def controls(options: type) -> list[dict[str, Any]]:
-    """What the page needs to draw each offered field of a dataclass."""
-    return [_control(field) for field in _offered_fields(options).values()]
+    """The JSON description of a form control for each option of a dataclass on the page."""
+    return [_control(field) for field in _form_options(options).values()]
 
 
 def keywords(options: type, filled: Filled) -> dict[str, Any]:
-    """The values that belong to this dataclass, typed. Blanks are left to their defaults."""
+    """The form's values for this dataclass, as typed keywords. Blanks keep their defaults."""
     if refused := [name for name in filled if name not in FORM_FIELDS]:
         raise CoveyError(f"The page has no option {refused[0]!r}. Use the command line for it.")
     return {
         name: _typed(field, filled[name])
-        for name, field in _offered_fields(options).items()
+        for name, field in _form_options(options).items()
         if filled.get(name) not in (None, "", [])
     }
 
 
-def _offered_fields(options: type) -> dict[str, dataclasses.Field[Any]]:
+def _form_options(options: type) -> dict[str, dataclasses.Field[Any]]:
     fields = {field.name: field for field in dataclasses.fields(options)}
     return {name: fields[name] for name in FORM_FIELDS if name in fields}
 
 
 def _control(field: dataclasses.Field[Any]) -> dict[str, Any]:
-    label, place, picks, method_picks = FORM_FIELDS[field.name]
-    is_menu = isinstance(picks, Mapping)
+    label, section, choices, method_choices = FORM_FIELDS[field.name]
+    is_menu = isinstance(choices, Mapping)
     return {
         "name": field.name,
         "flag": flag(field.name),
@@ -164,26 +162,26 @@ def _control(field: dataclasses.Field[Any]) -> dict[str, Any]:
         "help": field.metadata["help"],
         "default": None if field.default is dataclasses.MISSING else field.default,
         "methods": field.metadata.get("methods"),
-        "place": place,
-        "kind": "choice" if is_menu else picks or ("switch" if field.type is bool else "text"),
-        "choices": picks if is_menu else None,
-        "method_choices": method_picks or {},
+        "place": section,
+        "kind": "choice" if is_menu else choices or ("switch" if field.type is bool else "text"),
+        "choices": choices if is_menu else None,
+        "method_choices": method_choices or {},
         "rereads": _rereads(field.name),
     }
 
 
 def _rereads(name: str) -> str | None:
-    """What the page must look at again when this option changes."""
-    if name in _offered_fields(api.ReadOptions):
+    """What the page must fetch again when this option changes: "table", "roles" or nothing."""
+    if name in _form_options(api.ReadOptions):
         return "table"
-    return "roles" if name in _offered_fields(api.InspectOptions) else None
+    return "roles" if name in _form_options(api.InspectOptions) else None
 
 
 def _typed(field: dataclasses.Field[Any], value: Any) -> Any:
-    offer = FORM_FIELDS[field.name]
+    form_field = FORM_FIELDS[field.name]
     is_switch, is_list = isinstance(value, bool), isinstance(value, list)
-    if is_switch != (field.type is bool) or (is_list and offer.picks != "columns"):
-        raise CoveyError(f"{offer.label} cannot be {value!r}. {field.metadata['help']}")
+    if is_switch != (field.type is bool) or (is_list and form_field.choices != "columns"):
+        raise CoveyError(f"{form_field.label} cannot be {value!r}. {field.metadata['help']}")
     if is_switch or is_list:
         return value
     parse = _NUMBERS.get(field.type, str)

@@ -1,4 +1,4 @@
-"""What every request must pass, because any site open in the browser can address this server."""
+"""Middleware that checks every request, since any site in the browser can address this server."""
 
 import re
 
@@ -8,7 +8,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MEGABYTE = 2**20
-_MOST_OPTION_MEGABYTES = 4
+_MAX_OPTION_MEGABYTES = 4
 # Any port will do, so that the page works through a forwarded one.
 _OWN_HOST = re.compile(r"(?i)(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?")
 _HEADERS = {
@@ -47,9 +47,9 @@ class Guard:
             await JSONResponse({"detail": detail}, 403)(scope, receive, send_marked)
 
     def _capped(self, scope: Scope, receive: Receive) -> Receive:
-        """Go by the stated length, and count the bytes too, since a request need not state it."""
+        """`receive` with a limit on both the stated length and the bytes that arrive."""
         is_upload = scope["path"] == self._upload_path
-        megabytes = self._max_upload if is_upload else _MOST_OPTION_MEGABYTES
+        megabytes = self._max_upload if is_upload else _MAX_OPTION_MEGABYTES
         refusal = too_large(megabytes) if is_upload else "The request is too long. Shorten it."
         stated = Headers(scope=scope).get("content-length", "")
         most, received = megabytes * MEGABYTE, 0
@@ -68,7 +68,7 @@ class Guard:
 
 
 def too_large(max_upload: int) -> str:
-    """What to say of a file that is over the limit."""
+    """The message for an upload that is over the limit."""
     return (
         f"The file is larger than the limit of {max_upload:,} MB. "
         "Zip it, or start Covey with a higher --max-upload."
@@ -76,7 +76,7 @@ def too_large(max_upload: int) -> str:
 
 
 def _is_own(scope: Scope) -> bool:
-    """The Host stops a name that was pointed at this computer; the rest stop other sites."""
+    """Whether a request is from Covey's page. Host stops DNS rebinding; the rest, other sites."""
     headers = Headers(scope=scope)
     host = headers.get("host", "")
     from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")

@@ -1,4 +1,4 @@
-"""What the page can ask for."""
+"""The HTTP API of the page: uploads, previews, runs, the report and downloads."""
 
 import io
 import tempfile
@@ -20,9 +20,7 @@ from covey.web.uploads import Upload, Uploads
 if TYPE_CHECKING:
     import polars as pl
 
-if TYPE_CHECKING:
     from covey import Result
-
 
 _ROWS = 5
 _LONGEST_CELL = 80
@@ -74,7 +72,7 @@ def _write_charts(result: "Result", folder: Path) -> None:
 
 
 class Download(NamedTuple):
-    """A file on offer. One whose name ends in .zip holds all that its writers wrote."""
+    """A downloadable file. One whose name ends in .zip holds all that its writers wrote."""
 
     label: str
     help: str
@@ -194,7 +192,7 @@ def start_run(upload: NamedUpload, filled: Options, job: str = "cluster") -> Rep
 
 @router.get(_RUN)
 def watch_run(run: NamedRun) -> Reply:
-    """The run's progress, fault or groups."""
+    """The run's progress, error or clusters."""
     return run.status()
 
 
@@ -207,7 +205,7 @@ def cancel_run(run: NamedRun) -> Reply:
 
 @router.put(_RUN + "/names")
 def rename_groups(run: NamedRun, names: Annotated[list[str], Body()]) -> Reply:
-    """Rename the groups, in the report and in every download."""
+    """Rename the clusters, in the report and in every download."""
     run.rename(names)
     return run.status()
 

@@ -1,4 +1,4 @@
-"""A job at work in the background, which the page can watch and cancel."""
+"""A job that runs on a background thread, which the page can poll and cancel."""
 
 import logging
 import threading
@@ -17,7 +17,7 @@ State = Literal["running", "done", "failed", "cancelled"]
 
 
 def message_for(error: BaseException) -> str:
-    """The command line's words for a fault that the user can mend. Any other is logged."""
+    """The message for an error. One that the user cannot fix is logged as a bug."""
     if isinstance(error, CoveyError):
         return str(error)
     if isinstance(error, MemoryError):
@@ -30,11 +30,11 @@ def message_for(error: BaseException) -> str:
 
 
 class _Cancelled(BaseException):
-    """Unwinds a job. Like an interrupt, it passes every handler of ordinary faults."""
+    """Unwinds a job. Like KeyboardInterrupt, it passes every `except Exception`."""
 
 
 class Run(Listener):
-    """Starts `work` on a thread of its own."""
+    """A job's state, progress and result. Creating one starts `work` on its own thread."""
 
     def __init__(self, work: Callable[[], "Result"]) -> None:
         self.state: State = "running"
@@ -42,10 +42,10 @@ class Run(Listener):
         self._started = time.monotonic()
         self._step = ("Starting", 0, 1)
         self._notices: list[str] = []
-        self._fault: str | None = None
+        self._error: str | None = None
         self._result: Result | None = None
         self._found_names: list[str] = []
-        threading.Thread(target=self._carry_out, args=[work], name="covey-run", daemon=True).start()
+        threading.Thread(target=self._execute, args=[work], name="covey-run", daemon=True).start()
 
     def advance(self, task: str, done: int, total: int) -> None:
         if self.state == "cancelled":
@@ -56,7 +56,7 @@ class Run(Listener):
         self._notices.append(message)
 
     def cancel(self) -> None:
-        """Give the run up now. Its thread stops when it next reports progress."""
+        """Mark the run as cancelled. Its thread stops when it next reports progress."""
         self._end("cancelled")
 
     @property
@@ -67,7 +67,7 @@ class Run(Listener):
         return self._result
 
     def rename(self, names: list[str]) -> None:
-        """Give each group a name. A blank brings back the one that Covey gave."""
+        """Give each cluster a name. A blank brings back the one that Covey gave."""
         result = self.result
         if len(names) != len(self._found_names):
             raise CoveyError(f"There are {len(self._found_names)} groups. Give a name for each.")
@@ -75,7 +75,7 @@ class Run(Listener):
         self._result = result.rename([name.strip() or found for name, found in pairs])
 
     def status(self) -> dict[str, Any]:
-        """How far the run has come and, once it is done, its groups."""
+        """How far the run has come and, once it is done, its clusters."""
         state, (task, done, total) = self.state, self._step
         return {
             "state": state,
@@ -83,19 +83,15 @@ class Run(Listener):
             "share": done / total if total > 1 else None,
             "seconds": int(time.monotonic() - self._started),
             "notices": list(dict.fromkeys(self._notices)),
-            "fault": self._fault,
-            "groups": self._groups() if state == "done" else None,
+            "fault": self._error,
+            "groups": self._clusters() if state == "done" else None,
         }
 
-    def _groups(self) -> list[dict[str, Any]]:
-        return [
-            {"name": group["name"], "rows": group["size"], "found_name": found}
-            for group, found in zip(
-                self.result.summary()["clusters"], self._found_names, strict=True
-            )
-        ]
+    def _clusters(self) -> list[dict[str, Any]]:
+        pairs = zip(self.result.summary()["clusters"], self._found_names, strict=True)
+        return [{"name": c["name"], "rows": c["size"], "found_name": found} for c, found in pairs]
 
-    def _carry_out(self, work: Callable[[], "Result"]) -> None:
+    def _execute(self, work: Callable[[], "Result"]) -> None:
         try:
             with listening(self):
                 result = work()
@@ -104,7 +100,7 @@ class Run(Listener):
         except _Cancelled:
             pass
         except BaseException as error:  # A panic in Polars is no Exception, and must be shown too.
-            self._fault = message_for(error)
+            self._error = message_for(error)
             self._end("failed")
 
     def _end(self, state: State) -> None:

@@ -14,7 +14,7 @@ from covey.web.runs import Run
 if TYPE_CHECKING:
     from covey import Result
 
-MOST_UPLOADS = 8
+MAX_UPLOADS = 8
 IDLE_SECONDS = 4 * 3600
 _LONGEST_NAME = 200
 
@@ -69,16 +69,16 @@ class Uploads:
         self._lock = threading.RLock()
 
     def add(self, upload: Upload) -> str:
-        """Hold an upload, in place of the stalest if need be. Returns its key."""
+        """Hold an upload and return its key. Past the limit, the least recently used is dropped."""
         key = _new_key()
         with self._lock:
             self._held[key] = upload
-            for stale in list(self._held)[:-MOST_UPLOADS]:
+            for stale in list(self._held)[:-MAX_UPLOADS]:
                 self.forget(stale)
         return key
 
     def use(self, key: str) -> Upload:
-        """The upload with this key, which counts as fresh again."""
+        """The upload with this key, which becomes the most recently used."""
         with self._lock:
             if key not in self._held:
                 raise Forgotten("Covey no longer holds this table. Choose the file again.")

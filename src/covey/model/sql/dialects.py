@@ -1,6 +1,6 @@
 """What differs between databases, beyond what SQLGlot translates.
 
-Each layer must be worked out once for a row, must not show in the result, and must not be confused
+Each layer must be evaluated once for a row, must not show in the result, and must not be confused
 with a column of the table. Databases allow that in different ways.
 """
 
@@ -11,8 +11,8 @@ from covey.errors import CoveyError, import_extra
 from covey.model.sql.expressions import Layer, aliases, refer
 
 
-class Placed(NamedTuple):
-    """Parts of a query: a row's group, the table's own columns, and what follows FROM."""
+class QueryParts(NamedTuple):
+    """SQL for a row's cluster, for the table's own columns, and for what follows FROM."""
 
     cluster: str
     columns: str
@@ -23,11 +23,11 @@ class Dialect(NamedTuple):
     """How a query is written for one kind of database."""
 
     name: str
-    place: Callable[[list[Layer], str, str], Placed]
-    """Joins the layers, and the group that follows from the last, to the source."""
+    join_layers: Callable[[list[Layer], str, str], QueryParts]
+    """Joins the layers, and the cluster that follows from the last, to the source table."""
     exact_text: str
     """The cell `x` as text that equals only the same characters, in the database's own SQL."""
-    most_columns: int | None = None
+    max_columns: int | None = None
 
     def translate(self, query: str) -> str:
         """A query in PostgreSQL's dialect, in this one."""
@@ -46,7 +46,7 @@ class Dialect(NamedTuple):
 
 
 def dialect_named(name: str) -> Dialect:
-    """The dialect that a user means."""
+    """The dialect with this name or alias."""
     name = _OTHER_NAMES.get(name.lower(), name.lower())
     if name not in DIALECTS:
         raise CoveyError(f"There is no dialect {name!r}. Choose from {', '.join(DIALECTS)}.")
@@ -59,47 +59,47 @@ def _named(depth: int, layer: Layer) -> str:
 
 
 def _nested(layers: list[Layer], cluster: str) -> str:
-    """LIMIT keeps the planner from pasting each step into every place that uses it."""
+    """The layers as nested subqueries. LIMIT keeps the planner from inlining each of them."""
     below = ""
     for depth, layer in enumerate(layers):
         below = f"FROM (SELECT {_named(depth, layer)} {below} LIMIT 1) AS step_{depth}"
     return f"(SELECT {cluster} AS number {below} LIMIT 1)"
 
 
-def _lateral(layers: list[Layer], cluster: str, source: str) -> Placed:
+def _lateral(layers: list[Layer], cluster: str, source: str) -> QueryParts:
     tables = f"{source} CROSS JOIN LATERAL {_nested(layers, cluster)} AS placed"
-    return Placed("placed.number", "source.*", tables)
+    return QueryParts("placed.number", "source.*", tables)
 
 
-def _applied(layers: list[Layer], cluster: str, source: str) -> Placed:
+def _applied(layers: list[Layer], cluster: str, source: str) -> QueryParts:
     tables = f"{source} CROSS APPLY {_nested(layers, cluster)} AS placed"
-    return Placed("placed.number", "source.*", tables)
+    return QueryParts("placed.number", "source.*", tables)
 
 
-def _json_each(layers: list[Layer], cluster: str, source: str) -> Placed:
-    """SQLite has no lateral join but that of a table-valued function."""
+def _json_each(layers: list[Layer], cluster: str, source: str) -> QueryParts:
+    """Join by JSON_EACH, since SQLite has no lateral join but that of a table-valued function."""
     tables = f"{source} CROSS JOIN JSON_EACH(JSON_ARRAY({_nested(layers, cluster)})) AS placed"
-    return Placed("placed.value", "source.*", tables)
+    return QueryParts("placed.value", "source.*", tables)
 
 
-def _json_tables(layers: list[Layer], cluster: str, source: str) -> Placed:
-    """In MariaDB, JSON_TABLE alone may refer to the tables before it."""
+def _json_tables(layers: list[Layer], cluster: str, source: str) -> QueryParts:
+    """Join by JSON_TABLE, which alone may refer to the tables before it in MariaDB."""
     for depth, layer in enumerate([*layers, [cluster]]):
         names = aliases(depth, len(layer))
         columns = ", ".join(f"{each} FLOAT8 PATH '$[{at}]'" for at, each in enumerate(names))
         table = f"JSON_TABLE(JSON_ARRAY({', '.join(layer)}), '$' COLUMNS({columns}))"
         source += f" CROSS JOIN {table} AS step_{depth}"
-    return Placed(f"CAST({refer(depth, 1)[0]} AS INTEGER)", "source.*", source)
+    return QueryParts(f"CAST({refer(depth, 1)[0]} AS INTEGER)", "source.*", source)
 
 
-def _chained(layers: list[Layer], cluster: str, source: str) -> Placed:
-    """For databases that can drop columns from a star. Of two with one name, the first keeps it."""
+def _chained(layers: list[Layer], cluster: str, source: str) -> QueryParts:
+    """Join by subqueries with `* EXCEPT`. Of two columns with one name, the first keeps it."""
     star = "*"
     for depth, layer in enumerate([*layers, [cluster]]):
         source = f"(SELECT {_named(depth, layer)}, {star} FROM {source}) AS step_{depth}"
         names = aliases(depth, len(layer))
         star = f"* EXCEPT ({', '.join(names)})"
-    return Placed(refer(depth, 1)[0], star, source)
+    return QueryParts(refer(depth, 1)[0], star, source)
 
 
 _DIALECTS = (

@@ -1,4 +1,4 @@
-"""A space's preparation as SQL: what `Preprocessor.encode` does, to a row called `source`."""
+"""`Preprocessor.encode` as SQL, applied to a row of the table called `source`."""
 
 import re
 import unicodedata
@@ -24,7 +24,7 @@ _ANY_NUMBER = CellFormat("number")
 
 
 def cell(step: Step, format: CellFormat) -> str:
-    """A cell of `source`: its value, or its level's position, other levels being one past."""
+    """SQL for a cell of `source`: its value, or its level's index (n_levels for any other)."""
     column = f"source.{name(step.column)}"
     if format.type == "datetime":
         raise CoveyError(
@@ -55,7 +55,7 @@ def cell(step: Step, format: CellFormat) -> str:
 
 
 def _number(step: Step, format: CellFormat, column: str) -> str:
-    """Missing codes are compared as numbers too, because a float may print -999 as -999.0."""
+    """SQL for a numeric cell. Missing codes also match as numbers, since -999 may print -999.0."""
     blanks = dict.fromkeys(text(word.lower()) for word in [*_NOT_NUMBERS, *format.missing])
     value = f"CAST({column} AS FLOAT8)"
     missing = [(f"LOWER(TRIM(CAST({column} AS TEXT))) IN ({', '.join(blanks)})", "NULL")]
@@ -69,7 +69,7 @@ def _number(step: Step, format: CellFormat, column: str) -> str:
 
 
 def _level(step: Step, format: CellFormat, words: str) -> str:
-    """A level as it is spelt, or else in another case, where the format would respell it."""
+    """SQL for a level's index, matched exactly or, if the format allows, in another case."""
     positions = {level: at for at, level in enumerate(step.levels)}
     others = sorted({each for level in step.levels for each in _lowered(level)})
     meant = apply_format(pl.Series(others, dtype=pl.String), format)
@@ -94,8 +94,8 @@ def _exact(column: str) -> str:
 
 def _trimmed(column: str) -> str:
     words = _exact(column)
-    for preprocessor in _SPACES.values():
-        words = f"REPLACE({words}, {preprocessor}, ' ')"
+    for space in _SPACES.values():
+        words = f"REPLACE({words}, {space}, ' ')"
     return f"TRIM({words})"
 
 
@@ -120,7 +120,10 @@ def _word_in(subject: str, meanings: dict[str, int], otherwise: str = "NULL") ->
 
 
 def feature_layers(preprocessor: Preprocessor, formats: dict[str, CellFormat]) -> list[Layer]:
-    """Layers whose last holds the features. Each starts with 1, or NULL for a row of blanks."""
+    """The layers that parse, scale, soft-clip and impute. The last holds the features.
+
+    Each after the first starts with a flag: 1, or NULL for a row with no value.
+    """
     steps: list[Step] = [*preprocessor.numbers, *preprocessor.categories]
     cells = [cell(step, formats.get(step.column, _ANY_NUMBER)) for step in steps]
     values = refer(0, len(cells))
@@ -132,11 +135,11 @@ def feature_layers(preprocessor: Preprocessor, formats: dict[str, CellFormat]) -
             [_scaled(step, value)] if isinstance(step, NumberStep) else _levels(step, value)
         )
     ]
-    reaches = [getattr(step, "reach", None) for step in preprocessor.steps for _ in step.features]
+    reaches = [step.reach for step in preprocessor.numbers]
     flag, *features = refer(1, len(scaled) + 1)
-    tamed = [flag, *map(_tamed, features, reaches)]
-    flag, *features = refer(2, len(tamed))
-    return [cells, [filled, *scaled], tamed, [flag, *_without_blanks(preprocessor, features)]]
+    clipped = [flag, *map(_soft_clipped, features, reaches), *features[len(reaches) :]]
+    flag, *features = refer(2, len(clipped))
+    return [cells, [filled, *scaled], clipped, [flag, *_imputed(preprocessor, features)]]
 
 
 def _scaled(step: NumberStep, value: str) -> str:
@@ -156,14 +159,14 @@ def _levels(step: CategoryStep, position: str) -> list[str]:
     return [f"CAST({indicator} AS FLOAT8)" for indicator in indicators]
 
 
-def _tamed(z: str, reach: float | None) -> str:
+def _soft_clipped(z: str, reach: float | None) -> str:
     if reach is None:
         return z
     far = f"SIGN({z}) * ({number(reach)} + LN(1.0 + ABS({z}) - {number(reach)}))"
     return case([(f"ABS({z}) > {number(reach)}", far)], z)
 
 
-def _without_blanks(preprocessor: Preprocessor, features: list[str]) -> list[str]:
+def _imputed(preprocessor: Preprocessor, features: list[str]) -> list[str]:
     blanks = [blank for step in preprocessor.steps for blank in step.blanks]
     filled = []
     for at, (feature, blank) in enumerate(zip(features, blanks, strict=True)):
@@ -176,8 +179,12 @@ def _without_blanks(preprocessor: Preprocessor, features: list[str]) -> list[str
                 )
                 if trust
             ]
-            estimates = [f"COALESCE({number(t * s)} * {donor}, 0.0)" for donor, s, t in trusted]
-            trusts = [case([(f"{donor} IS NULL", "0.0")], number(t)) for donor, _, t in trusted]
+            estimates = [
+                f"COALESCE({number(t * s)} * {predictor}, 0.0)" for predictor, s, t in trusted
+            ]
+            trusts = [
+                case([(f"{predictor} IS NULL", "0.0")], number(t)) for predictor, _, t in trusted
+            ]
             guesses.insert(1, f"{total(estimates)} / NULLIF({total(trusts)}, 0.0)")
         filled.append(f"COALESCE({', '.join(guesses)})")
     return filled

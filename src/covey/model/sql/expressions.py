@@ -1,11 +1,11 @@
-"""Pieces of SQL. Users' words enter a query through `text` and `name` alone."""
+"""Builders of SQL expressions. Users' text enters a query only through `text` and `name`."""
 
 from collections.abc import Iterable, Sequence
 
 from covey.arrays import Floats
 
 Layer = list[str]
-"""Expressions that may use those of the layer before, through `refer`."""
+"""The expressions of one subquery. They may use those of the layer before, through `refer`."""
 
 _WIDEST_SUM = 32  # Databases limit how deep an expression and how long an argument list may be.
 
@@ -31,7 +31,7 @@ def aliases(depth: int, count: int) -> list[str]:
 
 
 def refer(depth: int, count: int) -> list[str]:
-    """The same as the next layer writes them, so that no column of the table can be meant."""
+    """Those names qualified by their subquery, so that no column of the table can be meant."""
     return [f"step_{depth}.{alias}" for alias in aliases(depth, count)]
 
 
@@ -43,12 +43,12 @@ def case(branches: Iterable[tuple[str, str]], otherwise: str = "NULL", subject: 
 
 def total(terms: Sequence[str]) -> str:
     """The sum of any number of terms."""
-    return _gathered(terms, "(", " + ") if terms else "0.0"
+    return _nested(terms, "(", " + ") if terms else "0.0"
 
 
 def least(terms: Sequence[str]) -> str:
     """The smallest of one or more terms."""
-    return _gathered(terms, "LEAST(", ", ")
+    return _nested(terms, "LEAST(", ", ")
 
 
 def linear(variables: Sequence[str], slopes: Floats, constant: float) -> str:
@@ -57,8 +57,8 @@ def linear(variables: Sequence[str], slopes: Floats, constant: float) -> str:
     return total([*(f"{number(s)} * {variable}" for variable, s in pairs if s), number(constant)])
 
 
-def _gathered(terms: Sequence[str], opening: str, joint: str) -> str:
+def _nested(terms: Sequence[str], opening: str, joint: str) -> str:
     if len(terms) > _WIDEST_SUM:
         half = len(terms) // 2
-        terms = [_gathered(part, opening, joint) for part in (terms[:half], terms[half:])]
+        terms = [_nested(part, opening, joint) for part in (terms[:half], terms[half:])]
     return terms[0] if len(terms) == 1 else f"{opening}{joint.join(terms)})"

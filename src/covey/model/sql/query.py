@@ -1,4 +1,4 @@
-"""Put a model's preparation and its rule together into a query."""
+"""Join a model's preprocessing and its predictor into one query."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from covey.algorithms.mixture import Mixture
 from covey.algorithms.pca import Projected
 from covey.algorithms.prototypes import NearestPrototype
 from covey.algorithms.ratio import LowestRatio
-from covey.arrays import Ints
+from covey.arrays import Floats, Ints
 from covey.errors import CoveyError
 from covey.model.model import Model
 from covey.model.sql.dialects import Dialect, dialect_named
@@ -23,36 +23,36 @@ def model_query(model: Model, dialect: str = "postgres", table: str = "data") ->
     The new columns come first, so that they keep their names if the table has such columns too.
     """
     database = dialect_named(dialect)
-    _require_plain_preparation(model)
+    _require_plain_preprocessing(model)
     _require_expressible(model.predictor)
     layers = feature_layers(model.preprocessor, model.formats)
-    groups = _add_costs(layers, model.predictor)
+    labels = _add_costs(layers, model.predictor)
     _require_room(layers, database)
     flag, *costs = refer(len(layers) - 1, len(layers[-1]))
-    choices = zip(costs, map(str, model.numbers[groups]), strict=True)
+    choices = zip(costs, map(str, model.numbers[labels]), strict=True)
     cluster = f"{flag} * {case(choices, subject=least(costs))}"
 
     source = ".".join(map(name, table.split("."))) + " AS source"
-    placed = database.place(layers, cluster, source)
+    parts = database.join_layers(layers, cluster, source)
     names = case(
-        ((str(n), text(each)) for n, each in enumerate(model.names)), subject=placed.cluster
+        ((str(n), text(each)) for n, each in enumerate(model.names)), subject=parts.cluster
     )
     return database.translate(
-        f'SELECT {placed.cluster} AS "cluster", {names} AS cluster_name, {placed.columns} '
-        f"FROM {placed.tables}"
+        f'SELECT {parts.cluster} AS "cluster", {names} AS cluster_name, {parts.columns} '
+        f"FROM {parts.tables}"
     )
 
 
 def _require_room(layers: list[Layer], database: Dialect) -> None:
     width = max(map(len, layers))
-    if database.most_columns and width > database.most_columns:
+    if database.max_columns and width > database.max_columns:
         raise CoveyError(
             f"This model's query needs {width:,} columns, and {database.name} allows "
-            f"{database.most_columns:,}. Use `covey predict`, which can read and write a database."
+            f"{database.max_columns:,}. Use `covey predict`, which can read and write a database."
         )
 
 
-def _require_plain_preparation(model: Model) -> None:
+def _require_plain_preprocessing(model: Model) -> None:
     steps = {
         "pivots a long table": model.pivot,
         "removes each period's level": model.levels,
@@ -74,7 +74,7 @@ def _require_expressible(predictor: Predictor) -> None:
 
 
 def _add_costs(layers: list[Layer], predictor: Any) -> Ints:
-    """Add layers that end in costs. A row joins the group returned for its lowest."""
+    """Append layers that end in costs, and return the cluster of each. The lowest cost wins."""
     flag, *point = refer(len(layers) - 1, len(layers[-1]))
     if isinstance(predictor, Projected):
         matrix = predictor.projection.matrix
@@ -84,17 +84,8 @@ def _add_costs(layers: list[Layer], predictor: Any) -> Ints:
         )
         return _add_costs(layers, predictor.inner)
     if isinstance(predictor, Mixture):
-        costs = [
-            total(
-                [
-                    *(f"0.5 * POWER({linear(point, axis, -mean @ axis)}, 2)" for axis in factor.T),
-                    number(-offset),
-                ]
-            )
-            for mean, factor, offset in zip(
-                predictor.means, predictor.factors, predictor.offsets, strict=True
-            )
-        ]
+        components = zip(predictor.means, predictor.factors, predictor.offsets, strict=True)
+        costs = [_gaussian_cost(point, *component) for component in components]
     elif isinstance(predictor, LowestRatio):
         squares = total([f"POWER({value}, 2)" for value in point])
         costs = [
@@ -110,3 +101,9 @@ def _add_costs(layers: list[Layer], predictor: Any) -> Ints:
         costs = [linear(point, -2.0 * centre, centre @ centre) for centre in centres]
     layers.append([flag, *costs])
     return predictor.groups if isinstance(predictor, NearestPrototype) else np.arange(predictor.k)
+
+
+def _gaussian_cost(point: list[str], mean: Floats, factor: Floats, offset: float) -> str:
+    """The negative log of one weighted mixture component's density at `point`."""
+    squares = [f"0.5 * POWER({linear(point, axis, -mean @ axis)}, 2)" for axis in factor.T]
+    return total([*squares, number(-offset)])

@@ -21,17 +21,20 @@ from covey.report.charts.chart import (
 )
 from covey.selection.base import Curve
 
+# Curves
 MARKED = "#d55e00"
-MOST_DOTS = 40
+MAX_DOTS = 40
 
+# Nested pies
 _RADIUS = 165
 _HOLE = 0.2
 _ROOM_FOR_A_LABEL = 26  # Pixels along the ring.
 
+# Silhouette plots
 POINTS = 1200
-MOST_NUMBERS = 60
+MAX_NUMBERS = 60
 GAP = 0.25
-"""The height between groups, all together, where the groups themselves take 1."""
+"""The total height of the gaps between clusters, where the clusters take 1."""
 
 
 class Bar(NamedTuple):
@@ -44,7 +47,7 @@ class Bar(NamedTuple):
 
 
 def bar_chart(key: str, title: str, caption: str, bars: Sequence[Bar], full: float = 0) -> Chart:
-    """Bars from zero, on a scale that reaches at least `full`."""
+    """A horizontal bar chart from zero, on a scale that reaches at least `full`."""
     values = [bar._asdict() | {"tip": f"{bar.label}\n{bar.text}"} for bar in bars]
     reach = max(full, *(bar.value for bar in bars)) or 1.0
     return chart(
@@ -73,7 +76,7 @@ def bar_chart(key: str, title: str, caption: str, bars: Sequence[Bar], full: flo
 
 
 def curve_chart(key: str, curve: Curve) -> Chart:
-    """Points that are not finite are left out."""
+    """A line chart with its marked points labelled. Points that are not finite are left out."""
     values = [
         {
             "x": int(x),
@@ -86,7 +89,7 @@ def curve_chart(key: str, curve: Curve) -> Chart:
     ]
     called = [{"filter": "datum.call != ''"}]
     x_axis = {"format": "d", "tickMinStep": 1, "grid": False}
-    dots = {"color": ACCENT, "size": 30 if len(values) <= MOST_DOTS else 0}
+    dots = {"color": ACCENT, "size": 30 if len(values) <= MAX_DOTS else 0}
     return chart(
         key,
         curve.title,
@@ -124,7 +127,7 @@ class Slice(NamedTuple):
 
 
 def nested_pie(key: str, title: str, caption: str, rings: Sequence[Sequence[Slice]]) -> Chart:
-    """Rings from the centre outward, each clockwise from the top."""
+    """A sunburst chart: rings from the centre outward, each clockwise from the top."""
     values, thickness = [], _RADIUS * (1 - _HOLE) / len(rings)
     for depth, ring in enumerate(rings):
         inner, start = _RADIUS * _HOLE + depth * thickness, 0.0
@@ -158,31 +161,31 @@ def nested_pie(key: str, title: str, caption: str, rings: Sequence[Sequence[Slic
     )
 
 
-# The silhouette plot of Rousseeuw, "Silhouettes: a graphical aid" (1987).
-
-
 def silhouette_chart(
-    groups: list[Floats], shares: Floats, labels: list[str], colours: list[str], mean: float
+    clusters: list[Floats], shares: Floats, labels: list[str], colours: list[str], mean: float
 ) -> Chart:
-    """`groups` holds the silhouettes of each group's rows. Each is drawn from its quantiles."""
-    k = len(groups)
+    """The silhouette plot of Rousseeuw, "Silhouettes: a graphical aid" (1987).
+
+    `clusters` holds the silhouettes of each cluster's rows, which are drawn from their quantiles.
+    """
+    k = len(clusters)
     heights = np.maximum(shares, 0.4 / k)
     tops = np.cumsum(heights + GAP / k) - heights
     steps = np.linspace(0, 1, int(np.clip(POINTS // k, 4, 60)))
     outlines, numbers = [], []
-    for group, widths in enumerate(groups):
+    for cluster, widths in enumerate(clusters):
         if len(widths) == 0:
             continue
         outlines.append(
             {
-                "group": group,
-                "colour": colours[group],
-                "tip": f"{labels[group]}\nMedian silhouette {np.median(widths):.2f}",
+                "group": cluster,
+                "colour": colours[cluster],
+                "tip": f"{labels[cluster]}\nMedian silhouette {np.median(widths):.2f}",
                 "x": np.quantile(widths, 1 - steps).round(3).tolist(),
-                "y": (tops[group] + heights[group] * steps).round(5).tolist(),
+                "y": (tops[cluster] + heights[cluster] * steps).round(5).tolist(),
             }
         )
-        numbers.append({"group": group, "y": tops[group] + heights[group] / 2})
+        numbers.append({"group": cluster, "y": tops[cluster] + heights[cluster] / 2})
     x = quantity("x", "Silhouette", stack=None, scale={"domainMax": 1}, axis={"tickCount": 6})
     y = quantity("y", axis=None, scale={"reverse": True, "nice": False})
     return chart(
@@ -205,7 +208,7 @@ def silhouette_chart(
                 },
             },
             {
-                "data": {"values": numbers[:: k // MOST_NUMBERS + 1]},
+                "data": {"values": numbers[:: k // MAX_NUMBERS + 1]},
                 "mark": {"type": "text", "align": "right", "x": -6, "fontSize": 11},
                 "encoding": {"y": y, "text": {"field": "group"}},
             },

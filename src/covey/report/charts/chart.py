@@ -1,4 +1,4 @@
-"""What every chart has in common.
+"""The `Chart` type, the palettes and the style that all charts share.
 
 Users' text goes into a specification only as a data value or a title. Vega-Lite builds expressions
 from field names and tooltip titles, so those are always Covey's own.
@@ -19,17 +19,11 @@ COLOURS = (
 )
 SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left")
 HEAT = (
-    "#2f6fae",
-    "#6ba3d0",
-    "#abcde6",
-    "#dfecf5",
+    *("#2f6fae", "#6ba3d0", "#abcde6", "#dfecf5"),
     "#fbfbfa",
-    "#fdebd5",
-    "#fbc990",
-    "#f09d4b",
-    "#b85400",
+    *("#fdebd5", "#fbc990", "#f09d4b", "#b85400"),
 )
-"""From far below the whole table to far above it."""
+"""The heatmap's diverging palette, from far below the overall mean to far above it."""
 HEAT_STEPS = (-1.6, -1.0, -0.5, -0.2, 0.2, 0.5, 1.0, 1.6)
 """The effect sizes at which one of those colours gives way to the next."""
 
@@ -67,12 +61,12 @@ _CONFIG = {
 }
 
 
-def group_colours(centres: Floats) -> list[str]:
-    """A colour for each group. Where they run out, groups that share one lie far apart."""
+def cluster_colours(centres: Floats) -> list[str]:
+    """A colour for each cluster. Where they run out, clusters that share one lie far apart."""
     chosen = list(range(min(len(centres), len(COLOURS))))
-    for group in range(len(chosen), len(centres)):
+    for cluster in range(len(chosen), len(centres)):
         nearest = np.full(len(COLOURS), np.inf)
-        np.minimum.at(nearest, chosen, np.hypot(*(centres[:group] - centres[group]).T))
+        np.minimum.at(nearest, chosen, np.hypot(*(centres[:cluster] - centres[cluster]).T))
         chosen.append(int(nearest.argmax()))
     return [COLOURS[at] for at in chosen]
 
@@ -85,7 +79,7 @@ def ink_on(colour: str) -> str:
 
 @dataclass(frozen=True)
 class Chart:
-    """A specification and the words that go with it."""
+    """A Vega-Lite specification with its title and caption."""
 
     key: str
     """Its name on the page, and that of its file when exported."""
@@ -103,22 +97,22 @@ def chart(key: str, title: str, caption: str, height: int, **body: Any) -> Chart
         "background": "white",
         "config": _CONFIG,
     }
-    return Chart(key, _drawable(title), caption, frame | _drawable(body))
+    return Chart(key, _xml_safe(title), caption, frame | _xml_safe(body))
 
 
 def quantity(field: str, title: str | None = None, **more: Any) -> Spec:
-    """The encoding of a number."""
+    """The Vega-Lite encoding of a quantitative field."""
     return {"field": field, "type": "quantitative", "title": title, **more}
 
 
 def category(field: str, **more: Any) -> Spec:
-    """The encoding of a label, in the order of the data."""
+    """The Vega-Lite encoding of a nominal field, in the order of the data."""
     return {"field": field, "type": "nominal", "title": None, "sort": None, **more}
 
 
-def _drawable(part: Any) -> Any:
+def _xml_safe(part: Any) -> Any:
     if isinstance(part, str):
         return _NOT_XML.sub("\ufffd", part)
     if isinstance(part, dict):
-        return {key: _drawable(each) for key, each in part.items()}
-    return [_drawable(each) for each in part] if isinstance(part, list | tuple) else part
+        return {key: _xml_safe(each) for key, each in part.items()}
+    return [_xml_safe(each) for each in part] if isinstance(part, list | tuple) else part

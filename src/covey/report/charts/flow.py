@@ -11,9 +11,9 @@ from covey.report.charts.chart import INK, OWN_COLOUR, TOOLTIP, Chart, Spec, cha
 from covey.table.messages import counted
 
 GAPS = 0.22
-"""The height between the parts of a stage, all together, where the rows take 1."""
+"""The total height of the gaps within a partition, where the rows take 1."""
 THINNEST = 0.001
-MOST_RIBBONS = 300
+MAX_RIBBONS = 300
 
 
 class Partition(NamedTuple):
@@ -22,29 +22,32 @@ class Partition(NamedTuple):
     title: str
     labels: Ints
     """Each row's part; -1 where the row is absent."""
-    tints: Ints
-    """Each row's group, whose colour it takes on the way to the next stage."""
+    colour_labels: Ints
+    """For each row, the cluster whose colour its ribbon to the next partition takes."""
     numbered: bool = False
-    """Whether each part is one group, and shows its number."""
+    """Whether each part is one cluster, and shows its number."""
 
 
 def flow_chart(
     key: str,
     title: str,
     caption: str,
-    stages: Sequence[Partition],
+    partitions: Sequence[Partition],
     names: Sequence[str],
     colours: Sequence[str],
 ) -> Chart:
-    """Parts are stacked in the order of their labels. `names` and `colours` go by tint."""
-    tops = [_tops(stage.labels) for stage in stages]
+    """An alluvial chart, with each partition's parts stacked in the order of their labels.
+
+    `names` and `colours` are indexed by `Partition.colour_labels`.
+    """
+    tops = [_tops(partition.labels) for partition in partitions]
     ribbons = [
         ribbon
-        for at, (before, after) in enumerate(pairwise(stages))
+        for at, (before, after) in enumerate(pairwise(partitions))
         for ribbon in _ribbons(at, before, after, tops[at : at + 2], names, colours)
     ]
-    parts = [part for at, stage in enumerate(stages) for part in _parts(at, stage, tops[at])]
-    headings = [{"x": at, "text": stage.title} for at, stage in enumerate(stages)]
+    parts = [part for at, each in enumerate(partitions) for part in _parts(at, each, tops[at])]
+    headings = [{"x": at, "text": partition.title} for at, partition in enumerate(partitions)]
     x = quantity("x", axis=None, scale={"nice": False, "padding": 24, "zero": False})
     span = {
         "x": x,
@@ -90,17 +93,17 @@ def _tops(labels: Ints) -> Floats:
     return np.cumsum(steps) - steps
 
 
-def _parts(at: int, stage: Partition, tops: Floats) -> list[Spec]:
-    found = np.unique(stage.labels, return_index=True, return_counts=True)
+def _parts(at: int, partition: Partition, tops: Floats) -> list[Spec]:
+    unique = np.unique(partition.labels, return_index=True, return_counts=True)
     return [
         {
             "x": at,
             "y": float(tops[part]),
-            "y2": float(tops[part] + size / len(stage.labels)),
+            "y2": float(tops[part] + size / len(partition.labels)),
             "tip": counted(size, "row"),
-            "number": str(stage.tints[first]) if stage.numbered else "",
+            "number": str(partition.colour_labels[first]) if partition.numbered else "",
         }
-        for part, first, size in zip(*found, strict=True)
+        for part, first, size in zip(*unique, strict=True)
         if part >= 0
     ]
 
@@ -113,12 +116,12 @@ def _ribbons(
     names: Sequence[str],
     colours: Sequence[str],
 ) -> list[Spec]:
-    """One for each tint that passes from a part of one stage to a part of the next."""
+    """A ribbon for each colour that passes from a part of `before` to a part of `after`."""
     present = (before.labels >= 0) & (after.labels >= 0)
     shape = (len(tops[0]), len(tops[1]), len(colours))
-    paths = (before.labels[present], after.labels[present], before.tints[present])
+    paths = (before.labels[present], after.labels[present], before.colour_labels[present])
     codes, counts = np.unique(np.ravel_multi_index(paths, shape), return_counts=True)
-    sources, targets, tints = np.unravel_index(codes, shape)
+    sources, targets, colour_labels = np.unravel_index(codes, shape)
     heights = counts / len(present)
     starts, ends = _stacked(sources, heights, tops[0]), _stacked(targets, heights, tops[1])
     return [
@@ -126,18 +129,18 @@ def _ribbons(
             "x": [at, at + 0.4, at + 0.6, at + 1],
             "y": np.repeat([starts[one], ends[one]], 2).round(4).tolist(),
             "y2": (np.repeat([starts[one], ends[one]], 2) + heights[one]).round(4).tolist(),
-            "colour": colours[tints[one]],
-            "tip": f"{names[tints[one]]}\n{counted(counts[one], 'row')}",
+            "colour": colours[colour_labels[one]],
+            "tip": f"{names[colour_labels[one]]}\n{counted(counts[one], 'row')}",
         }
-        for one in np.argsort(-counts, kind="stable")[:MOST_RIBBONS]
+        for one in np.argsort(-counts, kind="stable")[:MAX_RIBBONS]
         if heights[one] >= THINNEST
     ]
 
 
 def _stacked(parts: Ints, heights: Floats, tops: Floats) -> Floats:
     """Where each ribbon meets its part, below those that come before it."""
-    reached, found = tops.copy(), np.empty(len(parts))
+    reached, starts = tops.copy(), np.empty(len(parts))
     for ribbon, part in enumerate(parts):
-        found[ribbon] = reached[part]
+        starts[ribbon] = reached[part]
         reached[part] += heights[ribbon]
-    return found
+    return starts

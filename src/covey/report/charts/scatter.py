@@ -1,4 +1,4 @@
-"""Rows as points, marked by colour, shape and the number of their group."""
+"""A scatter plot of rows, with clusters marked by colour, shape and number."""
 
 from dataclasses import dataclass
 
@@ -21,17 +21,17 @@ from covey.report.charts.chart import (
 HEIGHT = 460
 LETTER, LINE = 5.8, 11
 """The width of a letter and the height of a line of the texts beside points, in pixels."""
-MOST_NUMBERS = 150
+MAX_NUMBERS = 150
 
 
 @dataclass(frozen=True)
 class Plane:
-    """Points, and what their two axes are."""
+    """Two-dimensional points with their clusters and axis titles."""
 
     points: Floats
-    groups: Ints
+    clusters: Ints
     centres: Floats
-    """Where each group's number goes."""
+    """Where each cluster's number goes."""
     axes: list[str]
     own_units: bool
     """Whether the numbers along the axes mean anything to a reader."""
@@ -47,7 +47,7 @@ def scatter_chart(
     labels: list[str],
     colours: list[str],
 ) -> Chart:
-    """`tips` show on hover; `texts`, if there are any, are printed where there is room."""
+    """A scatter plot. `tips` show on hover, and any `texts` are printed where there is room."""
     axis = {"labels": plane.own_units, "ticks": plane.own_units, "tickCount": 6}
     scale = {"zero": False, "nice": False, "padding": 24}
     encoding = {
@@ -58,21 +58,21 @@ def scatter_chart(
     if texts:
         layers.append(_texts(plane.points, texts))
     else:
-        layers += _numbers(plane.centres[:MOST_NUMBERS])
+        layers += _numbers(plane.centres[:MAX_NUMBERS])
     return chart("map", title, caption, HEIGHT, encoding=encoding, layer=layers)
 
 
 def _points(plane: Plane, tips: list[str], labels: list[str], colours: list[str]) -> Spec:
     # Columns, not records: the field names would otherwise be repeated for every row.
     x, y = ([float(f"{value:.9g}") for value in axis] for axis in plane.points.T.tolist())
-    rows = {"x": x, "y": y, "group": plane.groups.tolist(), "about": tips}
-    names = [{"group": group, "label": label} for group, label in enumerate(labels)]
+    rows = {"x": x, "y": y, "group": plane.clusters.tolist(), "about": tips}
+    names = [{"group": cluster, "label": label} for cluster, label in enumerate(labels)]
     legend = None
     if len(labels) <= len(COLOURS):
         legend = {"orient": "bottom", "direction": "vertical", "symbolSize": 90}
-    shapes = [SHAPES[group % len(SHAPES)] for group in range(len(labels))]
+    shapes = [SHAPES[cluster % len(SHAPES)] for cluster in range(len(labels))]
 
-    def by_group(looks: list[str]) -> Spec:
+    def by_cluster(looks: list[str]) -> Spec:
         return category("label", scale={"domain": labels, "range": looks}, legend=legend)
 
     return {
@@ -91,13 +91,13 @@ def _points(plane: Plane, tips: list[str], labels: list[str], colours: list[str]
             "size": float(np.clip(30_000 / len(x), 24, 90)),
             "opacity": 0.85 if len(x) < 500 else 0.65,
         },
-        "encoding": {"color": by_group(colours), "shape": by_group(shapes), "tooltip": TOOLTIP},
+        "encoding": {"color": by_cluster(colours), "shape": by_cluster(shapes), "tooltip": TOOLTIP},
     }
 
 
 def _numbers(centres: Floats) -> list[Spec]:
-    """Each group's number on a white halo, for readers who cannot go by colour."""
-    values = [{"group": group, "x": x, "y": y} for group, (x, y) in enumerate(centres.tolist())]
+    """Each cluster's number on a white halo, for readers who cannot go by colour."""
+    values = [{"group": cluster, "x": x, "y": y} for cluster, (x, y) in enumerate(centres.tolist())]
     layer = {"data": {"values": values}, "encoding": {"text": {"field": "group"}}}
     mark = {"type": "text", "fontWeight": "bold", "fontSize": 16 if len(values) <= 20 else 12}
     halo = {"stroke": "white", "strokeWidth": 4, "strokeJoin": "round"}
@@ -105,7 +105,7 @@ def _numbers(centres: Floats) -> list[Spec]:
 
 
 def _texts(points: Floats, texts: list[str]) -> Spec:
-    """Each text shows only in a chart wide enough to keep it clear of the texts before it."""
+    """The layer of point labels. Each shows only if the chart is wide enough for no overlap."""
     x, y = share_of(points - points.min(axis=0), np.ptp(points, axis=0)).T
     reach = np.array([len(text) for text in texts]) * LETTER / 2
     needs = np.zeros(len(texts))
