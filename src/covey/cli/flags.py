@@ -51,7 +51,7 @@ def _parameter(field: dataclasses.Field[Any], heading: str) -> inspect.Parameter
     option = typer.Option(
         flag(field.name), help=field.metadata["help"], metavar=metavar, rich_help_panel=heading
     )
-    annotation = Annotated[_PARSED_AS.get(field.type, str), option]
+    annotation: Any = Annotated[_PARSED_AS.get(field.type, str), option]
     kind = inspect.Parameter.KEYWORD_ONLY
     return inspect.Parameter(field.name, kind, default=field.default, annotation=annotation)
 
