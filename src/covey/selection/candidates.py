@@ -72,19 +72,16 @@ class CandidateGenerator:
 
     def kmeans_labels(self, k: int) -> Ints:
         """The k-means partition from Ward's clusters or a new seeding, by least inertia."""
-        fits = (
-            self._lloyd(self.reduced.points, self._ward.cut(k)),
-            self._kmeans(self.reduced.points, k),
-        )
+        points = self.reduced.points
+        fits = self._lloyd(points, self._ward.cut(k)), self._kmeans(points, k)
         return _renumbered(min(fits, key=lambda fit: fit.inertia).labels)
 
     def fit(self, labels: Ints) -> MixtureGains:
         """How much better than a single Gaussian these clusters fit."""
         likelihood, bic, icl = self._criteria(labels) - self._one_gaussian
         count = self._tied.count
-        return MixtureGains(
-            likelihood, 2 * (likelihood - bic) / np.log(max(count, 2.0)), bic, icl / count
-        )
+        parameters = 2 * (likelihood - bic) / np.log(max(count, 2.0))
+        return MixtureGains(likelihood, parameters, bic, icl / count)
 
     def _criteria(self, labels: Ints) -> Floats:
         """Log-likelihood, BIC and ICL (rows) under tied and full covariances (columns)."""
@@ -98,9 +95,8 @@ class CandidateGenerator:
         return _renumbered(self._kmeans(embedding / lengths, k).labels)
 
     def _kmeans(self, points: Floats, k: int) -> KMeansFit:
-        return kmeans(
-            points, k, weights=self.reduced.weights, seed=self.reduced.seed + k, effort="quick"
-        )
+        weights, seed = self.reduced.weights, self.reduced.seed + k
+        return kmeans(points, k, weights=weights, seed=seed, effort="quick")
 
     def _lloyd(self, points: Floats, labels: Ints) -> KMeansFit:
         start = cluster_means(points, labels, self.reduced.weights)
@@ -124,9 +120,8 @@ def candidate_k_values(generator: CandidateGenerator, limits: Limits) -> list[in
 
     def best_after(tried: list[int]) -> int:
         new = [k for k in tried if usual < k <= max_k and k not in n_separated]
-        n_separated.update(
-            zip(new, parallel_map(lambda k: _n_separated(generator, k), new), strict=True)
-        )
+        counts = parallel_map(lambda k: _n_separated(generator, k), new)
+        n_separated.update(zip(new, counts, strict=True))
         return max(n_separated, key=lambda k: n_separated[k])
 
     strides = np.arange(np.log(max_k / usual) / np.log(_GROWTH) + 1)
@@ -141,7 +136,5 @@ def candidate_k_values(generator: CandidateGenerator, limits: Limits) -> list[in
 def _n_separated(generator: CandidateGenerator, k: int) -> float:
     """The number of separated k-means clusters, less half the number of the others."""
     separation = measure_separation(generator.reduced, generator.kmeans_labels(k))
-    separated = separation.separated | (
-        (separation.depth < _DEPTH) & (separation.z_score > _Z_SCORE)
-    )
-    return float(np.where(separated, 1.0, -0.5).sum())
+    shallow = (separation.depth < _DEPTH) & (separation.z_score > _Z_SCORE)
+    return float(np.where(separation.separated | shallow, 1.0, -0.5).sum())

@@ -69,9 +69,7 @@ def smooth_scores(
     columns = np.array(sample_missing(scores, missing, rng).T, order="C")
     jitters = np.full(len(columns), min(1.0, (_FEW_COLUMNS / len(columns)) ** 2)) * ordered
     pairs = zip(columns, jitters, strict=True)
-    return np.array(
-        [_spread_ties(values, weights, jitter, rng) for values, jitter in pairs]
-    ).T.copy()
+    return np.column_stack([_untie(values, weights, jitter, rng) for values, jitter in pairs])
 
 
 def first_duplicates(scores: Floats) -> Ints:
@@ -95,9 +93,7 @@ def _tie_rate(counts: Ints) -> float:
     return float(counts @ (counts - 1)) / max(rows * (rows - 1), 1)
 
 
-def _spread_ties(
-    values: Floats, weights: Floats, jitter: float, rng: np.random.Generator
-) -> Floats:
+def _untie(values: Floats, weights: Floats, jitter: float, rng: np.random.Generator) -> Floats:
     """Scatter each run of tied values evenly over an interval of its own.
 
     In a fine column the interval is the step to which the value was rounded. In a coarse one its

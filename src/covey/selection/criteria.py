@@ -85,10 +85,8 @@ class Scored(NamedTuple):
 
 def evaluate_candidate(generator: CandidateGenerator, family: str, labels: Ints) -> Candidate:
     """Measure a partition's separation and its fit as a mixture."""
-    reduced = generator.reduced
-    return Candidate(
-        family, labels, reduced, measure_separation(reduced, labels), generator.fit(labels)
-    )
+    separation = measure_separation(generator.reduced, labels)
+    return Candidate(family, labels, generator.reduced, separation, generator.fit(labels))
 
 
 def criteria_matrix(candidates: list[Candidate]) -> Floats:
@@ -169,12 +167,8 @@ def rank(candidates: list[Candidate]) -> list[Scored]:
         chosen = _choose_by_score(admissible)
     if candidates[0].reduced.one_hot.size:
         chosen = _sufficient_latent_classes([one.candidate for one in admissible]) or chosen
-    elif (
-        not chosen.separation.isolated
-        and (mixture := _sufficient_mixture(candidates))
-        and mixture.k > chosen.k
-    ):
-        chosen = mixture
+    elif not chosen.separation.isolated and (mixture := _sufficient_mixture(candidates)):
+        chosen = mixture if mixture.k > chosen.k else chosen
     return sorted(ranked, key=lambda one: one.candidate is not chosen)
 
 
@@ -185,24 +179,16 @@ def _choose_by_density(ranked: list[Candidate]) -> Candidate:
     """
     isolated = _finest([c for c in ranked if c.separation.isolated])
     finer = [c for c in ranked if isolated is None or _refines(c, isolated)]
-    clear = max(
-        (c for c in finer if c.separation.separated.all()), key=lambda c: c.k, default=isolated
-    )
+    separated = [c for c in finer if c.separation.separated.all()]
+    clear = max(separated, key=lambda c: c.k, default=isolated)
     if clear is None:
-        weak = [c for c in ranked if _credibly_weakly_isolated(c)]
-        return (
-            ranked[0]
-            if ranked[0].separation.has_significant_valleys
-            else _finest(weak) or ranked[0]
-        )
+        weak = _finest([c for c in ranked if _credibly_weakly_isolated(c)])
+        return weak if weak and not ranked[0].separation.has_significant_valleys else ranked[0]
     # Shallow valleys will do for a candidate that scores better too. Inside a band, where arcs of
     # a ring compete, they must be beyond chance.
     for c in ranked[: ranked.index(clear)]:
-        if (
-            c in finer
-            and c.k >= clear.k
-            and (c.separation.has_significant_valleys if isolated else c.separation.has_valleys)
-        ):
+        valleys = c.separation.has_significant_valleys if isolated else c.separation.has_valleys
+        if valleys and c in finer and c.k >= clear.k:
             return c
     return clear
 
@@ -241,16 +227,9 @@ def _choose_by_score(ranked: list[Scored]) -> Candidate:
     """
     best, top, agreement = ranked[0]
     clear = [one for one in ranked if one.candidate.separation.separated.all()]
-    finer = [
-        c
-        for c, score, _ in clear
-        if c.k > best.k
-        and (
-            c.separation.has_empty_valleys
-            or (score > top - _SCORE_TOLERANCE and _fits_better(c, best))
-        )
-    ]
-    if finer:
+    close = [c for c, score, _ in clear if score > top - _SCORE_TOLERANCE and _fits_better(c, best)]
+    empty = [c for c, *_ in clear if c.separation.has_empty_valleys]
+    if finer := [c for c, *_ in clear if c.k > best.k and c in close + empty]:
         return max(finer, key=lambda c: c.k)
     finest, _, support = max(clear, key=lambda one: one.candidate.k, default=ranked[0])
     # Subclusters of a skewed cluster fit better than the whole, but each family cuts them its own

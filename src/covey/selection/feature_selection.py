@@ -101,9 +101,8 @@ def _widely_related(trend: Floats, n_rows: int) -> Bools:
     # Related columns err together, which widens the sum's spread (Satterthwaite, 1946).
     spread = 1 + np.maximum(trend.sum() / len(trend) - others / n_rows, 0)
     total = np.maximum(trend.sum(axis=1) * n_rows, 0)
-    return total / spread > _chi_squared(
-        _normal_quantile(_FALSE_POSITIVE_RATE / len(trend)), others / spread
-    )
+    threshold = _normal_quantile(_FALSE_POSITIVE_RATE / len(trend))
+    return total / spread > _chi_squared(threshold, others / spread)
 
 
 def _terms(features: Floats, degree: int) -> Floats:

@@ -93,9 +93,8 @@ def select(data: SearchInput, fitness: str, all_columns: bool, flight: Flight) -
     most, least = min(most, len(points)), data.min_share or 0.0
     fitter = functools.partial(tiled_fitter, most=most, seed=data.seed)
     scores = SubsetScores(points, weights, owners, fitter, random, least)
-    score = (
-        scores.calinski_harabasz if _usable_fitness(fitness, columns) == "ch" else scores.calibrated
-    )
+    is_raw = _usable_fitness(fitness, columns) == "ch"
+    score = scores.calinski_harabasz if is_raw else scores.calibrated
     found = crow_search(Encoding(fewest, most, columns, not all_columns), score, flight, random)
     for k, mask, value in found.solutions:
         fit = kmeans(points[:, mask[owners]], k, weights=weights, seed=data.seed)

@@ -102,11 +102,8 @@ class ReducedSample:
     @property
     def mixture_dimensions(self) -> int:
         """How many coordinates a mixture of these rows can use."""
-        return min(
-            self.points.shape[1],
-            _MAX_MIXTURE_DIMENSIONS,
-            max(len(self.points) // _ROWS_PER_DIMENSION, 3),
-        )
+        by_rows = max(len(self.points) // _ROWS_PER_DIMENSION, 3)
+        return min(self.points.shape[1], _MAX_MIXTURE_DIMENSIONS, by_rows)
 
     @cached_property
     def jittered(self) -> Floats:
@@ -150,16 +147,12 @@ def reduce_dimensions(
     variances, coarseness = points.var(axis=0), _coarseness(points[few])
     # A change of level moves two indicators, so its step is longer than either of them shows.
     quantisation = variances * coarseness * (1 + indicator)
-    quantisation_cov = (inner.matrix.T * quantisation) @ inner.matrix + 1e-9 * np.eye(
-        matrix.shape[1]
-    )
+    noise = (inner.matrix.T * quantisation) @ inner.matrix + 1e-9 * np.eye(matrix.shape[1])
     fine = variances @ (coarseness < _FINE) / max(variances.sum(), 1e-300)
-    reg_covar = quantisation_cov * np.interp(fine, (0, 1), _REG_COVAR_FACTORS)
+    reg_covar = noise * np.interp(fine, (0, 1), _REG_COVAR_FACTORS)
     one_hot = _one_hot(points, [f.kind for f in data.features if f.source not in left_out])
-    projection = Projection(mean, matrix)
-    return ReducedSample(
-        inner.apply(points), weights, projection, quantisation_cov, reg_covar, data.seed, one_hot
-    )
+    projected, projection = inner.apply(points), Projection(mean, matrix)
+    return ReducedSample(projected, weights, projection, noise, reg_covar, data.seed, one_hot)
 
 
 def _one_hot(points: Floats, kinds: Sequence[str]) -> Floats:

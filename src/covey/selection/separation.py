@@ -174,9 +174,7 @@ def find_valleys(
     subclusters to pairs of clusters. Every row is held out once in each of a few splits; counts are
     averaged.
     """
-    members = [
-        np.flatnonzero(subclusters == subcluster) for subcluster in range(subclusters.max() + 1)
-    ]
+    members = [np.flatnonzero(subclusters == one) for one in range(subclusters.max() + 1)]
     splits = min(max(_ROWS_COUNTED // len(subclusters), 1), _MAX_SPLITS)
     halves = [_half(subclusters, rng) for _ in range(splits)]
 

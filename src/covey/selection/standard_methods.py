@@ -58,9 +58,7 @@ def search_mixture(data: SearchInput) -> SearchResult:
             for mixture in (refitted.mixture, fit.mixture):
                 predictor = Projected(full_data.projection, mixture)
                 labels = predictor.predict(data.points).labels
-                if predictor.k == fit.mixture.k and limits.allows(
-                    labels, data.weights, predictor.k
-                ):
+                if mixture.k == fit.mixture.k and limits.allows(labels, data.weights, mixture.k):
                     note = f"The mixture's covariances are {shape}."
                     result = SearchResult("mixture", predictor, labels, notes=[note])
                     rows = full_data.projection.apply(data.points)
@@ -93,12 +91,9 @@ def _best_shape(
     reduced: ReducedSample, fitters: dict[Shape, MixtureFitter], limits: Limits, k: int
 ) -> Trial | None:
     start = kmeans(reduced.points, k, weights=reduced.weights, seed=reduced.seed).labels
-    trials = [(shape, fitter.fit(start)) for shape, fitter in fitters.items()]
-    valid = [
-        one
-        for one in trials
-        if one[1].mixture.k == k and limits.allows(one[1].labels, reduced.weights, k)
-    ]
+    fits = {shape: fitter.fit(start) for shape, fitter in fitters.items()}
+    full = {shape: fit for shape, fit in fits.items() if fit.mixture.k == k}
+    valid = [one for one in full.items() if limits.allows(one[1].labels, reduced.weights, k)]
     return max(valid, key=lambda trial: trial[1].bic, default=None)
 
 

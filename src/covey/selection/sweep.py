@@ -100,9 +100,8 @@ def elbow(values: Sequence[int], inertias: Sequence[float]) -> int:
 
 def _result(method: str, trials: dict[int, Trial], best: int, score_name: str) -> SearchResult:
     options = [Alternative(method, k, trial.score, trial.labels) for k, trial in trials.items()]
-    result = with_partitions_by_k(
-        SearchResult(method, trials[best].predictor, trials[best].labels), options, score_name
-    )
+    chosen = SearchResult(method, trials[best].predictor, trials[best].labels)
+    result = with_partitions_by_k(chosen, options, score_name)
     if len(trials) == 1:
         return result
     values, inertias = list(trials), [trial.inertia for trial in trials.values()]

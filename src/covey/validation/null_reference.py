@@ -54,9 +54,8 @@ def excess_structure(scores: Floats, rng: np.random.Generator) -> Excess | None:
     # Most tables lose to one of the first references, so only the later ones are fitted together.
     for shapes in (_DISTRIBUTIONS[:1], _DISTRIBUTIONS[1:4], _DISTRIBUTIONS[4:]):
         references = [reference_sample(scores, shape, rng) for shape in shapes]
-        for inertias in parallel_map(
-            partial(_relative_inertias, sizes=sizes, splits=list(gains)), references
-        ):
+        measure = partial(_relative_inertias, sizes=sizes, splits=list(gains))
+        for inertias in parallel_map(measure, references):
             gains = {k: min(gain, 1 - observed[k] / inertias[k]) for k, gain in gains.items()}
         gains = {k: gain for k, gain in gains.items() if gain > margin}
         if not gains:

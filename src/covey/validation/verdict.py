@@ -93,9 +93,8 @@ def _one_row_each(
     data: SearchInput, result: SearchResult, entities: Ints
 ) -> tuple[SearchInput, SearchResult]:
     """Keep each entity's first row, which is a random one, and a row of every cluster."""
-    rows = np.union1d(
-        *(np.unique(each, return_index=True)[1] for each in (entities, result.labels))
-    )
+    firsts = [np.unique(each, return_index=True)[1] for each in (entities, result.labels)]
+    rows = np.union1d(*firsts)
     weights, missing = (None if x is None else x[rows] for x in (data.weights, data.missing))
     some = replace(data, points=data.points[rows], weights=weights, missing=missing)
     return some, replace(result, labels=result.labels[rows])
@@ -160,9 +159,8 @@ def _valley_sets(tested: _TestData, rng: np.random.Generator) -> list[list[Valle
         return [coarse]
     # Subclusters settle on chance clumps, so a valley must also show between subclusters cut
     # otherwise, and pays for chance a second time.
-    again = {
-        one.clusters: one for one in _subcluster_valleys(tested, _SUBCLUSTER_ROWS * 3 // 4, rng)
-    }
+    recut = _subcluster_valleys(tested, _SUBCLUSTER_ROWS * 3 // 4, rng)
+    again = {one.clusters: one for one in recut}
     fine = [min(one, again.get(one.clusters, one), key=_EVIDENCE) for one in fine]
     return [coarse, [replace(one, evidence=max(one.evidence - _CHANCE, 0.0)) for one in fine]]
 
@@ -201,9 +199,8 @@ def _subcluster_labels(points: Floats, max_count: int, size: int, rng: np.random
 def _total_evidence(valleys: list[Valley], clusters: Ints) -> float:
     """The evidence beyond chance. A cluster too small to split in halves gives none."""
     large = np.bincount(clusters) >= _MIN_CLUSTER_ROWS
-    return sum(
-        max(one.evidence - _CHANCE, 0.0) for one in valleys if large[list(one.clusters)].all()
-    )
+    counted = [one for one in valleys if large[list(one.clusters)].all()]
+    return sum(max(one.evidence - _CHANCE, 0.0) for one in counted)
 
 
 def _excess(tested: _TestData, rng: np.random.Generator) -> Excess | None:
