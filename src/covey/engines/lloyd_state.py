@@ -4,7 +4,7 @@ A cost model decides when to sort the rows, and for which pruning. It affects sp
 """
 
 import platform
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -218,9 +218,11 @@ class LloydState:
         sort_means, elkan = self._pruning == "sort_means", self._pruning == "elkan"
         mode = Mode(not self._is_packed, self._keep_packed, sort_means, elkan, row_bounds.size > 0)
         ranking = centres.ranked() if sort_means else self._unranked
-        arrays = self._bounds, self._workspace, row_bounds
+        # Numba finds the type of a plain tuple several times faster than that of a named one.
+        plain: tuple[Any, ...] = self._rows[:], mode[:], self._bounds[:], self._workspace[:]
+        rows, flags, bounds, workspace = plain
         queued, self._tried, self._near_ties, self._drift = assign(
-            self._rows, centres.exact, self.centres, ranking, mode, *arrays
+            rows, centres.exact, self.centres, ranking, flags, bounds, workspace, row_bounds
         )
         self.centres, self._is_packed, self._passes = centres.exact, True, self._passes + 1
         return self._workspace.queue[:queued]
