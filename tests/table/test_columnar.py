@@ -119,3 +119,18 @@ def test_without_pyarrow_the_remedy_is_named(tmp_path, monkeypatch, capfd):
     with pytest.raises(covey.CoveyError, match="pip install pyarrow"):
         covey.read(path)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("engine", ["memory", "disk"])
+@pytest.mark.parametrize("zoned", [False, True], ids=["Polars", "PyArrow"])
+def test_a_named_pandas_index_forms_no_clusters(tmp_path, engine, zoned):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=200) + 12 * (np.arange(200) % 2)
+    frame = pd.DataFrame({"depth": rng.normal(size=200), "shelf": rng.choice(["a", "b"], 200)})
+    frame = frame.assign(x=x, **({"when": NOON} if zoned else {}))
+    path = tmp_path / "saved [1].parquet"
+    frame.set_index(["depth", "shelf"]).to_parquet(path)
+    result = covey.cluster(path, k=2, method="kmeans", engine=engine)
+    roles = {column["name"]: column["role"] for column in covey.inspect(path)["columns"]}
+    assert roles["depth"] == roles["shelf"] == "identifier"
+    assert result.model.columns == ["x"]

@@ -10,8 +10,7 @@ import pytest
 from covey.errors import CoveyError
 from covey.io.read import read_table
 from covey.io.sources import delimited
-from covey.table import infer_formats as columns
-from covey.table import infer_numbers as numbers
+from covey.table import infer_formats, infer_numbers
 from covey.table.read_options import ReadOptions
 
 SEEDS = range(3)
@@ -57,9 +56,9 @@ def test_bare_digits_are_read_as_the_careful_way_reads_them(seed, monkeypatch):
     frames = [pl.DataFrame({"a": column(), "b": column()}) for _ in range(25)]
     quick = list(map(read_table, frames))
     for module, name in [
-        (columns, "plain_numbers"),
-        (numbers, "plain_numbers"),
-        (numbers, "_plainly_in_doubt"),
+        (infer_formats, "plain_numbers"),
+        (infer_numbers, "plain_numbers"),
+        (infer_numbers, "_plain_ambiguous_numbers"),
     ]:
         monkeypatch.setattr(module, name, lambda sample: None)
     for table, careful in zip(quick, map(read_table, frames), strict=True):

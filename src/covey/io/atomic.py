@@ -15,7 +15,7 @@ SIGNATURES = {
     ".png": b"tEXtSoftware\0Covey",
     ".svg": b'data-generator="Covey"',
 }
-"""What stands near the start of a file that Covey wrote, and that a later run may replace."""
+"""By suffix, the bytes that mark a file as written by Covey, so that a later run may replace it."""
 
 
 class _Batch(NamedTuple):
@@ -77,7 +77,7 @@ def write_whole(target: str | Path, content: bytes) -> None:
 
 @contextmanager
 def all_or_none() -> Iterator[_Batch]:
-    """Hold back every `atomic_path` in the block, until the outermost such block has ended."""
+    """Defer the rename of every `atomic_path` until the outermost such block has succeeded."""
     if (batch := _batch.get()) is not None:
         yield batch
         return

@@ -1,4 +1,4 @@
-"""Cut a source into pieces that can each be read alone, in any process and more than once."""
+"""Cut a source into chunks that can each be read alone, in any process and more than once."""
 
 import io
 import re
@@ -17,8 +17,10 @@ from covey.io import limits
 from covey.io.read import is_download, partitioned_files, read_cells
 from covey.io.sources import columnar
 from covey.io.sources.compression import opener_of, unpacking
-from covey.io.sources.database import is_url, read_batches, sqlite_url
-from covey.io.sources.delimited import Dialect, find_dialect
+from covey.io.sources.connection import is_url
+from covey.io.sources.csv_rows import Dialect, ends_in_quotes
+from covey.io.sources.database import read_batches, sqlite_url
+from covey.io.sources.delimited import find_dialect
 from covey.io.sources.files import SQLITE, damage_reported, read_bytes
 from covey.io.sources.frames import read_object
 from covey.io.sources.paths import Partition, with_partition
@@ -26,11 +28,11 @@ from covey.io.sources.records import LOOKS_LIKE_JSON
 from covey.table.read_options import ReadOptions
 from covey.table.table import Cells
 
-_LEAD_BYTES = 160_000
+_HEAD_BYTES = 160_000
 """More than the part of a text from which its dialect and header are found."""
 _BYTES_PER_OBJECT = 32
-# Columns take less room to read than text, and a row group is decoded for each piece that it meets.
-_COLUMNAR_SIZES = 2
+# Columnar chunks are larger: they take less memory to read, and each decodes whole row groups.
+_COLUMNAR_FACTOR = 2
 _UTF_16 = re.compile(rb"\xfe\xff|\xff\xfe(?!\0\0)")
 _COLUMNAR = (b"PAR1\x15", b"ARROW1\0")
 
@@ -42,7 +44,7 @@ class Chunk(ABC):
     partition: Partition = field(default=(), kw_only=True)
 
     def read(self) -> Cells:
-        """Its cells. Row numbers count from the start of the piece."""
+        """Read the chunk's cells. Row numbers count from the start of the chunk."""
         return with_partition(self._read(), self.partition)
 
     @abstractmethod
@@ -50,8 +52,8 @@ class Chunk(ABC):
 
 
 @dataclass(frozen=True)
-class HeldChunk(Chunk):
-    """Rows that had to be read to be found."""
+class InMemoryChunk(Chunk):
+    """Rows in memory, from a source that cannot be read again by position."""
 
     cells: Cells
 
@@ -89,26 +91,29 @@ class _Span(NamedTuple):
     stop: int
 
 
-class _Lead(NamedTuple):
+class _Head(NamedTuple):
     """The first lines of a text, and what reading them alone gives."""
 
     text: bytes | _Span
     rows: int
     lines: int
-    said: frozenset[str]
+    messages: frozenset[str]
 
 
 @dataclass(frozen=True)
 class TextChunk(Chunk):
-    """Whole lines of a text. A later piece is read behind the text's first lines, which are then
-    dropped, so it gets the same dialect, header and treatment as if the text were read at once.
+    """Whole rows of a text file, as bytes or as a byte range.
+
+    A later chunk is parsed after the file's head, whose rows are then dropped. So it gets the same
+    dialect and header as if the file were read at once.
     """
 
     path: Path | None
     name: str
     options: ReadOptions
     text: bytes | _Span
-    lead: _Lead | None = None
+    lead: _Head | None = None
+    """The head of the file; None for the first chunk, which holds it."""
 
     def _read(self) -> Cells:
         lead = self.lead
@@ -117,8 +122,8 @@ class TextChunk(Chunk):
         cells.paths = () if self.path is None else (self.path,)
         if lead is not None:
             cells.frame = cells.frame[lead.rows :]
-            cells.notes = [note for note in cells.notes if note not in lead.said]
-            cells.caveats = [caveat for caveat in cells.caveats if caveat not in lead.said]
+            cells.notes = [note for note in cells.notes if note not in lead.messages]
+            cells.caveats = [caveat for caveat in cells.caveats if caveat not in lead.messages]
             if cells.row_numbers is not None:
                 cells.row_numbers = cells.row_numbers[lead.rows :] - lead.lines
         return cells
@@ -134,9 +139,9 @@ class TextChunk(Chunk):
 
 
 def cut(source: Any, options: ReadOptions, size: int) -> Iterator[Chunk]:
-    """Pieces of about `size` bytes, in order. A format that cannot be cut is read whole first."""
+    """Chunks of about `size` bytes, in order. A format that cannot be cut is read whole first."""
     if is_url(source) and not is_download(source):
-        yield from map(HeldChunk, read_batches(source, options, size // _BYTES_PER_OBJECT))
+        yield from map(InMemoryChunk, read_batches(source, options, size // _BYTES_PER_OBJECT))
     elif isinstance(source, str) and source == "-":
         with damage_reported(name := "standard input"):
             yield from _cut_stream(sys.stdin.buffer, None, name, options, size)
@@ -155,8 +160,8 @@ def unpacked_size(path: Path) -> int:
         is_columnar = start.startswith(_COLUMNAR)
         if is_columnar and (scanned := columnar.scanned_schema(path, start[:4])):
             return scanned[0] * _row_bytes(scanned[1])
-    is_packed = is_columnar or opener_of(start) or start.startswith(b"PK\3\4")
-    return path.stat().st_size * (5 if is_packed else 1)
+    is_compressed = is_columnar or opener_of(start) or start.startswith(b"PK\3\4")
+    return path.stat().st_size * (5 if is_compressed else 1)
 
 
 def _cut_file(path: Path, options: ReadOptions, size: int) -> Iterator[Chunk]:
@@ -174,7 +179,7 @@ def _cut_file(path: Path, options: ReadOptions, size: int) -> Iterator[Chunk]:
 def _cut_columnar(path: Path, magic: bytes, size: int) -> Iterator[Chunk]:
     if scanned := columnar.scanned_schema(path, magic):
         rows, schema = scanned
-        step = -(-rows // (rows * _row_bytes(schema) // (_COLUMNAR_SIZES * size) + 1)) or 1
+        step = -(-rows // (rows * _row_bytes(schema) // (_COLUMNAR_FACTOR * size) + 1)) or 1
         yield from (ColumnarChunk(path, magic, at, step) for at in range(0, rows, step))
     else:
         for cells in columnar.read_batches(path, magic):
@@ -184,34 +189,34 @@ def _cut_columnar(path: Path, magic: bytes, size: int) -> Iterator[Chunk]:
 def _cut_stream(
     file: Any, path: Path | None, name: str, options: ReadOptions, size: int
 ) -> Iterator[Chunk]:
-    """Lines of a plain file are only pointed at. Those that had to be unpacked are held."""
+    """Cut text: into byte ranges if it is a plain file, and otherwise into bytes in memory."""
     stream = file
     if opener := opener_of(file.peek(16)):
         stream = unpacking(opener, file, path.stat().st_size if path else 0)
     if _UTF_16.match(stream.peek(4)):
-        stream, options = _Recoded(stream, "utf-16", "utf-8"), replace(options, encoding=None)
+        stream, options = _Transcoded(stream, "utf-16", "utf-8"), replace(options, encoding=None)
     in_place = stream is file and path is not None and path.is_file()
-    start = stream.read(min(size, _LEAD_BYTES))
+    start = stream.read(min(size, _HEAD_BYTES))
     is_lines = bool(re.search(r"(?i)\.(?:jsonl|ndjson)\b", name))
     if b"\0" in start or (LOOKS_LIKE_JSON.match(start) and not is_lines):
         cells = read_bytes(start + stream.read(), name, options)
         yield from _slices(replace(cells, paths=(path,) if path else ()), size)
         return
-    if start.count(b"\r") > start.count(b"\n") + 1 and not isinstance(stream, _Recoded):
-        stream = _Recoded(stream, "latin-1", "latin-1")
+    if start.count(b"\r") > start.count(b"\n") + 1 and not isinstance(stream, _Transcoded):
+        stream = _Transcoded(stream, "latin-1", "latin-1")
     dialect = None if is_lines else _dialect(start, options)
     start = _to_row_end(start, stream, dialect)
     text, at, lead = start + _to_row_end(stream.read(size), stream, dialect), 0, None
     while text or not at:
         if at and lead is None:
-            lead = _lead(start, _Span(0, len(start)) if in_place else start, name, options)
+            lead = _read_head(start, _Span(0, len(start)) if in_place else start, name, options)
         yield TextChunk(path, name, options, _Span(at, at + len(text)) if in_place else text, lead)
         at += len(text) or 1
         text = _to_row_end(stream.read(size), stream, dialect)
 
 
-class _Recoded:
-    """A stream in an encoding whose line breaks are single bytes. Any of them ends a line."""
+class _Transcoded:
+    """A transcoded stream in which CR, LF and CRLF each end a line."""
 
     def __init__(self, stream: IO[bytes], own: str, wanted: str) -> None:
         self._text, self._wanted = io.TextIOWrapper(stream, own, newline=""), wanted
@@ -224,56 +229,42 @@ class _Recoded:
 
 
 def _dialect(start: bytes, options: ReadOptions) -> Dialect:
-    with suppress(CoveyError):  # Reading the first piece will name the fault, and the file.
+    with suppress(CoveyError):  # Reading the first chunk will name the fault, and the file.
         return find_dialect(start.decode("utf-8-sig", "replace"), options.delimiter)
     return Dialect(",")
 
 
-def _lead(text: bytes, reference: bytes | _Span, name: str, options: ReadOptions) -> _Lead:
+def _read_head(text: bytes, reference: bytes | _Span, name: str, options: ReadOptions) -> _Head:
     cells = read_bytes(text, name, options)
     lines = 0 if cells.row_numbers is None else int(cells.row_numbers[-1])
-    return _Lead(reference, len(cells.frame), lines, frozenset([*cells.notes, *cells.caveats]))
+    return _Head(reference, len(cells.frame), lines, frozenset([*cells.notes, *cells.caveats]))
 
 
 def _to_row_end(text: bytes, stream: IO[bytes], dialect: Dialect | None) -> bytes:
-    """Read on to a line break outside quotes. A quote that no cell could close is a stray one."""
-    lines = [text + stream.readline()]
-    is_open = dialect is not None and _ends_in_quotes(lines[0], dialect, False)
-    extra = 0
-    while is_open and extra < limits.MAX_CELL_CHARACTERS and (line := stream.readline()):
-        lines.append(line)
-        extra += len(line)
-        is_open = dialect is not None and _ends_in_quotes(line, dialect, True)
+    """Extend `text` from the stream to the next line break that is outside quotes."""
+
+    def is_open(lines: bytes, was_open: bool) -> bool:
+        tail = lines[-limits.MAX_CELL_CHARACTERS :].decode("utf-8-sig", "replace")
+        return dialect is not None and ends_in_quotes(tail, dialect, was_open)
+
+    lines, extra = [text + stream.readline()], 0
+    # A quote that stays open for longer than any cell is a stray one.
+    while extra < limits.MAX_CELL_CHARACTERS and lines[-1] and is_open(lines[-1], extra > 0):
+        lines.append(stream.readline())
+        extra += len(lines[-1])
     return b"".join(lines)
 
 
-def _ends_in_quotes(text: bytes, dialect: Dialect, is_open: bool) -> bool:
-    """Whether a cell is open after whole lines, if one `is_open` before them.
-
-    Doubled quotes change nothing. Any other closes an open cell, but opens one only where a cell
-    starts. So the text is read backwards, up to the last quote that cannot have opened a cell.
-    """
-    quote, tail = dialect.quote.encode(), text[-limits.MAX_CELL_CHARACTERS :]
-    if quote not in tail:
-        return is_open
-    if dialect.escape:
-        tail = re.sub(rb"\\.", b"_", tail)
-    flipped = False
-    for before in re.finditer(rb"(?s)%b(?=(.?))" % quote, tail.replace(2 * quote, b"")[::-1]):
-        if before[1] not in dialect.delimiter.encode() + b"\r\n":
-            return flipped
-        flipped = not flipped
-    return is_open != flipped
-
-
 def _slices(cells: Cells, size: int) -> Iterator[Chunk]:
+    """Cut cells that are already in memory."""
     step = max(size // _row_bytes(cells.frame.schema), 1)
     for at in range(0, len(cells.frame), step):
         numbers = cells.row_numbers
         if numbers is not None:
             numbers = numbers[at : at + step] - (numbers[at - 1] if at else 0)
-        yield HeldChunk(replace(cells, frame=cells.frame[at : at + step], row_numbers=numbers))
+        yield InMemoryChunk(replace(cells, frame=cells.frame[at : at + step], row_numbers=numbers))
 
 
 def _row_bytes(schema: pl.Schema) -> int:
+    """Estimate the memory that one row takes."""
     return sum(8 if dtype.is_numeric() else 48 for dtype in schema.values()) or 1

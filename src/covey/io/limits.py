@@ -25,7 +25,7 @@ def check_columns(count: int) -> None:
 
 
 def check_grid(rows: int, columns: int) -> None:
-    """Refuse a grid that a few far-flung cells would blow up."""
+    """Refuse a grid of too many cells, counting the empty ones."""
     check_columns(columns)
     if rows * columns > MAX_GRID_CELLS:
         raise CoveyError(
@@ -44,7 +44,7 @@ def check_empty_xls_cells(count: int, rows: int, columns: int) -> None:
 
 
 def long_cell(column: str | None = None) -> CoveyError:
-    """The fault of a cell that is too long."""
+    """The error for a cell that is too long."""
     remedy = f"remove the column {quoted(column)}" if column else "check that the file is a table"
     return CoveyError(
         f"A cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters. "

@@ -1,4 +1,4 @@
-"""Choose the types of a typed output: a column gets one only if it prints back as it came."""
+"""Choose column types for a typed output, such that every value prints back as it was read."""
 
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -78,7 +78,7 @@ def _texts(cells: pl.Series, format: CellFormat) -> pl.Series:
 
 
 def _forms(first: str) -> list[Form]:
-    """What a column with this cell could be, best first."""
+    """The candidate types for a column that holds this cell, best first."""
     forms: list[Form] = [(pl.Int64(), _INTEGER), (pl.Date(), _DATE)]
     forms += [(pl.Float64(), pattern) for pattern in _FLOATS]
     places = len(first.partition(".")[2])
@@ -94,6 +94,7 @@ def _parsed(texts: pl.Series, dtype: pl.DataType) -> pl.Series:
 
 
 def _prints_back(texts: pl.Series, dtype: pl.DataType, pattern: str) -> bool:
+    """Whether every text survives a round trip through `dtype`."""
     if not texts.str.contains(pattern).all() or (values := _parsed(texts, dtype)).has_nulls():
         return False
     if dtype != pl.Float64:

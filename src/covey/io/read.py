@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from covey.errors import CoveyError
-from covey.io.sources.database import is_url, read_database
+from covey.io.sources.connection import is_url
+from covey.io.sources.database import read_database
 from covey.io.sources.files import read_bytes, read_files
 from covey.io.sources.frames import read_object
 from covey.io.sources.paths import Partition, find_files
@@ -42,7 +43,7 @@ def read_table(
 
 
 def with_saved_keys(options: ReadOptions, saved: Pivot | None, headers: list[str]) -> ReadOptions:
-    """The options for typing the cells, which name the entities of a model's pivot too."""
+    """The read options, with `rows` set to the entity columns of a model's pivot."""
     if saved is None or not saved.applies_to(headers):
         return options
     found = matched_headers(saved.sources, headers)
@@ -50,7 +51,7 @@ def with_saved_keys(options: ReadOptions, saved: Pivot | None, headers: list[str
 
 
 def type_cells(cells: Cells, options: ReadOptions, saved: dict[str, CellFormat]) -> Table:
-    """Decide the format of each column that has none `saved`, and apply them all."""
+    """Infer the format of each column that has none `saved`, and parse all columns."""
     if cells.frame.is_empty():
         raise CoveyError(f"There are no rows in {cells.name}. Give a table that has some.")
     guesses = decide_formats(cells, options, saved)
@@ -84,12 +85,12 @@ def as_written(table: Table, columns: list[str]) -> Table:
 
 
 def source_files(source: Any) -> list[Path]:
-    """The files that a source names. None, if it is of another kind."""
+    """The files that a source names; empty if it is of another kind."""
     return list(partitioned_files(source))
 
 
 def partitioned_files(source: Any) -> dict[Path, Partition]:
-    """The same, with the partition of each."""
+    """The files that a source names, each with its Hive partition."""
     given = source if isinstance(source, list | tuple) else [source]
     is_files = all(_is_path(each) and each != "-" and not is_url(each) for each in given)
     return find_files(given) if is_files else {}
@@ -103,10 +104,14 @@ def read_cells(source: Any, options: ReadOptions) -> Cells:
         return read_database(source, options)
     if isinstance(source, str) and source == "-":
         return read_bytes(sys.stdin.buffer.read(), "standard input", options)
-    if isinstance(source, str | os.PathLike):
+    if _is_path(source):
         return read_files([Path(source)], options)
     if isinstance(source, list | tuple) and source and all(map(_is_path, source)):
-        return read_cells(source[0], options) if len(source) == 1 else _read_paths(source, options)
+        if len(source) > 1 and any(map(is_url, source)):
+            raise CoveyError(
+                "A database cannot be read together with other sources. Give it alone."
+            )
+        return read_cells(source[0], options) if len(source) == 1 else read_files(source, options)
     if hasattr(source, "read") and not hasattr(source, "shape"):
         data, name = source.read(), Path(str(getattr(source, "name", "table"))).name
         return read_bytes(data.encode() if isinstance(data, str) else data, name, options)
@@ -120,9 +125,3 @@ def is_download(url: str) -> bool:
 
 def _is_path(item: object) -> bool:
     return isinstance(item, str | os.PathLike)
-
-
-def _read_paths(paths: Any, options: ReadOptions) -> Cells:
-    if any(map(is_url, paths)):
-        raise CoveyError("A database cannot be read together with other sources. Give it alone.")
-    return read_files(paths, options)

@@ -1,4 +1,4 @@
-"""Write the user's rows with their groups, as CSV, Excel, Parquet or a database table."""
+"""Write the user's rows with their cluster labels, as CSV, Excel, Parquet or a database table."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Set
@@ -39,7 +39,7 @@ def check_height(target: str | Path, rows: int) -> None:
 
 
 def write_excel(frame: pl.DataFrame, file: IO[bytes]) -> None:
-    """One sheet, in which every text stays text."""
+    """Write a workbook of one sheet, in which every text stays text."""
     import xlsxwriter
 
     texts = (column.str.len_chars() for column in frame if column.dtype == pl.String)
@@ -57,8 +57,8 @@ def write_excel(frame: pl.DataFrame, file: IO[bytes]) -> None:
             sheet.add_write_handler(str, write_cell_text)
             sheet.add_write_handler(float, _write_float)
             shown = [_number_format(dtype) for dtype in frame.dtypes]
-            looks = {text: book.add_format({"num_format": text}) for text in shown if text}
-            styles = [looks.get(text) for text in shown]
+            cell_formats = {text: book.add_format({"num_format": text}) for text in shown if text}
+            styles = [cell_formats.get(text) for text in shown]
             sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
             sheet.freeze_panes(1, 0)
             sheet.set_column(0, frame.width - 1, 18)
@@ -71,7 +71,10 @@ def write_excel(frame: pl.DataFrame, file: IO[bytes]) -> None:
 
 
 def _number_format(dtype: pl.DataType) -> str:
-    """Excel's own would drop a decimal's last zeros, and round an integer of 12 digits."""
+    """The Excel number format for a type.
+
+    Excel's own would drop a decimal's last zeros, and round an integer of 12 digits.
+    """
     if isinstance(dtype, pl.Decimal) and dtype.scale:
         return "0." + "0" * dtype.scale
     if dtype.is_integer() or dtype.is_decimal():
@@ -80,18 +83,21 @@ def _number_format(dtype: pl.DataType) -> str:
 
 
 class _AllDigits(float):
-    """XlsxWriter prints 16 digits of a number, and some floats need 17."""
+    """A float that formats with all its digits: XlsxWriter prints 16, and some need 17."""
 
     def __format__(self, _: str) -> str:
         return repr(float(self))
 
 
-def _write_float(page: Any, row: int, column: int, value: float, look: Any = None) -> int:
-    return page.write_number(row, column, _AllDigits(value), look)
+def _write_float(sheet: Any, row: int, column: int, value: float, style: Any = None) -> int:
+    return sheet.write_number(row, column, _AllDigits(value), style)
 
 
 def _for_excel(column: pl.Series) -> pl.Series:
-    """Excel keeps 15 digits, has no NaN, and knows no date before 1900."""
+    """Replace NaN by null, and cast to text what Excel cannot hold exactly.
+
+    Excel keeps 15 digits, has no NaN, and knows no date before 1900.
+    """
     if column.dtype.is_float():
         return column.fill_nan(None)
     is_long = (
@@ -101,12 +107,15 @@ def _for_excel(column: pl.Series) -> pl.Series:
     return column.cast(pl.String) if is_long or is_early else column
 
 
-def write_cell_text(page: Any, row: int, column: int, text: str, look: Any = None) -> int:
-    """Whatever its options, XlsxWriter takes "{=...}" for a formula and "<r>...</r>" for XML."""
+def write_cell_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> int:
+    """Write a cell as literal text.
+
+    Whatever its options, XlsxWriter takes "{=...}" for a formula and "<r>...</r>" for XML.
+    """
     text = text[:_EXCEL_CHARACTERS]  # It gives up the rest of a row after a longer one.
     if text.startswith("<r>") and text.endswith("</r>"):
-        return page.write_rich_string(row, column, "<", "r", text[2:], *([look] if look else []))
-    return page.write_string(row, column, text, look)
+        return sheet.write_rich_string(row, column, "<", "r", text[2:], *([style] if style else []))
+    return sheet.write_string(row, column, text, style)
 
 
 def write_labels(
@@ -131,7 +140,7 @@ def write_labels(
 
 
 def separator_of(target: str | Path) -> str | None:
-    """What parts the cells of a target that is text. None for one that holds typed values."""
+    """The delimiter of a text target, or None for a target that holds typed values."""
     suffix = Path(target).suffix.lower()
     if is_url(target) or suffix in (".xlsx", ".parquet"):
         return None

@@ -1,1 +1,1 @@
-"""Read a source, find its table, type the cells, give the columns roles, write labels."""
+"""The typed table: find it in a grid, infer the formats of its cells and its columns' roles."""

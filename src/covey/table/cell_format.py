@@ -11,13 +11,13 @@ NO_VALUE = (
     r"|-?nan|nat|null|none|nil|missing|unknown|undefined|\(?(?:blank|empty)\)?|k\. ?a\.|n/v"
     r"|no data|not (?:available|applicable|reported|stated))$"
 )
-"""What stands for no value among numbers or dates, where no word can be one."""
+"""The pattern of a missing value in a column of numbers or dates."""
 
 NO_WORD = (
     *("", "NA", "N/A", "n/a", "N/a", "n.a.", "N.A.", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"),
     *("\\N", "?", ".", "..", "...", "…", ":", "-", "--", "–", "—"),
 )
-"""The same among words. "None" and "unknown" are not here, because there they are answers."""
+"""The spellings of a missing value in a text column, where "None" and "unknown" are answers."""
 
 PADDING = " \t\r\n\0\u00a0\u2007\u2009\u202f\u200b\u3000\ufeff"
 
@@ -25,7 +25,7 @@ ORDERS = ("dmy", "mdy", "ymd")
 TYPES = ("number", "integer", "date", "datetime", "yes/no", "tick", "ordered", "text", "verbatim")
 
 SAMPLE = 2_000
-"""Cells that are taken apart to learn a long column's habits. All are read and checked later."""
+"""How many cells are sampled to infer a long column's format. All are parsed and checked later."""
 
 
 def trimmed(cells: pl.Series) -> pl.Series:
@@ -33,8 +33,8 @@ def trimmed(cells: pl.Series) -> pl.Series:
     return cells.str.strip_chars(PADDING)
 
 
-def short(cell: pl.Expr) -> pl.Expr:
-    """Trimmed text, or null where it is too long for a number or a date, and slow to take apart."""
+def trimmed_if_short(cell: pl.Expr) -> pl.Expr:
+    """Trimmed text, or null where it is too long to be a number or a date."""
     text = cell.str.strip_chars(PADDING)
     return pl.when(text.str.len_bytes() <= 400).then(text)
 
@@ -88,20 +88,20 @@ class CellFormat:
 
 @dataclass
 class FormatGuess:
-    """A column's format, with what its own cells do and do not settle."""
+    """An inferred format, with the evidence for it and any ambiguity that remains."""
 
     format: CellFormat
     proves: str | None = None
     """The decimal mark or date order that some cell leaves no doubt about."""
-    doubt: str | None = None
+    ambiguous: str | None = None
     """A cell that can be read in two ways, if no other cell settles which."""
     mixed: bool = False
-    """Only some cells are in doubt, so the reading changes more than the column's scale."""
+    """Only some cells are ambiguous, so the choice changes more than the column's scale."""
     notes: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
 
 
-def spread(column: pl.Series) -> pl.Series:
-    """Filled cells from all through a column."""
+def sample_cells(column: pl.Series) -> pl.Series:
+    """A random sample of a column's non-null cells."""
     filled = column.drop_nulls() if column.has_nulls() else column
     return filled if len(filled) <= SAMPLE else filled.sample(SAMPLE, seed=0)

@@ -75,7 +75,7 @@ def matched_headers(wanted: Iterable[str], headers: Iterable[str]) -> dict[str, 
 
 
 def named_outright(given: Columns, names: Sequence[str]) -> set[str]:
-    """The columns that an option spells out, and does not merely match with a glob."""
+    """The columns that an option names in full, not through a glob."""
     return {name for item in _items(given, names) if (name := _same_name(item, names))}
 
 

@@ -28,6 +28,8 @@ Found = Set[tuple[str, str]]
 
 
 class _Test(NamedTuple):
+    """One comparison in a condition: a column, an operator and the text after it."""
+
     column: str
     sign: str
     text: str
@@ -41,7 +43,7 @@ class _Test(NamedTuple):
 
     @property
     def values(self) -> list[str]:
-        """Those that it compares for equality."""
+        """The values that the test compares for equality."""
         if self.is_on_blanks or self.sign in _ORDERS or "contains" in self.sign:
             return []
         return list(map(_unquoted, _items(self.text) if self.sign.endswith("in") else [self.text]))
@@ -124,7 +126,7 @@ def _meets(cells: pl.Series, test: _Test, found: Found | None) -> pl.Series:
 
 
 def _in_order(cells: pl.Series, sign: str, text: str) -> pl.Series:
-    """Keys that are kept as text still order by size where both sides are numbers."""
+    """Apply an order comparison; numerically, where a text key and the value are both numbers."""
     meets: pl.Series = _ORDERS[sign](*_comparable(cells, text))
     if cells.dtype != pl.String or not re.fullmatch(r"-?[0-9]{1,18}(?:\.[0-9]{1,18})?", text):
         return meets
@@ -143,7 +145,10 @@ def _unquoted(text: str) -> str:
 
 
 def _equals(cells: pl.Series, text: str, found: Found | None) -> pl.Series:
-    """A plain word that no row has as typed matches in any letter case. A code does not."""
+    """Which cells equal a typed value.
+
+    A plain word that no row has as typed matches in any letter case. A code does not.
+    """
     if cells.dtype != pl.String:
         values, wanted = _comparable(cells, text)
         return values == wanted

@@ -1,4 +1,4 @@
-"""Words as values: spellings of one category, yes and no, and scales with a natural order."""
+"""Recognise categorical values: variant spellings, yes and no, ordinal scales, and totals."""
 
 import re
 from collections.abc import Sequence
@@ -36,10 +36,8 @@ _OPPOSITES = (
     *(("difficult", "easy"), ("negative", "positive"), ("oppose", "support")),
     *(("dislike", "like"), ("uncomfortable", "comfortable"), ("worse", "better")),
 )
-_STRONG, _WEAK = (
-    "(?:strongly|very|extremely|completely|totally|much)",
-    "(?:somewhat|slightly|fairly)",
-)
+_STRONG = "(?:strongly|very|extremely|completely|totally|much)"
+_WEAK = "(?:somewhat|slightly|fairly)"
 # Each scale lists its steps from low to high; a step is a pattern for its wordings.
 _SCALES: tuple[Sequence[str], ...] = (
     *(
@@ -84,11 +82,11 @@ _GLOSS = re.compile(r"| ?[-–=:.(] ?[^\W\d].*")
 
 
 CASED_CODE = r"\p{Ll}\p{Lu}|\p{Lu}{2}\p{Ll}|\p{L}\d|\d\p{L}"
-"""Found in a code, whose letter case is meant: a capital within a word, or a letter by a digit."""
+"""The pattern of a case-sensitive code: a capital within a word, or a letter beside a digit."""
 
 
 def word_keys(words: pl.Series) -> pl.Series:
-    """What stays the same when a word is typed in another case, width or spacing."""
+    """Normalise words for comparison, ignoring case, character width and spacing."""
     return (
         words.str.normalize("NFKC")
         .str.to_lowercase()

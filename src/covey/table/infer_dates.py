@@ -10,9 +10,9 @@ from covey.table.cell_format import (
     CellFormat,
     FormatGuess,
     has_value,
-    short,
-    spread,
+    sample_cells,
     trimmed,
+    trimmed_if_short,
 )
 from covey.table.messages import quoted
 
@@ -20,17 +20,8 @@ _MOMENT = pl.Datetime("us")
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch, by how each name starts.
 _MONTHS = (
-    "jan|ene|gen|jän",
-    "feb|f[eé]v",
-    "m[aä]r|mrz|maart|mrt",
-    "a[pbv]r",
-    "ma[yi]|mag|mei",
-    "jun|juin|giu",
-    "jul|juil|lug",
-    "aug|ao[uû]|ago",
-    "se[pt]",
-    "o[ck]t|ott|out",
-    "nov",
+    *("jan|ene|gen|jän", "feb|f[eé]v", "m[aä]r|mrz|maart|mrt", "a[pbv]r", "ma[yi]|mag|mei"),
+    *("jun|juin|giu", "jul|juil|lug", "aug|ao[uû]|ago", "se[pt]", "o[ck]t|ott|out", "nov"),
     "d[eé][cz]|dic",
 )
 _MONTH = rf"(?P<month>(?:{'|'.join(_MONTHS)})[a-zéû]{{0,7}})\.?"
@@ -72,7 +63,7 @@ def parse_dates(cells: pl.Series, order: str) -> pl.Series:
         if times.null_count() == cells.null_count():
             return times
     distinct = cells.drop_nulls().unique()
-    text = short(pl.col("cell")).str.normalize("NFKC").str.to_lowercase()
+    text = trimmed_if_short(pl.col("cell")).str.normalize("NFKC").str.to_lowercase()
     parts = distinct.to_frame("cell").select(
         date=text.str.replace(_WEEKDAY, "").str.replace(_TIME, ""),
         time=text.str.extract_groups(_TIME),
@@ -130,9 +121,9 @@ def _time_of_day() -> pl.Expr:
     return pl.when(is_time).then(microseconds).cast(pl.Duration("us"))
 
 
-def as_dates(column: pl.Series) -> FormatGuess | None:
-    """The reading as dates. One cell anywhere in the column can settle the order."""
-    sample = spread(column)
+def infer_date_format(column: pl.Series) -> FormatGuess | None:
+    """Infer a date format, or None if the column holds no dates. Any cell can settle the order."""
+    sample = sample_cells(column)
     sample = trimmed(sample.filter(has_value(sample)))
     dated = sample.str.contains(r"\d{4}|\d[-/]\d+[-/]\d|\d\d\.\d\d\.\d\d|\d[- ]\p{L}{3}")
     if sample.is_empty() or dated.sum() < len(sample) / 2:
@@ -158,6 +149,7 @@ def as_dates(column: pl.Series) -> FormatGuess | None:
 
 
 def _date_order(short: pl.Series) -> FormatGuess:
+    """Infer the order of day, month and year from dates of three short numbers."""
     if short.is_empty():
         return FormatGuess(CellFormat("date"))
     days = {order: parse_dates(short, order) for order in ORDERS}
@@ -167,15 +159,15 @@ def _date_order(short: pl.Series) -> FormatGuess:
     if days["dmy"].null_count() != days["mdy"].null_count() or order == "ymd" or "." in short[0]:
         return FormatGuess(format, proves=order)
     differing = short.filter(days["dmy"] != days["mdy"])
-    return FormatGuess(format, doubt=differing[0] if len(differing) else None, mixed=True)
+    return FormatGuess(format, ambiguous=differing[0] if len(differing) else None, mixed=True)
 
 
 def guess_order(name: str, guess: FormatGuess, continental: bool) -> str:
-    """The likelier order of a column in doubt. The guess is added to its caveats."""
-    order, other = ("dmy", "mdy") if continental or "-" in str(guess.doubt) else ("mdy", "dmy")
+    """The likelier date order of an ambiguous column. The guess is added to its caveats."""
+    order, other = ("dmy", "mdy") if continental or "-" in str(guess.ambiguous) else ("mdy", "dmy")
     first = "day" if order == "dmy" else "month"
     guess.caveats.append(
-        f"{quoted(name)} can be read in two ways: {quoted(guess.doubt)} was taken to have the "
+        f"{quoted(name)} can be read in two ways: {quoted(guess.ambiguous)} was taken to have the "
         f"{first} first. If that is wrong, pass --date-order {other}."
     )
     return order

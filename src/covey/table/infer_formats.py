@@ -1,4 +1,4 @@
-"""Decide the format of each column from its cells and from its neighbours' habits."""
+"""Infer the format of each column from its cells and from the other columns' conventions."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,24 +8,28 @@ import polars as pl
 from covey.table.cell_format import (
     NO_WORD,
     ORDERS,
-    SAMPLE,
     CellFormat,
     FormatGuess,
     has_value,
     missing_words,
-    spread,
+    sample_cells,
     trimmed,
 )
 from covey.table.column_names import matched_headers, present_columns, select_columns, split_list
 from covey.table.filter import equated_columns
 from covey.table.hints import suggests_category, suggests_code, suggests_measure, suggests_serial
 from covey.table.infer_categories import CASED_CODE, NO_ANSWER, is_yes_no, scale_order, word_keys
-from covey.table.infer_dates import as_dates, guess_order
-from covey.table.infer_numbers import as_numbers, guess_decimal, plain_numbers
+from covey.table.infer_dates import guess_order, infer_date_format
+from covey.table.infer_numbers import (
+    disambiguated,
+    guess_decimal,
+    infer_number_format,
+    plain_numbers,
+)
 from covey.table.messages import all_quoted
 from covey.table.parse import apply_format, map_columns
 from covey.table.read_options import ReadOptions
-from covey.table.saved_formats import replayed, settle_replayed
+from covey.table.saved_formats import resolve_saved_formats, reuse_format
 from covey.table.table import Cells
 
 _INTEGER = r"(?:0|-?[1-9]\d{0,17})"
@@ -44,7 +48,7 @@ class Keys(NamedTuple):
 
     @classmethod
     def of(cls, options: ReadOptions, names: list[str]) -> "Keys":
-        """Those that the options name. A command's options extend `ReadOptions` with the rest."""
+        """The key columns that the options name. Some options belong to subclasses."""
         given = vars(options)
 
         def named(*which: str) -> set[str]:
@@ -56,7 +60,7 @@ class Keys(NamedTuple):
         return cls(named("rows", "id") - periods, (named("items") | equated) - periods)
 
     def as_written(self, column: pl.Series, guess: FormatGuess, blanks: list[str]) -> FormatGuess:
-        """The reading as text, if the column is a key that `guess` would damage.
+        """A text format, if the column is a key that `guess` would damage.
 
         `blanks` are the user's own spellings of a missing value.
         """
@@ -123,11 +127,13 @@ def decide_formats(
         if column.name in as_text:
             return FormatGuess(CellFormat("verbatim"))
         if column.name in saved:
-            guess = replayed(column, saved[column.name])
+            guess = reuse_format(column, saved[column.name])
         elif column.dtype != pl.String:
             guess = FormatGuess(_typed_format(column, column.name in as_number, missing))
         elif column.name in as_number:
-            guess = as_numbers(spread(column), forced=True) or FormatGuess(CellFormat("number"))
+            guess = infer_number_format(sample_cells(column), forced=True) or FormatGuess(
+                CellFormat("number")
+            )
         else:
             guess = _from_text(column, missing, column.name in cells.declared)
         if column.name not in saved and column.name not in as_number:
@@ -138,7 +144,7 @@ def decide_formats(
         return guess
 
     guesses = dict(zip(names, map_columns(decide, cells.frame), strict=True))
-    settle_replayed(cells, guesses, saved, options.decimal)
+    resolve_saved_formats(cells, guesses, saved, options.decimal)
     usual_mark = _settle(guesses, options, cells.continental)
     fresh = {name: guesses[name] for name in names if name not in saved}
     for guess in fresh.values():
@@ -164,9 +170,10 @@ def _typed_format(column: pl.Series, as_number: bool, missing: list[str]) -> Cel
 
 
 def _from_text(column: pl.Series, missing: list[str], is_label: bool) -> FormatGuess:
+    """Infer the format of a column of strings."""
     if missing:
         column = column.filter(~trimmed(column).is_in(missing))
-    sample = spread(column)
+    sample = sample_cells(column)
     if is_label or _are_phone_numbers(sample):
         return _words(column, sample)
     if not suggests_code(column.name) and (guess := plain_numbers(sample)):
@@ -184,10 +191,8 @@ def _from_text(column: pl.Series, missing: list[str], is_label: bool) -> FormatG
         return FormatGuess(CellFormat("number"))
     if _are_codes(sample) or (suggests_code(column.name) and _has_leading_zeros(column)):
         return _words(column, sample)
-    guess = as_numbers(sample)
-    if guess and guess.doubt and column.count() > SAMPLE:
-        guess = as_numbers(column.drop_nulls().unique().sort(), forced=True)
-    return guess or as_dates(column) or _words(column, sample)
+    guess = disambiguated(infer_number_format(sample), column)
+    return guess or infer_date_format(column) or _words(column, sample)
 
 
 def _are_phone_numbers(sample: pl.Series) -> bool:
@@ -212,6 +217,7 @@ def _are_codes(sample: pl.Series) -> bool:
 
 
 def _words(column: pl.Series, sample: pl.Series) -> FormatGuess:
+    """Infer the format of a text column: yes/no, ordered, categorical or free."""
     distinct = trimmed(sample).unique()
     if len(distinct) > MAX_LEVELS:
         return FormatGuess(CellFormat("text", missing=missing_words(distinct.to_list())))
@@ -248,7 +254,7 @@ def _words(column: pl.Series, sample: pl.Series) -> FormatGuess:
 
 
 def _find_ticks(frame: pl.DataFrame, guesses: dict[str, FormatGuess]) -> None:
-    """Several columns that each hold one word or nothing are the boxes of a questionnaire."""
+    """Read columns of one word or nothing as tick boxes, if there are three or more."""
     boxes = [
         guess
         for name, guess in guesses.items()
@@ -263,7 +269,7 @@ def _find_ticks(frame: pl.DataFrame, guesses: dict[str, FormatGuess]) -> None:
 
 
 def _settle(guesses: dict[str, FormatGuess], options: ReadOptions, continental: bool) -> str | None:
-    """Settle each doubt by an option, else by the other columns, else by a reported guess.
+    """Resolve each ambiguous format by an option, else by other columns, else by a guess.
 
     Returns the decimal mark of the whole table, if it has one.
     """
@@ -273,11 +279,11 @@ def _settle(guesses: dict[str, FormatGuess], options: ReadOptions, continental: 
     usual_order = orders.pop() if len(orders) == 1 else None
     for name, guess in guesses.items():
         format = guess.format
-        if format.type in ("number", "integer") and (guess.doubt or options.decimal):
+        if format.type in ("number", "integer") and (guess.ambiguous or options.decimal):
             mark = options.decimal or usual_mark or guess_decimal(name, guess, continental)
-            type = "number" if mark in (guess.doubt or "") else format.type
+            type = "number" if mark in (guess.ambiguous or "") else format.type
             guess.format = replace(format, type=type, decimal=mark)
-        elif format.type in ("date", "datetime") and (guess.doubt or options.date_order):
+        elif format.type in ("date", "datetime") and (guess.ambiguous or options.date_order):
             order = options.date_order or usual_order or guess_order(name, guess, continental)
             guess.format = replace(format, date_order=order)
     return options.decimal or usual_mark

@@ -1,4 +1,4 @@
-"""Parse numbers as people write them, such as 1.234,5 or $1,200, and infer a column's number format."""
+"""Parse numbers as people write them (1.234,5 or $1,200), and infer a column's number format."""
 
 import re
 from collections import Counter
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from covey.table.cell_format import CellFormat, FormatGuess, short
+from covey.table.cell_format import SAMPLE, CellFormat, FormatGuess, trimmed_if_short
 from covey.table.infer_categories import scale_order, word_keys
 from covey.table.messages import all_quoted, quoted
 
@@ -49,12 +49,12 @@ _NO_UNIT = re.compile(r"[:014-9]|(?<![^\W\d])[23]")
 
 
 def split_numbers(cells: pl.Series) -> pl.DataFrame:
-    """Take each cell apart, and say with which decimal marks its digits make sense.
+    """Split each cell into sign, digits, unit and so on, and test both decimal marks.
 
     A cell that is no number is null throughout.
     """
     text = (
-        short(pl.col("cell"))
+        trimmed_if_short(pl.col("cell"))
         # A raised digit points to a footnote, and normalising would join it to the number.
         .str.replace(r"(\d) ?[¹²³⁰⁴-⁹]+[⁾)]?$", "${1}")
         .str.normalize("NFKC")
@@ -75,7 +75,7 @@ def split_numbers(cells: pl.Series) -> pl.DataFrame:
 
 
 def join_numbers(parts: pl.DataFrame, decimal: str, units: dict[str, float]) -> pl.Series:
-    """The values of cells that were taken apart. `units` gives the factor of each known unit."""
+    """The values of the parts from `split_numbers`. `units` gives the factor of each unit."""
     digits, point, comma = pl.col("digits"), pl.col("point"), pl.col("comma")
     with_point = digits.str.replace_all(r"[^\d.]", "")
     with_comma = digits.str.replace_all(r"[^\d,]", "").str.replace(",", ".", literal=True)
@@ -115,7 +115,7 @@ def parse_numbers(cells: pl.Series, decimal: str, units: dict[str, float]) -> pl
 
 
 def plain_numbers(sample: pl.Series) -> FormatGuess | None:
-    """The commonest case by far, settled in one pass: bare digits that leave no doubt."""
+    """The fast path: the format of bare, unambiguous numbers, or else None."""
     text = "\n".join(sample.to_list())
     if text.count("\n") >= len(sample):
         return None  # A cell holds a line break.
@@ -127,9 +127,9 @@ def plain_numbers(sample: pl.Series) -> FormatGuess | None:
     return None
 
 
-def as_numbers(sample: pl.Series, forced: bool = False) -> FormatGuess | None:
-    """The reading as numbers, if all but a few stray cells are numbers."""
-    if guess := plain_numbers(sample) or _plainly_in_doubt(sample):
+def infer_number_format(sample: pl.Series, forced: bool = False) -> FormatGuess | None:
+    """Infer a number format; None if too many cells are not numbers, unless it is `forced`."""
+    if guess := plain_numbers(sample) or _plain_ambiguous_numbers(sample):
         return guess
     plain = sample.cast(pl.Float64, strict=False)
     parts = split_numbers(sample)
@@ -139,8 +139,8 @@ def as_numbers(sample: pl.Series, forced: bool = False) -> FormatGuess | None:
         return None
     read = values.is_not_null()
     guess = _decimal_mark(parts.filter(read), sample.filter(read))
-    # Cells in doubt are whole under one reading, and a column is made integer only if all are.
-    decimal = "," if "." in (guess.doubt or "") else guess.format.decimal
+    # Ambiguous cells are whole with one of the marks. A column is integer only if all cells are.
+    decimal = "," if "." in (guess.ambiguous or "") else guess.format.decimal
     values = join_numbers(parts, decimal, units).drop_nulls()
     whole = (values == values.round()).all() and (values.abs() < 2**63).all()
     guess.format = replace(guess.format, type="integer" if whole else "number", units=units)
@@ -148,14 +148,21 @@ def as_numbers(sample: pl.Series, forced: bool = False) -> FormatGuess | None:
     return guess
 
 
-def _plainly_in_doubt(sample: pl.Series) -> FormatGuess | None:
-    """Bare digits with three after every mark, which may set off decimals or thousands."""
+def disambiguated(guess: FormatGuess | None, column: pl.Series) -> FormatGuess | None:
+    """The guess from a sample or, if that left the decimal mark open, one from all cells."""
+    if guess and guess.ambiguous and column.count() > SAMPLE:
+        return infer_number_format(column.drop_nulls().unique().sort(), forced=True)
+    return guess
+
+
+def _plain_ambiguous_numbers(sample: pl.Series) -> FormatGuess | None:
+    """The fast path for bare numbers such as 1.234, whose mark is ambiguous, or else None."""
     cells = sample.to_list()
     text = "\n".join(cells)
     if text.count("\n") >= len(cells) or not any(p.fullmatch(text) for p in _WHOLE_OR_THOUSANDS):
         return None
     marked = [cell for cell in cells if "." in cell or "," in cell]
-    return FormatGuess(CellFormat("integer"), doubt=marked[0], mixed=len(marked) < len(cells))
+    return FormatGuess(CellFormat("integer"), ambiguous=marked[0], mixed=len(marked) < len(cells))
 
 
 def _units(parts: pl.DataFrame) -> dict[str, float]:
@@ -175,21 +182,21 @@ def _units(parts: pl.DataFrame) -> dict[str, float]:
 
 
 def _mostly_numbers(sample: pl.Series, values: pl.Series) -> bool:
-    strays = sample.filter(values.is_null())
-    if strays.is_empty():
+    failures = sample.filter(values.is_null())
+    if failures.is_empty():
         return True
-    share, levels = len(strays) / len(sample), values.drop_nulls().n_unique()
+    share, levels = len(failures) / len(sample), values.drop_nulls().n_unique()
     if levels <= min(25, max(5, len(sample) / 2)) and scale_order(
         word_keys(sample).unique().to_list()
     ):
-        return False  # 0, 1, 2, "3+" is a scale, whose top step is no stray.
-    few_kinds = strays.n_unique() <= min(5, levels / 2)
+        return False  # 0, 1, 2, "3+" is a scale, whose top step is no parse failure.
+    few_kinds = failures.n_unique() <= min(5, levels / 2)
     return share <= 0.1 or (share <= 0.5 and few_kinds)
 
 
 def _decimal_mark(parts: pl.DataFrame, cells: pl.Series) -> FormatGuess:
     either = parts["either"].fill_null(False)
-    doubt = cells.filter(either)[0] if either.any() else None
+    ambiguous = cells.filter(either)[0] if either.any() else None
     # Nobody sets off thousands before an exponent: 1,234E+05.
     scientific = either & parts["exponent"].is_not_null()
     has_comma = parts["digits"].str.contains(",")
@@ -198,14 +205,14 @@ def _decimal_mark(parts: pl.DataFrame, cells: pl.Series) -> FormatGuess:
     if points or commas:
         mark = "," if commas > points else "."
         guess = FormatGuess(CellFormat("number", mark), proves=mark)
-        if points and commas and doubt:
+        if points and commas and ambiguous:
             guess.caveats.append(
                 f"{quoted(cells.name)} has both decimal points and decimal commas, so "
-                f'{quoted(doubt)} can be read in two ways. "{mark}" was taken to set off '
+                f'{quoted(ambiguous)} can be read in two ways. "{mark}" was taken to set off '
                 "decimals. Write the column in one way, or pass --decimal."
             )
         return guess
-    return FormatGuess(CellFormat("number"), doubt=doubt, mixed=not either.all())
+    return FormatGuess(CellFormat("number"), ambiguous=ambiguous, mixed=not either.all())
 
 
 def _remark_on_symbols(guess: FormatGuess, parts: pl.DataFrame, name: str) -> None:
@@ -227,15 +234,15 @@ def _remark_on_symbols(guess: FormatGuess, parts: pl.DataFrame, name: str) -> No
 
 
 def guess_decimal(name: str, guess: FormatGuess, continental: bool) -> str:
-    """The likelier decimal mark of a column in doubt. The guess is added to its remarks."""
-    has_point = "." in str(guess.doubt)
+    """The likelier decimal mark of an ambiguous column. The guess is added to its notes."""
+    has_point = "." in str(guess.ambiguous)
     mark = "," if continental and (guess.mixed or not has_point) else "."
     meaning = "decimals" if has_point == (mark == ".") else "thousands"
     other = "," if mark == "." else "."
     remedy = f'If that is wrong, pass --decimal "{other}"'
     if guess.mixed and (continental or has_point):
         guess.caveats.append(
-            f"{quoted(name)} can be read in two ways: the mark in {quoted(guess.doubt)} was "
+            f"{quoted(name)} can be read in two ways: the mark in {quoted(guess.ambiguous)} was "
             f"taken to set off {meaning}. {remedy}."
         )
     else:

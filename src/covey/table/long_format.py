@@ -1,4 +1,4 @@
-"""Notice that a table's rows are not its entities, and say which command to use."""
+"""Detect long-format and panel tables, and suggest the command that suits them."""
 
 import shlex
 from collections.abc import Callable

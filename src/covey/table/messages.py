@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 
 def counted(count: int, noun: str) -> str:
-    """ "1 row" or "2,000 rows"."""
+    """A count with its noun: "1 row" or "2,000 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -29,7 +29,7 @@ def all_quoted(values: Iterable[object], limit: int = 5) -> str:
 
 
 def row_list(numbers: Sequence[int], limit: int = 8) -> str:
-    """ "row 3" or "rows 1-4, 9", from rising row numbers."""
+    """Ascending row numbers as a phrase: "row 3" or "rows 1-4, 9"."""
     runs: list[list[int]] = []
     for number in numbers:
         if runs and number == runs[-1][1] + 1:

@@ -1,7 +1,7 @@
-"""How a column is written, and reading it accordingly.
+"""Parse columns according to their formats.
 
-A format is decided once, in `deciding`, and can then be applied to any rows: the next block of a
-large file, or new rows for a saved model.
+A format is inferred once, in `infer_formats`, and can then be applied to any rows: the next chunk
+of a large file, or new rows for a saved model.
 """
 
 import math

@@ -1,13 +1,13 @@
-"""Read new rows by their own evidence, with a model's formats to settle what is left in doubt."""
+"""Infer the formats of new rows, using a model's saved formats to resolve ambiguous cells."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from covey.table.cell_format import SAMPLE, CellFormat, FormatGuess, spread
-from covey.table.infer_dates import as_dates
-from covey.table.infer_numbers import as_numbers, parse_numbers
+from covey.table.cell_format import CellFormat, FormatGuess, sample_cells
+from covey.table.infer_dates import infer_date_format
+from covey.table.infer_numbers import disambiguated, infer_number_format, parse_numbers
 from covey.table.messages import all_quoted
 from covey.table.table import Cells
 
@@ -24,50 +24,48 @@ class FittedFormat(CellFormat):
     """The typical magnitude of its numbers."""
 
 
-def replayed(column: pl.Series, format: CellFormat) -> FormatGuess:
+def reuse_format(column: pl.Series, format: CellFormat) -> FormatGuess:
     """The saved format, changed where the column's own cells prove another convention."""
     own = None
     if column.dtype == pl.String and format.type in ("number", "integer"):
-        own = as_numbers(spread(column), forced=True)
-        if own and own.doubt and column.count() > SAMPLE:
-            own = as_numbers(column.drop_nulls().unique().sort(), forced=True)
+        own = disambiguated(infer_number_format(sample_cells(column), forced=True), column)
         format = replace(format, decimal=own.proves) if own and own.proves else format
     elif column.dtype == pl.String and format.type in ("date", "datetime"):
-        own = as_dates(column)
+        own = infer_date_format(column)
         format = replace(format, date_order=own.proves) if own and own.proves else format
-    return FormatGuess(format, own.proves, own.doubt, own.mixed) if own else FormatGuess(format)
+    return FormatGuess(format, own.proves, own.ambiguous, own.mixed) if own else FormatGuess(format)
 
 
-def settle_replayed(
+def resolve_saved_formats(
     cells: Cells, guesses: dict[str, FormatGuess], saved: dict[str, CellFormat], given: str | None
 ) -> None:
-    """Settle the doubts of the `saved` columns. `given` is the decimal mark of an option."""
-    doubtful = {name: guesses[name] for name in saved if guesses[name].doubt}
-    numbers = {n: r for n, r in doubtful.items() if r.format.type in ("number", "integer")}
+    """Resolve the ambiguous `saved` columns. `given` is the decimal mark of an option."""
+    unresolved = {name: guesses[name] for name in saved if guesses[name].ambiguous}
+    numbers = {n: r for n, r in unresolved.items() if r.format.type in ("number", "integer")}
     if order := _new_convention(guesses, saved, "date_order", {"dmy", "mdy"}):
-        for name in doubtful.keys() - numbers.keys():
+        for name in unresolved.keys() - numbers.keys():
             guesses[name].format = replace(guesses[name].format, date_order=order)
     if not given:
         _settle_marks(cells, guesses, saved, numbers)
-    for guess in doubtful.values():
-        guess.doubt = None
+    for guess in unresolved.values():
+        guess.ambiguous = None
 
 
 def _settle_marks(
     cells: Cells,
     guesses: dict[str, FormatGuess],
     saved: dict[str, CellFormat],
-    doubtful: dict[str, FormatGuess],
+    unresolved: dict[str, FormatGuess],
 ) -> None:
-    sized = {name: _mark_by_size(cells.frame[name], saved[name]) for name in doubtful}
+    sized = {name: _mark_by_size(cells.frame[name], saved[name]) for name in unresolved}
     is_proven = any(guess.proves in (".", ",") for guess in guesses.values())
     if is_proven:
         mark = _new_convention(guesses, saved, "decimal", {".", ","})
     else:
-        mark = _likely_mark(cells, doubtful, sized)
+        mark = _likely_mark(cells, unresolved, sized)
     if mark is None:
         return
-    changed = [name for name in doubtful if saved[name].decimal not in (mark, sized[name])]
+    changed = [name for name in unresolved if saved[name].decimal not in (mark, sized[name])]
     for name in changed:
         guesses[name].format = replace(guesses[name].format, decimal=mark)
     if changed and not is_proven:
@@ -94,11 +92,11 @@ def _new_convention(
 
 
 def _likely_mark(
-    cells: Cells, doubtful: dict[str, FormatGuess], sized: dict[str, str | None]
+    cells: Cells, unresolved: dict[str, FormatGuess], sized: dict[str, str | None]
 ) -> str | None:
     """The mark to which the sizes of the numbers and the file's delimiter all point."""
     usual = "," if cells.continental else "."
-    votes = {name: sized[name] or _mark_by_form(each, usual) for name, each in doubtful.items()}
+    votes = {name: sized[name] or _mark_by_form(each, usual) for name, each in unresolved.items()}
     if len(marks := set(votes.values()) - {None}) != 1:
         return None
     # One or two cells may just be extreme.
@@ -110,7 +108,7 @@ def _mark_by_size(column: pl.Series, format: CellFormat) -> str | None:
     """The only mark with which the numbers are about as large as those of the fitted table."""
     if not isinstance(format, FittedFormat):
         return None
-    sample, fitting = spread(column), []
+    sample, fitting = sample_cells(column), []
     for mark in ".,":
         values = parse_numbers(sample, mark, format.units).drop_nulls().abs().to_numpy()
         if len(values) and format.size / _NEAR <= np.median(values) <= format.size * _NEAR:
@@ -120,7 +118,7 @@ def _mark_by_size(column: pl.Series, format: CellFormat) -> str | None:
 
 def _mark_by_form(guess: FormatGuess, usual: str) -> str | None:
     """The mark that is `usual` with the delimiter, if integers stay whole and fractions do not."""
-    sets_off_decimals = usual in str(guess.doubt)
+    sets_off_decimals = usual in str(guess.ambiguous)
     if guess.format.type == "integer":
         return None if sets_off_decimals else usual
     return usual if sets_off_decimals and not guess.mixed else None

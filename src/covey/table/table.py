@@ -1,4 +1,4 @@
-"""A table as a reader hands it on, and as it is once typed."""
+"""The data types of a table: `Cells` as read, `Table` once typed, and their metadata."""
 
 import datetime as dt
 import json
@@ -38,7 +38,7 @@ class Relation(NamedTuple):
 
 @dataclass(frozen=True)
 class Valued:
-    """A column of values, and how its lines become cells."""
+    """A pivot's column of values, and how it is aggregated."""
 
     column: str | None
     """None counts the lines."""
@@ -48,7 +48,7 @@ class Valued:
 
 @dataclass(frozen=True)
 class Pivot:
-    """It names items, but no entity."""
+    """How a long table is reshaped to a wide one. It stores item names, but no entity names."""
 
     rows: list[str]
     items: list[str]
@@ -118,7 +118,10 @@ def series_of(name: str, values: Sequence[Any]) -> pl.Series:
 
 
 def _moments(name: str, values: Sequence[Any]) -> pl.Series:
-    """A day counts as its midnight. Where only some have a time zone, the rest are in UTC."""
+    """A datetime column from dates and datetimes.
+
+    A day counts as its midnight. Where only some have a time zone, the rest are in UTC.
+    """
     values = [dt.datetime(v.year, v.month, v.day) if type(v) is dt.date else v for v in values]
     if len({value.tzinfo is None for value in values if value}) > 1:
         values = [v and (v if v.tzinfo else v.replace(tzinfo=dt.UTC)) for v in values]

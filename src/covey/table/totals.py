@@ -48,8 +48,8 @@ class _Amounts:
     sizes: Ints
     """How many rows of the table each stands for."""
 
-    def slack(self, columns: Ints | int, sums: Floats, counts: Ints | int) -> Floats:
-        """How far rounding may move a sum: three standard deviations of uniform errors."""
+    def tolerance(self, columns: Ints | int, sums: Floats, counts: Ints | int) -> Floats:
+        """The rounding tolerance of a sum: three standard deviations of uniform errors."""
         return 0.87 * self.steps[columns] * np.sqrt(counts + 1) + 1e-7 * np.abs(sums)
 
 
@@ -101,6 +101,7 @@ def _rows_that_say(labels: list[pl.Series], pattern: str, height: int) -> Bools:
 
 
 def _step(values: Floats) -> float:
+    """The unit to which the values are rounded, or 0 if they have over six decimals."""
     sample = values[:: len(values) // 500 + 1]
     for decimals in range(7):
         scaled = sample * 10**decimals
@@ -110,7 +111,7 @@ def _step(values: Floats) -> float:
 
 
 def _groupings(frame: pl.DataFrame, roles: dict[str, Role], labels: list[pl.Series]) -> list[Ints]:
-    """Each row's group number, for every way to group the rows that a total might follow."""
+    """For each group-by that a subtotal might follow, every row's group index."""
     keys = [name for name, role in roles.items() if role.kind in ("category", "date")][:6]
     sets = [[name] for name in keys]
     # In a long table, "Total" in one column sums the rows that agree in all the others.
@@ -122,57 +123,61 @@ def _groupings(frame: pl.DataFrame, roles: dict[str, Role], labels: list[pl.Seri
 
 
 def _prove(amounts: _Amounts, groupings: list[Ints]) -> dict[int, str]:
-    """Subtotals come to light first; without them, the totals above them do."""
+    """The proven totals by row, with reasons. Each pass removes subtotals to expose the next."""
     proven: dict[int, str] = {}
-    live = np.flatnonzero(amounts.values.any(axis=1))
+    active = np.flatnonzero(amounts.values.any(axis=1))
     for _ in range(4):
         rest = _Amounts(
-            amounts.values[live], amounts.steps, amounts.named[live], amounts.sizes[live]
+            amounts.values[active],
+            amounts.steps,
+            amounts.named[active],
+            amounts.sizes[active],
         )
         found: dict[int, str] = {}
-        for rows, sums, counts in _candidates(rest, [groups[live] for groups in groupings]):
+        for rows, sums, counts in _candidates(rest, [groups[active] for groups in groupings]):
             matches = _count_matches(rest, rows, sums, counts)
             for row, count, columns in zip(
                 *(a[matches > 0] for a in (rows, counts, matches)), strict=True
             ):
                 proof = f"is the total of {count:,} other rows in {counted(columns, 'column')}"
-                found.setdefault(int(live[row]), proof)
+                found.setdefault(int(active[row]), proof)
         if not found:
             break
         proven |= found
-        live = np.setdiff1d(live, list(found))
+        active = np.setdiff1d(active, list(found))
     return proven | dict.fromkeys(
-        _dominant(amounts, live), "is named a total and exceeds all others"
+        _dominant(amounts, active), "is named a total and exceeds all others"
     )
 
 
 def _candidates(amounts: _Amounts, groupings: list[Ints]) -> Iterator[tuple[Ints, Floats, Ints]]:
-    """Rows that match a sum in one telling column, with that sum in every column and its terms."""
+    """Rows that match a sum in an anchor column, with the sums and their numbers of terms."""
     values = amounts.values
     if len(values) < 3 or (values.shape[1] < 3 and not amounts.named.any()):
         return
     # A column that holds totals has its largest values far above its usual ones.
     sizes = np.abs(values)
-    spread = sizes.max(axis=0) / (sizes.mean(axis=0) + 1e-300) * (values.min(axis=0) >= 0)
-    spread *= (values != 0).mean(axis=0)
-    anchors = [int(j) for j in np.argsort(-spread, kind="stable")[:_ANCHORS]]
+    peak_ratio = sizes.max(axis=0) / (sizes.mean(axis=0) + 1e-300) * (values.min(axis=0) >= 0)
+    peak_ratio *= (values != 0).mean(axis=0)
+    anchors = [int(j) for j in np.argsort(-peak_ratio, kind="stable")[:_ANCHORS]]
     for groups in groupings:
         yield _rest_of_group(amounts, groups, anchors)
     before = np.vstack([np.zeros(values.shape[1]), np.cumsum(values, axis=0)])
     for anchor in anchors:
-        if spread[anchor]:
+        if peak_ratio[anchor]:
             yield from _adjacent_runs(amounts, before, anchor)
 
 
 def _rest_of_group(
     amounts: _Amounts, groups: Ints, anchors: list[int]
 ) -> tuple[Ints, Floats, Ints]:
+    """The candidates that equal the sum of the other rows in their group."""
     values = amounts.values
     counts = np.bincount(groups, amounts.sizes).astype(np.intp)[groups] - amounts.sizes
     close = amounts.named.copy()
     for j in anchors:
         rest = np.bincount(groups, values[:, j])[groups] - values[:, j]
-        close |= (np.abs(rest - values[:, j]) <= amounts.slack(j, rest, counts)) & (rest != 0)
+        close |= (np.abs(rest - values[:, j]) <= amounts.tolerance(j, rest, counts)) & (rest != 0)
     rows = np.flatnonzero(close & (counts >= 2))
     if not len(rows):
         return rows, values[rows], counts[rows]
@@ -183,6 +188,7 @@ def _rest_of_group(
 def _adjacent_runs(
     amounts: _Amounts, before: Floats, anchor: int
 ) -> Iterator[tuple[Ints, Floats, Ints]]:
+    """The candidates that equal the sum of a run of rows just above or below them."""
     own, running = amounts.values[:, anchor], before[:, anchor]
     here, rows_before = np.arange(len(own)), np.append(0, np.cumsum(amounts.sizes))
     for edge, sign in ((here, -1), (here + 1, 1)):
@@ -190,8 +196,10 @@ def _adjacent_runs(
         far = np.searchsorted(running, wanted).clip(1, len(own))
         far -= wanted - running[far - 1] < running[far] - wanted
         counts = sign * (rows_before[far] - rows_before[edge])
-        slack = amounts.slack(anchor, own, np.abs(counts))
-        close = (np.abs(running[far] - wanted) <= slack) & (amounts.named | (own > 30 * slack))
+        tolerance = amounts.tolerance(anchor, own, np.abs(counts))
+        close = (np.abs(running[far] - wanted) <= tolerance) & (
+            amounts.named | (own > 30 * tolerance)
+        )
         rows = np.flatnonzero(close & (counts >= 2))
         yield rows, sign * (before[far[rows]] - before[edge[rows]]), counts[rows]
 
@@ -202,21 +210,18 @@ def _count_matches(amounts: _Amounts, rows: Ints, sums: Floats, counts: Ints) ->
         return rows
     own = amounts.values[rows]
     height, width = amounts.values.shape
-    slack = amounts.slack(np.arange(width), sums, counts[:, None])
-    equal = (np.abs(own - sums) <= slack) & (own != 0)
+    tolerance = amounts.tolerance(np.arange(width), sums, counts[:, None])
+    equal = (np.abs(own - sums) <= tolerance) & (own != 0)
     named = amounts.named[rows]
-    hopeful = named | (equal.sum(axis=1) >= 3)
-    equal &= hopeful[:, None]
+    is_candidate = named | (equal.sum(axis=1) >= 3)
+    equal &= is_candidate[:, None]
     # A match is the less surprising the rounder the value is, and the more rows share it.
     chance = np.ones(own.shape)
     for j in np.flatnonzero(equal.any(axis=0)):
         hit, ordered = equal[:, j], np.sort(amounts.values[:, j])
-        ties = np.searchsorted(ordered, own[hit, j], "right") - np.searchsorted(
-            ordered, own[hit, j]
-        )
-        chance[hit, j] = np.maximum(
-            2 * slack[hit, j] / np.abs(own[hit, j]), 2 * (ties - 1) / height
-        )
+        value = own[hit, j]
+        ties = np.searchsorted(ordered, value, "right") - np.searchsorted(ordered, value)
+        chance[hit, j] = np.maximum(2 * tolerance[hit, j] / np.abs(value), 2 * (ties - 1) / height)
     evidence = np.maximum(-np.log(chance * max(1, width / 3)), 0).sum(axis=1)
     is_exact = (np.isclose(own, sums) & equal).sum(axis=1) >= max(1, width / 2)
     is_proven = np.where(named, is_exact | (evidence > 3), evidence > 10 + np.log(height))
@@ -234,16 +239,16 @@ def _stands_alone(values: Floats, own: Floats) -> bool:
     return directions >= 3 and (np.isclose(values, own).mean(axis=1) > 0.5).sum() == 1
 
 
-def _dominant(amounts: _Amounts, live: Ints) -> list[int]:
-    """A named total over rows that overlap, as the world is over regions and their countries."""
-    values = amounts.values[live]
-    if len(live) < 5 or values.shape[1] < 3 or not amounts.named[live].any():
+def _dominant(amounts: _Amounts, active: Ints) -> list[int]:
+    """A row named a total that far exceeds all others, as "World" does over nested regions."""
+    values = amounts.values[active]
+    if len(active) < 5 or values.shape[1] < 3 or not amounts.named[active].any():
         return []
-    wins = np.bincount(values.argmax(axis=0), minlength=len(live))
+    wins = np.bincount(values.argmax(axis=0), minlength=len(active))
     top = int(wins.argmax())
     is_far_ahead = np.mean(values[top] > 10 * np.median(values, axis=0)) > 0.9
-    is_total = amounts.named[live[top]] and wins[top] > 0.9 * values.shape[1] and is_far_ahead
-    return [int(live[top])] if is_total else []
+    is_total = amounts.named[active[top]] and wins[top] > 0.9 * values.shape[1] and is_far_ahead
+    return [int(active[top])] if is_total else []
 
 
 def _prove_averages(

@@ -16,7 +16,7 @@ _TIME_UNITS = {"A": "Y", "H": "h", "T": "m", "min": "m", "S": "s", "L": "ms", "U
 
 
 def from_pyarrow(table: Any) -> pl.DataFrame:
-    """A PyArrow table or record batch, whatever the types of its columns."""
+    """Convert a PyArrow table or record batch, whatever the types of its columns."""
     named = zip(unique_names(table.schema.names), table.schema, table.columns, strict=True)
     return pl.DataFrame([_series(field.with_name(name), column) for name, field, column in named])
 
@@ -38,7 +38,10 @@ def without_extensions(column: pl.Series) -> pl.Series:
 
 
 def _series(field: Any, column: Any) -> pl.Series:
-    """PyArrow leaves an extension type that it does not know in the field's metadata."""
+    """Convert one PyArrow column, casting the types that Polars cannot import.
+
+    PyArrow leaves an extension type that it does not know in the field's metadata.
+    """
     import pyarrow as pa
 
     name, own, types = field.name, column.type, pa.types
@@ -62,13 +65,15 @@ def _series(field: Any, column: Any) -> pl.Series:
         return stored
     elif types.is_nested(own) or types.is_interval(own):
         return pl.Series(name, map(text_of, column.to_pylist()), pl.String)
-    return pl.DataFrame(
-        pa.table([column], schema=pa.schema([field.with_type(column.type)]))
-    ).to_series()
+    schema = pa.schema([field.with_type(column.type)])
+    return pl.DataFrame(pa.table([column], schema=schema)).to_series()
 
 
 def _periods(ordinals: pl.Series, frequency: str) -> pl.Series:
-    """pandas counts periods from 1970. A frequency is a multiple, a unit and an anchor: 2W-SUN."""
+    """Format period ordinals as pandas prints them.
+
+    pandas counts periods from 1970. A frequency is a multiple, a unit and an anchor: 2W-SUN.
+    """
     unit, _, anchor = frequency.lstrip("0123456789").partition("-")
     distinct = ordinals.drop_nulls().unique()
     counts = distinct.to_numpy()
@@ -83,9 +88,8 @@ def _periods(ordinals: pl.Series, frequency: str) -> pl.Series:
         moments = counts.astype(f"M8[{_TIME_UNITS.get(unit, unit)}]")
         moments = moments.astype("M8[m]") if moments.dtype == "M8[h]" else moments
         texts = [str(moment).replace("T", " ") for moment in moments]
-    return pl.Series(
-        ordinals.name, map(dict(zip(distinct, texts, strict=True)).get, ordinals), pl.String
-    )
+    by_ordinal = dict(zip(distinct, texts, strict=True))
+    return pl.Series(ordinals.name, map(by_ordinal.get, ordinals), pl.String)
 
 
 def _intervals(ends: pl.Series, closed: str) -> pl.Series:

@@ -4,6 +4,7 @@ Polars reads them. It fails on some valid types, such as a zone of +05:30 or a 2
 files that hold those are left to PyArrow.
 """
 
+import json
 import os
 import tempfile
 import threading
@@ -29,10 +30,11 @@ _BATCH_CELLS = 1_000_000
 def read_columnar(data: bytes) -> Cells:
     """Read the whole of a file's contents."""
     magic = data[:4]
+    index = _pandas_index(data, magic)
     with suppress(*_FAILURES), _PANICS.hidden():
         frame = pl.read_ipc_stream(data) if magic == ARROW_STREAM else _scan(data, magic).collect()
-        return _cells(frame)
-    return _cells(pl.concat(_pyarrow_frames(data, magic), how="vertical_relaxed"))
+        return _cells(frame, index)
+    return _cells(pl.concat(_pyarrow_frames(data, magic), how="vertical_relaxed"), index)
 
 
 def scanned_schema(path: Path, magic: bytes) -> tuple[int, pl.Schema] | None:
@@ -46,27 +48,39 @@ def scanned_schema(path: Path, magic: bytes) -> tuple[int, pl.Schema] | None:
 
 def read_rows(path: Path, magic: bytes, start: int, count: int) -> Cells:
     """Read a run of rows from a file that has a `scanned_schema`."""
+    index = _pandas_index(path, magic)
     with suppress(*_FAILURES), _PANICS.hidden():
-        return _cells(_scan(path, magic).slice(start, count).collect())
+        return _cells(_scan(path, magic).slice(start, count).collect(), index)
     parts, at = [], 0
     for frame in _pyarrow_frames(path, magic):
         if at + len(frame) > start:
             parts.append(frame[max(start - at, 0) : start + count - at])
         if (at := at + len(frame)) >= start + count:
             break
-    return _cells(pl.concat(parts or [frame.clear()], how="vertical_relaxed"))
+    return _cells(pl.concat(parts or [frame.clear()], how="vertical_relaxed"), index)
 
 
 def read_batches(path: Path, magic: bytes) -> Iterator[Cells]:
     """Read any file from start to end, some rows at a time."""
-    return map(_cells, _pyarrow_frames(path, magic))
+    index = _pandas_index(path, magic)
+    return (_cells(frame, index) for frame in _pyarrow_frames(path, magic))
 
 
-def _cells(frame: pl.DataFrame) -> Cells:
+def _pandas_index(source: Path | bytes, magic: bytes) -> list[Any]:
+    """The columns in which pandas saved its index. Polars reads only Parquet's metadata."""
+    if magic == PARQUET:
+        with suppress(*_FAILURES, LookupError, TypeError, ValueError), _PANICS.hidden():
+            return list(json.loads(pl.read_parquet_metadata(source)["pandas"])["index_columns"])
+    return []
+
+
+def _cells(frame: pl.DataFrame, index: list[Any]) -> Cells:
     limits.check_columns(frame.width)
     frame = pl.DataFrame(list(map(without_extensions, frame)))
     limits.check_cells(frame)
-    return from_polars(frame)
+    cells = from_polars(frame)
+    cells.declared |= {name: "identifier" for name in cells.frame.columns if name in index}
+    return cells
 
 
 def _scan(source: Path | bytes, magic: bytes) -> pl.LazyFrame:
@@ -121,13 +135,19 @@ def _pyarrow_batches(file: Any, magic: bytes) -> tuple[Any, Iterator[Any]]:
 
 
 def _validated(batch: Any) -> Any:
-    """PyArrow trusts the offsets in an Arrow file unless it is asked to check them."""
+    """Validate a record batch.
+
+    PyArrow trusts the offsets in an Arrow file unless it is asked to check them.
+    """
     batch.validate(full=True)
     return batch
 
 
 class _Panics:
-    """Rust prints a panic straight to the process's standard error, before Python sees it."""
+    """Keeps the messages of Rust panics off standard error.
+
+    Rust prints a panic straight to the process's standard error, before Python sees it.
+    """
 
     def __init__(self) -> None:
         self._lock, self._readers, self._undo = threading.Lock(), 0, ExitStack()

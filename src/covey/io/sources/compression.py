@@ -1,4 +1,4 @@
-"""Compressed files, unpacked no further than the limit."""
+"""Decompress gzip, bzip2 and xz streams, up to the size limit."""
 
 import bz2
 import gzip
@@ -14,25 +14,28 @@ _OPENERS = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.
 
 
 def opener_of(start: bytes) -> Any:
-    """What unpacks a file that starts with these bytes. None, if it is not compressed."""
+    """The `open` function for these magic bytes, or None if they show no compression."""
     return next((opener for magic, opener in _OPENERS.items() if re.match(magic, start)), None)
 
 
 def unpacking(opener: Any, file: Any, size: int) -> io.BufferedReader:
-    """The contents of a file of `size` bytes. Of a pipe, give 0: what has come counts."""
-    packed = _Metered(file, lambda count: None)
+    """A decompressed stream that enforces the size limit.
+
+    `size` is the compressed size. For a pipe give 0, and the bytes read so far are used.
+    """
+    compressed = _CountingStream(file, lambda count: None)
 
     def check(count: int) -> None:
-        limits.check_unpacked(count, max(size, packed.count))
+        limits.check_unpacked(count, max(size, compressed.count))
 
-    return io.BufferedReader(_Metered(opener(packed), check), 1 << 20)
+    return io.BufferedReader(_CountingStream(opener(compressed), check), 1 << 20)
 
 
-class _Metered(io.RawIOBase):
-    """A stream that says after each read how many bytes it has given."""
+class _CountingStream(io.RawIOBase):
+    """A stream that passes its running byte count to a callback after each read."""
 
-    def __init__(self, stream: Any, tell: Callable[[int], None]) -> None:
-        self._stream, self._tell, self.count = stream, tell, 0
+    def __init__(self, stream: Any, callback: Callable[[int], None]) -> None:
+        self._stream, self._callback, self.count = stream, callback, 0
 
     def readable(self) -> bool:
         return True
@@ -40,5 +43,5 @@ class _Metered(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         size: int = self._stream.readinto(buffer)
         self.count += size
-        self._tell(self.count)
+        self._callback(self.count)
         return size

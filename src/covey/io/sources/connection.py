@@ -1,4 +1,4 @@
-"""Database URLs and connections, through SQLAlchemy. No error raised here holds a secret of the URL."""
+"""Database URLs and connections, through SQLAlchemy, with secrets masked in every error."""
 
 import re
 from collections.abc import Iterator
@@ -52,12 +52,15 @@ def without_secrets(message: str, url: str) -> str:
 
 
 def _secret_spans(url: str) -> list[tuple[int, int]]:
-    """They overlap where an unescaped @ or ? leaves it open where the password ends."""
+    """The spans of the password and the query values.
+
+    They overlap where an unescaped @ or ? leaves it open where the password ends.
+    """
     return [found.span(1) for each in (_PASSWORD, _QUERY_VALUE) for found in each.finditer(url)]
 
 
 def sqlalchemy() -> Any:
-    """The module, which comes with the `sql` extra."""
+    """Import SQLAlchemy, which comes with the `sql` extra."""
     return import_extra("sqlalchemy", "sql", "Using a database")
 
 

@@ -11,21 +11,11 @@ import polars as pl
 
 from covey.errors import CoveyError
 from covey.io.sources import lineage
-from covey.io.sources.connection import MYSQL, connected, hide_password, is_url, sqlalchemy
+from covey.io.sources.connection import MYSQL, connected, hide_password, sqlalchemy
 from covey.table.column_names import unique_names
 from covey.table.messages import all_quoted, quoted, suggestion
 from covey.table.read_options import ReadOptions
 from covey.table.table import Cells, Relation, series_of, text_of
-
-__all__ = [
-    "DOUBLE_DIGITS",
-    "hide_password",
-    "is_url",
-    "read_batches",
-    "read_database",
-    "sqlite_url",
-    "write_database",
-]
 
 DOUBLE_DIGITS = 15
 """A decimal of this many digits survives being stored as a double."""
@@ -47,7 +37,7 @@ def read_database(url: str, options: ReadOptions) -> Cells:
 
 
 def read_batches(url: str, options: ReadOptions, most_cells: int | None) -> Iterator[Cells]:
-    """The same in batches, for which the database keeps the rest waiting. There is at least one."""
+    """Stream a table or query in at least one batch of up to `most_cells` cells (None: all)."""
     if options.table and options.query:
         raise CoveyError("Give either --table or --query, not both.")
     with connected(url, writing=False) as connection:
@@ -164,7 +154,10 @@ def _require_replaceable(
 def _write_and_swap(
     connection: Any, table: Any, frames: Iterable[pl.DataFrame], exists: bool
 ) -> None:
-    """MySQL cannot roll back CREATE or DROP, but it renames several tables in one step."""
+    """Fill a temporary table, and rename it into place.
+
+    MySQL cannot roll back CREATE or DROP, but it renames several tables in one step.
+    """
     new, old = (
         table.to_metadata(table.metadata, name=f"covey_{secrets.token_hex(8)}") for _ in range(2)
     )

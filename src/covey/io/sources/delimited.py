@@ -1,12 +1,9 @@
-"""CSV, TSV and their relatives."""
+"""Read CSV, TSV and similar text: detect its encoding and dialect, and split it into cells."""
 
 import codecs
-import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
 
@@ -14,6 +11,7 @@ import polars as pl
 
 from covey.errors import CoveyError
 from covey.io import limits
+from covey.io.sources.csv_rows import Dialect, split_rows
 from covey.table.layout.grid import find_table
 from covey.table.messages import quoted, row_list
 from covey.table.read_options import ReadOptions
@@ -24,7 +22,7 @@ ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp932", "gb18030"),
 )
-_STEP, _EXCERPT = 4_096, 400_000
+_STEP, _SAMPLE_BYTES = 4_096, 400_000
 
 _USUAL = ",;\t|"
 _NONE = "\x1f"
@@ -32,7 +30,7 @@ _NONE = "\x1f"
 
 _NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _HEAD = 1 << 17
-"""Bytes that are split in Python first. They show the habits of the rest."""
+"""The size of the head, which is split in Python to decide whether Polars can split the rest."""
 _LONG_LINE = 4 * limits.MAX_CELL_CHARACTERS + 4
 """More bytes than any cell may have."""
 _LINE_END = re.compile(rb"\r\n?|\n")
@@ -65,23 +63,14 @@ def _detect(data: bytes) -> str:
     # chardet weighs only the first bytes that it is given, and plain ASCII says nothing.
     steps = range(0, len(data), _STEP)
     start = next((at for at in steps if not data[at : at + 2 * _STEP].isascii()), 0)
-    excerpt = data[start : start + _EXCERPT]
-    name = chardet.detect(excerpt, include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    sample = data[start : start + _SAMPLE_BYTES]
+    name = chardet.detect(sample, include_encodings=ENCODINGS, compat_names=False)["encoding"]
     if name is None:
         raise CoveyError(
             "It is neither text nor a kind of table that Covey reads. Save it as CSV, Excel or "
             "Parquet or, if it is text, pass --encoding."
         )
     return name
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """The characters that have a meaning in a delimited file."""
-
-    delimiter: str
-    quote: str = '"'
-    escape: str | None = None
 
 
 def find_dialect(head: str, given: str | None) -> Dialect:
@@ -96,8 +85,9 @@ def find_dialect(head: str, given: str | None) -> Dialect:
     return _sniff(head)
 
 
-@lru_cache(maxsize=1)  # Every piece of a streamed text comes with the same head.
+@lru_cache(maxsize=1)  # Every chunk of a streamed text comes with the same head.
 def _sniff(head: str) -> Dialect:
+    """Detect the dialect with CleverCSV's consistency measure (van den Burg et al., 2019)."""
     lines = [line for line in re.split(r"\r\n?|\n", head.replace("\0", "")) if line.strip()]
     lines = [line for line in lines if not line.startswith(("# ", "##", "```"))] or lines
     candidates = _candidates(lines)
@@ -151,14 +141,14 @@ def read_delimited(data: bytes, options: ReadOptions) -> Cells:
     dialect = find_dialect(data[: min(end, _LONG_LINE)].decode(errors="ignore"), options.delimiter)
     _check_long_lines(data, dialect)
     head = data[:end].decode()
-    rows = list(_split(head, dialect))
+    rows = list(split_rows(head, dialect))
     if _is_one_quoted_column(rows, head):
-        lines = (row[0] for row in _split(data.decode(), dialect) if row)
+        lines = (row[0] for row in split_rows(data.decode(), dialect) if row)
         return read_delimited("\n".join(lines).encode() + b"\n", options)
-    grid = _split_quickly(data, head, rows, dialect) if end < len(data) else None
+    grid = _split_with_polars(data, head, rows, dialect) if end < len(data) else None
     lengths = None
     if grid is None:
-        rows = rows if end == len(data) else list(_split(data.decode(), dialect))
+        rows = rows if end == len(data) else list(split_rows(data.decode(), dialect))
         _make_room_for_row_names(rows)
         grid, lengths = _grid(rows), [len(row) for row in rows]
     cells = find_table(grid, options).cells
@@ -166,7 +156,7 @@ def read_delimited(data: bytes, options: ReadOptions) -> Cells:
     if dialect.delimiter != "," and grid.width > 1:
         name = _NAMES.get(dialect.delimiter, quoted(dialect.delimiter))
         cells.notes.insert(0, f"Cells are separated by {name}.")
-    _tell_of_short_rows(cells, data, lengths)
+    _report_short_rows(cells, data, lengths)
     return cells
 
 
@@ -190,71 +180,20 @@ def _unbroken(data: bytes, step: int) -> Iterator[int]:
 
 
 def _is_one_quoted_column(rows: list[list[str]], head: str) -> bool:
-    """A spreadsheet that expects another delimiter saves each whole line as one quoted cell."""
+    """Whether each row is one quoted cell that itself holds a delimited row.
+
+    A spreadsheet that expects another delimiter saves a file in this way.
+    """
     lines = [row[0] for row in rows if len(row) == 1]
     if not head.startswith('"') or len(lines) < 3 or any(len(row) > 1 for row in rows):
         return False
     return any(lines[0].count(m) > 1 and len({s.count(m) for s in lines}) == 1 for m in ",;")
 
 
-def _split(text: str, dialect: Dialect) -> Iterator[list[str]]:
-    """The rows of a text. A stray quote is an ordinary character, and spoils no other row."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_CHARACTERS))
-    lines = io.StringIO(text, newline="").readlines()
-    if dialect.delimiter == " ":
-        lines = [line.strip() + "\n" for line in lines]
-    marks = Counter(line.count(dialect.delimiter) for line in lines[:200]).most_common(1)
-    done = 0
-    while done < len(lines):
-        start = done
-        reader = csv.reader(
-            map(lines.__getitem__, range(start, len(lines))),
-            delimiter=dialect.delimiter,
-            quotechar=dialect.quote,
-            escapechar=dialect.escape,
-            skipinitialspace=dialect.delimiter == " ",
-            strict=True,
-        )
-        try:
-            for row in reader:
-                end = start + reader.line_num
-                if _is_misquoted(lines[done:end], row, dialect, marks[0][0]):
-                    break
-                done = end
-                yield row
-        except csv.Error:
-            pass  # The line at fault is split below.
-        if done < len(lines):
-            yield _split_line(lines[done], dialect)
-            done += 1
-
-
-def _is_misquoted(lines: list[str], row: list[str], dialect: Dialect, marks: int) -> bool:
-    """Whether two stray quotes have joined whole rows, or padding has hidden an opening quote."""
-    if len(lines) > 1:
-        are_rows = all(line.count(dialect.delimiter) == marks for line in lines)
-        return are_rows and len(row) != marks + 1
-    padded = f" {dialect.quote}"
-    return padded in lines[0] and any(
-        cell.startswith(" ") and cell.lstrip().startswith(dialect.quote) for cell in row
-    )
-
-
-def _split_line(line: str, dialect: Dialect) -> list[str]:
-    """Split one line, honouring only the quotes that enclose a whole cell."""
-    mark, quote = re.escape(dialect.delimiter), dialect.quote
-    cell = rf" *{quote}((?:[^{quote}]|{quote}{quote})*+){quote} *{mark}|([^{mark}]*){mark}"
-    found = re.findall(cell, line.rstrip("\r\n") + dialect.delimiter)
-    row = [bare or inside.replace(quote * 2, quote) for inside, bare in found]
-    if max(map(len, row)) > limits.MAX_CELL_CHARACTERS:
-        raise limits.long_cell()
-    return row
-
-
-def _split_quickly(
+def _split_with_polars(
     data: bytes, head: str, rows: list[list[str]], dialect: Dialect
 ) -> pl.DataFrame | None:
-    """Split a long file with Polars, unless there is a sign that it would differ from `_split`."""
+    """Split a long file with Polars. None, if there is a sign that `split_rows` would differ."""
     if dialect.escape or dialect.delimiter == " " or not dialect.delimiter.isascii():
         return None
     width = max(map(len, rows))
@@ -289,7 +228,7 @@ def _split_quickly(
 
 
 def _make_room_for_row_names(rows: list[list[str]]) -> None:
-    """R writes no header cell over the row names, so its header is one cell short."""
+    """Prepend an empty header cell if the first column holds row names, as R writes them."""
     body = [row for row in rows[1:] if row]
     is_short = len(body) > 1 and len(rows[0]) > 1 and all(len(r) == len(rows[0]) + 1 for r in body)
     if is_short and all(row[-1] for row in body) and len({row[0] for row in body}) == len(body):
@@ -297,17 +236,14 @@ def _make_room_for_row_names(rows: list[list[str]]) -> None:
 
 
 def _grid(rows: list[list[str]]) -> pl.DataFrame:
+    """Rows of any lengths as a frame of strings, with null for each empty or absent cell."""
     limits.check_grid(len(rows), max(map(len, rows), default=0))
-    columns = zip_longest(*rows)
-    return pl.DataFrame(
-        [
-            pl.Series(str(j), [c or None for c in cells], pl.String)
-            for j, cells in enumerate(columns)
-        ]
-    )
+    columns = ([cell or None for cell in cells] for cells in zip_longest(*rows))
+    return pl.DataFrame([pl.Series(str(j), cells, pl.String) for j, cells in enumerate(columns)])
 
 
-def _tell_of_short_rows(cells: Cells, data: bytes, lengths: list[int] | None) -> None:
+def _report_short_rows(cells: Cells, data: bytes, lengths: list[int] | None) -> None:
+    """Report rows with too few cells. `lengths` is None if Polars split the text."""
     assert cells.row_numbers is not None
     numbers = cells.row_numbers
     if lengths is None:

@@ -23,7 +23,7 @@ from covey.io.sources.delimited import as_utf8, read_delimited
 from covey.io.sources.frames import read_object
 from covey.io.sources.paths import TABLE_FILE, find_files, with_partition
 from covey.io.sources.records import LOOKS_LIKE_JSON, read_json
-from covey.io.sources.spss_stata import read_labelled
+from covey.io.sources.spss_stata import read_spss_stata
 from covey.io.sources.workbook import read_workbook
 from covey.table.messages import all_quoted, counted, first_line, listed, quoted
 from covey.table.read_options import ReadOptions
@@ -32,15 +32,8 @@ from covey.table.table import Cells
 SQLITE = b"SQLite format 3\0"
 _DEFLATE_64 = 9
 """How Windows packs large files, and zipfile cannot unpack them."""
-_DAMAGE = (
-    EOFError,
-    OSError,
-    UnicodeError,
-    zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    RuntimeError,
-)
+_COMPRESSION_ERRORS = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_DAMAGE = (*_COMPRESSION_ERRORS, OSError, UnicodeError, RuntimeError, pl.exceptions.PolarsError)
 
 
 def read_files(patterns: Sequence[str | Path], options: ReadOptions) -> Cells:
@@ -63,14 +56,10 @@ def damage_reported(name: str | None = None) -> Iterator[None]:
             f"{prefix}The file cannot be opened ({first_line(error)}). Check that it is there and "
             "readable; on a cluster, at the same path for every worker."
         ) from error
-    except pl.exceptions.PanicException as error:
+    except (*_DAMAGE, pl.exceptions.PanicException) as error:
+        why = "" if isinstance(error, pl.exceptions.PanicException) else f" ({first_line(error)})"
         raise CoveyError(
-            f"{prefix}The file is damaged or cut off. Export or download it again."
-        ) from error
-    except (*_DAMAGE, pl.exceptions.PolarsError) as error:
-        raise CoveyError(
-            f"{prefix}The file is damaged or cut off ({first_line(error)}). "
-            "Export or download it again."
+            f"{prefix}The file is damaged or cut off{why}. Export or download it again."
         ) from error
 
 
@@ -114,7 +103,7 @@ def _read_unpacked(data: bytes, name: str, options: ReadOptions) -> Cells:
 
 
 def _decompressed(data: bytes, name: str, size: int = 0) -> tuple[bytes, str]:
-    """`size` is that of the archive which held the data, if one did."""
+    """The decompressed data and its name. `size` is that of the enclosing archive, if any."""
     if opener := opener_of(data):
         data = unpacking(opener, io.BytesIO(data), size or len(data)).read()
         name = re.sub(r"(?i)\.(?:gz|bz2|xz)$", "", name)
@@ -156,7 +145,7 @@ def _read_by_contents(data: bytes, suffix: str, options: ReadOptions) -> Cells:
     if data.startswith(b"\x93NUMPY"):
         return _read_npy(data)
     if data.startswith((b"$FL2", b"$FL3", b"<stata_dta>")) or suffix == ".dta":
-        return read_labelled(data, options)
+        return read_spss_stata(data, options)
     text, notes = as_utf8(data, options.encoding)
     if re.match(
         rb"(?i)\s*(?:<(?:!doctype|html|\?xml|table)\b|%PDF-|version https://git-lfs)", text
@@ -180,7 +169,7 @@ def _read_npy(data: bytes) -> Cells:
 
 
 def stacked(parts: list[Cells], heights: list[int]) -> Cells:
-    """Put the rows of files of these heights below each other, matching their columns by name."""
+    """Concatenate the parts by column name. `heights` are the full row counts, for the notes."""
     first = parts[0]
     names = list(dict.fromkeys(name for part in parts for name in part.frame.columns))
     limits.check_columns(len(names))

@@ -68,7 +68,7 @@ def replaced_with(connection: Any, table: Any) -> set[Relation]:
 
 
 def _watch_sqlite(connection: Any, read: set[Relation]) -> None:
-    """SQLite asks its authorizer about each table, while it compiles a statement."""
+    """Add the tables that later statements read to `read`, through SQLite's authorizer."""
     file = sqlite_file(connection) or ""
 
     def note(action: int, table: str, _column: str, _schema: str, view: str | None) -> int:

@@ -1,7 +1,10 @@
-"""How far a zipped workbook's values reach.
+"""Measure a workbook's sheets, to refuse oversized ones before they are loaded.
 
-The reader lays out the whole rectangle that a sheet's values span, so a sheet is measured first.
-The size that it declares will not do, because that counts mere styles.
+The reader allocates the whole rectangle that a sheet's values span, and for .xls all sheets at
+once. The declared size will not do, because it counts cells that have only a style.
+
+An .xls file is a compound file (MS-CFB) whose Workbook stream is a run of BIFF records (MS-XLS).
+The other formats are zip archives of XML (.xlsx, .ods) or of binary records (.xlsb).
 """
 
 import io
@@ -13,6 +16,7 @@ from contextlib import suppress
 
 from covey.io import limits
 
+# .xls: BIFF record types, and sizes in the compound file.
 _BEGIN, _PASSWORD, _DIMENSIONS, _NUMBERS = 0x809, 0x2F, 0x200, 0xBD
 _VALUES = {0x6, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E, _NUMBERS}
 _SMALL_STREAM, _SMALL_SECTOR, _ENTRY = 4096, 64, 128
@@ -21,12 +25,6 @@ _ODS_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)([\s/][
 _ODS_REPEATS = re.compile(rb"""-repeated=["'](\d{1,18})""")
 _XLSB_RECORD = re.compile(rb"(?s)([\x80-\xff]?.)([\x80-\xff]{0,3}.)")
 _XLSB_ROW, _XLSB_VALUES, _XLSB_DIMENSIONS = 0, (*range(2, 12), 62), 148
-
-
-# How far the values of an .xls workbook reach.
-#
-# The reader lays out every sheet as a full rectangle on opening the file, so all are measured first.
-# The file is a compound file (MS-CFB), and its Workbook stream a run of BIFF records (MS-XLS).
 
 
 def check_xls(data: bytes) -> None:
@@ -91,6 +89,7 @@ def _links(body: memoryview, size: int, sectors: list[int], more: int) -> list[i
 
 
 def _chain(body: memoryview, size: int, links: list[int], at: int) -> bytes:
+    """The bytes of the chain of sectors that starts at sector `at`."""
     sectors: dict[int, memoryview] = {}
     while at < len(links) and at not in sectors:
         sectors[at] = body[at * size : (at + 1) * size]
@@ -128,7 +127,7 @@ def _column_number(letters: bytes) -> int:
 
 
 def _check_ods(xml: bytes) -> None:
-    """One row or cell stands for any number of equal ones."""
+    """Check the size of each sheet, counting repeated rows and cells."""
     row = column = width = 0
     for tag in _ODS_TAG.finditer(xml):
         kind, attributes = tag.groups(b"")
@@ -160,7 +159,7 @@ def _check_xlsb(data: bytes) -> None:
 
 
 def _xlsb_records(data: bytes) -> Iterator[tuple[int, bytes]]:
-    """Each record starts with its kind and its size, both written seven bits to a byte."""
+    """Each record's kind and body. Its kind and size are written seven bits to a byte."""
     at = 0
     while head := _XLSB_RECORD.match(data, at):
         kind, size = (sum((b & 127) << 7 * i for i, b in enumerate(n)) for n in head.groups())

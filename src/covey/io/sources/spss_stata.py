@@ -16,7 +16,7 @@ from covey.table.read_options import ReadOptions
 from covey.table.table import Cells
 
 
-def read_labelled(data: bytes, options: ReadOptions) -> Cells:
+def read_spss_stata(data: bytes, options: ReadOptions) -> Cells:
     """Read a file, with labels in place of the codes that they fully explain."""
     pyreadstat = import_extra("pyreadstat", "stats", "Reading SPSS and Stata files")
     read = pyreadstat.read_sav if data.startswith(b"$FL") else pyreadstat.read_dta
@@ -100,14 +100,17 @@ def _as_text(column: pl.Series) -> pl.Series:
 
 
 def _declared_columns(data: bytes) -> int:
-    """The reader's time grows with the square of the columns, even for the metadata alone."""
+    """The number of columns in the file's header.
+
+    The reader's time grows with the square of the columns, even for the metadata alone.
+    """
     if stata := re.match(rb"(?s)<stata_dta>.{0,60}([LM])SF</byteorder><K>(.{2,4})</K>", data):
         return int.from_bytes(stata[2], "little" if stata[1] == b"L" else "big")
     return sum(width >= 0 for width in _spss_widths(data))
 
 
 def _spss_widths(data: bytes) -> Iterator[int]:
-    """Of each variable record: 0 for a number, a text's width, -1 for its further 8 letters."""
+    """The width in each variable record: 0 for a number, -1 for the continuation of a text."""
     at, record = 176, struct.Struct(_byte_order(data) + "iiIi16xI")
     while data.startswith(b"$FL") and at + record.size <= len(data):
         kind, width, has_label, missing, label = record.unpack_from(data, at)
@@ -118,7 +121,7 @@ def _spss_widths(data: bytes) -> Iterator[int]:
 
 
 def _byte_order(data: bytes) -> str:
-    """An SPSS header's layout code is 2 or 3, in the file's own order."""
+    """The byte order of an SPSS file, for `struct`. Its layout code is 2 or 3 in that order."""
     return ">" if data.startswith(b"\0", 64) else "<"
 
 

@@ -83,7 +83,7 @@ def _rows(book: CalamineWorkbook, name: str) -> Rows:
 
 
 def _score(rows: Rows) -> float:
-    """How much of a table a sheet holds. Notes and lists of codes are mostly words."""
+    """Score a sheet by how much numeric data it holds. Notes and code lists are mostly words."""
     step = len(rows) // 500 + 1
     score = 0.0
     for row in rows[::step]:

@@ -31,11 +31,11 @@ _LOOKED_AT = 5_000
 class _Row:
     position: int
     texts: list[str]
-    shapes: Ints
+    classes: Ints
 
     @property
     def filled(self) -> Ints:
-        return np.flatnonzero(self.shapes)
+        return np.flatnonzero(self.classes)
 
     @property
     def first(self) -> str:
@@ -55,12 +55,8 @@ def find_other_rows(
     found |= dict.fromkeys(_repeats(body, header), REPEAT)
     # Whatever is not data is sparse, comes first or last, or follows an empty row.
     sparse = np.setdiff1d(sparse, empty)
-    edges = [
-        *range(15),
-        *range(len(body) - 30, len(body)),
-        *(empty[-1000:] + 1),
-        *(empty[-1000:] + 2),
-    ]
+    after_empty = [*(empty[-1000:] + 1), *(empty[-1000:] + 2)]
+    edges = [*range(15), *range(len(body) - 30, len(body)), *after_empty]
     thin = sparse if len(sparse) <= _LOOKED_AT else sparse[filled[sparse] == 1]
     picked = np.union1d(thin if len(thin) <= _LOOKED_AT else thin[:0], edges)
     picked = picked[(picked >= 0) & (picked < len(body)) & ~np.isin(picked, list(found))]
@@ -113,14 +109,14 @@ def _repeats(body: pl.DataFrame, header: list[list[str]]) -> list[int]:
 def _lone_rows(
     body: pl.DataFrame, window: Window, rows: list[_Row], found: dict[int, str]
 ) -> dict[int, str]:
-    """Rows with a single text: headings and notes, unless it names a row that has no values."""
+    """Classify rows of a single text as headings or notes, unless they are data without values."""
     lone = [
-        row for row in rows if len(row.filled) == 1 and row.shapes[row.filled[0]] in (DATE, WORD)
+        row for row in rows if len(row.filled) == 1 and row.classes[row.filled[0]] in (DATE, WORD)
     ]
     comments = {
         row.position: NOTE
         for row in rows
-        if re.match(r"# \D|```", row.first) and not window.count_values(row.shapes)
+        if re.match(r"# \D|```", row.first) and not window.count_values(row.classes)
     }
     if window.breadth < 2:
         return comments
@@ -130,7 +126,7 @@ def _lone_rows(
         if window.usual[column] in (WORD, BLANK):
             kinds |= _headings_among_names(body, column, own, found)
         else:
-            foreign = [row for row in own if row.shapes[column] != window.usual[column]]
+            foreign = [row for row in own if row.classes[column] != window.usual[column]]
             kinds |= {
                 row.position: NOTE if _REMARK.match(row.first) else HEADING for row in foreign
             }
@@ -179,11 +175,8 @@ def _are_sections(positions: list[int], data: pl.DataFrame, names: int) -> bool:
 
 def _is_alphabetical(column: pl.Series, positions: list[int]) -> bool:
     """Whether each of these rows has its alphabetical place between its neighbours."""
-    for position in positions:
-        near = column[max(0, position - 2) : position + 3].drop_nulls().str.to_lowercase()
-        if not near.is_sorted():
-            return False
-    return True
+    runs = (column[max(0, position - 2) : position + 3] for position in positions)
+    return all(run.drop_nulls().str.to_lowercase().is_sorted() for run in runs)
 
 
 def _series_details(window: Window, rows: list[_Row]) -> dict[int, str]:
@@ -191,8 +184,8 @@ def _series_details(window: Window, rows: list[_Row]) -> dict[int, str]:
     if window.usual[0] != DATE:
         return {}
     top = [row for position, row in enumerate(rows) if row.position == position]
-    details = list(takewhile(lambda row: row.shapes[0] == WORD, top))
-    is_block = len(details) > 1 and any(window.count_words(row.shapes) > 1 for row in details)
+    details = list(takewhile(lambda row: row.classes[0] == WORD, top))
+    is_block = len(details) > 1 and any(window.count_words(row.classes) > 1 for row in details)
     return {row.position: NOTE for row in details} if is_block else {}
 
 
@@ -215,7 +208,7 @@ def _is_thin(window: Window, row: _Row | None) -> bool:
     if row is None or window.breadth < 2:
         return False
     is_remark = bool(_REMARK.match(row.first)) or row.first.endswith(":")
-    if window.count_values(row.shapes):
+    if window.count_values(row.classes):
         return len(row.filled) == 2 < window.breadth and is_remark
     if not window.valued.any():
         return len(row.filled) == 1
@@ -227,12 +220,12 @@ def _is_thin(window: Window, row: _Row | None) -> bool:
 def _other_table(
     window: Window, rows: list[_Row], found: dict[int, str], height: int
 ) -> tuple[int, str] | None:
-    """Where a gap is followed by other names over the numbers."""
+    """Where a second table starts, if one does: a gap, and then another header."""
     for row in rows:
         names = [text for text in row.texts if text]
         is_header = (
-            window.count_words(row.shapes) >= min(2, max(1, window.valued.sum()))
-            and not window.count_values(row.shapes)
+            window.count_words(row.classes) >= min(2, max(1, window.valued.sum()))
+            and not window.count_values(row.classes)
             and len(set(names)) == len(names) > 1
         )
         after_gap = row.position - 1 in found and any(i not in found for i in range(row.position))
@@ -242,7 +235,7 @@ def _other_table(
 
 
 def _summary(body: pl.DataFrame, window: Window, found: dict[int, str]) -> tuple[int, str] | None:
-    """Where a gap and a heading open rows without the rank or code that all others begin with."""
+    """Where a summary starts, if one does: a gap, a heading, and rows without the usual key."""
     if HEADING not in found.values():
         return None
     keyed: Bools = has_value(body.to_series(int(np.flatnonzero(window.usual)[0]))).to_numpy()

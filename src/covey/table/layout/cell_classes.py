@@ -1,4 +1,4 @@
-"""Tell rows apart by the shapes of their cells: a header has words where data has numbers."""
+"""Classify cells as blank, missing, number, date or word, to tell a header from data."""
 
 import re
 from collections import Counter
@@ -19,10 +19,10 @@ _YEAR = re.compile(r"(1[89]\d\d|20\d\d|2100)(?:\.0)?(?![\d.,])")
 
 
 def classify(rows: pl.DataFrame) -> tuple[list[list[str]], Ints]:
-    """The trimmed text of each cell of some rows, and its shape."""
+    """The trimmed text of each cell of some rows, and its class."""
     stacked = pl.concat(rows.get_columns()).str.strip_chars(PADDING).fill_null("")
     cell = pl.col("cell")
-    shape = (
+    cell_class = (
         pl.when(cell == "")
         .then(BLANK)
         # "x" names a column more often than it marks a suppressed value.
@@ -34,9 +34,9 @@ def classify(rows: pl.DataFrame) -> tuple[list[list[str]], Ints]:
         .then(NUMBER)
         .otherwise(WORD)
     )
-    shapes = stacked.to_frame("cell").select(shape).to_series().to_numpy()
+    classes = stacked.to_frame("cell").select(cell_class).to_series().to_numpy()
     texts = stacked.to_list()
-    return [texts[i :: rows.height] for i in range(rows.height)], shapes.reshape(rows.width, -1).T
+    return [texts[i :: rows.height] for i in range(rows.height)], classes.reshape(rows.width, -1).T
 
 
 @dataclass(frozen=True)
@@ -44,24 +44,24 @@ class Window:
     """The first rows of a grid, and what its columns usually hold."""
 
     texts: list[list[str]]
-    shapes: Ints
+    classes: Ints
     usual: Ints
-    """The commonest shape in each column's full rows; BLANK where they have no value."""
+    """The commonest class in each column's full rows; BLANK where they have no value."""
     breadth: float
     """How many cells a data row usually fills."""
 
     @classmethod
     def of(cls, rows: pl.DataFrame) -> "Window":
-        """Look at these rows."""
-        texts, shapes = classify(rows)
-        filled = (shapes != BLANK).sum(axis=1)
+        """Classify the cells of these rows, and summarise each column."""
+        texts, classes = classify(rows)
+        filled = (classes != BLANK).sum(axis=1)
         several = filled[filled > 1] if (filled > 1).sum() > 1 else filled[filled > 0]
         breadth = float(np.sort(several)[len(several) * 2 // 3]) if len(several) else 0.0
-        full = shapes[filled > breadth / 2]
-        counts = np.array([(full == shape).sum(axis=0) for shape in (NUMBER, DATE, WORD)])
+        full = classes[filled > breadth / 2]
+        counts = np.array([(full == cell_class).sum(axis=0) for cell_class in (NUMBER, DATE, WORD)])
         # Headers put a few words into every column, so a tie goes to the numbers.
         usual = np.where(counts.any(axis=0), NUMBER + counts.argmax(axis=0), BLANK)
-        return cls(texts, shapes, usual, breadth)
+        return cls(texts, classes, usual, breadth)
 
     @cached_property
     def valued(self) -> Bools:
@@ -70,19 +70,19 @@ class Window:
 
     def filled(self, row: int) -> list[int]:
         """The columns in which a row has something."""
-        return np.flatnonzero(self.shapes[row]).tolist()
+        return np.flatnonzero(self.classes[row]).tolist()
 
     def is_broad(self, row: int) -> bool:
         """Whether a row fills enough cells to belong to the table."""
         return len(self.filled(row)) > self.breadth / 2
 
-    def count_values(self, shapes: Ints) -> Ints:
+    def count_values(self, classes: Ints) -> Ints:
         """How many of each row's cells are the number or date that their column calls for."""
-        return ((shapes == self.usual) & self.valued).sum(axis=-1)
+        return ((classes == self.usual) & self.valued).sum(axis=-1)
 
-    def count_words(self, shapes: Ints) -> Ints:
+    def count_words(self, classes: Ints) -> Ints:
         """How many of each row's cells are something else than their column calls for."""
-        foreign = (shapes == WORD) | ((shapes == DATE) & (self.usual == NUMBER))
+        foreign = (classes == WORD) | ((classes == DATE) & (self.usual == NUMBER))
         return (foreign & self.valued).sum(axis=-1)
 
     def recurs(self, row: int, column: int) -> bool:
@@ -103,7 +103,7 @@ class Window:
         below = [cells[j] for cells in self.texts[row + 1 : row + 30] for j in columns if cells[j]]
         return sum(bool(_YEAR.match(cell)) for cell in below) < len(below) / 2
 
-    def has_ruler(self, row: int) -> bool:
+    def has_axis_values(self, row: int) -> bool:
         """Whether a row's numbers rise like those on an axis, as other rows' do not."""
         if not self._rises(row):
             return False
@@ -117,7 +117,7 @@ class Window:
         """Whether a row merely numbers the columns: 1, 2, 3 or (1), (2), (3)."""
         numbers = self.numbers(row)
         counts = len(numbers) >= 3 and numbers[0] <= 3 and set(np.diff(numbers)) == {1}
-        return counts and self.has_ruler(row)
+        return counts and self.has_axis_values(row)
 
     def numbers(self, row: int) -> list[float]:
         """A row's plain numbers, without sign; none if some are not plain."""
@@ -128,7 +128,7 @@ class Window:
         return numbers if all(abs(number) < 1e300 for number in numbers) else []
 
     def _numbered(self, row: int) -> list[int]:
-        return np.flatnonzero((self.shapes[row] == NUMBER) & (self.usual == NUMBER)).tolist()
+        return np.flatnonzero((self.classes[row] == NUMBER) & (self.usual == NUMBER)).tolist()
 
     def _rises(self, row: int) -> bool:
         numbers = self.numbers(row)

@@ -48,7 +48,7 @@ def find_table(grid: pl.DataFrame, options: ReadOptions) -> Layout:
         )
     body = grid[rows] if rows[-1] - rows[0] >= len(rows) else grid[int(rows[0]) : int(rows[-1]) + 1]
     cells = Cells(body, row_numbers=rows + 1)
-    _tell_of_rows(cells, grid, window, header, others)
+    _report_rows(cells, grid, window, header, others)
     columns = _name_columns(cells, window, header)
     _add_sections(cells, grid, rows, [row for row, kind in others.items() if kind == HEADING])
     if not header and asked is None:
@@ -73,9 +73,11 @@ def _asked_header(given: str | int | None, height: int) -> range | None:
     return range(int(match[1]) - 1, int(match[2] or match[1]))
 
 
-def _tell_of_rows(
+def _report_rows(
     cells: Cells, grid: pl.DataFrame, window: Window, header: range, others: dict[int, str]
 ) -> None:
+    """Report the position of the header, and the rows that were left out."""
+
     def described(rows: list[int]) -> str:
         if rows[0] >= header.stop:  # They may be data, with a value in a private column only.
             return row_list([row + 1 for row in rows])
@@ -148,7 +150,7 @@ def _name_columns(cells: Cells, window: Window, header: range) -> dict[str, int]
 
 
 def _warn_of_overflow(cells: Cells, wanted: list[str]) -> None:
-    """A few cells beyond the last name mean that those rows were split too often."""
+    """Warn of rows with more cells than the header has names."""
     named = [j for j, name in enumerate(wanted) if name]
     if not named or named[-1] + 1 == len(wanted) or cells.row_numbers is None:
         return
@@ -161,7 +163,7 @@ def _warn_of_overflow(cells: Cells, wanted: list[str]) -> None:
 
 
 def _add_sections(cells: Cells, grid: pl.DataFrame, rows: Ints, headings: list[int]) -> None:
-    """Where each section lists the same names again, only its heading tells its rows apart."""
+    """Add the section headings as a column, if each section lists the same names."""
     first = cells.frame.to_series(0)
     if len(headings) < 2 or headings[0] > rows[0]:
         return

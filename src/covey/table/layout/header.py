@@ -46,17 +46,19 @@ def _is_preamble(window: Window, row: int) -> bool:
 
 
 def _has_names(window: Window, row: int) -> bool:
-    shapes = window.shapes[row]
-    if window.count_words(shapes) > window.count_values(shapes):
+    classes = window.classes[row]
+    if window.count_words(classes) > window.count_values(classes):
         return True
-    return bool(window.count_values(shapes)) and window.has_years(row)
+    return bool(window.count_values(classes)) and window.has_years(row)
 
 
 def _opens_header(window: Window, row: int, first: int) -> bool:
     if not _has_names(window, row):
         return False
     return (
-        row == first or bool(window.count_words(window.shapes[row])) or len(window.numbers(row)) > 1
+        row == first
+        or bool(window.count_words(window.classes[row]))
+        or len(window.numbers(row)) > 1
     )
 
 
@@ -72,7 +74,7 @@ def _count_data(window: Window, rows: range) -> int:
     return sum(
         window.is_broad(row)
         and not _is_comment(window, row)
-        and bool(window.count_values(window.shapes[row]))
+        and bool(window.count_values(window.classes[row]))
         for row in rows
     )
 
@@ -96,31 +98,31 @@ def _extend(window: Window, row: int) -> range:
 
 def _continues(window: Window, row: int, above: int) -> bool:
     """Whether a row below a header row belongs to the header, and is not an odd data row."""
-    filled, shapes, texts = window.filled(row), window.shapes[row], window.texts[row]
+    filled, classes, texts = window.filled(row), window.classes[row], window.texts[row]
     if not len(filled) or texts == window.texts[above]:
         return False
-    labels = [j for j in filled if window.usual[j] == WORD and shapes[j] != MISSING]
+    labels = [j for j in filled if window.usual[j] == WORD and classes[j] != MISSING]
     has_gaps = len(window.filled(above)) < int(np.count_nonzero(window.usual))
     has_answers = any(window.is_categorical(j) and window.recurs(row, j) for j in labels)
     # Survey tools list a question's options below it, and those are the answers too.
-    if has_answers and (shapes[0] or not has_gaps):
+    if has_answers and (classes[0] or not has_gaps):
         return False
     if window.has_numbering(row):
-        is_marked = texts[filled[-1]].startswith("(") or any(shapes[j] == NUMBER for j in labels)
+        is_marked = texts[filled[-1]].startswith("(") or any(classes[j] == NUMBER for j in labels)
         return is_marked or len(window.numbers(row)) >= 7
     if all(re.fullmatch(r":?-{3,}:?", texts[j]) for j in filled):
         return True
     if all(texts[j] in ("-", "–") for j in filled):
-        return any(window.usual[j] == WORD and not shapes[j] for j in range(len(texts)))
+        return any(window.usual[j] == WORD and not classes[j] for j in range(len(texts)))
     if not _has_names(window, row):
         # Below a row of years comes the row that names the columns of labels: "Country, Unit".
         is_axis = words_of(window.texts[above][0]) in ("time", "year", "period")
-        names_gap = any(not window.shapes[above, j] for j in filled[1:])
+        names_gap = any(not window.classes[above, j] for j in filled[1:])
         return labels == filled and (names_gap or (is_axis and window.has_years(above)))
-    if not window.count_words(shapes):
+    if not window.count_words(classes):
         years = window.numbers(row)
         return has_gaps or (len(years) >= 3 and max(years) - min(years) <= 30)
-    words = [j for j in filled if window.valued[j] and shapes[j] == WORD]
+    words = [j for j in filled if window.valued[j] and classes[j] == WORD]
     if words and all(window.recurs(row, j) for j in words):
         return False
     if len(filled) == 1:
@@ -148,8 +150,8 @@ def _has_groups(window: Window, row: int) -> bool:
     filled = window.filled(row)
     if len(filled) < 2 or _is_comment(window, row) or _is_caption(window, row, row + 1):
         return False
-    shapes = window.shapes[row]
-    return not window.count_values(shapes) or window.has_years(row)
+    classes = window.classes[row]
+    return not window.count_values(classes) or window.has_years(row)
 
 
 def _is_caption(window: Window, row: int, below: int) -> bool:
@@ -163,12 +165,12 @@ def _is_caption(window: Window, row: int, below: int) -> bool:
 
 def _first_row_or_none(window: Window, row: int) -> range:
     """A first row with numbers in it is a header only if something sets it apart."""
-    shapes = window.shapes[row]
-    labels = np.flatnonzero((shapes == WORD) & (window.usual == WORD)).tolist()
+    classes = window.classes[row]
+    labels = np.flatnonzero((classes == WORD) & (window.usual == WORD)).tolist()
     is_header = (
-        window.count_words(shapes) > 0
-        or window.has_ruler(row)
-        or (not shapes[0] and window.usual[0] and np.all(window.shapes[row + 1 : row + 9, 0]))
+        window.count_words(classes) > 0
+        or window.has_axis_values(row)
+        or (not classes[0] and window.usual[0] and np.all(window.classes[row + 1 : row + 9, 0]))
         or any(window.is_categorical(j) and not window.recurs(row, j) for j in labels)
         or (
             (len(labels) > 0 or window.texts[row] == ["0", "1"])
@@ -205,14 +207,14 @@ def column_names(header: list[list[str]]) -> tuple[list[str], list[str]]:
         named = [name for name, stack in zip(row, stacks, strict=True) if stack]
         if len(rows) == 1 or (all(named) and len(set(named)) == len(named)):
             rests = [
-                " ".join(part for part in stack if part != name and not _is_machinery(part))
+                " ".join(part for part in stack if part != name and not _is_markup(part))
                 for name, stack in zip(row, stacks, strict=True)
             ]
             return row, rests
     return [" ".join(stack) for stack in stacks], [""] * len(stacks)
 
 
-def _is_machinery(cell: str) -> bool:
+def _is_markup(cell: str) -> bool:
     """Whether a header cell is a survey tool's JSON, or the rule under a Markdown header."""
     return cell.startswith(("{", "---", ":--"))
 

@@ -10,6 +10,7 @@ from covey.table.roles.kinds import as_floats, sample_rows
 _MIN_ROWS = 10
 _FEW = 50
 _BLOCK = 1_000
+_TRANSFORMS = {np.log: "a logarithm", np.log1p: "a logarithm", np.square: "a square"}
 
 
 def find_copies(frame: pl.DataFrame) -> dict[str, tuple[str, str]]:
@@ -28,7 +29,7 @@ def find_copies(frame: pl.DataFrame) -> dict[str, tuple[str, str]]:
 
 
 def _alike_in_rank(sample: pl.DataFrame) -> list[tuple[str, str]]:
-    """Each numeric column with the first earlier one that sorts the rows nearly as it does."""
+    """Pairs of a numeric column and an earlier one with a rank correlation near 1 or -1."""
     names = [column.name for column in sample if column.dtype.is_numeric()]
     if len(names) < 2:
         return []
@@ -65,12 +66,8 @@ def _relation(first: pl.Series, second: pl.Series) -> str | None:
     # Any two sorted columns rise together, so only the usual transforms count.
     if len(np.unique(x)) >= _MIN_ROWS:
         with np.errstate(all="ignore"):
-            for how, bend in (
-                ("a logarithm", np.log),
-                ("a logarithm", np.log1p),
-                ("a square", np.square),
-            ):
-                if max(abs(_correlation(bend(x), y)), abs(_correlation(x, bend(y)))) > 0.99999:
+            for f, how in _TRANSFORMS.items():
+                if max(abs(_correlation(f(x), y)), abs(_correlation(x, f(y)))) > 0.99999:
                     return f"through {how}"
     return None
 
@@ -99,7 +96,10 @@ def _alike_in_pattern(sample: pl.DataFrame) -> list[tuple[str, str]]:
 
 
 def _is_relabelled(first: pl.Series, second: pl.Series) -> bool:
-    """Whether two columns are one. Different traits can also agree fully, if groups are clear."""
+    """Whether one column is the other with different labels.
+
+    The names must agree too, because distinct variables can coincide where clusters are clear.
+    """
     if not pl.DataFrame([first, second]).n_unique() == first.n_unique() == second.n_unique():
         return False
     one, other = (words_of(column.name) for column in (first, second))

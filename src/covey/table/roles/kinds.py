@@ -45,7 +45,7 @@ _PIVOTED = {
 
 @dataclass(frozen=True)
 class _Numbers:
-    """What matters about a numeric column. `levels` is exact if it is small."""
+    """Summary statistics of a numeric column. `levels` is exact if it is small."""
 
     count: int
     levels: int
@@ -94,9 +94,8 @@ def find_kinds(
             # Many columns on one scale are the items of a questionnaire, whatever they ask about.
             is_item = ranges[own.low, own.high] >= 6
             place = position if frame.width > 1 else None
-            roles[name] = _label_kind(name, own, place, is_item) or _measure_kind(
-                name, own, is_item
-            )
+            label = _label_kind(name, own, place, is_item)
+            roles[name] = label or _measure_kind(name, own, is_item)
         else:
             roles[name] = _other_kind(column, declared.get(name) == "category")
         if _is_personal(sample[name], roles[name], declared.get(name)):
@@ -135,7 +134,10 @@ def _summarise(column: pl.Series, sample: pl.Series) -> _Numbers:
 
 
 def _scaled_up(seen: _Numbers, whole: Extent) -> _Numbers:
-    """What never repeats in a large sample counts as unique, if its range has room for that."""
+    """Extrapolate a sample's statistics to the whole column.
+
+    What never repeats in a large sample counts as unique, if its range has room for that.
+    """
     count, low, high, _ = whole
     is_unique = (
         seen.is_unique and seen.levels > 1 and (not seen.is_whole or high - low + 1 >= count)
@@ -168,6 +170,7 @@ def _label_kind(name: str, numbers: _Numbers, place: int | None, is_item: bool) 
 
 
 def _identifies(name: str, numbers: _Numbers, place: int | None) -> str | None:
+    """The reason why whole numbers are an identifier, if they are one."""
     count, levels = numbers.count, numbers.levels
     if hints.suggests_code(name) and (levels > MAX_CODES or levels > 0.8 * count):
         return "is named like an identifier or a code"

@@ -48,7 +48,7 @@ def is_personal(sample: pl.Series, is_label: bool) -> bool:
     return _pass_a_check(texts)
 
 
-def holds_an_address(column: pl.Series) -> bool:
+def has_email_address(column: pl.Series) -> bool:
     """Whether even one cell is an e-mail address."""
     return column.dtype == pl.String and bool(column.str.contains(_EMAIL).any())
 
@@ -69,7 +69,7 @@ def _share(texts: pl.Series, pattern: str) -> float:
 
 
 def _are_long_and_alike(texts: pl.Series) -> bool:
-    """Amounts differ in length far more than the numbers of one scheme do."""
+    """Whether the texts are long and of nearly one length, as amounts seldom are."""
     shortest, longest = np.quantile(texts.str.len_chars().to_numpy(), [0.1, 0.9])
     return bool(shortest >= 8 and longest - shortest <= 1)
 

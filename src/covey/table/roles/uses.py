@@ -1,4 +1,4 @@
-"""From the kinds of the columns, and the user's wishes, to what each column is used for."""
+"""Decide each column's use (cluster, describe or ignore) from its kind and the options."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -13,7 +13,7 @@ from covey.table.messages import quoted
 from covey.table.read_options import RoleOptions
 from covey.table.roles.copies import find_copies
 from covey.table.roles.kinds import MAX_CODES, Role, sample_rows
-from covey.table.roles.personal import holds_an_address
+from covey.table.roles.personal import has_email_address
 from covey.table.table import Table
 
 _EARLIER_RUN = ("cluster", "cluster_name", "confidence", "outlier")
@@ -68,7 +68,7 @@ def unweighted(table: Table) -> Table:
 
 @dataclass(frozen=True)
 class Roles:
-    """The part that each column plays."""
+    """The role of each column, and the columns that name and weight the rows."""
 
     columns: dict[str, Role]
     name_column: str | None
@@ -101,14 +101,14 @@ def assign_roles(frame: pl.DataFrame, kinds: dict[str, Role], choices: ColumnCho
 
 
 def _name_column(frame: pl.DataFrame, kinds: dict[str, Role], final: dict[str, Role]) -> str | None:
-    """The name that tells most rows apart or, failing that, such an identifier. None is private."""
+    """The non-private name, or else identifier, that tells most rows apart."""
     sample = sample_rows(frame)
     for kind in ("name", "identifier"):
         levels = {
             name: sample[name].drop_nulls().n_unique()
             for name, role in kinds.items()
             if role.kind == kind and not (role.is_private or final[name].is_private)
-            if not holds_an_address(frame[name])
+            if not has_email_address(frame[name])
         }
         best = max(levels.values(), default=0)
         if best > len(sample) / 2:
@@ -123,7 +123,7 @@ def _settle_columns(
     roles = dict(kinds)
     for kind in _KINDS:
         roles |= {name: _retyped(frame[name], kind, kinds[name]) for name in choices.selected[kind]}
-    roles |= _wished(frame, roles, choices)
+    roles |= _overrides(frame, roles, choices)
     if not choices.wants_names:
         labels = (name for name, role in roles.items() if role.kind in ("name", "identifier"))
         roles |= {name: replace(roles[name], is_private=True) for name in labels}
@@ -156,8 +156,10 @@ def _retyped(column: pl.Series, kind: str, role: Role) -> Role:
     return Role(kind, "cluster", f"named by --{kind}")
 
 
-def _wished(frame: pl.DataFrame, roles: dict[str, Role], choices: ColumnChoices) -> dict[str, Role]:
-    """The roles that options change. A name that is spelt out beats a glob."""
+def _overrides(
+    frame: pl.DataFrame, roles: dict[str, Role], choices: ColumnChoices
+) -> dict[str, Role]:
+    """The roles that options change. A name given in full beats a glob."""
     changed = {}
     chosen = set(choices.selected["use"])
     for name, role in roles.items():
@@ -185,7 +187,7 @@ def _wished(frame: pl.DataFrame, roles: dict[str, Role], choices: ColumnChoices)
 
 
 def _usable(column: pl.Series, role: Role) -> Role:
-    """What a column counts as when the user insists on it."""
+    """The role of an ignored column once an option names it in full."""
     if role.kind in ("empty", "constant") or role.use != "ignore":
         return role
     if role.kind == "text":
@@ -194,7 +196,7 @@ def _usable(column: pl.Series, role: Role) -> Role:
 
 
 def _reason_to_describe(column: pl.Series, roles: dict[str, Role]) -> str | None:
-    """Why a column that could form groups had better only describe them."""
+    """Why a column that could be clustered should only describe the clusters, if it should."""
     name, kind = column.name, roles[column.name].kind
     if name in _EARLIER_RUN and set(_EARLIER_RUN) <= roles.keys():
         return "comes from an earlier clustering"

@@ -1,4 +1,4 @@
-"""A source that is cut into pieces gives the cells that it gives whole."""
+"""A source that is cut into chunks gives the cells that it gives whole."""
 
 import csv
 import gzip
