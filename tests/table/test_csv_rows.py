@@ -54,3 +54,8 @@ def test_written_rows_come_back_and_end_where_they_were_ended(dialect, line_end)
 )
 def test_a_stray_quote_spoils_no_other_cell(text, rows):
     assert list(split_rows(text, Dialect(","))) == rows
+
+
+def test_an_escaped_line_break_stays_in_its_cell():
+    rows = split_rows("1,a\\\r\nb\r\n2,c\\,d\r\n3,e\r\n", Dialect(",", '"', "\\"))
+    assert list(rows) == [["1", "a\r\nb"], ["2", "c,d"], ["3", "e"]]

@@ -100,5 +100,6 @@ def _mask_escapes(text: str, dialect: Dialect) -> str:
     """Drop the escape characters, and put a marker for each special character that they escape."""
     if not dialect.escape:
         return text
-    markers = dict(zip(f"{dialect.quote}{dialect.delimiter}\r\n", _ESCAPED, strict=True))
-    return re.sub(f"(?s){re.escape(dialect.escape)}(.)", lambda m: markers.get(m[1], m[1]), text)
+    markers = str.maketrans(f"{dialect.quote}{dialect.delimiter}\r\n", _ESCAPED)
+    escaped = rf"(?s){re.escape(dialect.escape)}(\r\n|.)"
+    return re.sub(escaped, lambda found: found[1].translate(markers), text)
