@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from timing import fastest, header, row
 
 import covey
-from covey.algorithms.crow import STARTS, Encoding, Flight, SubsetScores, crow_search, tiled_fitter
+from covey.algorithms.crow import STARTS, Encoding, Flight, SubsetScores, crow_search, seeded_fitter
 from covey.engines.threads import serial_blas
 from covey.features import Feature
 from covey.selection.base import SearchInput
@@ -99,7 +99,7 @@ def time_crow(name, points):
         f"crow, {name}",
         "scikit-learn's KMeans",
         lambda: search(sklearn_fitter),
-        lambda: search(functools.partial(tiled_fitter, most=10, seed=0)),
+        lambda: search(functools.partial(seeded_fitter, most=10, seed=0)),
         lambda found: f"fitness {found.history[-1]:.3f}, {found.scored} scored",
     )
 

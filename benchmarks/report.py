@@ -11,8 +11,8 @@ from sklearn.tree import DecisionTreeClassifier
 from timing import fastest, header, milliseconds, row
 
 import covey
+from covey.explain.clustered_rows import ClusteredRows
 from covey.explain.explanation import explain
-from covey.explain.grouped import Grouped
 from covey.report.page import render_page
 
 SHAPES = [(200, 5, 4), (20_000, 20, 6), (1_000_000, 20, 6), (7_500, 2, 50), (2_000, 500, 5)]
@@ -30,7 +30,7 @@ def measure(rows, width, k):
     points = centres[generator.integers(0, k, rows)] + generator.normal(size=(rows, width))
     result = covey.cluster(points, k=k, method="kmeans")
     frame = result.table.data
-    grouped = Grouped(
+    grouped = ClusteredRows(
         frame=frame,
         kinds=dict.fromkeys(frame.columns, "quantity"),
         used=result.columns,

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
+from covey.explain.clustered_rows import ClusteredRows
 from covey.explain.explanation import explain
-from covey.explain.grouped import Grouped
 
 KINDS = {pl.String: "category", pl.Boolean: "yes/no", pl.Date: "date", pl.Enum: "ordered"}
 
@@ -21,7 +21,7 @@ def explained(columns, labels, **given):
         "rows": np.arange(count),
         "verdict": "distinct",
     }
-    return explain(Grouped(frame=frame, labels=np.asarray(labels), **(defaults | given)))
+    return explain(ClusteredRows(frame=frame, labels=np.asarray(labels), **(defaults | given)))
 
 
 def blobs(centres, size=60, noise=0.3, seed=0):

@@ -13,7 +13,7 @@ from covey.algorithms.crow import (
     crow_search,
     follow,
     levy_flight,
-    tiled_fitter,
+    seeded_fitter,
 )
 from covey.algorithms.kmeans import kmeans
 from covey.engines.threads import thread_limit
@@ -31,7 +31,7 @@ def planted(noise, rows=150):
 
 
 def scores_of(points, weights=None):
-    fitter = functools.partial(tiled_fitter, most=6, seed=0)
+    fitter = functools.partial(seeded_fitter, most=6, seed=0)
     return SubsetScores(
         points, weights, np.arange(points.shape[1]), fitter, np.random.default_rng(0)
     )
@@ -50,7 +50,7 @@ def test_the_kernel_matches_the_naive_twin_on_any_number_of_threads():
     found = []
     for threads in (1, 3):
         with thread_limit(threads):
-            found.append(tiled_fitter(points, 6, seed=5)(ks, masks)[0].tolist())
+            found.append(seeded_fitter(points, 6, seed=5)(ks, masks)[0].tolist())
     assert found[0] == found[1] == pytest.approx(expected, rel=1e-4)
 
 

@@ -76,7 +76,7 @@ def test_a_sample_keeps_a_small_far_cluster_at_its_true_weight(seed):
 def test_online_update_matches_its_naive_twin():
     random = np.random.default_rng(0)
     centres, counts = random.normal(size=(4, 3)), np.zeros(4)
-    online = OnlineCentres(centres, counts, starving=0.0)
+    online = OnlineCentres(centres, counts, reassignment_ratio=0.0)
     for batch in random.normal(size=(5, 50, 3)):
         online.update(MemoryRows(batch, origin=np.zeros(3)), random)
         centres, counts = naive.online_update(centres, counts, batch)

@@ -28,7 +28,7 @@ Fitness = Callable[[Ints, Bools], Floats]
 _LEVY_EXPONENT = 1.5
 
 
-def tiled_fitter(points: Floats, most: int, seed: int) -> Fitter:
+def seeded_fitter(points: Floats, most: int, seed: int) -> Fitter:
     """A `Fitter` for up to `most` clusters. Every fit draws the same random numbers."""
     uniforms = np.random.default_rng(seed).random((STARTS, most, TRIALS))
     return operations_for(points).subset_fitter(points, uniforms)

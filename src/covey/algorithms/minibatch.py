@@ -17,7 +17,7 @@ class OnlineCentres:
 
     centres: Floats
     counts: Floats
-    starving: float = 0.01
+    reassignment_ratio: float = 0.01
     """A centre with under this share of the largest count is moved to a row of the batch."""
     steps: int = 0
     _rows_since_check: int = 0
@@ -38,7 +38,7 @@ class OnlineCentres:
         return inertia / batch.total_weight
 
     def _reassign_small(self, batch: Rows, random: np.random.Generator) -> None:
-        small = np.flatnonzero(self.counts < self.starving * self.counts.max())
+        small = np.flatnonzero(self.counts < self.reassignment_ratio * self.counts.max())
         if not len(small):
             return
         # Rows are drawn by squared distance, so the centre of a small, distant cluster returns
@@ -66,7 +66,7 @@ class Schedule:
     """Stop when the centres' summed squared shift falls to this share of the mean variance."""
     starts: int = 1
     start_size: int | None = None
-    starving: float = 0.01
+    reassignment_ratio: float = 0.01
 
 
 def choose_start(
@@ -88,7 +88,7 @@ def choose_start(
     if len(starts) > 1:
         held = rows.subset(*sample())
         starts.sort(key=lambda at: solution_from(held, at, held.sum_clusters(at), 0).inertia)
-    return OnlineCentres(starts[0], np.zeros(k), schedule.starving)
+    return OnlineCentres(starts[0], np.zeros(k), schedule.reassignment_ratio)
 
 
 def minibatch_kmeans(

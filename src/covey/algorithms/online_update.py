@@ -25,7 +25,7 @@ def has_centres(predictor: Predictor) -> bool:
     return type(predictor) in _CENTRES
 
 
-def group_sums(points: Floats, labels: Ints, weights: Floats | None, k: int) -> Floats:
+def cluster_sums(points: Floats, labels: Ints, weights: Floats | None, k: int) -> Floats:
     """For each cluster, the sum of its rows and, in a last column, their weight."""
     weights = np.ones(len(points)) if weights is None else weights
     columns = (np.bincount(labels, column * weights, k) for column in points.T)

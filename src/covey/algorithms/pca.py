@@ -82,7 +82,7 @@ class Projected(Predictor):
 
     def __post_init__(self) -> None:
         if self.projection.matrix.shape[1] != self.inner.n_features:
-            raise ValueError("The projection and its placer differ in width.")
+            raise ValueError("The projection and its predictor differ in width.")
 
     @property
     def k(self) -> int:

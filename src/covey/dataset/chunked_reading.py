@@ -24,9 +24,9 @@ from covey.io.chunks import Chunk, TextChunk
 from covey.io.read import as_written, type_cells, with_saved_keys
 from covey.io.sources.files import common_schema, stacked
 from covey.table.cell_format import CellFormat
-from covey.table.infer_formats import MAX_LEVELS, decide_formats
+from covey.table.infer_formats import MAX_LEVELS, infer_column_formats
 from covey.table.parse import apply_format
-from covey.table.parse_failures import Losses, find_losses, report_losses
+from covey.table.parse_failures import ParseReport, find_parse_failures, report_parse_failures
 from covey.table.read_options import ReadOptions
 from covey.table.table import Cells, Pivot, Table
 
@@ -51,9 +51,9 @@ class _Seen(NamedTuple):
     typed: pl.Schema
     rare: dict[str, pl.Series]
     """Cells that a sample might miss, though they bear on their column's format."""
-    losses: Losses
+    losses: ParseReport
     lines: int
-    lead: int
+    head: int
 
 
 def read_chunked(
@@ -104,8 +104,8 @@ def read_chunked(
     if rest or any(each.typed != schema for each in seen):
         raw = schema_sample.original.schema
         chunks, later = executor.keep("Typing the cells", _finish, chunks, rest, raw, schema)
-        losses = list(map(Losses.merge, losses, later))
-    report_losses(
+        losses = list(map(ParseReport.merge, losses, later))
+    report_parse_failures(
         schema_sample, None if holds_all_rows else _all_losses(losses, seen, schema_sample)
     )
     return ChunkedDataset(
@@ -124,7 +124,7 @@ def _guess(
     if cells.frame.is_empty():
         return None
     options = with_saved_keys(options, pivot, cells.frame.columns)
-    return {name: each.format for name, each in decide_formats(cells, options, saved).items()}
+    return {name: each.format for name, each in infer_column_formats(cells, options, saved).items()}
 
 
 def _cells(source: Chunk) -> Cells:
@@ -136,7 +136,7 @@ def _read(source: Chunk, formats: Formats, quota: int) -> tuple[TypedChunk, _See
     frame = cells.frame
     numbers = {name: formats[name] for name in frame.columns if _is_number(formats.get(name))}
     typed, losses = _typed(frame, numbers)
-    rare = {name: pl.Series(strays.cells) for name, strays in losses.strays.items()}
+    rare = {name: pl.Series(failures.cells) for name, failures in losses.failures.items()}
     for column in frame:
         is_word = column.dtype == pl.String and column.name not in numbers
         if is_word and column.head(2 * MAX_LEVELS).n_unique() <= MAX_LEVELS:
@@ -146,27 +146,27 @@ def _read(source: Chunk, formats: Formats, quota: int) -> tuple[TypedChunk, _See
     sample = detached(frame[some])
     schema = pl.Schema({column.name: column.dtype for column in frame if column.count()})
     lines = len(frame) if cells.row_numbers is None else int(cells.row_numbers.max(initial=0))
-    lead = source.lead.lines if isinstance(source, TextChunk) and source.lead else 0
+    head = source.head.lines if isinstance(source, TextChunk) and source.head else 0
     sampled = replace(cells, frame=sample, row_numbers=None)
     return TypedChunk(typed), _Seen(
-        len(frame), sampled, schema, typed.schema, rare, losses, lines, lead
+        len(frame), sampled, schema, typed.schema, rare, losses, lines, head
     )
 
 
 def _finish(
     chunk: TypedChunk, formats: Formats, raw: pl.Schema, schema: pl.Schema
-) -> tuple[TypedChunk, Losses]:
+) -> tuple[TypedChunk, ParseReport]:
     """Type the columns that are no numbers, whose formats depend on all of their values."""
     waiting = pl.Schema({name: raw[name] if name in formats else schema[name] for name in schema})
     typed, losses = _typed(conformed(chunk.frame, waiting), formats)
     return TypedChunk(typed), losses
 
 
-def _typed(frame: pl.DataFrame, formats: Formats) -> tuple[pl.DataFrame, Losses]:
+def _typed(frame: pl.DataFrame, formats: Formats) -> tuple[pl.DataFrame, ParseReport]:
     typed = pl.DataFrame(
         [apply_format(c, formats[c.name]) if c.name in formats else c for c in frame]
     )
-    return typed, find_losses(frame, typed, formats)
+    return typed, find_parse_failures(frame, typed, formats)
 
 
 def _joined(parts: list[Cells], seen: list[_Seen]) -> Cells:
@@ -189,7 +189,7 @@ def _one_file(parts: list[Cells], seen: list[_Seen]) -> Cells:
         p.row_numbers + before[at] for at, p in enumerate(parts) if p.row_numbers is not None
     ]
     whole.row_numbers = np.concatenate(numbers) if len(numbers) == len(parts) else None
-    offsets = [int(lines) - each.lead for lines, each in zip(before, seen, strict=False)]
+    offsets = [int(lines) - each.head for lines, each in zip(before, seen, strict=False)]
     whole.notes = _remarks([part.notes for part in parts], offsets)
     whole.caveats = _remarks([part.caveats for part in parts], offsets)
     return whole
@@ -216,7 +216,7 @@ def _with_rare(cells: Cells, seen: list[_Seen]) -> Cells:
     frame, found = cells.frame, defaultdict(list)
     for each in seen:
         for name, values in each.rare.items():
-            if name not in each.losses.strays or not frame[name].count():
+            if name not in each.losses.failures or not frame[name].count():
                 found[name].append(values)
     missed: dict[str, Any] = {}
     for name, parts in found.items():
@@ -231,7 +231,7 @@ def _with_rare(cells: Cells, seen: list[_Seen]) -> Cells:
     return replace(cells, frame=pl.concat([frame, rows]))
 
 
-def _all_losses(losses: list[Losses], seen: list[_Seen], schema_sample: Table) -> Losses:
+def _all_losses(losses: list[ParseReport], seen: list[_Seen], schema_sample: Table) -> ParseReport:
     """All chunks' parse failures, under the source's own row numbers."""
     one_file = len(schema_sample.paths) <= 1
     stops = np.cumsum([each.lines if one_file else each.rows for each in seen])
@@ -239,4 +239,4 @@ def _all_losses(losses: list[Losses], seen: list[_Seen], schema_sample: Table) -
         each.numbered(partial(add, int(stop) - facts.rows + 1))
         for each, facts, stop in zip(losses, seen, stops, strict=True)
     )
-    return reduce(Losses.merge, moved)
+    return reduce(ParseReport.merge, moved)

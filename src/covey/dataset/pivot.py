@@ -170,14 +170,14 @@ class _Combiner:
     """Combines one column's values into cells, a chunk at a time."""
 
     def __init__(self, valued: Valued, size: int) -> None:
-        self._valued, self._counts = valued, np.zeros(size, np.intp)
+        self._valued, self._blanks = valued, np.zeros(size, np.intp)
         self._result = np.full(size, 0.0 if valued.combine in ("sum", "mean") else np.nan)
         self._all: list[pl.DataFrame] = []
 
     def add(self, cells: Ints, values: Floats) -> None:
         if (blank := np.isnan(values)).any():
+            np.add.at(self._blanks, cells[blank], 1)
             cells, values = cells[~blank], values[~blank]
-        np.add.at(self._counts, cells, 1)
         if (how := self._valued.combine) == "median":
             self._all.append(pl.DataFrame({"cell": cells, "value": values}))
         elif how == "last":
@@ -187,7 +187,7 @@ class _Combiner:
 
     def finish(self, lines: Ints) -> Floats:
         """Each cell's value. One whose lines are all blank is unknown, whatever absence means."""
-        result, counts = self._result, self._counts
+        result, counts = self._result, lines - self._blanks
         if self._valued.combine == "mean":
             result /= np.maximum(counts, 1)
         elif self._all:

@@ -20,7 +20,7 @@ from covey.table.messages import counted, listed, quoted, row_list
 from covey.table.read_options import RoleOptions
 from covey.table.roles.kinds import Role, as_floats, find_kinds
 from covey.table.roles.uses import ColumnChoices, Roles, assign_roles
-from covey.table.table import Extent, Table
+from covey.table.table import ColumnStats, Table
 from covey.table.totals import Totals, find_totals
 
 SAMPLE_ROWS = 50_000
@@ -92,7 +92,10 @@ def sample_subset(rows: RowSubset) -> Sampled:
         frame = rows.gather()
     else:
         drawn = np.random.default_rng(0).choice(rows.height, SAMPLE_ROWS, replace=False)
-        frame, extents = rows.take(np.sort(drawn)), Extent.merged(rows.map(Extent.of_columns))
+        frame, extents = (
+            rows.take(np.sort(drawn)),
+            ColumnStats.merged(rows.map(ColumnStats.of_columns)),
+        )
     table = replace(table, data=frame, original=frame, row_numbers=None, extents=extents)
     return Sampled(table, find_kinds(frame, table.declared, extents))
 

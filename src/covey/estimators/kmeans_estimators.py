@@ -341,7 +341,7 @@ class MiniBatchKMeans(CentreEstimator):
             tolerance=self.tol,
             starts=self._count_inits(self.n_init, if_random=3),
             start_size=self.init_size,
-            starving=self.reassignment_ratio,
+            reassignment_ratio=self.reassignment_ratio,
         )
 
     def _store(self, rows: MemoryRows, solution: Solution, dtype: Any) -> None:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from covey.arrays import Floats
-from covey.explain.grouped import Sample
-from covey.explain.measures import share_of
+from covey.explain.clustered_rows import Sample
+from covey.explain.measures import safe_divide
 from covey.explain.overall_level import only_level_differs
 from covey.explain.profiles import Profile, column_strengths
 from covey.explain.rules import EXTRA_LEAVES, MAX_CLUSTERS, MAX_MEASURES, RuleSet, TreeGrower
@@ -69,7 +69,7 @@ def blank_caveats(
         ]
     for column in columns:
         shares = profiles[by_column[column]].blank
-        share_of_blanks = share_of(shares * totals, shares @ totals)
+        share_of_blanks = safe_divide(shares * totals, shares @ totals)
         cluster = int(np.minimum(shares, share_of_blanks).argmax())
         if min(shares[cluster], share_of_blanks[cluster]) >= MOSTLY:
             return [

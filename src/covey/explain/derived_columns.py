@@ -14,10 +14,10 @@ import numpy as np
 import polars as pl
 
 from covey.arrays import Bools, Floats, Ints
+from covey.explain.clustered_rows import ClusteredRows
 from covey.explain.explanation import Explanation
-from covey.explain.grouped import Grouped
 from covey.explain.members import EXAMPLES
-from covey.preprocessing.composition import Shape
+from covey.preprocessing.composition import RowTransform
 from covey.preprocessing.numeric import numbers
 from covey.preprocessing.preprocessor import Preprocessor
 from covey.preprocessing.residualise import design, fit_slopes
@@ -39,7 +39,7 @@ _MIN_SCORE_RATIO = 0.03
 
 _MAX_SERIES_NAMED = 2
 
-Explainer = Callable[[Grouped], Explanation]
+Explainer = Callable[[ClusteredRows], Explanation]
 
 
 def trend_name(series: Floats, periods: list[str]) -> str:
@@ -111,8 +111,8 @@ class Derived(NamedTuple):
     cells: pl.Series
 
 
-def explain_as_compared(
-    data: Grouped, preprocessor: Preprocessor, explain: Explainer
+def explain_with_derived_columns(
+    data: ClusteredRows, preprocessor: Preprocessor, explain: Explainer
 ) -> Explanation:
     """Run `explain` with derived columns in place of their sources, if there are any."""
     hidden = {n for shape in preprocessor.shapes if shape.by == "embedding" for n in shape.columns}
@@ -138,7 +138,7 @@ def explain_as_compared(
 
 
 def _explain_derived(
-    data: Grouped, derived: list[Derived], plain: list[str], explain: Explainer
+    data: ClusteredRows, derived: list[Derived], plain: list[str], explain: Explainer
 ) -> Explanation:
     taken = data.frame.columns
     names = unique_names([*taken, *(each.cells.name for each in derived)])[len(taken) :]
@@ -154,7 +154,7 @@ def _explain_derived(
 
 
 def _with_quotes(
-    explanation: Explanation, data: Grouped, column: str, topics: Topics, plain: list[str]
+    explanation: Explanation, data: ClusteredRows, column: str, topics: Topics, plain: list[str]
 ) -> Explanation:
     """Make each cluster's top words its traits, and texts with most of them its examples."""
     by_name = {profile.measure.column: profile for profile in explanation.profiles}
@@ -178,7 +178,7 @@ def _with_quotes(
     return replace(explanation, traits=traits, members=members, caveats=caveats, quoted=column)
 
 
-def _derived_numbers(data: Grouped, preprocessor: Preprocessor) -> list[Derived]:
+def _derived_numbers(data: ClusteredRows, preprocessor: Preprocessor) -> list[Derived]:
     """The numeric columns as shares, standardised series or residuals, named to say which."""
     shown: dict[str, tuple[list[str], Floats]] = {}
     for shape in preprocessor.shapes:
@@ -209,8 +209,8 @@ def _topics(column: pl.Series, labels: Ints) -> Topics:
     return find_topics(terms.texts[safe], terms.codes[safe], terms.spellings.to_list(), labels)
 
 
-def _trend_names(data: Grouped, preprocessor: Preprocessor) -> list[list[str]]:
-    def names(shape: Shape) -> list[str]:
+def _trend_names(data: ClusteredRows, preprocessor: Preprocessor) -> list[list[str]]:
+    def names(shape: RowTransform) -> list[str]:
         values = np.nan_to_num(shape.values(data.frame))
         sums = np.array([np.bincount(data.labels, row) for row in values])
         mean_series = (sums / np.bincount(data.labels).clip(1)).T

@@ -11,8 +11,15 @@ from covey.arrays import Floats, Ints
 from covey.engines.threads import parallel_map
 from covey.errors import CoveyError
 from covey.explain.caveats import blank_caveats, category_caveats, level_caveats
-from covey.explain.grouped import Grouped, Sample, draw_sample, split_by_group
-from covey.explain.measures import Measure, Tally, column_measures, read_column, share_of, sum_block
+from covey.explain.clustered_rows import ClusteredRows, Sample, draw_sample, split_by_cluster
+from covey.explain.measures import (
+    ClusterSums,
+    Measure,
+    column_measures,
+    read_column,
+    safe_divide,
+    sum_block,
+)
 from covey.explain.members import Members, find_members
 from covey.explain.naming import name_clusters
 from covey.explain.overall_level import level_names
@@ -62,17 +69,19 @@ class Explanation:
         return replace(self, names=names)
 
 
-def explain(data: Grouped) -> Explanation:
+def explain(data: ClusteredRows) -> Explanation:
     """Explain the clusters of rows that are all in memory."""
-    clusters = split_by_group(data.labels, data.k)
-    summed = partial(tally_blocks, data.frame, data.labels, data.weights, len(clusters))
-    return explain_with(data, draw_sample(data, clusters), summed, find_members(data, clusters))
+    clusters = split_by_cluster(data.labels, data.k)
+    summed = partial(sum_blocks, data.frame, data.labels, data.weights, len(clusters))
+    return explain_from_sums(
+        data, draw_sample(data, clusters), summed, find_members(data, clusters)
+    )
 
 
-def explain_with(
-    data: Grouped,
+def explain_from_sums(
+    data: ClusteredRows,
     sample: Sample,
-    summed: Callable[[dict[str, list[Measure]]], Tally],
+    summed: Callable[[dict[str, list[Measure]]], ClusterSums],
     members: list[Members],
 ) -> Explanation:
     """Explain the clusters from a sample, given the parts that need every row.
@@ -90,7 +99,7 @@ def explain_with(
 
     used = of(set(data.used))  # These come first among the measures.
     values = values[: len(used)]
-    shares, word = share_of(sums.weights, sums.weights.sum()), cluster_word(data.verdict)
+    shares, word = safe_divide(sums.weights, sums.weights.sum()), cluster_word(data.verdict)
     names = name_clusters(used, sample.k, level_names(used, shares, data.title))
     rules = find_rules(used, values, sample, data.seed)
     return Explanation(
@@ -113,7 +122,7 @@ def explain_with(
     )
 
 
-def _measures(data: Grouped, sample: Sample) -> dict[str, list[Measure]]:
+def _measures(data: ClusteredRows, sample: Sample) -> dict[str, list[Measure]]:
     kinds = dict(data.kinds)
     for column in data.value:
         if not data.frame[column].dtype.is_numeric():
@@ -125,21 +134,21 @@ def _measures(data: Grouped, sample: Sample) -> dict[str, list[Measure]]:
     return {column: own for column, own in measures.items() if own}
 
 
-def tally_blocks(
+def sum_blocks(
     frame: pl.DataFrame,
     labels: Ints,
     weights: Floats | None,
     k: int,
     measures: dict[str, list[Measure]],
-) -> Tally:
+) -> ClusterSums:
     """The per-cluster sums of the measures over a frame.
 
     Blocks fit the CPU cache, and are merged in order so that the thread count changes nothing.
     """
 
-    def one(start: int) -> Tally:
+    def one(start: int) -> ClusterSums:
         block = slice(start, start + BLOCK_ROWS)
         own = None if weights is None else weights[block]
         return sum_block(frame[block], measures, labels[block], own, k)
 
-    return reduce(Tally.merge, parallel_map(one, range(0, len(labels), BLOCK_ROWS)))
+    return reduce(ClusterSums.merge, parallel_map(one, range(0, len(labels), BLOCK_ROWS)))

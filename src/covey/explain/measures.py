@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from covey.arrays import Floats, Ints, read_only
-from covey.explain.grouped import Sample
+from covey.explain.clustered_rows import Sample
 from covey.explain.wording import BLANK, number, percent
 from covey.kernels.columnwise import sum_runs
 
@@ -126,7 +126,7 @@ def _main_levels(sample: Sample, column: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Tally:
+class ClusterSums:
     """Weighted per-cluster sums over some rows, which can be merged with those of others.
 
     `filled`, `totals` and `squares` have shape (n_measures, k). Values are in `Measure.unit`.
@@ -143,13 +143,13 @@ class Tally:
     @property
     def means(self) -> Floats:
         """The weighted means, zero where all of a cluster's values are missing."""
-        return share_of(self.totals, self.filled)
+        return safe_divide(self.totals, self.filled)
 
-    def merge(self, other: "Tally") -> "Tally":
+    def merge(self, other: "ClusterSums") -> "ClusterSums":
         """The sums over both sets of rows, by the update of Chan, Golub and LeVeque (1979)."""
         filled = self.filled + other.filled
-        between = (self.means - other.means) ** 2 * share_of(self.filled * other.filled, filled)
-        return Tally(
+        between = (self.means - other.means) ** 2 * safe_divide(self.filled * other.filled, filled)
+        return ClusterSums(
             self.sizes + other.sizes,
             self.weights + other.weights,
             filled,
@@ -158,7 +158,7 @@ class Tally:
         )
 
 
-def share_of(part: Floats, whole: Floats | float) -> Floats:
+def safe_divide(part: Floats, whole: Floats | float) -> Floats:
     """`part / whole`, and zero where that is not finite."""
     with np.errstate(all="ignore"):
         ratio = np.divide(part, whole)
@@ -171,7 +171,7 @@ def sum_block(
     labels: Ints,
     weights: Floats | None,
     k: int,
-) -> Tally:
+) -> ClusterSums:
     """The per-cluster sums of one block of rows, with the measures in their given order."""
     labels = labels.astype(np.intp, copy=False)
     cluster_weights = np.bincount(labels, weights, k).astype(float)
@@ -188,11 +188,11 @@ def sum_block(
             values, sums = read_only(np.ascontiguousarray(read_numbers(cells))), np.empty((3, k))
             sum_runs(values, own[0].unit, order, ends, in_order, taken, sums)
             parts.append(sums[:, None])
-    return Tally(sizes, cluster_weights, *np.concatenate(parts, axis=1))
+    return ClusterSums(sizes, cluster_weights, *np.concatenate(parts, axis=1))
 
 
 def _level_sums(codes: Ints, count: int, labels: Ints, weights: Floats | None, k: int) -> Floats:
     table = np.bincount(codes * k + labels, weights, (count + 2) * k).reshape(-1, k).astype(float)
     totals = table[:count]
     filled = np.broadcast_to(table[:-1].sum(axis=0), totals.shape)
-    return np.stack([filled, totals, totals * (1 - share_of(totals, filled))])
+    return np.stack([filled, totals, totals * (1 - safe_divide(totals, filled))])

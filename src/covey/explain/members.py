@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey.arrays import Bools, Floats, Ints
-from covey.explain.grouped import Grouped
+from covey.explain.clustered_rows import ClusteredRows
 
 MAX_NAMES = 2000
 EXAMPLES = 3
@@ -28,13 +28,13 @@ class Members:
     """The weighted mean confidence of the cluster's rows."""
 
 
-def find_members(data: Grouped, clusters: list[Ints]) -> list[Members]:
+def find_members(data: ClusteredRows, clusters: list[Ints]) -> list[Members]:
     """The members of each cluster. `clusters` holds the positions of each one's rows."""
-    names = most_names(len(clusters)) if _has_names(data) else 0
+    names = names_per_cluster(len(clusters)) if _has_names(data) else 0
     return [_members(data, rows, names) for rows in clusters]
 
 
-def most_names(k: int) -> int:
+def names_per_cluster(k: int) -> int:
     """How many members of each of `k` clusters are named."""
     return max(MAX_NAMES // k, 20)
 
@@ -53,7 +53,7 @@ def notable_rows(
     )
 
 
-def _has_names(data: Grouped) -> bool:
+def _has_names(data: ClusteredRows) -> bool:
     """Whether the rows' names are worth listing, which a long list of codes is not."""
     if data.name_column is None:
         return False
@@ -63,7 +63,7 @@ def _has_names(data: Grouped) -> bool:
     return first.str.contains(r"\d").sum() < len(first) / 2
 
 
-def _members(data: Grouped, rows: Ints, max_names: int) -> Members:
+def _members(data: ClusteredRows, rows: Ints, max_names: int) -> Members:
     central, borderline, outlying = notable_rows(
         rows, data.confidence, data.distance, data.outlier, max_names
     )

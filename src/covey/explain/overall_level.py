@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from covey.arrays import Floats
-from covey.explain.measures import share_of
+from covey.explain.measures import safe_divide
 from covey.explain.naming import NamePrefix
 from covey.explain.profiles import Profile
 
@@ -79,7 +79,7 @@ def _proportion(profiles: list[Profile], cluster: int) -> str | None:
     if not all(p.measure.kind == "quantity" and p.quantiles[-1, 0] > 0 for p in profiles):
         return None
     means = np.array([profile.means[cluster] for profile in profiles])
-    ratios = share_of(means, np.array([profile.overall for profile in profiles]))
+    ratios = safe_divide(means, np.array([profile.overall for profile in profiles]))
     low, ratio, high = np.quantile(ratios, [0.25, 0.5, 0.75])
     change = abs(ratio - 1)
     if change < 0.01 or high - low > 0.75 * change:

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from covey.arrays import Floats, Ints
-from covey.explain.grouped import Sample
-from covey.explain.measures import Measure, Tally, share_of
+from covey.explain.clustered_rows import Sample
+from covey.explain.measures import ClusterSums, Measure, safe_divide
 from covey.explain.wording import clip
 
 QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
@@ -73,20 +73,20 @@ class Profile:
 
 
 def build_profiles(
-    measures: list[Measure], sums: Tally, sample: Sample, values: Floats
+    measures: list[Measure], sums: ClusterSums, sample: Sample, values: Floats
 ) -> list[Profile]:
     """A profile for each measure. `values` is the sample, of shape (n_measures, n_rows)."""
     filled = sums.filled.sum(axis=1)
-    overall = share_of(sums.totals.sum(axis=1), filled)
+    overall = safe_divide(sums.totals.sum(axis=1), filled)
     gaps = np.where(sums.filled > 0, sums.means - overall[:, None], 0.0)
     with np.errstate(over="ignore", invalid="ignore"):
         between = (sums.filled * gaps**2).sum(axis=1)
         squares = between + sums.squares.sum(axis=1)
-    spreads = np.sqrt(share_of(squares, filled))
-    effects = share_of(gaps, spreads[:, None])
-    explained = share_of(between, squares)
+    spreads = np.sqrt(safe_divide(squares, filled))
+    effects = safe_divide(gaps, spreads[:, None])
+    explained = safe_divide(between, squares)
     means = np.where(sums.filled > 0, sums.means, np.nan)
-    blank = share_of(sums.weights - sums.filled, sums.weights)
+    blank = safe_divide(sums.weights - sums.filled, sums.weights)
     return [
         Profile(
             measure,
@@ -113,7 +113,7 @@ def column_strengths(profiles: list[Profile]) -> dict[str, float]:
         variance = profile.overall * (1 - profile.overall) if profile.measure.is_share else 1.0
         column = profile.measure.column
         sums[column] = sums.get(column, 0.0) + np.array([variance * profile.explained, variance])
-    strengths = {column: float(share_of(*pair)) for column, pair in sums.items()}
+    strengths = {column: float(safe_divide(*pair)) for column, pair in sums.items()}
     return dict(sorted(strengths.items(), key=lambda item: -item[1]))
 
 
@@ -143,8 +143,10 @@ def _order_statistics(values: Floats, sample: Sample) -> tuple[Floats, Floats, F
     tie = np.cumsum(np.concatenate([[False], values[1:] != values[:-1]]))
     tied_weight = np.bincount(tie, weights)
     midranks = (np.cumsum(tied_weight) - tied_weight / 2)[tie]
-    rank_offset = share_of(np.asarray(np.bincount(labels, weights * (midranks - 0.5), k)), shares)
-    separation = np.where(shares < 1 - 1e-9, share_of(2 * rank_offset, 1 - shares), 0.0)
+    rank_offset = safe_divide(
+        np.asarray(np.bincount(labels, weights * (midranks - 0.5), k)), shares
+    )
+    separation = np.where(shares < 1 - 1e-9, safe_divide(2 * rank_offset, 1 - shares), 0.0)
 
     by_cluster = np.argsort(labels.astype(np.min_scalar_type(k)), kind="stable")
     quantiles = np.vstack(

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.arrays import Bools, Floats, Ints
-from covey.explain.grouped import Sample
+from covey.explain.clustered_rows import Sample
 from covey.explain.measures import Measure
 from covey.explain.profiles import MEDIAN, Profile
 

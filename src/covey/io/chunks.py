@@ -112,20 +112,20 @@ class TextChunk(Chunk):
     name: str
     options: ReadOptions
     text: bytes | _Span
-    lead: _Head | None = None
+    head: _Head | None = None
     """The head of the file; None for the first chunk, which holds it."""
 
     def _read(self) -> Cells:
-        lead = self.lead
-        text = self._bytes(self.text) if lead is None else self._bytes(lead.text, self.text)
+        head = self.head
+        text = self._bytes(self.text) if head is None else self._bytes(head.text, self.text)
         cells = read_bytes(text, self.name, self.options)
         cells.paths = () if self.path is None else (self.path,)
-        if lead is not None:
-            cells.frame = cells.frame[lead.rows :]
-            cells.notes = [note for note in cells.notes if note not in lead.messages]
-            cells.caveats = [caveat for caveat in cells.caveats if caveat not in lead.messages]
+        if head is not None:
+            cells.frame = cells.frame[head.rows :]
+            cells.notes = [note for note in cells.notes if note not in head.messages]
+            cells.caveats = [caveat for caveat in cells.caveats if caveat not in head.messages]
             if cells.row_numbers is not None:
-                cells.row_numbers = cells.row_numbers[lead.rows :] - lead.lines
+                cells.row_numbers = cells.row_numbers[head.rows :] - head.lines
         return cells
 
     def _bytes(self, *texts: bytes | _Span) -> bytes:
@@ -206,11 +206,11 @@ def _cut_stream(
         stream = _Transcoded(stream, "latin-1", "latin-1")
     dialect = None if is_lines else _dialect(start, options)
     start = _to_row_end(start, stream, dialect)
-    text, at, lead = start + _to_row_end(stream.read(size), stream, dialect), 0, None
+    text, at, head = start + _to_row_end(stream.read(size), stream, dialect), 0, None
     while text or not at:
-        if at and lead is None:
-            lead = _read_head(start, _Span(0, len(start)) if in_place else start, name, options)
-        yield TextChunk(path, name, options, _Span(at, at + len(text)) if in_place else text, lead)
+        if at and head is None:
+            head = _read_head(start, _Span(0, len(start)) if in_place else start, name, options)
+        yield TextChunk(path, name, options, _Span(at, at + len(text)) if in_place else text, head)
         at += len(text) or 1
         text = _to_row_end(stream.read(size), stream, dialect)
 

@@ -15,10 +15,10 @@ from covey.io.sources.frames import read_object
 from covey.io.sources.paths import Partition, find_files
 from covey.table.cell_format import CellFormat
 from covey.table.column_names import matched_headers
-from covey.table.infer_formats import decide_formats
+from covey.table.infer_formats import infer_column_formats
 from covey.table.messages import all_quoted
 from covey.table.parse import apply_formats
-from covey.table.parse_failures import report_losses
+from covey.table.parse_failures import report_parse_failures
 from covey.table.read_options import ReadOptions
 from covey.table.table import Cells, Pivot, Table
 
@@ -38,7 +38,7 @@ def read_table(
     options = options or ReadOptions()
     cells = read_cells(source, options)
     table = type_cells(cells, with_saved_keys(options, pivot, cells.frame.columns), formats or {})
-    report_losses(table)
+    report_parse_failures(table)
     return table
 
 
@@ -54,7 +54,7 @@ def type_cells(cells: Cells, options: ReadOptions, saved: dict[str, CellFormat])
     """Infer the format of each column that has none `saved`, and parse all columns."""
     if cells.frame.is_empty():
         raise CoveyError(f"There are no rows in {cells.name}. Give a table that has some.")
-    guesses = decide_formats(cells, options, saved)
+    guesses = infer_column_formats(cells, options, saved)
     formats = {name: guess.format for name, guess in guesses.items()}
     columns_by_note = defaultdict(list)
     for name, guess in guesses.items():

@@ -144,7 +144,7 @@ class Model:
         if not np.array_equal(np.sort(self.numbers), np.arange(k)):
             raise ValueError("The groups' numbers are not those from 0 to k - 1.")
         if {(len(self.names),), self.shares.shape, self.outlier_bounds.distance.shape} != {(k,)}:
-            raise ValueError("Each group needs a name, a share and a fence.")
+            raise ValueError("Each group needs a name, a share and outlier bounds.")
         if self.weights is not None and (self.weights.shape != (k,) or (self.weights < 0).any()):
             raise ValueError("Each group needs a weight.")
         bounded = self.outlier_bounds.features

@@ -16,7 +16,7 @@ from covey.algorithms.ratio import LowestRatio
 from covey.dataset.periods import PeriodLevels
 from covey.model.outliers import OutlierBounds
 from covey.preprocessing.categorical import CategoryStep
-from covey.preprocessing.composition import Shape
+from covey.preprocessing.composition import RowTransform
 from covey.preprocessing.embeddings import SphereStep
 from covey.preprocessing.impute import Imputer
 from covey.preprocessing.numeric import NumberStep
@@ -68,7 +68,7 @@ SAVED: dict[type, Saved] = {
     WeightStep: Saved("WeightStep", "column"),
     TextStep: Saved("TextStep", "column centre scale stems axes"),
     SphereStep: Saved("SphereStep", "column centre scale"),
-    Shape: Saved("Shape", "by columns typical flat flat_is_relative"),
+    RowTransform: Saved("Shape", "by columns typical flat flat_is_relative"),
     Adjustment: Saved("Adjustment", "numbers categories slopes gains"),
     # Reading
     CellFormat: Saved("CellFormat", "type decimal units date_order levels missing"),

@@ -20,6 +20,7 @@ from covey.engines.chunked_rows import Blocks, ChunkedRows, Points
 from covey.engines.dispatch import open_source
 from covey.engines.executor import PerChunk
 from covey.engines.rows import Rows
+from covey.features import Scaling
 from covey.model.model import FlaggedAssignment, assign_points
 from covey.model.outliers import OutlierBounds, fit_outlier_bounds
 from covey.pipeline.labels import ClusterTotals, LabelledRows
@@ -27,7 +28,7 @@ from covey.pipeline.options import Options
 from covey.preprocessing.fitting import FeatureSpec, fit_preprocessor
 from covey.preprocessing.preprocessor import LazyPoints, Preprocessor, encoded
 from covey.selection.base import SearchInput, SearchResult
-from covey.selection.registry import METHODS, Scaling
+from covey.selection.registry import METHODS
 from covey.selection.search import SEARCH_ROWS, draw_search_sample, run_search
 from covey.validation import Validation
 from covey.validation.verdict import validate_clusters

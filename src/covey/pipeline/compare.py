@@ -20,6 +20,7 @@ from covey.dataset.opening import open_dataset
 from covey.dataset.row_filter import select_rows, weights_of
 from covey.engines.threads import serial_blas, thread_limit
 from covey.errors import CoveyError
+from covey.features import Scaling
 from covey.io.atomic import atomic_path
 from covey.option_fields import require_one_of
 from covey.pipeline.buddy_steps import levels_asked, weigh
@@ -29,7 +30,6 @@ from covey.pipeline.options import COMPARED, CompareOptions
 from covey.pipeline.output import require_replaceable
 from covey.report.comparison import PAGE, render_comparison
 from covey.selection import baselines
-from covey.selection.registry import Scaling
 from covey.table.column_names import find_column, select_columns, split_list
 from covey.table.roles.uses import Roles
 from covey.table.table import Table
@@ -161,7 +161,7 @@ def compare(source: Any, options: CompareOptions) -> Comparison:
         for done, method in enumerate(methods):
             progress.advance(f"Running {method}", done, len(methods))
             entries.append(_evaluate(method, shared, options))
-    notes = [*roles.discreet(table.caveats), *roles.caveats, *roles.notes]
+    notes = [*roles.without_private(table.caveats), *roles.caveats, *roles.notes]
     if rows.height < whole.height:
         notes.insert(0, f"Every method ran on the same {rows.height:,} of {whole.height:,} rows.")
     columns = encoded.preprocessor.columns

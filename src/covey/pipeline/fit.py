@@ -13,9 +13,9 @@ from covey.dataset.row_filter import has_values, select_rows, with_shape_advice
 from covey.engines.dispatch import engine_notes, using
 from covey.engines.threads import serial_blas, thread_limit
 from covey.errors import CoveyError
-from covey.explain.derived_columns import explain_as_compared
+from covey.explain.clustered_rows import ClusteredRows
+from covey.explain.derived_columns import explain_with_derived_columns
 from covey.explain.explanation import Explanation
-from covey.explain.grouped import Grouped
 from covey.io.sources.connection import hide_password
 from covey.model.model import Model
 from covey.model.outcome import Outcome
@@ -89,7 +89,7 @@ class Pipeline:
     def explain(self, sample: ReportSample, clustering: Clustering, roles: Roles) -> Explanation:
         """The clusters' profiles, names, members and rules."""
         used = _columns_used(clustering, roles)
-        grouped = Grouped(
+        grouped = ClusteredRows(
             frame=sample.frame,
             kinds={name: role.kind for name, role in roles.columns.items() if not role.is_private},
             used=used,
@@ -103,7 +103,7 @@ class Pipeline:
             title=sample.table.name,
             seed=self.options.seed,
         )
-        return explain_as_compared(grouped, clustering.preprocessor, sample.explain)
+        return explain_with_derived_columns(grouped, clustering.preprocessor, sample.explain)
 
     def finish(self, result: Result, dataset: Dataset) -> Result:
         """The result, with anything that a subclass adds to it."""
@@ -126,7 +126,7 @@ class Pipeline:
         stability = clustering.validation.stability[np.argsort(labelled.numbers)]
         reasons = clustering.preprocessor.set_aside | found.left_out
         preparation = clustering.preprocessor.preparation
-        notes = [*roles.discreet(table.notes), *roles.notes, *found.notes]
+        notes = [*roles.without_private(table.notes), *roles.notes, *found.notes]
         if explanation.derived and not labelled.rows.dataset.holds_all_rows:
             count = explanation.sampled_rows
             notes.append(f"Means and totals in the profiles rest on a sample of {count:,} rows.")
@@ -154,7 +154,7 @@ class Pipeline:
             preparation={name: preparation[name] for name in model.columns},
             caveats=[
                 *clustering.caveats,
-                *roles.discreet(table.caveats),
+                *roles.without_private(table.caveats),
                 *roles.caveats,
                 *explanation.caveats,
             ],

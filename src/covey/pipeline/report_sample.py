@@ -14,10 +14,16 @@ from covey.arrays import Bools, Floats, Ints
 from covey.dataset.base import RowSubset
 from covey.dataset.row_filter import weights_of
 from covey.engines.executor import PerChunk, reported
-from covey.explain.explanation import Explanation, explain, explain_with, tally_blocks
-from covey.explain.grouped import Grouped, Sample, draw_ranks, split_by_group, weighted_sample
-from covey.explain.measures import Measure, Tally, share_of
-from covey.explain.members import find_members, most_names, notable_rows
+from covey.explain.clustered_rows import (
+    ClusteredRows,
+    Sample,
+    draw_ranks,
+    split_by_cluster,
+    weighted_sample,
+)
+from covey.explain.explanation import Explanation, explain, explain_from_sums, sum_blocks
+from covey.explain.measures import ClusterSums, Measure, safe_divide
+from covey.explain.members import find_members, names_per_cluster, notable_rows
 from covey.model.model import FlaggedAssignment
 from covey.pipeline.labels import ClusterTotals, LabelledRows
 from covey.selection.base import SearchInput
@@ -55,28 +61,28 @@ class ReportSample:
         weights = weights_of(self.table.data, self.weight_column)
         return None if weights is None else np.where(self.kept, weights, 0.0)
 
-    def explain(self, grouped: Grouped) -> Explanation:
+    def explain(self, grouped: ClusteredRows) -> Explanation:
         """As `explain`, with the sizes, means, totals and members of all rows."""
         if self.picks is None:
             return explain(grouped)
         labelled, totals = self.labelled, self.labelled.totals
         sample = weighted_sample(grouped, self.picks, totals.rows)
 
-        def summed(measures: dict[str, list[Measure]]) -> Tally:
+        def summed(measures: dict[str, list[Measure]]) -> ClusterSums:
             if not measures.keys() <= set(self.table.data.columns):
                 return _scaled_tally(sample, measures, totals)
             arguments = labelled.assigned, labelled.numbers, measures, self.weight_column
             parts = self.profiled.map(_tally, *arguments)
             told = reported("Describing the groups", parts, len(labelled.assigned))
-            return reduce(Tally.merge, filter(None, told))
+            return reduce(ClusterSums.merge, filter(None, told))
 
-        found = find_members(grouped, split_by_group(grouped.labels, sample.k))
-        means = share_of(totals.confidence, totals.weights)
+        found = find_members(grouped, split_by_cluster(grouped.labels, sample.k))
+        means = safe_divide(totals.confidence, totals.weights)
         members = [
             replace(each, outliers=int(outliers), confidence=float(mean))
             for each, outliers, mean in zip(found, totals.outliers, means, strict=True)
         ]
-        return explain_with(grouped, sample, summed, members)
+        return explain_from_sums(grouped, sample, summed, members)
 
 
 def draw_report_sample(labelled: LabelledRows, data: SearchInput, roles: Roles) -> ReportSample:
@@ -117,11 +123,11 @@ def draw_report_sample(labelled: LabelledRows, data: SearchInput, roles: Roles) 
 
 def _scaled_tally(
     sample: Sample, measures: dict[str, list[Measure]], totals: ClusterTotals
-) -> Tally:
+) -> ClusterSums:
     """Derived columns, such as shares and words, exist only in the sample, which is scaled up."""
     sampled = np.bincount(sample.labels, sample.weights, sample.k).astype(float)
-    weights = sample.weights * share_of(totals.weights, sampled)[sample.labels]
-    sums = tally_blocks(sample.frame, sample.labels, weights, sample.k, measures)
+    weights = sample.weights * safe_divide(totals.weights, sampled)[sample.labels]
+    sums = sum_blocks(sample.frame, sample.labels, weights, sample.k, measures)
     return replace(sums, sizes=totals.rows)
 
 
@@ -138,7 +144,7 @@ def _cluster_samples(labelled: LabelledRows, seed: int) -> list[Ints]:
 
 
 def _ranked(assigned: FlaggedAssignment, start: int, before: Ints, ranks: list[Ints]) -> list[Ints]:
-    clusters = zip(split_by_group(assigned.labels, len(ranks)), ranks, before, strict=True)
+    clusters = zip(split_by_cluster(assigned.labels, len(ranks)), ranks, before, strict=True)
     return [
         rows[own[slice(*own.searchsorted((first, first + len(rows))))] - first] + start
         for rows, own, first in clusters
@@ -148,7 +154,7 @@ def _ranked(assigned: FlaggedAssignment, start: int, before: Ints, ranks: list[I
 def _notable(labelled: LabelledRows, roles: Roles) -> Ints:
     """The notable rows of the whole are the notable ones among those of its chunks."""
     rows, k = labelled.rows, len(labelled.numbers)
-    names = most_names(k) if roles.name_column else 0
+    names = names_per_cluster(k) if roles.name_column else 0
     indices, best = np.empty(0, np.intp), list[FlaggedAssignment]()
     for own, part in rows.executor.map(_candidates, labelled.assigned, rows.starts, k, names):
         at, kept = _candidates(FlaggedAssignment.joined([*best, part]), 0, k, names)
@@ -160,7 +166,7 @@ def _candidates(
     assigned: FlaggedAssignment, start: int, k: int, names: int
 ) -> tuple[Ints, FlaggedAssignment]:
     found = (
-        notable_rows(rows, *assigned[1:], names) for rows in split_by_group(assigned.labels, k)
+        notable_rows(rows, *assigned[1:], names) for rows in split_by_cluster(assigned.labels, k)
     )
     rows = np.unique(np.concatenate([each for kinds in found for each in kinds]))
     return rows + start, assigned.take(rows)
@@ -172,8 +178,8 @@ def _tally(
     numbers: Ints,
     measures: dict[str, list[Measure]],
     weight_column: str | None,
-) -> Tally | None:
+) -> ClusterSums | None:
     if frame.is_empty():
         return None
     labels, weights = numbers[assigned.labels], weights_of(frame, weight_column)
-    return tally_blocks(frame, labels, weights, len(numbers), measures)
+    return sum_blocks(frame, labels, weights, len(numbers), measures)

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from covey import progress
-from covey.algorithms.online_update import group_sums
+from covey.algorithms.online_update import cluster_sums
 from covey.arrays import Floats, Ints
 from covey.dataset.base import Dataset, RowSubset
 from covey.dataset.opening import open_dataset
@@ -166,7 +166,7 @@ def _changes(result: Result, paths: Paths) -> list[str]:
 
 
 def _sums(frame: pl.DataFrame, assigned: FlaggedAssignment, model: Model) -> Floats:
-    return group_sums(model.encode(frame)[:], assigned.labels, None, model.k)
+    return cluster_sums(model.encode(frame)[:], assigned.labels, None, model.k)
 
 
 def _told(cells: pl.Series, rows: Ints) -> Iterator[str]:

@@ -21,7 +21,7 @@ _FLAT = 0.5
 
 
 @dataclass(frozen=True)
-class Shape:
+class RowTransform:
     """A row-wise transform of some columns: Hellinger (mix), z-score (trend) or L2 (embedding).
 
     A mix is compared by the square roots of its shares (Legendre and Gallagher, 2001), for which a
@@ -69,20 +69,20 @@ class Shape:
             return (values - mean) / np.maximum(np.maximum(values.std(axis=0), least), 1e-150)
 
 
-def fit_shape(frame: pl.DataFrame, by: By, columns: list[str]) -> Shape:
+def fit_shape(frame: pl.DataFrame, by: By, columns: list[str]) -> RowTransform:
     """Fit the row-wise transform of these columns."""
     values, even = _read(frame, columns), np.full(len(columns), 1 / len(columns))
     if by == "mix":
         means = np.nansum(values, axis=1) / np.maximum((~np.isnan(values)).sum(axis=1), 1)
-        return Shape(by, columns, means / means.sum() if means.any() else even)
+        return RowTransform(by, columns, means / means.sum() if means.any() else even)
     if by == "embedding":
-        return Shape(by, columns, even)
+        return RowTransform(by, columns, even)
     values = _interpolated(values)
     relative = not (values < 0).any()
     moving = values[:, values.std(axis=0) > 0]
     spreads = moving.std(axis=0) / (moving.mean(axis=0) if relative else 1.0)
     flat = _FLAT * float(np.median(spreads)) if len(spreads) else 0.0
-    return Shape(by, columns, even, flat, relative)
+    return RowTransform(by, columns, even, flat, relative)
 
 
 def _read(frame: pl.DataFrame, columns: list[str]) -> Floats:

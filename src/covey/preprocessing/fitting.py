@@ -9,7 +9,7 @@ from covey.arrays import Floats
 from covey.errors import CoveyError
 from covey.features import FeatureKind, Scaling
 from covey.preprocessing.categorical import CategoryStep, fit_category
-from covey.preprocessing.composition import By, Shape, fit_shape
+from covey.preprocessing.composition import By, RowTransform, fit_shape
 from covey.preprocessing.embeddings import fit_vectors
 from covey.preprocessing.impute import fit_imputer
 from covey.preprocessing.numeric import NumberStep, fit_number
@@ -127,7 +127,7 @@ def fit_preprocessor(
 
 
 def _row_wise_steps(
-    shape: Shape, frame: pl.DataFrame, weights: Floats, variance: float, scaling: Scaling
+    shape: RowTransform, frame: pl.DataFrame, weights: Floats, variance: float, scaling: Scaling
 ) -> list[NumberStep]:
     """The steps for a row-wise transform's columns.
 

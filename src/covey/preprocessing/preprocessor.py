@@ -12,7 +12,7 @@ from covey.errors import CoveyError
 from covey.features import Feature
 from covey.kernels.columnwise import transpose
 from covey.preprocessing.categorical import CategoryStep
-from covey.preprocessing.composition import DESCRIPTIONS, Shape
+from covey.preprocessing.composition import DESCRIPTIONS, RowTransform
 from covey.preprocessing.embeddings import SphereStep
 from covey.preprocessing.impute import Imputer
 from covey.preprocessing.numeric import NumberStep
@@ -43,7 +43,7 @@ class Preprocessor:
     """Text that is encoded by its alphanumeric weight, for buddy clustering."""
     texts: list[TextStep | SphereStep] = field(default_factory=list)
     """Free text, and embeddings that are held in one column."""
-    shapes: list[Shape] = field(default_factory=list)
+    shapes: list[RowTransform] = field(default_factory=list)
     """Row-wise transforms, which replace their columns before any step reads them."""
     adjustment: Adjustment | None = None
     """The residualisation of the features, after all steps."""

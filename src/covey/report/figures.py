@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from covey.arrays import Floats, Ints
-from covey.explain.grouped import split_by_group
+from covey.explain.clustered_rows import split_by_cluster
 from covey.explain.short_names import shorten_long
 from covey.explain.wording import clip, cluster_word, in_terms_of, percent, score
 from covey.model.outcome import Outcome
@@ -36,7 +36,7 @@ def figures(outcome: Outcome) -> Figures:
     layout = project_rows(outcome)
     labels = [f"{cluster} · {clip(name)}" for cluster, name in enumerate(explanation.names)]
     colours = cluster_colours(layout.centres)
-    clusters = split_by_group(outcome.labels[evidence.rows], len(labels))
+    clusters = split_by_cluster(outcome.labels[evidence.rows], len(labels))
     silhouettes = [evidence.silhouettes[rows] for rows in clusters]
     charts = [
         _sizes(outcome, labels, colours),

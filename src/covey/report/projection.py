@@ -6,7 +6,7 @@ import numpy as np
 
 from covey.algorithms.pca import principal_components
 from covey.arrays import Floats, Ints
-from covey.explain.grouped import split_by_group
+from covey.explain.clustered_rows import split_by_cluster
 from covey.explain.measures import read_column
 from covey.explain.short_names import short_labels
 from covey.explain.wording import clip, cluster_word, percent
@@ -61,7 +61,7 @@ def project_rows(outcome: Outcome) -> Layout:
         caption = _what_it_shows(float(shares.sum()), cluster_word(outcome.validation.verdict))
     if len(rows) < (total := outcome.explanation.sizes.sum()):
         caption += f" It draws a sample of {len(rows):,} of the {total:,} rows."
-    clusters = split_by_group(outcome.labels[rows], k)
+    clusters = split_by_cluster(outcome.labels[rows], k)
     centres = [np.median(points[each] if len(each) else points, axis=0) for each in clusters]
     return Layout(points, outcome.labels[rows], np.array(centres), axes, own_units, rows, caption)
 
@@ -94,7 +94,7 @@ def _choose_rows(labels: Ints, k: int, width: int) -> Ints:
     fraction = np.clip(MAX_CELLS // width, MIN_POINTS, MAX_POINTS) / len(labels)
     least = min(20, MIN_POINTS // k + 1)
     picks = []
-    for rows in split_by_group(labels, k):
+    for rows in split_by_cluster(labels, k):
         count = min(len(rows), max(round(len(rows) * fraction), least))
         picks.append(rows[np.linspace(0, len(rows) - 1, count).astype(int)])
     return np.sort(np.concatenate(picks))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from covey.arrays import Floats
-from covey.explain.measures import share_of
+from covey.explain.measures import safe_divide
 from covey.explain.profiles import Profile
 from covey.explain.wording import in_terms_of
 from covey.metrics import adjusted_rand_score
@@ -66,7 +66,7 @@ def cluster_silhouettes(outcome: Outcome) -> Floats:
     labels = outcome.labels[rows]
     weights = np.ones(len(rows)) if outcome.weights is None else outcome.weights[rows]
     sums = np.bincount(labels, weights * outcome.evidence.silhouettes, k).astype(float)
-    return share_of(sums, np.bincount(labels, weights, k).astype(float))
+    return safe_divide(sums, np.bincount(labels, weights, k).astype(float))
 
 
 def _cluster(outcome: Outcome, cluster: int, silhouette: float) -> dict[str, Any]:
@@ -82,7 +82,7 @@ def _cluster(outcome: Outcome, cluster: int, silhouette: float) -> dict[str, Any
         "confidence": members.confidence,
         "outliers": members.outliers,
         "value_shares": {
-            value.measure.column: share_of(value.totals, value.totals.sum())[cluster]
+            value.measure.column: safe_divide(value.totals, value.totals.sum())[cluster]
             for value in explanation.values
         },
         "traits": [_trait(profile, cluster) for profile in explanation.traits[cluster]],

@@ -8,7 +8,7 @@ import numpy as np
 
 from covey import progress
 from covey.algorithms.base import NearestCentre
-from covey.algorithms.crow import Encoding, Flight, Search, SubsetScores, crow_search, tiled_fitter
+from covey.algorithms.crow import Encoding, Flight, Search, SubsetScores, crow_search, seeded_fitter
 from covey.algorithms.kmeans import KMeansFit, kmeans
 from covey.algorithms.minibatch import Schedule, minibatch_kmeans
 from covey.algorithms.pca import Projected, Projection, principal_components
@@ -91,7 +91,7 @@ def select(data: SearchInput, fitness: str, all_columns: bool, flight: Flight) -
     columns, random = int(owners.max()) + 1, np.random.default_rng(data.seed)
     fewest, most = data.k or (2, min(_DEFAULT_MAX_K, max(2, len(points) // 2)))
     most, least = min(most, len(points)), data.min_share or 0.0
-    fitter = functools.partial(tiled_fitter, most=most, seed=data.seed)
+    fitter = functools.partial(seeded_fitter, most=most, seed=data.seed)
     scores = SubsetScores(points, weights, owners, fitter, random, least)
     is_raw = _usable_fitness(fitness, columns) == "ch"
     score = scores.calinski_harabasz if is_raw else scores.calibrated

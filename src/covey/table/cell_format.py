@@ -13,7 +13,7 @@ NO_VALUE = (
 )
 """The pattern of a missing value in a column of numbers or dates."""
 
-NO_WORD = (
+MISSING_TEXT = (
     *("", "NA", "N/A", "n/a", "N/a", "n.a.", "N.A.", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"),
     *("\\N", "?", ".", "..", "...", "…", ":", "-", "--", "–", "—"),
 )
@@ -49,13 +49,13 @@ def missing_words(values: Sequence[str]) -> list[str]:
 
     Among codes, "NA" is Namibia or North America; beside "+", "-" is its opposite.
     """
-    others = [value for value in values if value not in NO_WORD]
+    others = [value for value in values if value not in MISSING_TEXT]
     codes = sum(bool(re.fullmatch("[A-Z]{2,5}", value)) for value in others)
     answers = {"YES", "NO"} <= set(others) or {"TRUE", "FALSE"} <= set(others)
     meaningful = {"NA"} if codes >= max(1, 0.6 * len(others)) and not answers else set()
     if "+" in others:
         meaningful |= {"-", "--"}
-    return [word for word in NO_WORD if word not in meaningful]
+    return [word for word in MISSING_TEXT if word not in meaningful]
 
 
 @dataclass(frozen=True)

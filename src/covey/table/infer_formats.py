@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from covey.table.cell_format import (
-    NO_WORD,
+    MISSING_TEXT,
     ORDERS,
     CellFormat,
     FormatGuess,
@@ -111,7 +111,7 @@ def _are_item_codes(cells: pl.Series, format: CellFormat) -> bool:
     )
 
 
-def decide_formats(
+def infer_column_formats(
     cells: Cells, options: ReadOptions, saved: dict[str, CellFormat]
 ) -> dict[str, FormatGuess]:
     """Choose a format for each column. Those in `saved` keep theirs, as far as it still fits."""
@@ -183,7 +183,7 @@ def _from_text(column: pl.Series, missing: list[str], is_label: bool) -> FormatG
         if sample.is_empty():
             # "x" and "None" mean "missing" among numbers, but alone they are answers.
             words = trimmed(column.unique().drop_nulls())
-            is_answer = (words.str.contains(r"^\p{L}+$") & ~words.is_in(NO_WORD)).any()
+            is_answer = (words.str.contains(r"^\p{L}+$") & ~words.is_in(MISSING_TEXT)).any()
             return _words(column, words) if is_answer else FormatGuess(CellFormat("number"))
         if sample.str.contains(r"\d").sum() < len(sample) / 2:
             return _words(column, sample)

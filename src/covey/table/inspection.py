@@ -28,8 +28,8 @@ def inspection(
             }
             for row, reason in sorted(set_aside.items())
         ],
-        "notes": [*roles.discreet(table.notes), *roles.notes],
-        "caveats": [*roles.discreet(table.caveats), *roles.caveats],
+        "notes": [*roles.without_private(table.notes), *roles.notes],
+        "caveats": [*roles.without_private(table.caveats), *roles.caveats],
     }
 
 

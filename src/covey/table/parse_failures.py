@@ -33,11 +33,11 @@ def _failed_cells(original: pl.Series, typed: pl.Series, format: CellFormat) -> 
     if lost.is_empty():
         return lost
     texts = trimmed(original.gather(lost).cast(pl.String))
-    strays = lost.filter(has_value(texts) & ~texts.is_in(format.missing))
+    failures = lost.filter(has_value(texts) & ~texts.is_in(format.missing))
     if format.missing and typed.dtype.is_numeric():
-        numbers = original.gather(strays).cast(pl.Float64, strict=False)
-        return strays.filter(~numbers.is_finite().fill_null(False))
-    return strays
+        numbers = original.gather(failures).cast(pl.Float64, strict=False)
+        return failures.filter(~numbers.is_finite().fill_null(False))
+    return failures
 
 
 class ColumnFailures(NamedTuple):
@@ -48,31 +48,33 @@ class ColumnFailures(NamedTuple):
     cells: list[str]
 
 
-class Losses(NamedTuple):
+class ParseReport(NamedTuple):
     """The cells of some rows that became null in parsing. Consecutive chunks can be merged."""
 
-    strays: dict[str, ColumnFailures]
+    failures: dict[str, ColumnFailures]
     """The parse failures, by column."""
     spellings: frozenset[str]
     """The ways in which cells said that they were missing."""
     missing_count: int
 
-    def merge(self, later: "Losses") -> "Losses":
-        strays = self.strays | later.strays
-        for name in self.strays.keys() & later.strays.keys():
-            one, other = self.strays[name], later.strays[name]
+    def merge(self, later: "ParseReport") -> "ParseReport":
+        failures = self.failures | later.failures
+        for name in self.failures.keys() & later.failures.keys():
+            one, other = self.failures[name], later.failures[name]
             rows, cells = (one.rows + other.rows)[:_SHOWN], (one.cells + other.cells)[:_SHOWN]
-            strays[name] = ColumnFailures(one.total + other.total, rows, cells)
+            failures[name] = ColumnFailures(one.total + other.total, rows, cells)
         spellings = self.spellings | later.spellings
-        return Losses(strays, spellings, self.missing_count + later.missing_count)
+        return ParseReport(failures, spellings, self.missing_count + later.missing_count)
 
-    def numbered(self, number: Callable[[int], int]) -> "Losses":
+    def numbered(self, number: Callable[[int], int]) -> "ParseReport":
         """A copy with each row position mapped by `number`."""
-        strays = {n: s._replace(rows=list(map(number, s.rows))) for n, s in self.strays.items()}
-        return self._replace(strays=strays)
+        failures = {n: s._replace(rows=list(map(number, s.rows))) for n, s in self.failures.items()}
+        return self._replace(failures=failures)
 
 
-def find_losses(cells: pl.DataFrame, data: pl.DataFrame, formats: dict[str, CellFormat]) -> Losses:
+def find_parse_failures(
+    cells: pl.DataFrame, data: pl.DataFrame, formats: dict[str, CellFormat]
+) -> ParseReport:
     """Compare the columns of `formats` before and after typing. Rows count from 0."""
     found: dict[str, ColumnFailures] = {}
     spellings: set[str] = set()
@@ -81,28 +83,30 @@ def find_losses(cells: pl.DataFrame, data: pl.DataFrame, formats: dict[str, Cell
         original, typed = cells[name], data[name]
         if typed.null_count() == original.null_count():
             continue
-        strays = _failed_cells(original, typed, format)
-        if len(faults := _without_total_labels(original, strays)):
+        failures = _failed_cells(original, typed, format)
+        if len(faults := _without_total_labels(original, failures)):
             first = faults.head(_SHOWN).to_list()
             found[name] = ColumnFailures(len(faults), first, [str(original[row]) for row in first])
         lost = _nulled_cells(original, typed)
-        if len(lost) > len(strays) and original.dtype == pl.String:
-            said = trimmed(original.gather(lost.filter(~lost.is_in(strays.implode()))))
+        if len(lost) > len(failures) and original.dtype == pl.String:
+            said = trimmed(original.gather(lost.filter(~lost.is_in(failures.implode()))))
             count += int((said != "").sum())
             spellings |= set(said.unique()) - {""}
-    return Losses(found, frozenset(spellings), count)
+    return ParseReport(found, frozenset(spellings), count)
 
 
-def report_losses(table: Table, report: Losses | None = None) -> None:
+def report_parse_failures(table: Table, report: ParseReport | None = None) -> None:
     """Add to a table's notes and caveats what became of cells that hold no usable value.
 
     Of a table that is only a sample, give the `report` of the whole.
     """
     if report is None:
-        report = find_losses(table.original, table.data, table.formats).numbered(table.row_number)
+        report = find_parse_failures(table.original, table.data, table.formats).numbered(
+            table.row_number
+        )
     for typed in table.data:
-        if strays := report.strays.get(typed.name):
-            table.caveats.append(_failure_caveat(typed.name, strays, table.formats[typed.name]))
+        if failures := report.failures.get(typed.name):
+            table.caveats.append(_failure_caveat(typed.name, failures, table.formats[typed.name]))
         if typed.dtype.is_numeric() and (lowest := typed.min()) in _SENTINELS:
             _suspect_sentinel(table, typed, lowest)
     if count := report.missing_count:
@@ -110,22 +114,22 @@ def report_losses(table: Table, report: Losses | None = None) -> None:
         table.notes.append(f"Read as missing: {spellings} ({counted(count, 'cell')}).")
 
 
-def _without_total_labels(original: pl.Series, strays: pl.Series) -> pl.Series:
+def _without_total_labels(original: pl.Series, failures: pl.Series) -> pl.Series:
     """Drop the failures that say "Total" or "Average": their rows are reported as totals."""
-    if strays.is_empty():
-        return strays
-    texts = original.gather(strays).cast(pl.String)
-    return strays.filter(~texts.str.contains(TOTAL) & ~texts.str.contains(AVERAGE))
+    if failures.is_empty():
+        return failures
+    texts = original.gather(failures).cast(pl.String)
+    return failures.filter(~texts.str.contains(TOTAL) & ~texts.str.contains(AVERAGE))
 
 
-def _failure_caveat(name: str, strays: ColumnFailures, format: CellFormat) -> str:
-    pairs = zip(strays.rows, strays.cells, strict=True)
+def _failure_caveat(name: str, failures: ColumnFailures, format: CellFormat) -> str:
+    pairs = zip(failures.rows, failures.cells, strict=True)
     examples = (f"row {row} {quoted(cell, 30)}" for row, cell in pairs)
     expected = _EXPECTED.get(format.type, "a finite number")
     remedy = "Correct the source, or keep the column as written with --as-text."
     return (
         f"In {quoted(name)}, what is not {expected} counts as missing: "
-        f"{listed(examples, total=strays.total)}. {remedy}"
+        f"{listed(examples, total=failures.total)}. {remedy}"
     )
 
 

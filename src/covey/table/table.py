@@ -139,7 +139,7 @@ def text_of(value: Any) -> str | None:
     return str(value)
 
 
-class Extent(NamedTuple):
+class ColumnStats(NamedTuple):
     """How many numbers a column holds, their range and their sum."""
 
     filled: int
@@ -148,15 +148,15 @@ class Extent(NamedTuple):
     total: float
 
     @classmethod
-    def of_columns(cls, frame: pl.DataFrame) -> dict[str, "Extent"]:
+    def of_columns(cls, frame: pl.DataFrame) -> dict[str, "ColumnStats"]:
         """The extent of each numeric column that has a value."""
         numbers = (c.cast(pl.Float64) for c in frame if c.dtype.is_numeric() and c.count())
         return {c.name: cls(c.count(), c.min(), c.max(), c.sum()) for c in numbers}  # type: ignore[arg-type]
 
     @classmethod
-    def merged(cls, blocks: Iterable[dict[str, "Extent"]]) -> dict[str, "Extent"]:
+    def merged(cls, blocks: Iterable[dict[str, "ColumnStats"]]) -> dict[str, "ColumnStats"]:
         """Each column's extent over all blocks."""
-        whole: dict[str, Extent] = {}
+        whole: dict[str, ColumnStats] = {}
         for name, own in (pair for block in blocks for pair in block.items()):
             filled, low, high, total = whole.get(name, own._replace(filled=0, total=0.0))
             whole[name] = cls(
@@ -191,7 +191,7 @@ class Table:
     """Where a spreadsheet shows each row, if the source has such rows."""
     pivot: Pivot | None = None
     """How its rows were made, if the source was a long table."""
-    extents: dict[str, Extent] = field(default_factory=dict)
+    extents: dict[str, ColumnStats] = field(default_factory=dict)
     """Where these rows are a sample, what is known of the numeric columns of the whole."""
     sample_of: tuple[Ints, int] | None = None
     """Where these are only some rows of a streamed table: their positions in it, and its height."""

@@ -5,7 +5,7 @@ import pytest
 from naive import kmeans as naive
 from naive.silhouette import silhouettes
 
-from covey.algorithms.crow import tiled_fitter
+from covey.algorithms.crow import seeded_fitter
 from covey.algorithms.seeding import kmeans_plusplus
 from covey.engines.dispatch import open_rows, using
 from covey.engines.gpu import launches as gpu_launches
@@ -134,8 +134,8 @@ def test_fits_on_subsets_of_the_columns():
 def test_crow_candidates_score_as_on_the_cpu(launches):
     points, candidates = normal(12, 2), (np.array([2]), np.array([[True, True]]))
     with using("gpu"):
-        found = tiled_fitter(points, 2, seed=3)(*candidates)
-    np.testing.assert_allclose(found, tiled_fitter(points, 2, seed=3)(*candidates), rtol=1e-5)
+        found = seeded_fitter(points, 2, seed=3)(*candidates)
+    np.testing.assert_allclose(found, seeded_fitter(points, 2, seed=3)(*candidates), rtol=1e-5)
     assert launches == [("fit_subsets", 1)]
 
 

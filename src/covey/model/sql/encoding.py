@@ -10,14 +10,14 @@ from covey.model.sql.expressions import Layer, case, name, number, refer, text, 
 from covey.preprocessing.categorical import CategoryStep
 from covey.preprocessing.numeric import NumberStep
 from covey.preprocessing.preprocessor import Preprocessor
-from covey.table.cell_format import NO_WORD, CellFormat
+from covey.table.cell_format import MISSING_TEXT, CellFormat
 from covey.table.infer_categories import ANSWERS
 from covey.table.infer_numbers import parse_numbers
 from covey.table.parse import apply_format
 
 Step = NumberStep | CategoryStep
 
-_NOT_NUMBERS = (*filter(str.isascii, NO_WORD), "inf", "-inf", "infinity", "-infinity")
+_NOT_NUMBERS = (*filter(str.isascii, MISSING_TEXT), "inf", "-inf", "infinity", "-infinity")
 _SPACES = {"\t": "CHR(9)", "\n": "CHR(10)", "\r": "CHR(13)", "\u00a0": text("\u00a0")}
 
 _ANY_NUMBER = CellFormat("number")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey.arrays import Floats, Ints
-from covey.explain.measures import share_of
+from covey.explain.measures import safe_divide
 from covey.report.charts.chart import (
     COLOURS,
     INK,
@@ -106,7 +106,7 @@ def _numbers(centres: Floats) -> list[Spec]:
 
 def _texts(points: Floats, texts: list[str]) -> Spec:
     """The layer of point labels. Each shows only if the chart is wide enough for no overlap."""
-    x, y = share_of(points - points.min(axis=0), np.ptp(points, axis=0)).T
+    x, y = safe_divide(points - points.min(axis=0), np.ptp(points, axis=0)).T
     reach = np.array([len(text) for text in texts]) * LETTER / 2
     needs = np.zeros(len(texts))
     for at in range(len(texts)):

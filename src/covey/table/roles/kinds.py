@@ -10,7 +10,7 @@ from covey.arrays import Floats
 from covey.table import hints
 from covey.table.messages import counted
 from covey.table.roles.personal import is_personal
-from covey.table.table import Extent
+from covey.table.table import ColumnStats
 
 SAMPLE = 5_000
 MAX_CODES = 30
@@ -68,7 +68,7 @@ def as_floats(column: pl.Series) -> Floats:
 
 
 def find_kinds(
-    frame: pl.DataFrame, declared: dict[str, str], extents: dict[str, Extent] | None = None
+    frame: pl.DataFrame, declared: dict[str, str], extents: dict[str, ColumnStats] | None = None
 ) -> dict[str, Role]:
     """The role that each column would have on its own. Of a sample, give the whole's `extents`."""
     sample = sample_rows(frame)
@@ -133,7 +133,7 @@ def _summarise(column: pl.Series, sample: pl.Series) -> _Numbers:
     return _Numbers(column.count(), levels, low, high, is_whole, levels == column.count())
 
 
-def _scaled_up(seen: _Numbers, whole: Extent) -> _Numbers:
+def _scaled_up(seen: _Numbers, whole: ColumnStats) -> _Numbers:
     """Extrapolate a sample's statistics to the whole column.
 
     What never repeats in a large sample counts as unique, if its range has room for that.

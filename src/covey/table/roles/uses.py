@@ -82,7 +82,7 @@ class Roles:
         """The kind of each column to cluster, sorted by name so that their order cannot matter."""
         return {name: r.kind for name, r in sorted(self.columns.items()) if r.use == "cluster"}
 
-    def discreet(self, remarks: list[str]) -> list[str]:
+    def without_private(self, remarks: list[str]) -> list[str]:
         """A table's notes or caveats, less those on private columns alone, which quote cells."""
         private = [quoted(name) for name, role in self.columns.items() if role.is_private]
         public = set(map(quoted, self.columns)) - set(private)

@@ -13,7 +13,7 @@ SAMPLE_ROWS_PER_CLUSTER = 60
 
 
 @dataclass(frozen=True)
-class Grouped:
+class ClusteredRows:
     """The clustered rows with their labels. Every array has one entry for each row of `frame`."""
 
     frame: pl.DataFrame
@@ -56,14 +56,14 @@ class Sample:
     k: int
 
 
-def split_by_group(labels: Ints, k: int) -> list[Ints]:
+def split_by_cluster(labels: Ints, k: int) -> list[Ints]:
     """The positions of each cluster's rows, in order."""
     narrow = labels.astype(np.min_scalar_type(k))  # NumPy sorts narrow integers by radix.
     order = np.argsort(narrow, kind="stable")
     return list(np.split(order, np.cumsum(np.bincount(narrow, minlength=k))[:-1]))
 
 
-def draw_sample(data: Grouped, clusters: list[Ints]) -> Sample:
+def draw_sample(data: ClusteredRows, clusters: list[Ints]) -> Sample:
     """A stratified sample with a minimum size for each cluster. A small table is taken whole."""
     sizes = np.array([len(rows) for rows in clusters])
     drawn = zip(clusters, draw_ranks(sizes, data.seed), strict=True)
@@ -82,7 +82,7 @@ def draw_ranks(sizes: Ints, seed: int) -> list[Ints]:
     ]
 
 
-def weighted_sample(data: Grouped, picks: list[Ints], sizes: Ints) -> Sample:
+def weighted_sample(data: ClusteredRows, picks: list[Ints], sizes: Ints) -> Sample:
     """The rows in `picks`, weighted to stand for clusters of these `sizes`."""
     counts = np.array([len(picked) for picked in picks])
     chosen, weights = np.concatenate(picks), np.repeat(sizes / np.maximum(counts, 1), counts)
