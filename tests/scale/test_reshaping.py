@@ -1,5 +1,7 @@
 """Totals, pivots and tracking give the same answer on every engine."""
 
+import pickle
+
 import numpy as np
 import polars as pl
 import pytest
@@ -130,3 +132,16 @@ def test_a_pivot_on_a_dask_cluster(diary, cluster):
     options = PIVOT | KMEANS
     on_dask = covey.cluster(diary[0], scheduler=cluster.address, memory="32MB", **options)
     assert_same(on_dask, covey.cluster(diary[0], **options))
+
+
+def test_buddy_weighs_a_column_that_the_pivot_makes(diary):
+    options = PIVOT | {"method": "buddy", "use": "food 01"}
+    assert_same(covey.cluster(diary[0], **options, **DISK), covey.cluster(diary[0], **options))
+
+
+def test_only_a_result_in_memory_is_pickled():
+    rows = np.random.default_rng(0).normal(size=(60, 2))
+    result = covey.cluster(rows, **KMEANS)
+    assert np.array_equal(pickle.loads(pickle.dumps(result)).labels, result.labels)
+    with pytest.raises(TypeError, match="Pickle its `model`"):
+        pickle.dumps(covey.cluster(rows, **KMEANS, **DISK))

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import polars as pl
@@ -44,6 +44,12 @@ class ChunkedDataset(Dataset):
 
     sources: Distributed[Chunk]
     """Where each chunk's cells can be read again, as the source holds them."""
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "A result of the disk or dask engine cannot be pickled, since its rows lie in scratch "
+            "files or with workers. Pickle its `model`, or call `save`."
+        )
 
     def take(self, positions: Ints) -> pl.DataFrame:
         return self._from_chunks(_take, self.chunks, positions)

@@ -28,6 +28,9 @@ class InMemoryDataset(Dataset):
             InProcessExecutor(), chunks, counts, table, True, engine, pandas_index=pandas_index
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.of, (self.schema_sample, self.engine, self.pandas_index)
+
     def take(self, positions: Ints) -> pl.DataFrame:
         return self.schema_sample.data[positions]
 

@@ -44,7 +44,7 @@ def open_dataset(
     """Read and type a source, and pivot it if it is long. Without engine options, in memory.
 
     `formats` and `pivot` are a model's. `verbatim` chooses columns to hold as they are written.
-    The dataset outlasts the chunk, for the result's sake, unless the chunk fails.
+    The dataset stays open after the `with` block, for the result's sake, unless the block raises.
     """
     engine = choose_engine(source, options) if isinstance(options, EngineOptions) else "memory"
     with ExitStack() as on_failure:
@@ -55,7 +55,10 @@ def open_dataset(
             executor = _executor(engine, options)
             on_failure.callback(executor.close)
             sources = _hold_chunks(executor, source, options, options.memory_bytes())
-            dataset = read_chunked(executor, sources, options, formats, pivot, verbatim)
+            early = (
+                None if options.pivots else verbatim
+            )  # A pivot makes the columns to choose from.
+            dataset = read_chunked(executor, sources, options, formats, pivot, early)
         else:
             require(engine)
             whole = source.compute() if _is_dask_collection(source) else source

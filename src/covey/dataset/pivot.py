@@ -11,7 +11,7 @@ import polars as pl
 from covey.arrays import Bools, Floats, Ints
 from covey.dataset.base import Dataset, RowSubset
 from covey.dataset.in_memory import InMemoryDataset, for_caller
-from covey.dataset.row_filter import has_values, meeting
+from covey.dataset.row_filter import filter_where, has_values
 from covey.errors import CoveyError
 from covey.table import hints
 from covey.table.cell_format import CellFormat
@@ -43,7 +43,7 @@ def pivoted(dataset: Dataset, options: ReadOptions, saved: Pivot | None = None) 
         saved = None
     if saved is None and not options.pivots:
         return dataset
-    lines, notes = meeting(dataset.all_rows(), options.lines, "--lines", "line")
+    lines, notes = filter_where(dataset.all_rows(), options.lines, "--lines", "line")
     pivot = _plan(lines, options) if saved is None else saved
     headers = matched_headers(pivot.sources, table.data.columns)
     if absent := [name for name in pivot.sources if name not in headers]:

@@ -42,7 +42,7 @@ def select_rows(dataset: Dataset, options: RoleOptions) -> tuple[RowSubset, Role
     choices = ColumnChoices.of(options, dataset.schema_sample)
     everything = dataset.all_rows()
     sample = sample_subset(everything)
-    rows, notes = meeting(everything, options.where)
+    rows, notes = filter_where(everything, options.where)
     rows, totals = without_totals(rows, sample, options.keep_totals, options.skip_aggregates)
     unweighed = rows.height
     if weight := choices.single("weight"):
@@ -100,7 +100,7 @@ def sample_subset(rows: RowSubset) -> Sampled:
     return Sampled(table, find_kinds(frame, table.declared, extents))
 
 
-def meeting(
+def filter_where(
     rows: RowSubset, condition: str | None, flag: str = "--where", word: str = "row"
 ) -> tuple[RowSubset, list[str]]:
     """The rows that meet the condition of --where or --lines, and a note of how many do."""

@@ -14,7 +14,7 @@ from covey.arrays import Bools, Floats, Ints, join_fields
 from covey.dataset.base import Dataset, RowSubset
 from covey.dataset.opening import open_dataset
 from covey.dataset.periods import PeriodLevels
-from covey.dataset.row_filter import has_values, meeting, sample_subset, without_totals
+from covey.dataset.row_filter import filter_where, has_values, sample_subset, without_totals
 from covey.engines.memory import Source
 from covey.engines.rows import block_bounds
 from covey.engines.threads import parallel_map, serial_blas
@@ -232,7 +232,7 @@ class Model:
         """
         with open_dataset(source, options, self.reading_formats, self.pivot) as dataset:
             self._require_columns(dataset.schema_sample)
-            rows, _ = meeting(dataset.all_rows(), getattr(options, "where", None))
+            rows, _ = filter_where(dataset.all_rows(), getattr(options, "where", None))
             if self.skip_aggregates or not self.keep_totals:
                 whole = sample_subset(dataset.all_rows())
                 rows, _ = without_totals(rows, whole, self.keep_totals, self.skip_aggregates)

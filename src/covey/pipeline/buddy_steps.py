@@ -1,5 +1,6 @@
 """The steps in which `--method buddy` differs: it weighs text, and cuts all rows exactly."""
 
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -61,7 +62,7 @@ class BuddyPipeline(Pipeline):
     views = Views(tree_summary, render_tree_page, tree_charts)
     weighed: list[str]
 
-    def open(self, source: Any) -> Any:
+    def open(self, source: Any) -> AbstractContextManager[Dataset]:
         return open_dataset(source, self.options, verbatim=self._choose_columns)
 
     def select(self, dataset: Dataset) -> tuple[RowSubset, Roles, FeatureSpec]:

@@ -1,5 +1,6 @@
 """The fit, from a source to a `Result`, on every engine. `Pipeline.run` lists its steps."""
 
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -67,7 +68,7 @@ class Pipeline:
             return given
         return given.model if isinstance(given, Result) else Model.load(given)
 
-    def open(self, source: Any) -> Any:
+    def open(self, source: Any) -> AbstractContextManager[Dataset]:
         """A context that gives the typed table, on the engine that suits it."""
         return open_dataset(source, self.options)
 
@@ -89,7 +90,7 @@ class Pipeline:
     def explain(self, sample: ReportSample, clustering: Clustering, roles: Roles) -> Explanation:
         """The clusters' profiles, names, members and rules."""
         used = _columns_used(clustering, roles)
-        grouped = ClusteredRows(
+        clustered = ClusteredRows(
             frame=sample.frame,
             kinds={name: role.kind for name, role in roles.columns.items() if not role.is_private},
             used=used,
@@ -103,7 +104,7 @@ class Pipeline:
             title=sample.table.name,
             seed=self.options.seed,
         )
-        return explain_with_derived_columns(grouped, clustering.preprocessor, sample.explain)
+        return explain_with_derived_columns(clustered, clustering.preprocessor, sample.explain)
 
     def finish(self, result: Result, dataset: Dataset) -> Result:
         """The result, with anything that a subclass adds to it."""

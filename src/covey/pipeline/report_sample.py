@@ -61,28 +61,28 @@ class ReportSample:
         weights = weights_of(self.table.data, self.weight_column)
         return None if weights is None else np.where(self.kept, weights, 0.0)
 
-    def explain(self, grouped: ClusteredRows) -> Explanation:
+    def explain(self, rows: ClusteredRows) -> Explanation:
         """As `explain`, with the sizes, means, totals and members of all rows."""
         if self.picks is None:
-            return explain(grouped)
+            return explain(rows)
         labelled, totals = self.labelled, self.labelled.totals
-        sample = weighted_sample(grouped, self.picks, totals.rows)
+        sample = weighted_sample(rows, self.picks, totals.rows)
 
         def summed(measures: dict[str, list[Measure]]) -> ClusterSums:
             if not measures.keys() <= set(self.table.data.columns):
-                return _scaled_tally(sample, measures, totals)
+                return _scaled_sums(sample, measures, totals)
             arguments = labelled.assigned, labelled.numbers, measures, self.weight_column
-            parts = self.profiled.map(_tally, *arguments)
+            parts = self.profiled.map(_chunk_sums, *arguments)
             told = reported("Describing the groups", parts, len(labelled.assigned))
             return reduce(ClusterSums.merge, filter(None, told))
 
-        found = find_members(grouped, split_by_cluster(grouped.labels, sample.k))
+        found = find_members(rows, split_by_cluster(rows.labels, sample.k))
         means = safe_divide(totals.confidence, totals.weights)
         members = [
             replace(each, outliers=int(outliers), confidence=float(mean))
             for each, outliers, mean in zip(found, totals.outliers, means, strict=True)
         ]
-        return explain_from_sums(grouped, sample, summed, members)
+        return explain_from_sums(rows, sample, summed, members)
 
 
 def draw_report_sample(labelled: LabelledRows, data: SearchInput, roles: Roles) -> ReportSample:
@@ -121,7 +121,7 @@ def draw_report_sample(labelled: LabelledRows, data: SearchInput, roles: Roles) 
     )
 
 
-def _scaled_tally(
+def _scaled_sums(
     sample: Sample, measures: dict[str, list[Measure]], totals: ClusterTotals
 ) -> ClusterSums:
     """Derived columns, such as shares and words, exist only in the sample, which is scaled up."""
@@ -172,7 +172,7 @@ def _candidates(
     return rows + start, assigned.take(rows)
 
 
-def _tally(
+def _chunk_sums(
     frame: pl.DataFrame,
     assigned: FlaggedAssignment,
     numbers: Ints,

@@ -3,6 +3,7 @@
 import functools
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
@@ -52,7 +53,7 @@ class TrackingPipeline(Pipeline):
         older = super().older_model()
         return replace(older, levels=None) if older and self.options.relative else older
 
-    def open(self, source: Any) -> Any:
+    def open(self, source: Any) -> AbstractContextManager[Dataset]:
         options = self.options
         if options.relative and options.by == "mix":
             raise CoveyError("A mix has no level for --relative to remove. Leave one of them out.")
