@@ -339,4 +339,4 @@ def inspect(source: Any, **options: Any) -> dict[str, Any]:
     with open_dataset(source, checked) as dataset:
         rows, roles, sample = select_rows(dataset, checked)
         roles = with_shape_advice(rows, roles, sample)
-        return inspection(dataset.schema_sample, roles, rows.height, rows.set_aside)
+        return inspection(rows.dataset.schema_sample, roles, rows.height, rows.set_aside)

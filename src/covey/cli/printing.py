@@ -32,6 +32,8 @@ def print_inspection(inspection: dict[str, Any]) -> None:
     )
     console.print(_column_table(columns, with_examples=console.width >= 110))
     _print_list(console, "Rows set aside", _row_lines(inspection["rows_set_aside"]))
+    decided = [f"{each['decision']} To undo: {each['undo']}" for each in inspection["decisions"]]
+    _print_list(console, "Decided", decided, "cyan")
     _print_list(console, "How it was read", inspection["notes"])
     _print_list(console, "Check", inspection["caveats"], "yellow")
     console.print(_text(_OVERRIDES, "dim"))

@@ -13,6 +13,7 @@ import polars as pl
 from covey.arrays import Bools, Floats
 from covey.dataset.base import Dataset, RowSubset
 from covey.dataset.large_totals import find_large_totals
+from covey.dataset.meaning import detect
 from covey.errors import CoveyError
 from covey.table.filter import Found, found_values, matching_rows
 from covey.table.long_format import SHAPE_ROWS, shape_advice
@@ -47,9 +48,13 @@ def select_rows(dataset: Dataset, options: RoleOptions) -> tuple[RowSubset, Role
     unweighed = rows.height
     if weight := choices.single("weight"):
         rows = with_weight(rows, weight)
-    if 0 < rows.height < dataset.height:
-        sample = sample_subset(rows)
-    roles = assign_roles(sample.table.data, sample.kinds, choices)
+
+    def assign(rows: RowSubset) -> tuple[Table, Roles]:
+        is_same = rows.dataset is dataset and rows.height in (0, dataset.height)
+        table, kinds = sample if is_same else sample_subset(rows)
+        return table, assign_roles(table.data, kinds, choices)
+
+    rows, roles, table = detect(rows, assign, choices.insisted, options)
 
     def named(positions: list[int], total: int = 0) -> str:
         return _named_rows(dataset, positions, total or len(positions), roles.name_column)
@@ -76,7 +81,7 @@ def select_rows(dataset: Dataset, options: RoleOptions) -> tuple[RowSubset, Role
             "Some rows look like aggregates of others, and may form groups of their own: "
             f"{named(totals.suspected)}. Pass --skip-aggregates to set them aside.",
         )
-    return rows, replace(roles, notes=notes, caveats=caveats), sample.table
+    return rows, replace(roles, notes=notes, caveats=caveats), table
 
 
 def with_shape_advice(rows: RowSubset, roles: Roles, sample: Table) -> Roles:

@@ -74,6 +74,7 @@ def type_cells(cells: Cells, options: ReadOptions, saved: dict[str, CellFormat])
         cells.declared,
         cells.row_numbers,
         relations=cells.relations,
+        decisions=cells.decisions,
     )
 
 

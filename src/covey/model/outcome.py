@@ -7,7 +7,7 @@ from covey.explain.explanation import Explanation
 from covey.model.model import Model
 from covey.selection.base import SearchResult
 from covey.table.roles.uses import Roles
-from covey.table.table import Table
+from covey.table.table import Decision, Table
 from covey.validation import Validation
 
 
@@ -51,6 +51,7 @@ class Outcome:
     columns_set_aside: dict[str, str]
     preparation: dict[str, str]
     """What was done to each column that formed the clusters."""
+    decisions: list[Decision]
     caveats: list[str]
     """What could mislead a reader, the most serious first."""
     notes: list[str]

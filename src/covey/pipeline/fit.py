@@ -30,6 +30,7 @@ from covey.pipeline.result import Result, Views
 from covey.preprocessing.fitting import FeatureSpec
 from covey.table.cell_format import CellFormat
 from covey.table.column_names import select_columns
+from covey.table.decisions import all_decisions
 from covey.table.roles.uses import Roles
 
 
@@ -153,6 +154,7 @@ class Pipeline:
                 if role.use != "cluster" or name in reasons
             },
             preparation={name: preparation[name] for name in model.columns},
+            decisions=all_decisions(table, roles, found.left_out),
             caveats=[
                 *clustering.caveats,
                 *roles.without_private(table.caveats),

@@ -72,7 +72,7 @@ class TrackingPipeline(Pipeline):
         roles = self._panel_roles(rows, roles)
         if options.relative:
             self.levels = fit_levels(rows, self.entity, self.time, _amounts(sample, roles))
-            rows = replace(rows, dataset=self.levels.apply(dataset))
+            rows = replace(rows, dataset=self.levels.apply(rows.dataset))
         rows, roles, spec = choose_features(rows, roles, sample, options)
         return usable_rows(rows, roles), roles, spec
 

@@ -53,6 +53,14 @@ def summary(outcome: Outcome) -> dict[str, Any]:
                 {"row": outcome.table.ordinal(row), "reason": reason} for row, reason in set_aside
             ],
             "preparation": outcome.preparation,
+            "decisions": [
+                {
+                    "decision": in_terms_of(outcome.validation.verdict, text),
+                    "undo": undo,
+                    "columns": list(columns),
+                }
+                for text, undo, columns in outcome.decisions
+            ],
             "caveats": story.caveats(outcome),
             "notes": [in_terms_of(outcome.validation.verdict, note) for note in outcome.notes],
             "command": outcome.command,

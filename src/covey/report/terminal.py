@@ -11,6 +11,7 @@ from covey.explain.wording import clip, cluster_word, listing, percent, printabl
 
 MAX_CLUSTERS = 20
 MAX_CAVEATS = 3
+MAX_DECISIONS = 6
 VERDICT_STYLES = {"distinct": "bold green", "overlapping": "bold cyan", "continuum": "bold yellow"}
 
 
@@ -41,6 +42,10 @@ def print_summary(summary: dict[str, Any], console: Console | None = None) -> No
         say(f"Columns set aside: {_some(list(summary['columns_set_aside']))}", "dim")
     if left := summary["rows"] - summary["rows_clustered"]:
         say(f"Rows set aside: {left:,} of {summary['rows']:,}", "dim")
+    for each in summary["decisions"][:MAX_DECISIONS]:
+        say(f"Decided: {each['decision']} To undo: {clip(each['undo'], 200)}", "cyan")
+    if more := summary["decisions"][MAX_DECISIONS:]:
+        say(f"The report lists {len(more)} more.", "cyan")
     for caveat in summary["caveats"][:MAX_CAVEATS]:
         say(f"Caveat: {caveat}", "yellow")
     if len(summary["caveats"]) > MAX_CAVEATS:

@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from covey.table.decisions import all_decisions
 from covey.table.roles.uses import Roles
 from covey.table.table import Table
 
@@ -27,6 +28,10 @@ def inspection(
                 "reason": reason,
             }
             for row, reason in sorted(set_aside.items())
+        ],
+        "decisions": [
+            {"decision": text, "undo": undo, "columns": list(columns)}
+            for text, undo, columns in all_decisions(table, roles, {})
         ],
         "notes": [*roles.without_private(table.notes), *roles.notes],
         "caveats": [*roles.without_private(table.caveats), *roles.caveats],

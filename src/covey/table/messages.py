@@ -1,6 +1,7 @@
 """Short phrases about rows, columns and values, for notes and messages."""
 
 import difflib
+import shlex
 from collections.abc import Iterable, Sequence
 
 
@@ -54,3 +55,8 @@ def first_line(error: BaseException) -> str:
     """A library's reason for failing, short enough to quote."""
     lines = str(error).strip().splitlines()
     return lines[0][:200].rstrip(". ") if lines else type(error).__name__
+
+
+def option_text(flag: str, values: Iterable[str]) -> str:
+    """An option with a list of values, quoted for a shell."""
+    return f"{flag} {shlex.quote(','.join(values))}"

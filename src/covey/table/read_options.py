@@ -26,6 +26,9 @@ class ReadOptions:
     encoding: str | None = option("Encoding of a text file, such as utf-8 or cp1251.")
     delimiter: str | None = option('Character between the cells of a text file, or "tab".')
     header: str | None = option('Row of the column names: 5, a range such as 5-7, or "none".')
+    transpose: bool = option(
+        "Swap rows and columns, for a table with a sample in each column.", False
+    )
     keep_rows: bool = option("Keep headings, notes and footers below the header as rows.", False)
     decimal: str | None = option('Decimal mark: "." or ",".')
     date_order: str | None = option('Order in dates such as 03/04/2020: "dmy", "mdy" or "ymd".')
@@ -70,5 +73,8 @@ class RoleOptions:
     quantity: Columns = option("Treat these columns as quantities.")
     ordered: Columns = option("Treat these columns as ordered scales.")
     category: Columns = option("Treat these columns as unordered categories.")
+    keep_codes: bool = option(
+        "Take values such as 99 or -999 as they are, never as no answer.", False
+    )
     keep_totals: bool = option("Cluster rows that are totals of other rows too.", False)
     skip_aggregates: bool = option("Set aside the rows that only look like totals too.", False)

@@ -76,6 +76,17 @@ class Pivot:
         return [*self.rows, *self.items, *(each.column for each in self.values if each.column)]
 
 
+class Decision(NamedTuple):
+    """Something that Covey decided by itself, and that changes which rows or columns count."""
+
+    text: str
+    """One short sentence: what was done, and why."""
+    undo: str
+    """The option that undoes it, as it is typed."""
+    columns: tuple[str, ...] = ()
+    """The columns that it is about."""
+
+
 @dataclass
 class Cells:
     """The data rows of a source, and what the reader learnt on the way."""
@@ -93,6 +104,7 @@ class Cells:
     relations: frozenset[Relation] = frozenset()
     missing: dict[str, list[str]] = field(default_factory=dict)
     """For some columns, the cells that the source itself says stand for no answer."""
+    decisions: list[Decision] = field(default_factory=list)
 
 
 def series_of(name: str, values: Sequence[Any]) -> pl.Series:
@@ -197,6 +209,8 @@ class Table:
     """Where these are only some rows of a streamed table: their positions in it, and its height."""
     relations: frozenset[Relation] = frozenset()
     """The database tables that were read, which no output may replace."""
+    decisions: list[Decision] = field(default_factory=list)
+    """Those made while reading or pivoting."""
 
     @property
     def height(self) -> int:

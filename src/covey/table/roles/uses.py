@@ -14,7 +14,7 @@ from covey.table.read_options import RoleOptions
 from covey.table.roles.copies import find_copies
 from covey.table.roles.kinds import MAX_CODES, Role, sample_rows
 from covey.table.roles.personal import has_email_address
-from covey.table.table import Table
+from covey.table.table import Decision, Table
 
 _EARLIER_RUN = ("cluster", "cluster_name", "confidence", "outlier")
 _KNOWN_LABELS = ("class", "label", "target", "cluster", "true label", "true cluster")
@@ -55,6 +55,11 @@ class ColumnChoices:
             selected["weight"] = [name for name in declared if name not in claimed][:1]
         return cls(selected, outright, wants_names)
 
+    @property
+    def insisted(self) -> frozenset[str]:
+        """The columns that --use names outright, or whose kind an option sets."""
+        return frozenset(self.outright["use"]).union(*(self.outright[kind] for kind in _KINDS))
+
     def single(self, option: str) -> str | None:
         """The column of --id or --weight."""
         return next(iter(self.selected[option]), None)
@@ -76,6 +81,7 @@ class Roles:
     weight_column: str | None
     notes: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
 
     @property
     def clustered_kinds(self) -> dict[str, str]:
@@ -127,7 +133,7 @@ def _settle_columns(
     if not choices.wants_names:
         labels = (name for name, role in roles.items() if role.kind in ("name", "identifier"))
         roles |= {name: replace(roles[name], is_private=True) for name in labels}
-    insisted = choices.outright["use"].union(*(choices.outright[kind] for kind in _KINDS))
+    insisted = choices.insisted
     used = [name for name, role in roles.items() if role.use == "cluster"]
     reasons = {
         name: _reason_to_describe(frame[name], roles) for name in used if name not in insisted

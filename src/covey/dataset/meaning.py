@@ -1,0 +1,63 @@
+"""Run the detectors on a dataset, and apply what they find."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import polars as pl
+
+from covey.dataset.base import RowSubset
+from covey.table.cell_format import CellFormat
+from covey.table.detectors.bands import find_bands
+from covey.table.detectors.base import Columns, Detector
+from covey.table.detectors.circular import find_circular
+from covey.table.detectors.missing_codes import find_missing_codes
+from covey.table.detectors.multi_select import find_multi_select
+from covey.table.detectors.record_keeping import find_record_keeping
+from covey.table.parse import apply_format
+from covey.table.read_options import RoleOptions
+from covey.table.roles.uses import Roles
+from covey.table.table import Table
+
+DETECTORS: tuple[Detector, ...] = (
+    find_missing_codes,
+    find_multi_select,
+    find_record_keeping,
+    find_bands,
+    find_circular,
+)
+"""In the order in which they run. Those that find missing values come first."""
+
+
+def detect(
+    rows: RowSubset,
+    assign: Callable[[RowSubset], tuple[Table, Roles]],
+    fixed: frozenset[str],
+    options: RoleOptions,
+) -> tuple[RowSubset, Roles, Table]:
+    """The rows, roles and sample after every detector. `assign` gives a sample and its roles."""
+    (sample, roles), decisions = assign(rows), []
+    for detector in DETECTORS:
+        found = list(detector(Columns(sample, roles.columns, fixed, options)))
+        decisions += [each.decision for each in found]
+        if missing := {name: codes for each in found for name, codes in each.missing.items()}:
+            rows = _with_missing(rows, missing)
+            sample, roles = assign(rows)
+        changed = {name: role for each in found for name, role in each.roles.items()}
+        roles = replace(roles, columns=roles.columns | changed)
+    return rows, replace(roles, decisions=decisions), sample
+
+
+def _with_missing(rows: RowSubset, missing: dict[str, list[str]]) -> RowSubset:
+    """The rows with these values blank. The formats record them, for new rows to be read alike."""
+    table = rows.dataset.schema_sample
+    formats = {
+        name: replace(table.formats[name], missing=[*table.formats[name].missing, *codes])
+        for name, codes in missing.items()
+    }
+    dataset = replace(rows.dataset, schema_sample=replace(table, formats=table.formats | formats))
+    return replace(rows, dataset=dataset.transformed("Blanking codes", partial(_retyped, formats)))
+
+
+def _retyped(formats: dict[str, CellFormat], frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(apply_format(frame[name], format) for name, format in formats.items())
