@@ -57,7 +57,7 @@ def used(roles):
         ("v", RNG.integers(0, 4, N), "ordered", "cluster"),
         ("v", RNG.choice(["low", "medium", "high"], N), "ordered", "cluster"),
         ("Channel", RNG.integers(1, 3, N), "category", "cluster"),
-        ("store_id", RNG.integers(1, 6, N), "category", "cluster"),
+        ("store_id", RNG.integers(1, 6, N), "category", "describe"),
         ("v", [f"town {i // 2}" for i in range(N)], "category", "describe"),
         ("label", RNG.integers(0, 3, N), "category", "describe"),
         ("v", RNG.integers(0, 2, N), "yes/no", "cluster"),

@@ -9,19 +9,22 @@ import polars as pl
 from covey.dataset.base import RowSubset
 from covey.table.cell_format import CellFormat
 from covey.table.detectors.bands import find_bands
-from covey.table.detectors.base import Columns, Detector
+from covey.table.detectors.base import Columns, Detection, Detector
 from covey.table.detectors.circular import find_circular
 from covey.table.detectors.missing_codes import find_missing_codes
 from covey.table.detectors.multi_select import find_multi_select
+from covey.table.detectors.paradata import find_paradata
 from covey.table.detectors.record_keeping import find_record_keeping
 from covey.table.parse import apply_format
 from covey.table.read_options import RoleOptions
+from covey.table.roles.kinds import Role
 from covey.table.roles.uses import Roles
-from covey.table.table import Table
+from covey.table.table import Decision, Table
 
 DETECTORS: tuple[Detector, ...] = (
     find_missing_codes,
     find_multi_select,
+    find_paradata,
     find_record_keeping,
     find_bands,
     find_circular,
@@ -40,16 +43,28 @@ def detect(
     for detector in DETECTORS:
         found = list(detector(Columns(sample, roles.columns, fixed, options)))
         decisions += [each.decision for each in found]
-        if missing := {name: codes for each in found for name, codes in each.missing.items()}:
-            rows = _with_missing(rows, missing)
+        if any(each.missing for each in found):
+            rows = _with_missing(rows, found)
             sample, roles = assign(rows)
         changed = {name: role for each in found for name, role in each.roles.items()}
         roles = replace(roles, columns=roles.columns | changed)
     return rows, replace(roles, decisions=decisions), sample
 
 
-def _with_missing(rows: RowSubset, missing: dict[str, list[str]]) -> RowSubset:
-    """The rows with these values blank. The formats record them, for new rows to be read alike."""
+def without_codes(
+    lines: RowSubset, sample: Table, values: list[str]
+) -> tuple[RowSubset, list[Decision]]:
+    """A long table's lines with the codes for no answer blank, before `values` are combined."""
+    roles = dict.fromkeys(values, Role("quantity", "cluster", "holds a long table's values"))
+    found = list(find_missing_codes(Columns(sample, roles, frozenset(), RoleOptions())))
+    return _with_missing(lines, found) if found else lines, [each.decision for each in found]
+
+
+def _with_missing(rows: RowSubset, found: list[Detection]) -> RowSubset:
+    """The rows with the codes blank. The formats record them, for new rows to be read alike."""
+    missing: dict[str, list[str]] = {}
+    for name, codes in (pair for each in found for pair in each.missing.items()):
+        missing.setdefault(name, []).extend(codes)
     table = rows.dataset.schema_sample
     formats = {
         name: replace(table.formats[name], missing=[*table.formats[name].missing, *codes])

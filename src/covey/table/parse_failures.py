@@ -17,7 +17,6 @@ _EXPECTED = {
     "datetime": "a date",
 }
 _SHOWN = 5
-_SENTINELS = (-99, -999, -9999, -99999, -99.9, -99.99, -999.9, -999.99)
 
 
 def _nulled_cells(original: pl.Series, typed: pl.Series) -> pl.Series:
@@ -107,8 +106,6 @@ def report_parse_failures(table: Table, report: ParseReport | None = None) -> No
     for typed in table.data:
         if failures := report.failures.get(typed.name):
             table.caveats.append(_failure_caveat(typed.name, failures, table.formats[typed.name]))
-        if typed.dtype.is_numeric() and (lowest := typed.min()) in _SENTINELS:
-            _suspect_sentinel(table, typed, lowest)
     if count := report.missing_count:
         spellings = all_quoted(sorted(report.spellings), 8)
         table.notes.append(f"Read as missing: {spellings} ({counted(count, 'cell')}).")
@@ -131,14 +128,3 @@ def _failure_caveat(name: str, failures: ColumnFailures, format: CellFormat) -> 
         f"In {quoted(name)}, what is not {expected} counts as missing: "
         f"{listed(examples, total=failures.total)}. {remedy}"
     )
-
-
-def _suspect_sentinel(table: Table, values: pl.Series, lowest: object) -> None:
-    """Warn if the minimum, such as -999, looks like a code for a missing value."""
-    others = values.filter(values != lowest)
-    if len(others) and not (others < float(str(lowest)) / 2).any():
-        code = f"{lowest:g}"
-        table.caveats.append(
-            f"{quoted(values.name)} holds {code}, far below its other values. "
-            f"If that stands for a missing value, pass --missing={code}."
-        )

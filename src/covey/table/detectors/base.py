@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from covey.table.decisions import left_out_decision
 from covey.table.read_options import RoleOptions
 from covey.table.roles.kinds import Role
 from covey.table.table import Decision, Table
@@ -27,6 +28,19 @@ class Columns:
             if role.use == "cluster" and name not in self.fixed
             if not kinds or role.kind in kinds
         ]
+
+    def demoted(self, names: list[str], role: Role) -> "Detection":
+        """Give these columns a role in which they form no clusters."""
+        return self._without(dict.fromkeys(names, role), role.reason)
+
+    def described(self, names: list[str], reason: str) -> "Detection":
+        """Let these columns keep their kinds, and only describe the clusters."""
+        roles = {name: Role(self.roles[name].kind, "describe", reason) for name in names}
+        return self._without(roles, reason)
+
+    def _without(self, roles: dict[str, Role], reason: str) -> "Detection":
+        kinds = {name: self.roles[name].kind for name in roles}
+        return Detection(left_out_decision(kinds, reason), roles)
 
 
 @dataclass(frozen=True)
