@@ -233,3 +233,32 @@ def test_what_sql_cannot_express_is_refused():
         model_query(fitted("medoids")[0])
     with pytest.raises(covey.CoveyError, match="Choose from"):
         model_query(fitted("kmeans")[0], "access")
+
+
+def round_and_ticked(rows, seed):
+    """Overlapping groups in circular and multi-select columns, with blanks."""
+    random = np.random.default_rng(seed)
+    turns = (random.integers(3, size=rows) / 3 + random.normal(0, 0.12, (4, rows))) % 1
+    options = np.array(["Äpfel", "O'Neil 100%", "Tea, green", "a_b\\", "Rice"])
+    clock = [datetime.time(*divmod(int(1440 * turn), 60)) for turn in turns[0]]
+    table = pl.DataFrame(
+        {
+            "at": [f"{each:%I:%M %p}".lstrip("0") for each in clock],
+            "bearing": 360 * turns[1],
+            "day": np.array(["Mo", "Di", "Mi", "Do", "Fr", "Sa", "So"])[(7 * turns[2]).astype(int)],
+            "buys": [", ".join(options[random.random(5) < turn]) for turn in turns[3]],
+        }
+    )
+    return table.with_columns(
+        pl.when(pl.Series(random.random(rows) > 0.08)).then(pl.nth(at)) for at in range(table.width)
+    )
+
+
+@pytest.mark.parametrize("method", ["auto", "kmeans"])
+def test_circular_and_multi_select_columns_equal_predict(database, method):
+    table, new = round_and_ticked(300, 0), round_and_ticked(200, 1)
+    model = covey.cluster(table, k=6, method=method, use=table.columns).model
+    assert (len(model.preprocessor.circular), len(model.preprocessor.multi_select)) == (3, 1)
+    new[0, "at"], new[1, "at"], new[2, "day"], new[3, "day"] = "late", "23:59:10", " SONNTAG", "Feb"
+    new[4, "buys"], new[5, "buys"], new[6, "bearing"] = "RICE ,tea,  green", "Apfel", -5.0
+    database.assert_equals_predict(model, pl.concat([new, new.clear(1)]))

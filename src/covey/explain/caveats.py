@@ -38,7 +38,7 @@ def category_caveats(profiles: list[Profile], rules: RuleSet | None, word: str) 
         return []
     (column, first), (_, second) = strengths[:2]
     tested = {condition.measure for rule in rules.rules for condition in rule.conditions}
-    alone = tested and all(measure.is_share and measure.column == column for measure in tested)
+    alone = tested and all(m.kind in ("yes/no", "level") and m.column == column for m in tested)
     if not alone or second > MOSTLY * first:
         return []
     return [

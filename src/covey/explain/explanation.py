@@ -21,6 +21,7 @@ from covey.explain.measures import (
     sum_block,
 )
 from covey.explain.members import Members, find_members
+from covey.explain.name_traits import name_traits
 from covey.explain.naming import name_clusters
 from covey.explain.overall_level import level_names
 from covey.explain.profiles import Profile, build_profiles, column_strengths, distinctive_profiles
@@ -100,11 +101,14 @@ def explain_from_sums(
     used = of(set(data.used))  # These come first among the measures.
     values = values[: len(used)]
     shares, word = safe_divide(sums.weights, sums.weights.sum()), cluster_word(data.verdict)
-    names = name_clusters(used, sample.k, level_names(used, shares, data.title))
+    pairs = name_traits(used, values, sample)
+    names = name_clusters([p for p, _ in pairs], sample.k, level_names(used, shares, data.title))
+    stands_for = {trait.measure: profile for trait, profile in pairs}
+    named = [[stands_for[trait.measure] for trait in name.traits] for name in names]
     rules = find_rules(used, values, sample, data.seed)
     return Explanation(
         names=[name.text for name in names],
-        traits=[distinctive_profiles(used, at, TRAITS, n.traits) for at, n in enumerate(names)],
+        traits=[distinctive_profiles(used, at, TRAITS, own) for at, own in enumerate(named)],
         sizes=sums.sizes,
         shares=shares,
         profiles=used,

@@ -9,18 +9,21 @@ import numpy as np
 import polars as pl
 
 from covey.arrays import Floats, Ints, read_only
+from covey.explain.circular import cut_between_clusters
 from covey.explain.clustered_rows import Sample
 from covey.explain.wording import BLANK, number, percent
 from covey.kernels.columnwise import sum_runs
+from covey.table.cycles import PERIODS, Cycle, cycle_of
+from covey.table.ticked_options import MULTI_SELECT, split_answers, ticks
 
-MeasureKind = Literal["quantity", "ordered", "date", "yes/no", "level"]
+MeasureKind = Literal["quantity", "ordered", "date", "yes/no", "level", "option", "circular"]
 COMMON_LEVELS = 10
 YEARS = (1700, 2100)
 
 
 @dataclass(frozen=True)
 class Measure:
-    """A numeric view of a column. A category gives one indicator for each main level."""
+    """A numeric view of a column. Each main level or option gives one indicator."""
 
     column: str
     kind: MeasureKind
@@ -31,6 +34,11 @@ class Measure:
     """Whether its numbers look like years, which take no thousands separator."""
     unit: float = 1.0
     """The unit of its sums: a power of two in which squares neither overflow nor vanish."""
+    separator: str = ""
+    """What parts the options in a multi-select cell. `level` is then the option."""
+    cycle: Cycle | None = None
+    cut: float = 0.0
+    """The position on `cycle` from which its values are counted on."""
 
     @property
     def label(self) -> str:
@@ -40,12 +48,14 @@ class Measure:
     @property
     def is_share(self) -> bool:
         """Whether it is 0 or 1 for a row, and so a share for a cluster."""
-        return self.kind in ("yes/no", "level")
+        return self.kind in ("yes/no", "level", "option")
 
     def show(self, value: float, digits: int = 3) -> str:
         """A mean or a quantile, in the column's own terms."""
         if not math.isfinite(value):
-            return BLANK
+            return "varies" if self.cycle and math.isinf(value) else BLANK
+        if self.cycle:
+            return self.cycle.show(value, digits - 2)
         if self.is_share:
             return percent(value)
         if self.steps:
@@ -58,12 +68,22 @@ class Measure:
         """A mean or a quantile for JSON or Excel: a number, or text for dates and ordinals."""
         if not math.isfinite(value):
             return None
-        return self.show(value) if self.steps or self.kind == "date" else float(value)
+        is_worded = self.steps or (self.cycle and (self.cycle.names or self.cycle.is_clock))
+        return self.show(value) if is_worded or self.kind == "date" else float(value)
 
 
 def column_measures(sample: Sample, column: str, kind: str) -> list[Measure]:
     """The measures of a column. Free text and identifiers have none."""
     dtype = sample.frame[column].dtype
+    if kind == MULTI_SELECT:
+        answers = split_answers(sample.frame[column])
+        return [
+            Measure(column, "option", o, separator=answers.separator) for o in answers.options()
+        ]
+    if kind in PERIODS:
+        cycle = cycle_of(sample.frame[column], kind)
+        cut = cut_between_clusters(cycle.positions(sample.frame[column]), cycle, sample)
+        return [Measure(column, "circular", cycle=cycle, cut=cut)]
     if kind == "category":
         return [Measure(column, "level", level) for level in _main_levels(sample, column)]
     if kind == "yes/no" or dtype == pl.Boolean:
@@ -102,7 +122,12 @@ def read_levels(cells: pl.Series, measures: list[Measure]) -> Ints:
 
 def read_column(cells: pl.Series, measures: list[Measure]) -> Floats:
     """The values of a column's measures, of shape (n_measures, n_rows), NaN if missing."""
-    if measures[0].kind != "level":
+    first = measures[0]
+    if first.separator:
+        return ticks(cells, first.separator, [str(measure.level) for measure in measures])
+    if first.cycle:
+        return first.cycle.unrolled(first.cycle.positions(cells), first.cut)[None, :]
+    if first.kind != "level":
         return read_numbers(cells)[None, :]
     codes = read_levels(cells, measures)
     return np.where(codes > len(measures), np.nan, codes == np.arange(len(measures))[:, None])
@@ -184,8 +209,9 @@ def sum_block(
         cells = frame.get_column(column)
         if own[0].kind == "level":
             parts.append(_level_sums(read_levels(cells, own), len(own), labels, weights, k))
-        else:
-            values, sums = read_only(np.ascontiguousarray(read_numbers(cells))), np.empty((3, k))
+            continue
+        for row in read_column(cells, own):
+            values, sums = read_only(np.ascontiguousarray(row)), np.empty((3, k))
             sum_runs(values, own[0].unit, order, ends, in_order, taken, sums)
             parts.append(sums[:, None])
     return ClusterSums(sizes, cluster_weights, *np.concatenate(parts, axis=1))

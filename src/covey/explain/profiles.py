@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from covey.arrays import Floats, Ints
+from covey.explain.circular import circular_means
 from covey.explain.clustered_rows import Sample
 from covey.explain.measures import ClusterSums, Measure, safe_divide
 from covey.explain.wording import clip
@@ -22,7 +23,10 @@ class Profile:
 
     measure: Measure
     means: Floats
-    """The weighted means over all rows. NaN where all of a cluster's values are missing."""
+    """The weighted means over all rows. NaN where all of a cluster's values are missing.
+
+    Those of a circular measure are mean directions in the sample, and infinite if there is none.
+    """
     overall: float
     spread: float
     """The standard deviation of the whole table."""
@@ -87,7 +91,7 @@ def build_profiles(
     explained = safe_divide(between, squares)
     means = np.where(sums.filled > 0, sums.means, np.nan)
     blank = safe_divide(sums.weights - sums.filled, sums.weights)
-    return [
+    profiles = [
         Profile(
             measure,
             means[at] * measure.unit,
@@ -101,6 +105,22 @@ def build_profiles(
         )
         for at, measure in enumerate(measures)
     ]
+    return [_with_directions(p, own, sample) for p, own in zip(profiles, values, strict=True)]
+
+
+def _with_directions(profile: Profile, positions: Floats, sample: Sample) -> Profile:
+    """A circular measure's profile with mean directions. None lies above or below another."""
+    if (cycle := profile.measure.cycle) is None:
+        return profile
+    means, explained = circular_means(positions, cycle, sample)
+    return replace(
+        profile,
+        means=means[:-1],
+        overall=float(means[-1]),
+        effects=np.zeros(sample.k),
+        explained=explained,
+        separation=profile.separation * np.isfinite(means[:-1]),
+    )
 
 
 def column_strengths(profiles: list[Profile]) -> dict[str, float]:
@@ -120,12 +140,16 @@ def column_strengths(profiles: list[Profile]) -> dict[str, float]:
 def distinctive_profiles(
     profiles: list[Profile], cluster: int, count: int, first: Sequence[Profile] = ()
 ) -> list[Profile]:
-    """The measures that most set a cluster apart, one for each column, after those in `first`."""
+    """The measures that most set a cluster apart, after those in `first`.
+
+    A column gives one at most, but each option of a multi-select column counts as a column.
+    """
     chosen: dict[str, Profile] = {}
     for profile in [*first, *sorted(profiles, key=lambda profile: -profile.salience[cluster])]:
         if len(chosen) == count:
             break
-        chosen.setdefault(profile.measure.column, profile)
+        measure = profile.measure
+        chosen.setdefault(measure.label if measure.separator else measure.column, profile)
     return list(chosen.values())
 
 

@@ -17,6 +17,7 @@ from covey.arrays import Bools, Floats, Ints
 from covey.explain.clustered_rows import Sample
 from covey.explain.measures import Measure
 from covey.explain.profiles import MEDIAN, Profile
+from covey.table.cycles import Cycle
 
 FOLDS = 5
 LEAF_PENALTY = 0.01
@@ -170,6 +171,10 @@ class Condition:
         measure, bounded_below = self.measure, math.isfinite(self.low)
         if measure.kind == "yes/no":
             return "is yes" if bounded_below else "is no"
+        if measure.kind == "option":
+            return f"{'includes' if bounded_below else 'does not include'} {measure.level}"
+        if measure.cycle:
+            return _arc(measure.cycle, measure.cut, self.low, self.high)
         if measure.kind == "level":
             return f"is {'' if bounded_below else 'not '}{measure.level}"
         if measure.steps:
@@ -181,6 +186,18 @@ class Condition:
             for word, bound in zip(words, (self.low, self.high), strict=True)
             if math.isfinite(bound)
         )
+
+
+def _arc(cycle: Cycle, cut: float, low: float, high: float) -> str:
+    """`low < position <= high` in words, for positions that are counted on from `cut`."""
+    start, end = max(low, cut), min(high, cut + cycle.period)
+    if step := cycle.step:
+        first, last = (step * math.floor(bound / step + 1e-9) for bound in (start, end))
+        first_name, last_name = cycle.show(first + step), cycle.show(last)
+        return f"is {last_name}" if first + step == last else f"is {first_name} to {last_name}"
+    # The cut itself belongs to the start of the turn, and a threshold to the values below it.
+    opening, closing = "after" if low > cut else "from", "up to" if high == end else "before"
+    return f"{opening} {cycle.show(start, 6)} and {closing} {cycle.show(end, 6)}"
 
 
 @dataclass(frozen=True)
@@ -247,7 +264,9 @@ def _rule(leaf: Leaf, measures: list[Measure], sample: Sample, cluster_weight: f
         low, high = bounds.get(measures[feature], (-math.inf, math.inf))
         bounds[measures[feature]] = (threshold, high) if above else (low, threshold)
     # "Is Married" makes "is not Single" needless.
-    settled = {m.column for m, (low, _) in bounds.items() if m.level and math.isfinite(low)}
+    settled = {
+        m.column for m, (low, _) in bounds.items() if m.kind == "level" and math.isfinite(low)
+    }
     conditions = [
         Condition(measure, low, high)
         for measure, (low, high) in bounds.items()

@@ -16,14 +16,17 @@ from covey.algorithms.ratio import LowestRatio
 from covey.dataset.periods import PeriodLevels
 from covey.model.outliers import OutlierBounds
 from covey.preprocessing.categorical import CategoryStep
+from covey.preprocessing.circular import CircularStep
 from covey.preprocessing.composition import RowTransform
 from covey.preprocessing.embeddings import SphereStep
 from covey.preprocessing.impute import Imputer
+from covey.preprocessing.multi_select import MultiSelectStep
 from covey.preprocessing.numeric import NumberStep
 from covey.preprocessing.preprocessor import Preprocessor
 from covey.preprocessing.residualise import Adjustment
 from covey.preprocessing.text import TextStep, WeightStep
 from covey.table.cell_format import CellFormat
+from covey.table.cycles import Cycle
 from covey.table.table import Pivot, Valued
 
 
@@ -60,10 +63,15 @@ SAVED: dict[type, Saved] = {
     OutlierBounds: Saved("Fences", "distance features low high"),
     # Preprocessing
     Preprocessor: Saved(
-        "Space", "numbers categories donors=imputer set_aside weighed texts shapes adjustment"
+        "Space",
+        "numbers categories donors=imputer set_aside weighed texts shapes adjustment circular "
+        "multi_select",
     ),
     NumberStep: Saved("NumberStep", "column kind centre scale bend reach levels blank"),
     CategoryStep: Saved("CategoryStep", "column levels shares pooled"),
+    CircularStep: Saved("CircularStep", "column cycle cut number"),
+    Cycle: Saved("Cycle", "kind start is_clock names words"),
+    MultiSelectStep: Saved("MultiSelectStep", "column separator options numbers"),
     Imputer: Saved("Donors", "index slope trust"),
     WeightStep: Saved("WeightStep", "column"),
     TextStep: Saved("TextStep", "column centre scale stems axes"),

@@ -198,6 +198,9 @@ def _model(clustering: Clustering, roles: Roles, explained: Explanation, options
     formats = {name: table.formats[name] for name in preprocessor.columns if name in table.formats}
     # Free text is read as it is, because its format could quote whole cells.
     formats |= {step.column: CellFormat("verbatim") for step in preprocessor.texts}
+    # So could that of a multi-select column, with its write-ins.
+    for name in formats.keys() & {step.column for step in preprocessor.multi_select}:
+        formats[name] = replace(formats[name], levels=[])
     return Model(
         formats=formats,
         preprocessor=preprocessor,

@@ -9,13 +9,17 @@ from covey.arrays import Floats
 from covey.errors import CoveyError
 from covey.features import FeatureKind, Scaling
 from covey.preprocessing.categorical import CategoryStep, fit_category
+from covey.preprocessing.circular import CUT_ROWS, fit_circular, row_affinity
 from covey.preprocessing.composition import By, RowTransform, fit_shape
 from covey.preprocessing.embeddings import fit_vectors
 from covey.preprocessing.impute import fit_imputer
+from covey.preprocessing.multi_select import MultiSelectStep, fit_multi_select
 from covey.preprocessing.numeric import NumberStep, fit_number
 from covey.preprocessing.preprocessor import Preprocessor
 from covey.preprocessing.residualise import Adjustment, design, fit_slopes
 from covey.preprocessing.text import fit_text
+from covey.table.cycles import PERIODS
+from covey.table.ticked_options import MULTI_SELECT
 
 _NUMBER_KINDS: dict[str, FeatureKind] = {
     "quantity": "quantity",
@@ -43,12 +47,17 @@ def fit_columns(
     """
     weights = np.ones(frame.height) if weights is None else weights / weights.max()
     frame, weights = frame.filter(pl.Series(weights > 0)), weights[weights > 0]
-    fitted = {name: _fit_column(frame[name], kinds[name], weights, scaling) for name in kinds}
+    circular = {name: kind for name, kind in kinds.items() if kind in PERIODS}
+    linear = (name for name in kinds if name not in circular)
+    fitted = {name: _fit_column(frame[name], kinds[name], weights, scaling) for name in linear}
     preprocessor = Preprocessor(
         [step for step in fitted.values() if isinstance(step, NumberStep)],
         [step for step in fitted.values() if isinstance(step, CategoryStep)],
         set_aside={name: reason for name, reason in fitted.items() if isinstance(reason, str)},
+        multi_select=[step for step in fitted.values() if isinstance(step, MultiSelectStep)],
     )
+    if circular:
+        preprocessor = _with_circular(preprocessor, frame, circular, weights, scaling)
     if not preprocessor.steps:
         raise CoveyError(
             "No column tells the rows apart. Give a table in which numbers or categories vary."
@@ -58,9 +67,31 @@ def fit_columns(
     return replace(preprocessor, imputer=fit_imputer(preprocessor.encode_with_blanks(frame)))
 
 
+def _with_circular(
+    others: Preprocessor,
+    frame: pl.DataFrame,
+    kinds: dict[str, str],
+    weights: Floats,
+    scaling: Scaling,
+) -> Preprocessor:
+    """Add the circular columns, which are cut with regard to how alike rows are in the others."""
+    rows = slice(None, None, -(-len(frame) // CUT_ROWS))
+    sample = frame[rows]
+    points = others.encode(sample) if others.steps else np.empty((len(sample), 0))
+    affinity = row_affinity(points, weights[rows])
+    fitted = {n: fit_circular(frame[n], kinds[n], weights, scaling, rows, affinity) for n in kinds}
+    return replace(
+        others,
+        circular=[step for step in fitted.values() if not isinstance(step, str)],
+        set_aside=others.set_aside | {n: why for n, why in fitted.items() if isinstance(why, str)},
+    )
+
+
 def _fit_column(
     column: pl.Series, kind: str, weights: Floats, scaling: Scaling
-) -> NumberStep | CategoryStep | str:
+) -> NumberStep | CategoryStep | MultiSelectStep | str:
+    if kind == MULTI_SELECT:
+        return fit_multi_select(column, weights, scaling)
     if kind in _NUMBER_KINDS and column.dtype not in (pl.String, pl.Categorical):
         return fit_number(column, _NUMBER_KINDS[kind], weights, scaling)
     return fit_category(column, weights, scaling)

@@ -12,9 +12,11 @@ from covey.errors import CoveyError
 from covey.features import Feature
 from covey.kernels.columnwise import transpose
 from covey.preprocessing.categorical import CategoryStep
+from covey.preprocessing.circular import CircularStep
 from covey.preprocessing.composition import DESCRIPTIONS, RowTransform
 from covey.preprocessing.embeddings import SphereStep
 from covey.preprocessing.impute import Imputer
+from covey.preprocessing.multi_select import MultiSelectStep
 from covey.preprocessing.numeric import NumberStep
 from covey.preprocessing.residualise import Adjustment
 from covey.preprocessing.text import TextStep, WeightStep
@@ -25,12 +27,14 @@ _BLOCK_ROWS = 65_536
 _MIN_LAZY_ROWS = 20_000  # A search holds this many rows' points anyway.
 _MIN_LAZY_CELLS = 2**21
 
+Step = NumberStep | CircularStep | MultiSelectStep | CategoryStep | WeightStep | SphereStep
+
 
 @dataclass(frozen=True)
 class Preprocessor:
     """Encodes a table by one fitted step for each column.
 
-    Its features are those of `numbers`, then of `categories`, `weighed` and `texts`.
+    Its features are in the order of `steps`.
     """
 
     numbers: list[NumberStep]
@@ -47,6 +51,8 @@ class Preprocessor:
     """Row-wise transforms, which replace their columns before any step reads them."""
     adjustment: Adjustment | None = None
     """The residualisation of the features, after all steps."""
+    circular: list[CircularStep] = field(default_factory=list)
+    multi_select: list[MultiSelectStep] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.imputer is not None and len(self.imputer.index) != len(self.features):
@@ -55,8 +61,9 @@ class Preprocessor:
             raise ValueError("The adjustment does not match the features.")
 
     @property
-    def steps(self) -> list[NumberStep | CategoryStep | WeightStep | SphereStep]:
-        return [*self.numbers, *self.categories, *self.weighed, *self.texts]
+    def steps(self) -> list[Step]:
+        numeric: list[Step] = [*self.numbers, *self.circular, *self.multi_select]
+        return [*numeric, *self.categories, *self.weighed, *self.texts]
 
     @property
     def columns(self) -> list[str]:

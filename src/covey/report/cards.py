@@ -99,7 +99,7 @@ def _card(outcome: Outcome, cluster: int, brief: bool) -> Card:
     members = explanation.members[cluster]
     traits = explanation.traits[cluster][: 3 if brief else None]
     described = distinctive_profiles(explanation.described, cluster, 1 if brief else 3)
-    columns = [profile.measure.column for profile in traits] or outcome.columns
+    columns = list(dict.fromkeys(profile.measure.column for profile in traits)) or outcome.columns
     columns = [explanation.quoted] if explanation.quoted else columns
     names = [clip(name, 50) for name in members.names]
     return Card(

@@ -2,18 +2,22 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 
 import polars as pl
 
 from covey.errors import CoveyError
 from covey.model.sql.expressions import Layer, case, name, number, refer, text, total
 from covey.preprocessing.categorical import CategoryStep
+from covey.preprocessing.circular import CircularStep
+from covey.preprocessing.multi_select import MultiSelectStep
 from covey.preprocessing.numeric import NumberStep
 from covey.preprocessing.preprocessor import Preprocessor
 from covey.table.cell_format import MISSING_TEXT, CellFormat
 from covey.table.infer_categories import ANSWERS
 from covey.table.infer_numbers import parse_numbers
 from covey.table.parse import apply_format
+from covey.table.ticked_options import enclosed
 
 Step = NumberStep | CategoryStep
 
@@ -39,8 +43,7 @@ def cell(step: Step, format: CellFormat) -> str:
         found = _word_in(f"({_exact(column)} || '|')", ended, _other(step))
         return case([(f"{column} IS NULL", "NULL")], found)
     words = _trimmed(column)
-    blanks = ", ".join(text(_spaced(word)) for word in ["", *format.missing])
-    is_blank = f"COALESCE({words}, '') IN ({blanks})"
+    is_blank = _is_blank(words, format)
     if format.type == "tick":
         return case([(is_blank, str(_answer(step, False)))], str(_answer(step, True)))
     if format.type == "date":
@@ -52,6 +55,61 @@ def cell(step: Step, format: CellFormat) -> str:
     else:
         value = _level(step, format, words)
     return case([(is_blank, "NULL")], value)
+
+
+def _is_blank(words: str, format: CellFormat) -> str:
+    blanks = ", ".join(text(_spaced(word)) for word in ["", *format.missing])
+    return f"COALESCE({words}, '') IN ({blanks})"
+
+
+def _position(step: CircularStep, format: CellFormat) -> str:
+    """SQL for a cell's position on its circle."""
+    if not (step.cycle.is_clock or step.cycle.words):
+        return cell(step.number, format)
+    words = _trimmed(f"source.{name(step.column)}")
+    if step.cycle.is_clock:
+        value = _hours(f"LOWER({words})")
+    else:
+        known = {each: at for word, at in step.cycle.words.items() for each in _lowered(word)}
+        value = case(((text(w), number(at)) for w, at in known.items()), subject=f"LOWER({words})")
+    return case([(_is_blank(words, format), "NULL")], value)
+
+
+def _hours(clock: str) -> str:
+    """SQL for a clock time as hours. Only digits are cast, since other text can be an error."""
+    branches, any_digit = [], ", ".join(map(text, "0123456789"))
+    for digits in (1, 2):
+        hour = f"CAST(SUBSTRING({clock}, 1, {digits}) AS FLOAT8)"
+        minute = f"CAST(SUBSTRING({clock}, {digits + 2}, 2) AS FLOAT8)"
+        halves = [
+            (f"{clock} LIKE '%pm' AND {hour} < 12", "12"),
+            (f"{clock} LIKE '12%am'", "-12"),
+        ]
+        value = f"{hour} + {case(halves, '0')} + {minute} / 60.0"
+        fits = (
+            f"SUBSTRING({clock}, {at + 1}, 1) IN ({text(':') if at == digits else any_digit})"
+            for at in range(digits + 3)
+        )
+        branches.append((" AND ".join(fits), value))
+    return case(branches)
+
+
+def _unrolled(step: CircularStep, position: str) -> str:
+    position, period = f"CAST({position} AS FLOAT8)", number(step.cycle.period)
+    return f"{position} - {period} * FLOOR(({position} - {number(step.cut)}) / {period})"
+
+
+def _ticks(step: MultiSelectStep, format: CellFormat) -> list[str]:
+    """SQL for each option: 1 if the cell lists it, else 0."""
+    words, mark = _trimmed(f"source.{name(step.column)}"), step.separator
+    listed = f"{text(mark)} || LOWER(REPLACE({words}, ' ', '')) || {text(mark)}"
+
+    def ticked(option: str) -> str:
+        spellings = (text(enclosed(each, mark)) for each in _lowered(option))
+        found = ((f"STRPOS({listed}, {each}) > 0", "1") for each in spellings)
+        return case([(_is_blank(words, format), "NULL"), *found], "0")
+
+    return list(map(ticked, step.options))
 
 
 def _number(step: Step, format: CellFormat, column: str) -> str:
@@ -124,10 +182,11 @@ def feature_layers(preprocessor: Preprocessor, formats: dict[str, CellFormat]) -
 
     Each after the first starts with a flag: 1, or NULL for a row with no value.
     """
-    steps: list[Step] = [*preprocessor.numbers, *preprocessor.categories]
-    cells = [cell(step, formats.get(step.column, _ANY_NUMBER)) for step in steps]
+    steps, cells = zip(*_cells(preprocessor, formats), strict=True)
     values = refer(0, len(cells))
     filled = case((f"{value} IS NOT NULL", "1") for value in values)
+    for at, circular in enumerate(preprocessor.circular, len(preprocessor.numbers)):
+        values[at] = _unrolled(circular, values[at])
     scaled = [
         feature
         for step, value in zip(steps, values, strict=True)
@@ -135,11 +194,21 @@ def feature_layers(preprocessor: Preprocessor, formats: dict[str, CellFormat]) -
             [_scaled(step, value)] if isinstance(step, NumberStep) else _levels(step, value)
         )
     ]
-    reaches = [step.reach for step in preprocessor.numbers]
+    reaches = [step.reach for step in steps if isinstance(step, NumberStep)]
     flag, *features = refer(1, len(scaled) + 1)
     clipped = [flag, *map(_soft_clipped, features, reaches), *features[len(reaches) :]]
     flag, *features = refer(2, len(clipped))
-    return [cells, [filled, *scaled], clipped, [flag, *_imputed(preprocessor, features)]]
+    return [list(cells), [filled, *scaled], clipped, [flag, *_imputed(preprocessor, features)]]
+
+
+def _cells(preprocessor: Preprocessor, formats: dict[str, CellFormat]) -> list[tuple[Step, str]]:
+    """SQL for each value that is read from a row, with the step that scales it, in order."""
+    read_as = defaultdict(lambda: _ANY_NUMBER, formats)
+    cells: list[tuple[Step, str]] = [(s, cell(s, read_as[s.column])) for s in preprocessor.numbers]
+    cells += [(s.number, _position(s, read_as[s.column])) for s in preprocessor.circular]
+    for step in preprocessor.multi_select:
+        cells += zip(step.numbers, _ticks(step, read_as[step.column]), strict=True)
+    return cells + [(s, cell(s, read_as[s.column])) for s in preprocessor.categories]
 
 
 def _scaled(step: NumberStep, value: str) -> str:
