@@ -30,7 +30,7 @@ def find_large_totals(dataset: Dataset, table: Table, kinds: dict[str, Role]) ->
         if (extent := table.extents[name]).low >= 0 and extent.high > _LEAST_SHARE * extent.total
     }
     if not least:
-        return Totals({}, [])
+        return Totals({}, [], [])
     everything, sizes = dataset.all_rows(), None
     if dataset.height * table.data.width <= _MOST_GATHERED:
         frame, positions = everything.gather(), np.arange(dataset.height)
@@ -41,7 +41,7 @@ def find_large_totals(dataset: Dataset, table: Table, kinds: dict[str, Role]) ->
         )
     found = find_totals(replace(table, data=frame, original=frame), kinds, sizes)
     proven = {int(positions[row]): why for row, why in found.proven.items() if positions[row] >= 0}
-    return Totals(proven, positions[found.suspected].tolist())
+    return Totals(proven, positions[found.aggregates].tolist(), positions[found.suspected].tolist())
 
 
 def _condensed(

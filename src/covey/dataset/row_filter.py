@@ -17,17 +17,20 @@ from covey.dataset.meaning import detect
 from covey.errors import CoveyError
 from covey.table.filter import Found, found_values, matching_rows
 from covey.table.long_format import SHAPE_ROWS, shape_advice
-from covey.table.messages import counted, listed, quoted, row_list
+from covey.table.messages import counted, listed, option_text, quoted, row_list
 from covey.table.read_options import RoleOptions
 from covey.table.roles.kinds import Role, as_floats, find_kinds
 from covey.table.roles.uses import ColumnChoices, Roles, assign_roles
-from covey.table.table import ColumnStats, Table
+from covey.table.table import ColumnStats, Decision, Table
 from covey.table.totals import Totals, find_totals
 
 SAMPLE_ROWS = 50_000
 """A table with more rows gets its roles from a sample of this many."""
 NO_WEIGHT = "has no weight"
+NO_VALUE = "has no value to go by"
 
+_AGGREGATE = "is an aggregate of other rows, by its name and size"
+_SUSPECTED = "looks like an aggregate of other rows"
 _MOST_HASHED = 1_000_000  # Rows of a chunked table among which duplicates are sought.
 
 
@@ -64,12 +67,20 @@ def select_rows(dataset: Dataset, options: RoleOptions) -> tuple[RowSubset, Role
             f"Rows are weighted by {quoted(weight)}, the case weight that the file declares. "
             "Give it to --ignore to count every row once."
         )
-    if totals.proven:
-        notes.append(f"Set aside as totals: {named(list(totals.proven))}. See --keep-totals.")
-    if weightless := [row for row, reason in rows.set_aside.items() if reason == NO_WEIGHT]:
-        notes.append(
+    decisions = [
+        Decision(f"Set aside as {what}: {named(positions)}.", "--keep-totals")
+        for what, positions in (
+            ("totals of other rows", list(totals.proven)),
+            ("aggregates, by their names and sizes", totals.aggregates),
+        )
+        if positions
+    ]
+    if weightless := _set_aside_for(rows, NO_WEIGHT):
+        text = (
             f"Set aside, with a weight of 0 or none: {named(weightless, unweighed - rows.height)}."
         )
+        undo = "omit --weight" if options.weight else option_text("--ignore", [str(weight)])
+        decisions.append(Decision(text, undo))
     if rows.height > SAMPLE_ROWS:
         notes.append(f"The columns were given their roles from a sample of {SAMPLE_ROWS:,} rows.")
     caveats = _duplicates(rows)
@@ -81,7 +92,18 @@ def select_rows(dataset: Dataset, options: RoleOptions) -> tuple[RowSubset, Role
             "Some rows look like aggregates of others, and may form groups of their own: "
             f"{named(totals.suspected)}. Pass --skip-aggregates to set them aside.",
         )
-    return rows, replace(roles, notes=notes, caveats=caveats), table
+    decisions += roles.decisions
+    return rows, replace(roles, notes=notes, caveats=caveats, decisions=decisions), table
+
+
+def with_valueless_rows(rows: RowSubset, roles: Roles) -> Roles:
+    """The roles, with a decision on the rows that were set aside for `NO_VALUE`, if any were."""
+    if not (blank := _set_aside_for(rows, NO_VALUE)):
+        return roles
+    which = _named_rows(rows.dataset, blank, len(blank), roles.name_column)
+    text = f"Set aside, with no value in any column that forms the groups: {which}."
+    decision = Decision(text, "--use with a column that they fill")
+    return replace(roles, decisions=[*roles.decisions, decision])
 
 
 def with_shape_advice(rows: RowSubset, roles: Roles, sample: Table) -> Roles:
@@ -153,17 +175,23 @@ def has_values(frame: pl.DataFrame, columns: list[str]) -> Bools:
 def without_totals(
     rows: RowSubset, whole: Sampled, keep_totals: bool, skip_aggregates: bool
 ) -> tuple[RowSubset, Totals]:
-    """The rows less the totals among them, and those totals. `whole` samples the whole dataset."""
+    """The rows less totals and aggregates, and those found. `whole` samples the whole dataset."""
     dataset, (sample, kinds) = rows.dataset, whole
     if dataset.height > SAMPLE_ROWS:
         found = find_large_totals(dataset, sample, kinds)
     else:
         found = find_totals(dataset.schema_sample if dataset.holds_all_rows else sample, kinds)
     proven = {} if keep_totals else {r: found.proven[r] for r in rows.among(sorted(found.proven))}
-    suspected = rows.among(found.suspected)
-    skipped = suspected if skip_aggregates else []
-    reasons = dict.fromkeys(skipped, "looks like an aggregate of other rows") | proven
-    return rows.without(reasons), Totals(proven, suspected)
+    aggregates, suspected = rows.among(found.aggregates), rows.among(found.suspected)
+    if keep_totals:
+        aggregates, suspected = [], sorted(aggregates + suspected) if skip_aggregates else suspected
+    reasons = dict.fromkeys(suspected if skip_aggregates else [], _SUSPECTED)
+    reasons |= dict.fromkeys(aggregates, _AGGREGATE) | proven
+    return rows.without(reasons), Totals(proven, aggregates, suspected)
+
+
+def _set_aside_for(rows: RowSubset, reason: str) -> list[int]:
+    return [row for row, why in rows.set_aside.items() if why == reason]
 
 
 def _has_sign(frame: pl.DataFrame, column: str, sign: int) -> Bools:

@@ -2,38 +2,51 @@
 
 A row is proven a total when it equals the sum of some other rows, to within rounding, in more
 columns than chance could explain. The sums that are tried are those of all other rows, of the
-others in a category, and of the run of rows just above or below. Rates and averages do not add
-up, so a few columns that do are enough.
+rows in a category, and of the run of rows just above or below. Rates and averages do not add
+up, so a few columns that do are enough. The more sums are tried, the more evidence a match needs.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from covey.arrays import Bools, Floats, Ints
+from covey.table.aggregates import find_aggregates
 from covey.table.infer_categories import AVERAGE, TOTAL
 from covey.table.messages import counted
 from covey.table.roles.kinds import Role, as_floats
 from covey.table.table import Table
 
-_REGION = (
-    r"(?i)\b(?:(?:high|low|middle) income|euro ?(?:area|zone)|european union|oecd|eu[- ]?2\d"
-    r"|countries|economies|small states|sub-saharan)\b"
-    r"|^(?:(?:north|south|east|west|central|latin)\w* )?(?:america|asia|europe|oceania)\b"
-    r"|^middle east\b|^africa\b"
-)
 _ANCHORS = 4
 _MOST_COLUMNS = 100
+_FALSE_DISCOVERY_RATE = 0.01
+_UNNAMED_LEVEL = 0.001
+"""The chance that any row without a label such as "Total" is wrongly taken for one."""
 
 
 @dataclass(frozen=True)
 class Totals:
-    """Rows that are proven totals, with the proof, and rows that are suspected."""
+    """The rows that stand for other rows, or may."""
 
     proven: dict[int, str]
+    """Sums and averages of other rows, with the proof."""
+    aggregates: list[int]
+    """Rows whose name and size both say that they hold others."""
     suspected: list[int]
+    """Rows of which only the name says so."""
+
+
+class _Sums(NamedTuple):
+    """Rows that may equal a sum of one kind, with those sums and their numbers of terms."""
+
+    rows: Ints
+    sums: Floats
+    counts: Ints
+    choices: Ints | int = 1
+    """From how many sums each was chosen as the closest."""
 
 
 @dataclass(frozen=True)
@@ -43,10 +56,21 @@ class _Amounts:
     values: Floats
     steps: Floats
     """The unit to which each column is rounded."""
-    named: Bools
-    """The rows that call themselves a total."""
+    says_total: Bools
+    """For each row and column of labels, whether the row calls itself a total there."""
     sizes: Ints
     """How many rows of the table each stands for."""
+
+    @property
+    def named(self) -> Bools:
+        """The rows that call themselves a total."""
+        return np.asarray(self.says_total.any(axis=1))
+
+    def take(self, rows: Ints) -> "_Amounts":
+        """The amounts of these rows."""
+        return replace(
+            self, values=self.values[rows], says_total=self.says_total[rows], sizes=self.sizes[rows]
+        )
 
     def tolerance(self, columns: Ints | int, sums: Floats, counts: Ints | int) -> Floats:
         """The rounding tolerance of a sum: three standard deviations of uniform errors."""
@@ -64,9 +88,10 @@ def find_totals(table: Table, roles: dict[str, Role], sizes: Ints | None = None)
     frame = table.data
     measures = [frame[name] for name in measure_columns(frame, roles)]
     if len(frame) < 3 or not measures:
-        return Totals({}, [])
+        return Totals({}, [], [])
     labels = _label_columns(table, roles)
-    named = _rows_that_say(labels, TOTAL, len(frame))
+    says_total = _cells_that_say(labels, TOTAL, len(frame))
+    named = says_total.any(axis=1)
     if not named.any():
         measures = [column for column in measures if roles[column.name].kind == "quantity"]
     values = np.zeros((len(frame), len(measures)), order="F")
@@ -74,11 +99,14 @@ def find_totals(table: Table, roles: dict[str, Role], sizes: Ints | None = None)
         values[:, j] = np.nan_to_num(as_floats(column))
     values = values[:, (np.abs(values).max(axis=0) < 1e100) & values.any(axis=0)]
     sizes = np.ones(len(frame), np.intp) if sizes is None else sizes
-    amounts = _Amounts(values, np.array([_step(column) for column in values.T]), named, sizes)
+    amounts = _Amounts(values, np.array([_step(column) for column in values.T]), says_total, sizes)
     proven = _prove(amounts, _groupings(frame, roles, labels)) if values.size else {}
-    averages = _rows_that_say(labels, AVERAGE, len(frame))
+    averages = _cells_that_say(labels, AVERAGE, len(frame)).any(axis=1)
     proven |= _prove_averages(amounts, averages, measures, proven)
-    return Totals(proven, _suspects(named | averages, labels, roles, proven))
+    is_proven = np.isin(np.arange(len(frame)), list(proven))
+    aggregates, regions = find_aggregates(labels, values, is_proven)
+    suspected = (named | averages | regions) & ~is_proven & ~aggregates
+    return Totals(proven, np.flatnonzero(aggregates).tolist(), np.flatnonzero(suspected).tolist())
 
 
 def _label_columns(table: Table, roles: dict[str, Role]) -> list[pl.Series]:
@@ -92,12 +120,12 @@ def _label_columns(table: Table, roles: dict[str, Role]) -> list[pl.Series]:
     ]
 
 
-def _rows_that_say(labels: list[pl.Series], pattern: str, height: int) -> Bools:
-    found = np.zeros(height, bool)
-    for cells in labels:
-        says = cells.str.contains(pattern).fill_null(False).to_numpy()
-        found |= says if says.mean() <= 0.5 else False
-    return found
+def _cells_that_say(labels: list[pl.Series], pattern: str, height: int) -> Bools:
+    """The cells that match, for each column in which some do, but not most."""
+    matches = (cells.str.contains(pattern).fill_null(False).to_numpy() for cells in labels)
+    return (
+        np.array([says for says in matches if 0 < says.mean() <= 0.5], bool).reshape(-1, height).T
+    )
 
 
 def _step(values: Floats) -> float:
@@ -127,17 +155,13 @@ def _prove(amounts: _Amounts, groupings: list[Ints]) -> dict[int, str]:
     proven: dict[int, str] = {}
     active = np.flatnonzero(amounts.values.any(axis=1))
     for _ in range(4):
-        rest = _Amounts(
-            amounts.values[active],
-            amounts.steps,
-            amounts.named[active],
-            amounts.sizes[active],
-        )
+        rest = amounts.take(active)
         found: dict[int, str] = {}
-        for rows, sums, counts in _candidates(rest, [groups[active] for groups in groupings]):
-            matches = _count_matches(rest, rows, sums, counts)
+        tried = list(_candidates(rest, [groups[active] for groups in groupings]))
+        for each in tried:
+            matches = _count_matches(rest, each, len(tried))
             for row, count, columns in zip(
-                *(a[matches > 0] for a in (rows, counts, matches)), strict=True
+                *(a[matches > 0] for a in (each.rows, each.counts, matches)), strict=True
             ):
                 proof = f"is the total of {count:,} other rows in {counted(columns, 'column')}"
                 found.setdefault(int(active[row]), proof)
@@ -145,12 +169,10 @@ def _prove(amounts: _Amounts, groupings: list[Ints]) -> dict[int, str]:
             break
         proven |= found
         active = np.setdiff1d(active, list(found))
-    return proven | dict.fromkeys(
-        _dominant(amounts, active), "is named a total and exceeds all others"
-    )
+    return proven
 
 
-def _candidates(amounts: _Amounts, groupings: list[Ints]) -> Iterator[tuple[Ints, Floats, Ints]]:
+def _candidates(amounts: _Amounts, groupings: list[Ints]) -> Iterator[_Sums]:
     """Rows that match a sum in an anchor column, with the sums and their numbers of terms."""
     values = amounts.values
     if len(values) < 3 or (values.shape[1] < 3 and not amounts.named.any()):
@@ -162,15 +184,15 @@ def _candidates(amounts: _Amounts, groupings: list[Ints]) -> Iterator[tuple[Ints
     anchors = [int(j) for j in np.argsort(-peak_ratio, kind="stable")[:_ANCHORS]]
     for groups in groupings:
         yield _rest_of_group(amounts, groups, anchors)
+    for groups in groupings[1:]:
+        yield from (_other_group(amounts, groups, anchor) for anchor in anchors)
     before = np.vstack([np.zeros(values.shape[1]), np.cumsum(values, axis=0)])
     for anchor in anchors:
         if peak_ratio[anchor]:
             yield from _adjacent_runs(amounts, before, anchor)
 
 
-def _rest_of_group(
-    amounts: _Amounts, groups: Ints, anchors: list[int]
-) -> tuple[Ints, Floats, Ints]:
+def _rest_of_group(amounts: _Amounts, groups: Ints, anchors: list[int]) -> _Sums:
     """The candidates that equal the sum of the other rows in their group."""
     values = amounts.values
     counts = np.bincount(groups, amounts.sizes).astype(np.intp)[groups] - amounts.sizes
@@ -180,32 +202,52 @@ def _rest_of_group(
         close |= (np.abs(rest - values[:, j]) <= amounts.tolerance(j, rest, counts)) & (rest != 0)
     rows = np.flatnonzero(close & (counts >= 2))
     if not len(rows):
-        return rows, values[rows], counts[rows]
+        return _Sums(rows, values[rows], counts[rows])
     totals = np.column_stack([np.bincount(groups, column) for column in values.T])
-    return rows, totals[groups[rows]] - values[rows], counts[rows]
+    return _Sums(rows, totals[groups[rows]] - values[rows], counts[rows])
 
 
-def _adjacent_runs(
-    amounts: _Amounts, before: Floats, anchor: int
-) -> Iterator[tuple[Ints, Floats, Ints]]:
+def _other_group(amounts: _Amounts, groups: Ints, anchor: int) -> _Sums:
+    """The candidates that equal the sum of a group to which they do not belong."""
+    own = amounts.values[:, anchor]
+    sums, counts = np.bincount(groups, own), np.bincount(groups, amounts.sizes).astype(np.intp)
+    order = np.argsort(sums)
+    match = order[_nearest(sums[order], own)]
+    tolerance = amounts.tolerance(anchor, own, counts[match])
+    close = (np.abs(sums[match] - own) <= tolerance) & (own > 30 * tolerance)
+    rows = np.flatnonzero(close & (match != groups) & (counts[match] >= 2))
+    totals = [np.bincount(groups, column)[match[rows]] for column in amounts.values.T if len(rows)]
+    return _Sums(rows, np.array(totals).T, counts[match[rows]], choices=len(sums))
+
+
+def _nearest(ascending: Floats, wanted: Floats) -> Ints:
+    """The index of the value nearest to each wanted one."""
+    return np.searchsorted((ascending[1:] + ascending[:-1]) / 2, wanted)
+
+
+def _adjacent_runs(amounts: _Amounts, before: Floats, anchor: int) -> Iterator[_Sums]:
     """The candidates that equal the sum of a run of rows just above or below them."""
     own, running = amounts.values[:, anchor], before[:, anchor]
     here, rows_before = np.arange(len(own)), np.append(0, np.cumsum(amounts.sizes))
     for edge, sign in ((here, -1), (here + 1, 1)):
         wanted = running[edge] + sign * own
-        far = np.searchsorted(running, wanted).clip(1, len(own))
-        far -= wanted - running[far - 1] < running[far] - wanted
+        far = _nearest(running, wanted)
         counts = sign * (rows_before[far] - rows_before[edge])
         tolerance = amounts.tolerance(anchor, own, np.abs(counts))
         close = (np.abs(running[far] - wanted) <= tolerance) & (
             amounts.named | (own > 30 * tolerance)
         )
         rows = np.flatnonzero(close & (counts >= 2))
-        yield rows, sign * (before[far[rows]] - before[edge[rows]]), counts[rows]
+        sums = sign * (before[far[rows]] - before[edge[rows]])
+        yield _Sums(rows, sums, counts[rows], choices=np.abs(far - edge)[rows])
 
 
-def _count_matches(amounts: _Amounts, rows: Ints, sums: Floats, counts: Ints) -> Ints:
-    """In how many columns each row equals its sum; 0 where that could be chance."""
+def _count_matches(amounts: _Amounts, tried: _Sums, kinds: int) -> Ints:
+    """In how many columns each row equals its sum; 0 where that could be chance.
+
+    `kinds` is the number of kinds of sum that each row was compared with.
+    """
+    rows, sums, counts, choices = tried
     if not len(rows):
         return rows
     own = amounts.values[rows]
@@ -224,7 +266,16 @@ def _count_matches(amounts: _Amounts, rows: Ints, sums: Floats, counts: Ints) ->
         chance[hit, j] = np.maximum(2 * tolerance[hit, j] / np.abs(value), 2 * (ties - 1) / height)
     evidence = np.maximum(-np.log(chance * max(1, width / 3)), 0).sum(axis=1)
     is_exact = (np.isclose(own, sums) & equal).sum(axis=1) >= max(1, width / 2)
-    is_proven = np.where(named, is_exact | (evidence > 3), evidence > 10 + np.log(height))
+    p_values = np.exp(-evidence) * choices * kinds
+    is_proven = np.where(
+        named,
+        _discoveries(np.where(named, p_values, 1), int(amounts.named.sum())),
+        p_values * height < _UNNAMED_LEVEL,
+    )
+    # Weak matches prove each other where most rows with such a label match the same kind of sum.
+    says_total, is_match = amounts.says_total[rows], is_exact | (evidence > 3)
+    is_usual = says_total[is_match].sum(axis=0) > amounts.says_total.sum(axis=0) / 2
+    is_proven |= says_total[:, is_usual].any(axis=1) & (is_match | equal.all(axis=1))
     # One row, with others that add nothing to it, is a duplicate and no total.
     for i in np.flatnonzero(is_proven & ~named):
         columns = np.flatnonzero(equal[i])
@@ -232,23 +283,18 @@ def _count_matches(amounts: _Amounts, rows: Ints, sums: Floats, counts: Ints) ->
     return np.where(is_proven, equal.sum(axis=1), 0)
 
 
+def _discoveries(p_values: Floats, tests: int) -> Bools:
+    """Which of `tests` p-values are significant, by Benjamini and Hochberg's (1995) procedure."""
+    ordered = np.sort(p_values)[:tests]
+    passes = ordered <= _FALSE_DISCOVERY_RATE * np.arange(1, len(ordered) + 1) / max(tests, 1)
+    return p_values <= ordered[passes].max(initial=-1)
+
+
 def _stands_alone(values: Floats, own: Floats) -> bool:
     """Whether no other row matches a row, in columns that are not multiples of each other."""
     sample = values[:: len(values) // 200 + 1]
     directions = np.linalg.matrix_rank(sample / np.abs(own), rtol=1e-3)
     return directions >= 3 and (np.isclose(values, own).mean(axis=1) > 0.5).sum() == 1
-
-
-def _dominant(amounts: _Amounts, active: Ints) -> list[int]:
-    """A row named a total that far exceeds all others, as "World" does over nested regions."""
-    values = amounts.values[active]
-    if len(active) < 5 or values.shape[1] < 3 or not amounts.named[active].any():
-        return []
-    wins = np.bincount(values.argmax(axis=0), minlength=len(active))
-    top = int(wins.argmax())
-    is_far_ahead = np.mean(values[top] > 10 * np.median(values, axis=0)) > 0.9
-    is_total = amounts.named[active[top]] and wins[top] > 0.9 * values.shape[1] and is_far_ahead
-    return [int(active[top])] if is_total else []
 
 
 def _prove_averages(
@@ -265,15 +311,3 @@ def _prove_averages(
         for row in np.flatnonzero(averages)
         if np.isclose(frame[int(row)].to_numpy()[0], means, rtol=0.01).mean() >= 0.5
     }
-
-
-def _suspects(
-    named: Bools, labels: list[pl.Series], roles: dict[str, Role], proven: dict[int, str]
-) -> list[int]:
-    """Rows named like totals, and those named like regions of the world among many others."""
-    for cells in labels:
-        if roles[cells.name].kind in ("name", "category") and cells.n_unique() > 20:
-            regions = _rows_that_say([cells], _REGION, len(cells))
-            is_minority = regions.mean() < 0.3
-            named = named | (regions & is_minority)
-    return [row for row in np.flatnonzero(named).tolist() if row not in proven]
