@@ -134,3 +134,74 @@ def test_numbers_as_a_reader_writes_them():
     shown = ["0", "0.0123", "1,975", "52,247", "-2.5 million", "1e+300", "–"]
     assert list(map(number, values)) == shown
     assert list(map(percent, [0, 0.001, 0.5, 0.999, 1])) == ["0%", "<1%", "50%", ">99%", "100%"]
+
+
+def test_a_few_giants_do_not_make_the_other_groups_near_average():
+    generator = np.random.default_rng(0)
+    labels = np.arange(4).repeat([200, 200, 200, 3])
+    size = np.array([2, 12, 60, 6000])[labels]
+    columns = {name: size * generator.lognormal(0, 0.1, len(labels)) for name in "abcd"}
+    names = explained(columns, labels).names
+    assert names[0].startswith("About 4% of the average")
+    assert [name.startswith("Near") for name in names] == [False, False, True, False]
+
+
+def test_a_group_below_a_skewed_mean_but_above_most_rows_is_named_by_its_value():
+    labels = np.arange(3).repeat([300, 100, 5])
+    spend = np.array([1, 20, 50_000])[labels] * np.random.default_rng(0).uniform(0.99, 1.01, 405)
+    assert explained({"spend": spend}, labels).names == ["Low spend", "Spend near 20", "High spend"]
+
+
+def test_a_group_at_both_ends_is_not_mid_and_a_minority_is_not_high():
+    labels = np.arange(3).repeat(60)
+    names = explained({"x": [-2.0] * 60 + [-9.0, 9.0] * 30 + [2.0] * 60}, labels).names
+    assert "mid" not in names[1].lower()
+    claims = np.where(np.arange(180) < 25, 100.0 + np.arange(180), 0.0)
+    assert explained({"claims": claims}, labels.clip(0, 1)).names[0] == "Sometimes high claims"
+
+
+@pytest.mark.parametrize(
+    ("stem", "items", "expected"),
+    [
+        (
+            "How far do you agree with these statements? [{}]",
+            ["Fees are fair", "Fees are clear"],
+            ["fees are fair", "fees are clear"],
+        ),
+        ("Please rate each of these on a scale of 1 to 5 - {}", ["Speed", "TV"], ["speed", "TV"]),
+        (
+            "Wie zufrieden sind Sie mit der {} in unserem Haus?",
+            ["Sauberkeit", "Küche"],
+            ["Sauberkeit", "Küche"],
+        ),
+        (
+            "Which of these bands is closest to {}?",
+            ["your weekly rent", "your income"],
+            ["weekly rent", "income"],
+        ),
+        (
+            "以下の項目について、現在のお気持ちに最も近いものを五段階で一つだけ選んでください。対象は{}",
+            ["価格", "品質"],
+            ["…。対象は価格", "…。対象は品質"],
+        ),
+    ],
+)
+def test_long_questions_are_shortened_to_what_tells_them_apart(stem, items, expected):
+    assert list(short_labels([stem.format(item) for item in items]).values()) == expected
+
+
+def test_a_shortened_question_keeps_its_negation():
+    question = (
+        "Would you say that you do not usually get to see the supervising consultant physician?"
+    )
+    assert short_labels([question])[question].startswith("not … ")
+
+
+def test_long_questions_with_long_answers_give_names_of_one_line():
+    labels = np.arange(2).repeat(30)
+    answers = np.array(["Younger adults (born after 1990)", "Older adults (born up to 1990)"])
+    stem = "Which of the following best describes the people {}?"
+    topics = ["living permanently in your household", "travelling regularly alongside yourself"]
+    names = explained({stem.format(topic): answers[labels] for topic in topics}, labels).names
+    assert "Younger adults" in names[0] and "Older adults" in names[1]
+    assert all(len(name) <= 80 and "ollowing" not in name and "born" not in name for name in names)

@@ -14,7 +14,7 @@ import numpy as np
 
 from covey.arrays import Bools
 from covey.explain.profiles import Profile
-from covey.explain.short_names import CUT_LENGTH, short_labels
+from covey.explain.short_names import CUT_LENGTH, LONGEST, short_labels
 from covey.explain.wording import clip
 
 NEARLY_ALL = 0.97
@@ -29,8 +29,26 @@ MIN_RANK_GAP = 0.12
 """The gap in mean rank from which a measure tells two clusters apart."""
 MAX_TRAITS = 3
 NAME_LENGTH = 60
+LONGEST_NAME = 80
+"""The length past which a name gives up its second trait too."""
 MAX_PAIRS = 5000
 UNREMARKABLE = "Near the average"
+
+
+def is_near_average(profiles: list[Profile], cluster: int) -> bool:
+    """Whether a cluster's median is close to the table's mean in most of the numeric columns.
+
+    Close is within half a standard deviation and, for an amount, within a factor of 1.5.
+    """
+
+    def is_near(profile: Profile) -> bool:
+        median, mean = profile.medians[cluster], profile.overall
+        is_amount = profile.measure.kind == "quantity" and profile.quantiles[-1, 0] >= 0
+        is_far = is_amount and not mean / 1.5 <= median <= 1.5 * mean
+        return not (is_far or abs(median - mean) > profile.spread / 2)
+
+    near = [is_near(profile) for profile in profiles if not profile.measure.is_share]
+    return sum(near) >= MOST * len(near)
 
 
 class Phrases:
@@ -38,6 +56,16 @@ class Phrases:
 
     def __init__(self, profiles: list[Profile]) -> None:
         self._labels = short_labels(list(dict.fromkeys(p.measure.column for p in profiles)))
+        self._levels: dict[str, list[str]] = defaultdict(list)
+        for measure in (p.measure for p in profiles):
+            if measure.level is not None:
+                self._levels[measure.column].append(measure.level)
+
+    def level(self, column: str, level: str) -> str:
+        """A category's level. A long one is shortened to what tells it from the column's others."""
+        if len(level) <= CUT_LENGTH:
+            return clip(level)
+        return clip(short_labels(self._levels[column], keep_case=True)[level], LONGEST)
 
     def length(self, profile: Profile) -> int:
         """The approximate length of a phrase on this measure. A truncated label counts extra."""
@@ -49,7 +77,7 @@ class Phrases:
         measure, label = profile.measure, self._labels[profile.measure.column]
         if measure.level is not None:
             how = _frequency(profile.means[cluster], direction, most="mostly", none="not")
-            return f"{label}{f' {how}' if how else ':'} {clip(measure.level, CUT_LENGTH)}"
+            return f"{label}{f' {how}' if how else ':'} {self.level(measure.column, measure.level)}"
         if measure.is_share:
             how = _frequency(profile.means[cluster], direction, most="usually", none="no")
             return f"{how} {label}".lstrip()
@@ -58,6 +86,8 @@ class Phrases:
             return f"{label}: {clip(measure.show(low), CUT_LENGTH)}"
         if measure.kind != "date" and direction < 0 and low == high == 0:
             return f"no {label}" if profile.means[cluster] == 0 else f"almost no {label}"
+        if measure.kind == "quantity" and direction > 0 and low == profile.medians[cluster] == 0:
+            return f"sometimes high {label}"
         words = ("mid", "late", "early") if measure.kind == "date" else ("mid", "high", "low")
         return f"{'very ' if very else ''}{words[direction]} {label}"
 
@@ -68,7 +98,7 @@ class Phrases:
         """
         measure, label = profile.measure, self._labels[profile.measure.column]
         if measure.is_share:
-            level = "yes" if measure.level is None else clip(measure.level, CUT_LENGTH)
+            level = "yes" if measure.level is None else self.level(measure.column, measure.level)
             return f"{label} {measure.show(profile.means[cluster])} {level}"
         typical, spread = profile.medians[cluster], profile.interdecile_range or profile.spread
         if typical and spread and not measure.steps and measure.kind != "date":
@@ -121,6 +151,7 @@ def name_clusters(profiles: list[Profile], k: int, prefixes: dict[int, NamePrefi
 def _phrases(namer: "_Namer", traits: dict[int, list[int]]) -> dict[int, list[str]]:
     """The phrases of each name. Duplicates get "very", and then values instead of words."""
     parts = {cluster: namer.word(cluster, chosen) for cluster, chosen in traits.items()}
+    parts |= {cluster: namer.typical(cluster) for cluster, words in parts.items() if not words}
     for alike in _duplicates(parts):
         parts |= namer.with_very(alike, traits)
     duplicates = _duplicates(parts)
@@ -146,6 +177,7 @@ class _Namer:
         self.known = np.array([p.blank for p in profiles]) < 0.5
         self.is_share = np.array([p.measure.is_share for p in profiles])
         self.middling = (abs(separation) < CLEAR) & self.known & ~self.is_share[:, None]
+        self.middling &= np.array([_lies_amid(p) for p in profiles])
         self.strength = abs(separation) * (self.directions != 0) * self.known
 
         # Lying between a high cluster and a low one is a trait, if the column separates them.
@@ -182,8 +214,17 @@ class _Namer:
             contrast = (directions == -directions[chosen[0]]) & (strength >= STRONG)
             score = 0.6 * ruled_out + self.scores[:, cluster] + 0.2 * contrast
             chosen.append(int(np.argmax(np.where(wanted, score, -np.inf))))
-        too_long = len(", ".join(self.word(cluster, chosen))) > NAME_LENGTH
-        return chosen[:2] if too_long else chosen
+        if len(", ".join(self.word(cluster, chosen))) > NAME_LENGTH:
+            chosen = chosen[:2]
+        return chosen[:1] if len(", ".join(self.word(cluster, chosen))) > LONGEST_NAME else chosen
+
+    def typical(self, cluster: int) -> list[str]:
+        """For a cluster without traits that is not near the average, its most telling median."""
+        known = [p for at, p in enumerate(self.profiles) if self.known[at, cluster]]
+        if is_near_average(known, cluster):
+            return []
+        numeric = (profile for profile in known if not profile.measure.is_share)
+        return [self.phrases.value(max(numeric, key=lambda p: p.explained), cluster, 0)]
 
     def word(self, cluster: int, traits: list[int], very: int | None = None) -> list[str]:
         """The phrases of a name. The measure at index `very` gets the word "very"."""
@@ -242,6 +283,14 @@ class _Namer:
             chosen.append(int(gains.argmax()))
             separated = np.maximum(separated, gaps[chosen[-1]])
         return sorted(chosen)
+
+
+def _lies_amid(profile: Profile) -> Bools:
+    """The clusters whose typical rows are neither at the column's floor nor at both its ends."""
+    lowest, lower, _, upper, _ = profile.quantiles[-1]
+    own = profile.quantiles[:-1]
+    at_floor = (profile.medians == 0) & (lowest == 0)
+    return np.asarray(~at_floor & ~((own[:, 1] < lower) & (own[:, 3] > upper)))
 
 
 def _duplicates(parts: dict[int, list[str]]) -> list[list[int]]:

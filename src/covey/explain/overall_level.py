@@ -7,14 +7,17 @@ import numpy as np
 
 from covey.arrays import Floats
 from covey.explain.measures import safe_divide
-from covey.explain.naming import NamePrefix
+from covey.explain.naming import CLEAR, NamePrefix, is_near_average
 from covey.explain.profiles import Profile
+from covey.explain.wording import number
 
 MIN_COLUMNS = 4
 COMMON_SHARE = 0.8
 """The share of a cluster's squared effect sizes that their common mean must explain."""
 AGREEING_COLUMNS = 0.9
 CLEAR_EFFECT = 0.25
+WIDEST_RATIO = 4
+"""The ratio of upper to lower quartile beyond which no one proportion is true of most rows."""
 EXCEPTION = 1.25
 """How far from a cluster's mean effect size a column's must lie for it to be named."""
 SUBJECTS = ("prices", "costs", "sales", "scores", "ratings", "spending", "consumption", "intake")
@@ -43,9 +46,9 @@ def level_names(profiles: list[Profile], shares: Floats, title: str) -> dict[int
     )
     everywhere = only_level_differs(profiles, shares)
     words = {
-        cluster: _words(profiles, cluster, effect)
+        cluster: word
         for cluster, effect in enumerate(common)
-        if uniform[cluster] or everywhere
+        if (uniform[cluster] or everywhere) and (word := _words(profiles, cluster, effect))
     }
     words = _graded(words, abs(common))
     uses, subject, levels = Counter(words.values()), _subject(profiles, title), {}
@@ -61,11 +64,22 @@ def level_names(profiles: list[Profile], shares: Floats, title: str) -> dict[int
     return levels
 
 
-def _words(profiles: list[Profile], cluster: int, effect: float) -> str:
+def _words(profiles: list[Profile], cluster: int, effect: float) -> str | None:
+    """Words for a cluster's level, if some are true of its typical rows.
+
+    In skewed columns a few large rows widen the standard deviation until all other clusters have
+    effect sizes near zero, so medians and ranks must agree.
+    """
+    separation = np.sign(effect) * np.mean([profile.separation[cluster] for profile in profiles])
     if abs(effect) < CLEAR_EFFECT:
-        return AVERAGE
+        if is_near_average(profiles, cluster):
+            return AVERAGE
+        return _proportion(profiles, cluster) if separation >= CLEAR else None
+    if np.mean([np.sign(p.medians[cluster] - p.overall) for p in profiles]) * effect < 0:
+        return None
     direction = "higher" if effect > 0 else "lower"
-    plain = f"Slightly {direction}" if abs(effect) < 1.5 * CLEAR_EFFECT else direction.capitalize()
+    is_slight = abs(effect) < 1.5 * CLEAR_EFFECT and separation < 2 * CLEAR
+    plain = f"Slightly {direction}" if is_slight else direction.capitalize()
     return _proportion(profiles, cluster) or plain
 
 
@@ -78,14 +92,16 @@ def _proportion(profiles: list[Profile], cluster: int) -> str | None:
     """Words such as "About 30% lower", if most columns are amounts that differ by that much."""
     if not all(p.measure.kind == "quantity" and p.quantiles[-1, 0] > 0 for p in profiles):
         return None
-    means = np.array([profile.means[cluster] for profile in profiles])
-    ratios = safe_divide(means, np.array([profile.overall for profile in profiles]))
+    lower, medians, upper = np.array([profile.quantiles[cluster, 1:4] for profile in profiles]).T
+    if np.median(safe_divide(upper, lower)) > WIDEST_RATIO:
+        return None
+    ratios = safe_divide(medians, np.array([profile.overall for profile in profiles]))
     low, ratio, high = np.quantile(ratios, [0.25, 0.5, 0.75])
     change = abs(ratio - 1)
-    if change < 0.01 or high - low > 0.75 * change:
+    if not (change >= 0.01 and high - low <= 0.75 * change and high <= 2 * low):
         return None
-    if ratio < 0.075:
-        return "Over 90% lower"
+    if ratio < 0.25:
+        return f"About {number(100 * ratio, 1)}% of the average"
     if ratio >= 1.95:
         return f"About {float(f'{ratio:.2g}'):g} times the average"
     step = 5 if change >= 0.1 else 1
