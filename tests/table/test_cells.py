@@ -95,9 +95,8 @@ def test_other_columns_settle_a_doubt():
     assert not table.caveats
 
 
-def test_mixed_currencies_and_missing_codes_are_pointed_out():
+def test_mixed_currencies_are_pointed_out_and_missing_codes_obeyed():
     assert "not converted" in read(["$5", "€6"]).caveats[0]
-    assert "--missing=-999" in read(["3", "-999", "4"]).caveats[0]
     table = read(["3", "-999", "refused", "4"], missing="-999,refused")
     assert table.data["v"].to_list() == [3, None, None, 4]
     assert not table.caveats

@@ -158,7 +158,7 @@ def test_survey_tool_headers():
     questions = 'Q1,Q2,Q3\nYour age?,Your pay?,Happy?\n"{""Id"":1}","{""Id"":2}","{""Id"":3}"\n'
     table = read(questions + "31,500,much\n45,700,little\n22,300,much\n")
     assert table.data.shape == (3, 3)
-    assert table.titles["Q1"] == "Your age?"
+    assert table.data.columns[0] == "Your age? [Q1]"
     options = "ID,You own,,,Age\n,Car,Bike,Boat,Years\n"
     found = columns(options + "1,Car,,,31\n2,,Bike,Boat,45\n3,Car,Bike,,22\n4,Car,,Boat,61\n")
     assert found["You own Bike"] == [False, True, True, False]
@@ -185,7 +185,7 @@ def test_ragged_and_cut_off_rows_are_kept_and_reported():
     table = read("a,b,c\n1,2,3\n4,5\n6,7,8,9\n1,1,1\n2,2,2\n3,")
     assert table.data.shape == (6, 4)
     assert "Too few cells in row 3" in " ".join(table.notes)
-    assert "more cells than names in row 4" in table.caveats[0]
+    assert "1 of 6 rows is longer than the header (row 4)" in table.caveats[0]
     assert "middle of row 7" in table.caveats[1]
 
 

@@ -114,7 +114,7 @@ def test_ideographs_far_into_a_file(write_file, encoding):
 
 
 def test_the_encoding_is_told_and_can_be_given(write_file):
-    assert "cp1252" in read_table(write_file(TEXT.encode("cp1252"))).notes[0]
+    assert "cp1252" in read_table(write_file(TEXT.encode("cp1252"))).decisions[0].text
     path = write_file("город,n\nМосква,1\n".encode("cp1251"))
     assert read_table(path, ReadOptions(encoding="cp1251")).data["город"][0] == "Москва"
     with pytest.raises(CoveyError, match="Line 1 is not valid utf-8"):

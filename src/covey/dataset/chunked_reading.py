@@ -192,6 +192,8 @@ def _one_file(parts: list[Cells], seen: list[_Seen]) -> Cells:
     offsets = [int(lines) - each.head for lines, each in zip(before, seen, strict=False)]
     whole.notes = _remarks([part.notes for part in parts], offsets)
     whole.caveats = _remarks([part.caveats for part in parts], offsets)
+    whole.decisions = list(dict.fromkeys(each for part in parts for each in part.decisions))
+    whole.dash_is_zero = any(part.dash_is_zero for part in parts)
     return whole
 
 

@@ -20,13 +20,13 @@ from covey.io.sources.compression import opener_of, unpacking
 from covey.io.sources.connection import is_url
 from covey.io.sources.csv_rows import Dialect, ends_in_quotes
 from covey.io.sources.database import read_batches, sqlite_url
-from covey.io.sources.delimited import find_dialect
+from covey.io.sources.delimited import encoding_decision, find_dialect
 from covey.io.sources.files import SQLITE, damage_reported, read_bytes
 from covey.io.sources.frames import read_object
 from covey.io.sources.paths import Partition, with_partition
 from covey.io.sources.records import LOOKS_LIKE_JSON
 from covey.table.read_options import ReadOptions
-from covey.table.table import Cells
+from covey.table.table import Cells, Decision
 
 _HEAD_BYTES = 160_000
 """More than the part of a text from which its dialect and header are found."""
@@ -114,12 +114,15 @@ class TextChunk(Chunk):
     text: bytes | _Span
     head: _Head | None = None
     """The head of the file; None for the first chunk, which holds it."""
+    decisions: tuple[Decision, ...] = ()
+    """Those made in cutting the file."""
 
     def _read(self) -> Cells:
         head = self.head
         text = self._bytes(self.text) if head is None else self._bytes(head.text, self.text)
         cells = read_bytes(text, self.name, self.options)
         cells.paths = () if self.path is None else (self.path,)
+        cells.decisions[:0] = self.decisions
         if head is not None:
             cells.frame = cells.frame[head.rows :]
             cells.notes = [note for note in cells.notes if note not in head.messages]
@@ -193,13 +196,16 @@ def _cut_stream(
     stream = file
     if opener := opener_of(file.peek(16)):
         stream = unpacking(opener, file, path.stat().st_size if path else 0)
+    decisions: tuple[Decision, ...] = ()
     if _UTF_16.match(stream.peek(4)):
+        decisions = () if options.encoding else (encoding_decision("utf-16"),)
         stream, options = _Transcoded(stream, "utf-16", "utf-8"), replace(options, encoding=None)
     in_place = stream is file and path is not None and path.is_file()
     start = stream.read(min(size, _HEAD_BYTES))
     is_lines = bool(re.search(r"(?i)\.(?:jsonl|ndjson)\b", name))
     if b"\0" in start or (LOOKS_LIKE_JSON.match(start) and not is_lines):
         cells = read_bytes(start + stream.read(), name, options)
+        cells.decisions[:0] = decisions
         yield from _slices(replace(cells, paths=(path,) if path else ()), size)
         return
     if start.count(b"\r") > start.count(b"\n") + 1 and not isinstance(stream, _Transcoded):
@@ -210,7 +216,8 @@ def _cut_stream(
     while text or not at:
         if at and head is None:
             head = _read_head(start, _Span(0, len(start)) if in_place else start, name, options)
-        yield TextChunk(path, name, options, _Span(at, at + len(text)) if in_place else text, head)
+        rows = _Span(at, at + len(text)) if in_place else text
+        yield TextChunk(path, name, options, rows, head, decisions)
         at += len(text) or 1
         text = _to_row_end(stream.read(size), stream, dialect)
 

@@ -68,7 +68,10 @@ class CellFormat:
     decimal: str = "."
     """The decimal mark, for cells such as 1.234 that could be read both ways."""
     units: dict[str, float] = field(default_factory=dict)
-    """What may follow a number, and the factor that it stands for."""
+    """What may follow a number, and the factor that it stands for.
+
+    A sign whose factor is 0 stands alone, for zero.
+    """
     date_order: str = "dmy"
     levels: list[str] = field(default_factory=list)
     """The usual spelling of each category; from low to high if they are ordered."""
@@ -84,6 +87,11 @@ class CellFormat:
             raise ValueError("unknown format of cells")
         if len(set(self.levels)) < len(self.levels):
             raise ValueError("a column's levels repeat")
+
+    @property
+    def zeros(self) -> list[str]:
+        """The cells, such as a dash, that stand for 0."""
+        return [s for s, factor in self.units.items() if not factor and s not in self.missing]
 
 
 @dataclass

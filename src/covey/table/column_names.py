@@ -9,6 +9,23 @@ from covey.errors import CoveyError
 from covey.table.messages import quoted, suggestion
 from covey.table.read_options import Columns
 
+QUESTION_CODE = r"[^\W\d]+[.#-]?\d[\w.#-]*|Q[A-Z_][\w.#-]*"
+"""The pattern of a survey's code for a question: Q1, Q2.3_1, V12, trust_4."""
+ANSWER_LABEL = r"(?:Open-Ended )?Response"
+"""The pattern of what a survey tool writes under a question that has no parts."""
+_CODED = re.compile(rf"(?s)(.+) \[({QUESTION_CODE})\]")
+
+
+def with_code(question: str, code: str) -> str:
+    """The name of a survey's column. Options and models find it by either part."""
+    return f"{question} [{code}]"
+
+
+def split_code(name: str) -> tuple[str, str]:
+    """The question and the code in a name that `with_code` made. Any other name is both."""
+    match = _CODED.fullmatch(name) if name.endswith("]") else None
+    return (match[1], match[2]) if match else (name, name)
+
 
 def unique_names(names: Iterable[str]) -> list[str]:
     """Name unnamed columns by position, and number the repeats of a name from 2."""
@@ -63,15 +80,30 @@ def present_columns(given: Columns, names: Sequence[str]) -> list[str]:
 
 
 def matched_headers(wanted: Iterable[str], headers: Iterable[str]) -> dict[str, str]:
-    """The header for each wanted name that has one: the same, or the only one in another case."""
+    """The header for each wanted name that has one.
+
+    That is the same name, or the only one in another case, or the same question of a survey.
+    """
     own, others = set(wanted), set(headers)
-    alike: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-    for side, names in enumerate((own - others, others - own)):
-        for name in names:
-            alike[name.strip().casefold()][side].append(name)
-    return {name: name for name in own & others} | {
-        names[0]: found[0] for names, found in alike.values() if len(names) == len(found) == 1
-    }
+    found = {name: name for name in own & others}
+    for key in (_folded, _question_key):
+        alike: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+        for side, names in enumerate((own - found.keys(), others - set(found.values()))):
+            for name in names:
+                alike[key(name)][side].append(name)
+        pairs = [(a[0], b[0]) for a, b in alike.values() if len(a) == len(b) == 1]
+        # Two surveys may use one code for different questions, so one name must be the bare key.
+        found |= {a: b for a, b in pairs if key is _folded or key(a) in (a, b)}
+    return found
+
+
+def _folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _question_key(name: str) -> str:
+    """A question's code or, if it has none, its text without a survey tool's label."""
+    return re.sub(f" {ANSWER_LABEL}$", "", split_code(name)[1])
 
 
 def named_outright(given: Columns, names: Sequence[str]) -> set[str]:
@@ -95,12 +127,20 @@ def _items(given: Columns, names: Sequence[str]) -> list[str]:
 def _same_name(wanted: str, names: Sequence[str]) -> str | None:
     if wanted in names:
         return wanted
-    folded = wanted.strip().casefold()
-    matches = [name for name in names if name.strip().casefold() == folded]
+    folded = _folded(wanted)
+    matches = [name for name in names if _folded(name) == folded] or [
+        name for name in names if name.endswith("]") and folded in map(_folded, split_code(name))
+    ]
     return matches[0] if len(matches) == 1 else None
 
 
 def _glob(pattern: str, names: Sequence[str]) -> list[str]:
-    pattern = pattern.strip()
-    exact = [name for name in names if fnmatch.fnmatchcase(name, pattern)]
-    return exact or [name for name in names if fnmatch.fnmatchcase(name.lower(), pattern.lower())]
+    for fold in (str, str.lower):
+        wanted = fold(pattern.strip())
+        if matches := [
+            name
+            for name in names
+            if any(fnmatch.fnmatchcase(fold(form), wanted) for form in {name, *split_code(name)})
+        ]:
+            return matches
+    return []

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from covey.table.scale_words import word_ranks
+
 _PAIRS = (
     *(("yes", "no"), ("true", "false"), ("y", "n"), ("t", "f"), ("ja", "nein"), ("ja", "nee")),
     *(("oui", "non"), ("sí", "no"), ("si", "no"), ("sim", "não"), ("wahr", "falsch")),
@@ -25,53 +27,12 @@ AVERAGE = (
 
 NO_ANSWER = re.compile(
     r"(?:i )?(?:don['’]?t|do not) know|not sure|no (?:opinion|answer)|refused|not applicable"
-    r"|prefer not to (?:say|answer)|unknown"
+    r"|prefer not to (?:say|answer)|unknown|can(?:['’]?t|not) say"
+    r"|wei(?:ß|ss) (?:ich )?nicht|keine angabe|(?:je )?ne sai[st] pas|sans opinion|ns/nc"
+    r"|no (?:sabe|lo sé|sé|contesta)|non s[oa]|não s(?:ei|abe)|weet (?:ik )?niet|geen mening"
 )
 """What a respondent may say in place of a step on a scale."""
 
-_NEUTRAL = "neutral|undecided|neither {0} nor {1}|neither {1} nor {0}|neither"
-_OPPOSITES = (
-    *(("disagree", "agree"), ("dissatisfied", "satisfied"), ("unsatisfied", "satisfied")),
-    *(("unlikely", "likely"), ("unimportant", "important"), ("unhappy", "happy")),
-    *(("difficult", "easy"), ("negative", "positive"), ("oppose", "support")),
-    *(("dislike", "like"), ("uncomfortable", "comfortable"), ("worse", "better")),
-)
-_STRONG = "(?:strongly|very|extremely|completely|totally|much)"
-_WEAK = "(?:somewhat|slightly|fairly)"
-# Each scale lists its steps from low to high; a step is a pattern for its wordings.
-_SCALES: tuple[Sequence[str], ...] = (
-    *(
-        (
-            *(f"{_STRONG} {low}", low, f"{_WEAK} {low}", _NEUTRAL.format(low, high)),
-            *(f"{_WEAK} {high}", high, f"{_STRONG} {high}"),
-        )
-        for low, high in _OPPOSITES
-    ),
-    (
-        *("none|no", "very low|vlow", "low", "lower middle", "medium|med|middle|moderate|normal"),
-        *("upper middle", "high", "very high|vhigh", "critical|extreme"),
-    ),
-    ("low income", "lower middle income", "middle income", "upper middle income", "high income"),
-    (
-        *("never", "almost never|very rarely", "rarely|seldom", "occasionally", "sometimes"),
-        *("often|frequently", "very often|usually|most of the time", "almost always", "always"),
-    ),
-    ("never", "rarely", "yearly", "quarterly", "monthly", "fortnightly", "weekly", "daily"),
-    (
-        *("terrible|very poor|very bad", "poor|bad", "below average", "fair", "average|ok|neutral"),
-        *("above average", "good", "very good", "excellent", "outstanding"),
-    ),
-    ("none|absent", "minimal", "mild", "moderate", "severe", "very severe"),
-    (
-        *(r"not at all(?: \w+)?", r"not very \w+", r"a little|slightly(?: \w+)?"),
-        *(r"somewhat(?: \w+)?", r"moderately(?: \w+)?", "quite a bit|a lot", r"very(?: \w+)?"),
-        r"extremely(?: \w+)?",
-    ),
-    ("very small|tiny", "small", "medium|med", "large|big", "very large|extra large|huge"),
-    ("xs", "s", "m", "l", "xl", "xxl"),
-    ("beginner|novice", "intermediate", "advanced", "expert"),
-    ("bronze", "silver", "gold", "platinum"),
-)
 _BELOW, _ABOVE = r"<=?|≤|under|below|less than|lt|up to", r">=?|≥|over|above|more than|gt"
 _BAND = re.compile(
     rf"(?:(?P<below>{_BELOW})|(?P<above>{_ABOVE}))?[ -]?[$€£]?"
@@ -107,21 +68,8 @@ def scale_order(keys: Sequence[str]) -> list[int] | None:
     """The positions of these distinct words from low to high, if they form a known scale."""
     if not 3 <= len(keys) <= 25:
         return None
-    ranks = _band_ranks(keys) or _word_ranks([re.sub("[-_]", " ", key) for key in keys])
+    ranks = _band_ranks(keys) or word_ranks(keys)
     return sorted(range(len(keys)), key=ranks.__getitem__) if ranks else None
-
-
-def _word_ranks(keys: Sequence[str]) -> list[float] | None:
-    for scale in _SCALES:
-        ranks: list[float] = []
-        for key in keys:
-            rank = next((i for i, step in enumerate(scale) if re.fullmatch(step, key)), None)
-            if rank is None or rank in ranks:
-                break
-            ranks.append(rank)
-        else:
-            return ranks
-    return None
 
 
 def _band_ranks(keys: Sequence[str]) -> list[float] | None:

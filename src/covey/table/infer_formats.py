@@ -16,6 +16,7 @@ from covey.table.cell_format import (
     trimmed,
 )
 from covey.table.column_names import matched_headers, present_columns, select_columns, split_list
+from covey.table.dashes import settle_dashes
 from covey.table.filter import equated_columns
 from covey.table.hints import suggests_category, suggests_code, suggests_measure, suggests_serial
 from covey.table.infer_categories import CASED_CODE, NO_ANSWER, is_yes_no, scale_order, word_keys
@@ -31,6 +32,7 @@ from covey.table.parse import apply_format, map_columns
 from covey.table.read_options import ReadOptions
 from covey.table.saved_formats import resolve_saved_formats, reuse_format
 from covey.table.table import Cells
+from covey.table.tick_boxes import find_ticks
 
 _INTEGER = r"(?:0|-?[1-9]\d{0,17})"
 _EXACT_IN_FLOAT = 2**53
@@ -151,7 +153,8 @@ def infer_column_formats(
         if usual_mark and guess.format.type == "integer" and not guess.proves:
             # A rare 1.234 may lie outside the sample, or come with new rows.
             guess.format = replace(guess.format, decimal=usual_mark)
-    _find_ticks(cells.frame, fresh)
+    find_ticks(cells.frame, fresh)
+    settle_dashes(cells, fresh, given)
     return guesses
 
 
@@ -251,21 +254,6 @@ def _words(column: pl.Series, sample: pl.Series) -> FormatGuess:
         return FormatGuess(CellFormat("text", missing=missing))
     notes = [f"{all_quoted(variants)} joined the commoner spelling"] if variants else []
     return FormatGuess(CellFormat("text", levels=levels, missing=missing), notes=notes)
-
-
-def _find_ticks(frame: pl.DataFrame, guesses: dict[str, FormatGuess]) -> None:
-    """Read columns of one word or nothing as tick boxes, if there are three or more."""
-    boxes = [
-        guess
-        for name, guess in guesses.items()
-        if guess.format.type == "text"
-        and len(guess.format.levels) == 1
-        and frame[name].null_count() >= 0.05 * len(frame)
-    ]
-    if len(boxes) >= 3:
-        for guess in boxes:
-            guess.format = CellFormat("tick", missing=guess.format.missing)
-            guess.notes.append("a filled cell was read as yes, and an empty one as no")
 
 
 def _settle(guesses: dict[str, FormatGuess], options: ReadOptions, continental: bool) -> str | None:

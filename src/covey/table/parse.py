@@ -70,6 +70,8 @@ def _numbers(cells: pl.Series, format: CellFormat) -> pl.Series:
 
 
 def _parse(cells: pl.Series, format: CellFormat) -> pl.Series:
+    if format.zeros:
+        cells = cells.set(trimmed(cells).is_in(format.zeros).fill_null(False), "0")
     if format.type != "integer":
         return parse_numbers(cells, format.decimal, format.units)
     # Long integers, such as account numbers, would lose digits on the way through a float.

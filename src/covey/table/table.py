@@ -105,6 +105,8 @@ class Cells:
     missing: dict[str, list[str]] = field(default_factory=dict)
     """For some columns, the cells that the source itself says stand for no answer."""
     decisions: list[Decision] = field(default_factory=list)
+    dash_is_zero: bool = False
+    """The source's legend says that a dash stands for zero."""
 
 
 def series_of(name: str, values: Sequence[Any]) -> pl.Series:

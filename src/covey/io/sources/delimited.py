@@ -13,15 +13,24 @@ from covey.errors import CoveyError
 from covey.io import limits
 from covey.io.sources.csv_rows import Dialect, split_rows
 from covey.table.layout.grid import find_table
+from covey.table.layout.overflow import has_split_text
 from covey.table.messages import quoted, row_list
 from covey.table.read_options import ReadOptions
-from covey.table.table import Cells
+from covey.table.table import Cells, Decision
 
-# Each further single-byte code page makes chardet misread more short Windows-1252 files.
+# With CP949, Big5 or any further single-byte code page, chardet misreads more short Windows-1252
+# files. EUC-KR is CP949 without its rarest syllables.
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp932", "gb18030"),
+    *("cp1252", "cp932", "euc_jis_2004", "gb18030", "euc_kr"),
 )
+_KNOWN_AS = {
+    "cp1252": "Western European",
+    "cp932": "Japanese",
+    "euc_jis_2004": "Japanese",
+    "gb18030": "Chinese",
+    "cp949": "Korean",
+}
 _STEP, _SAMPLE_BYTES = 4_096, 400_000
 
 _USUAL = ",;\t|"
@@ -36,8 +45,8 @@ _LONG_LINE = 4 * limits.MAX_CELL_CHARACTERS + 4
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
-def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
-    """The text of a file in UTF-8, which Polars reads, and a note if it was in something else."""
+def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Decision]]:
+    """The text of a file in UTF-8, which Polars reads, and the decision on any other encoding."""
     name = encoding or _detect(data)
     try:
         if name != "ascii" or encoding:
@@ -54,7 +63,15 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
         ) from None
     if encoding or name in ("ascii", "utf-8", "utf-8-sig"):
         return data, []
-    return data, [f"The text was read as {name}. If letters look wrong, pass --encoding."]
+    return data, [encoding_decision(name)]
+
+
+def encoding_decision(name: str) -> Decision:
+    """The statement that a text was found to be in an encoding other than UTF-8."""
+    known_as = _KNOWN_AS.get(name, "Unicode")
+    return Decision(
+        f"The text is not UTF-8, and was read as {name} ({known_as}).", "--encoding NAME"
+    )
 
 
 def _detect(data: bytes) -> str:
@@ -70,7 +87,7 @@ def _detect(data: bytes) -> str:
             "It is neither text nor a kind of table that Covey reads. Save it as CSV, Excel or "
             "Parquet or, if it is text, pass --encoding."
         )
-    return name
+    return "cp949" if name == "euc_kr" else name
 
 
 def find_dialect(head: str, given: str | None) -> Dialect:
@@ -231,7 +248,8 @@ def _make_room_for_row_names(rows: list[list[str]]) -> None:
     """Prepend an empty header cell if the first column holds row names, as R writes them."""
     body = [row for row in rows[1:] if row]
     is_short = len(body) > 1 and len(rows[0]) > 1 and all(len(r) == len(rows[0]) + 1 for r in body)
-    if is_short and all(row[-1] for row in body) and len({row[0] for row in body}) == len(body):
+    is_keyed = is_short and len({row[0] for row in body}) == len(body)
+    if is_keyed and all(row[-1] for row in body) and not has_split_text(_grid(body[:100])):
         rows[0].insert(0, "")
 
 
@@ -250,7 +268,10 @@ def _report_short_rows(cells: Cells, data: bytes, lengths: list[int] | None) -> 
         last = cells.frame.to_series(-1)
         short = [int(numbers[-1])] if last[-1] is None and last.null_count() == 1 else []
     else:
-        usual = Counter(lengths[number - 1] for number in numbers).most_common(1)[0][0]
+        counts = Counter(lengths[number - 1] for number in numbers)
+        usual, header = counts.most_common(1)[0][0], max(lengths[: numbers[0] - 1], default=0)
+        # A row that is as long as the header is whole, even if most are longer.
+        usual = min(usual, header) if header > 1 and header in counts else usual
         short = [int(number) for number in numbers if lengths[number - 1] < usual]
     if short and short[-1] == numbers[-1] and not data.endswith((b"\n", b"\r")):
         cells.caveats.append(

@@ -146,7 +146,7 @@ def _read_by_contents(data: bytes, suffix: str, options: ReadOptions) -> Cells:
         return _read_npy(data)
     if data.startswith((b"$FL2", b"$FL3", b"<stata_dta>")) or suffix == ".dta":
         return read_spss_stata(data, options)
-    text, notes = as_utf8(data, options.encoding)
+    text, decisions = as_utf8(data, options.encoding)
     if re.match(
         rb"(?i)\s*(?:<(?:!doctype|html|\?xml|table)\b|%PDF-|version https://git-lfs)", text
     ):
@@ -156,7 +156,7 @@ def _read_by_contents(data: bytes, suffix: str, options: ReadOptions) -> Cells:
         )
     is_json = suffix in (".json", ".jsonl", ".ndjson") or LOOKS_LIKE_JSON.match(text)
     cells = read_json(text, options) if is_json else read_delimited(text, options)
-    cells.notes[:0] = notes
+    cells.decisions[:0] = decisions
     return cells
 
 
@@ -195,6 +195,8 @@ def stacked(parts: list[Cells], heights: list[int]) -> Cells:
         paths=tuple(path for part in parts for path in part.paths),
         relations=frozenset(each for part in parts for each in part.relations),
         continental=all(part.continental for part in parts),
+        decisions=list(dict.fromkeys(each for part in parts for each in part.decisions)),
+        dash_is_zero=any(part.dash_is_zero for part in parts),
     )
     for part in parts:
         cells.notes += [f"{part.name}: {note}" for note in part.notes]

@@ -10,9 +10,11 @@ from covey.arrays import Ints
 from covey.errors import CoveyError
 from covey.table.cell_format import PADDING, trimmed
 from covey.table.column_names import unique_names
+from covey.table.dashes import says_dash_is_zero
 from covey.table.layout.body import EMPTY, HEADING, OTHER_TABLE, find_other_rows
 from covey.table.layout.cell_classes import NUMBER, Window
 from covey.table.layout.header import column_names, find_header
+from covey.table.layout.overflow import report_overflow
 from covey.table.messages import all_quoted, counted, quoted, row_list
 from covey.table.read_options import ReadOptions
 from covey.table.table import Cells
@@ -49,7 +51,8 @@ def find_table(grid: pl.DataFrame, options: ReadOptions) -> Layout:
     body = grid[rows] if rows[-1] - rows[0] >= len(rows) else grid[int(rows[0]) : int(rows[-1]) + 1]
     cells = Cells(body, row_numbers=rows + 1)
     _report_rows(cells, grid, window, header, others)
-    columns = _name_columns(cells, window, header)
+    columns = _name_columns(cells, window, header, asked is not None)
+    cells.dash_is_zero = says_dash_is_zero(_notes(grid, header, others))
     _add_sections(cells, grid, rows, [row for row, kind in others.items() if kind == HEADING])
     if not header and asked is None:
         cells.caveats.append(
@@ -104,11 +107,17 @@ def _report_rows(
             cells.notes.append(f"Left out as {kind}: {described(rows)}. See --keep-rows.")
 
 
+def _notes(grid: pl.DataFrame, header: range, others: dict[int, str]) -> list[str]:
+    """The rows above the header, and the last of those left out below it, each as one line."""
+    rows = [*range(header.start), *[row for row in others if others[row] != EMPTY][-100:]]
+    return [" ".join(cell.strip(PADDING) for cell in row if cell) for row in grid[rows].rows()]
+
+
 def _first_text(grid: pl.DataFrame, row: int) -> str:
     return next((text for cell in grid.row(row) if cell and (text := cell.strip(PADDING))), "")
 
 
-def _name_columns(cells: Cells, window: Window, header: range) -> dict[str, int]:
+def _name_columns(cells: Cells, window: Window, header: range, is_asked: bool) -> dict[str, int]:
     """Name the columns of `cells`, and drop spacers and footnote marks."""
     body = cells.frame
     rows = [row for row in header if len(header) == 1 or not window.has_numbering(row)] or header
@@ -145,21 +154,9 @@ def _name_columns(cells: Cells, window: Window, header: range) -> dict[str, int]
         cells.notes.append(f"Left out as footnote marks: the unnamed columns at {numbers}.")
     if renamed := [name for name, old in zip(names, wanted, strict=True) if name != old]:
         cells.notes.append(f"Columns without a name of their own became {all_quoted(renamed)}.")
-    _warn_of_overflow(cells, wanted)
+    named = max((j + 1 for j, name in enumerate(wanted) if name), default=0)
+    report_overflow(cells, named, None if is_asked else header)
     return dict(zip(names, kept, strict=True))
-
-
-def _warn_of_overflow(cells: Cells, wanted: list[str]) -> None:
-    """Warn of rows with more cells than the header has names."""
-    named = [j for j, name in enumerate(wanted) if name]
-    if not named or named[-1] + 1 == len(wanted) or cells.row_numbers is None:
-        return
-    long = cells.row_numbers[cells.frame.to_series(named[-1] + 1).is_not_null().to_numpy()]
-    if 0 < len(long) < len(cells.frame) / 2:
-        cells.caveats.append(
-            f"There are more cells than names in {row_list(long.tolist())}, so their values may "
-            "lie in the wrong columns. Put quotes around any cell that holds the delimiter."
-        )
 
 
 def _add_sections(cells: Cells, grid: pl.DataFrame, rows: Ints, headings: list[int]) -> None:

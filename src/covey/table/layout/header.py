@@ -5,8 +5,10 @@ import unicodedata
 
 import numpy as np
 
+from covey.table.column_names import ANSWER_LABEL
 from covey.table.hints import words_of
 from covey.table.layout.cell_classes import MISSING, NUMBER, WORD, Window
+from covey.table.layout.survey import is_metadata, question_names, with_survey_rows
 
 MAX_HEADER_ROWS = 5
 _MIN_DATA_ROWS = 3
@@ -17,6 +19,10 @@ _COMMENT = re.compile(r"#(?:$|\s|#)|//|```")
 
 def find_header(window: Window) -> range:
     """The header's rows. If there is none, the empty range that stops at the first data row."""
+    return with_survey_rows(window, _find_names(window))
+
+
+def _find_names(window: Window) -> range:
     broad = [row for row in range(len(window.texts)) if window.is_broad(row)]
     # Only the last of the comments above the data may be a header: "# x, y, z".
     while len(broad) > 2 and _is_comment(window, broad[0]) and _is_preamble(window, broad[1]):
@@ -202,6 +208,9 @@ def column_names(header: list[list[str]]) -> tuple[list[str], list[str]]:
     One row supplies the names if it tells all columns apart. Otherwise the rows are joined.
     """
     rows = [[_tidy(cell) for cell in row] for row in header]
+    if named_questions := question_names(rows):
+        return named_questions
+    rows = [row for row in rows if not is_metadata(row)] or rows
     stacks = [list(dict.fromkeys(filter(None, s))) for s in zip(*_spanned(rows), strict=True)]
     for row in rows:
         named = [name for name, stack in zip(row, stacks, strict=True) if stack]
@@ -211,11 +220,12 @@ def column_names(header: list[list[str]]) -> tuple[list[str], list[str]]:
                 for name, stack in zip(row, stacks, strict=True)
             ]
             return row, rests
-    return [" ".join(stack) for stack in stacks], [""] * len(stacks)
+    joined = (re.sub(f" {ANSWER_LABEL}$", "", " ".join(stack)) for stack in stacks)
+    return list(joined), [""] * len(stacks)
 
 
 def _is_markup(cell: str) -> bool:
-    """Whether a header cell is a survey tool's JSON, or the rule under a Markdown header."""
+    """Whether a header cell is JSON, or the rule under a Markdown header."""
     return cell.startswith(("{", "---", ":--"))
 
 
