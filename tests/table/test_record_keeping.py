@@ -15,9 +15,7 @@ MEASURES = {"u": RNG.normal(size=N), "v": RNG.normal(size=N)}
 DAYS = pl.Series([dt.date(2019, 1, 1) + dt.timedelta(int(d)) for d in RNG.integers(0, 1400, N)])
 AGES = RNG.integers(18, 80, N)
 PLACE = RNG.integers(0, 10, N)
-TOWNS = np.array(["Aba", "Bida", "Daura", "Ede", "Gusau", "Ife", "Jos", "Kano", "Lafia", "Minna"])[
-    PLACE
-]
+TOWNS = np.array(["Aba", "Bida", "Ede", "Ife", "Jos", "Kano", "Mubi", "Owo", "Uyo", "Yola"])[PLACE]
 
 
 def inspected(columns, **options):
@@ -140,6 +138,11 @@ def test_kinds_that_differ_in_a_measure_are_no_bands():
     assert "kind" in clustered(inspected(apart))
     related = {"grade": np.digitize(AGES + RNG.normal(0, 3, N), [30, 50]), "age": AGES}
     assert "grade" in clustered(inspected(related))
+
+
+def test_whether_there_is_any_is_no_band_of_an_amount_that_is_mostly_none():
+    claimed = np.where(RNG.random(N) < 0.3, RNG.exponential(50, N), 0)
+    assert "flag" in clustered(inspected({"claimed": claimed, "flag": claimed > 5}))
 
 
 def test_only_decisions_that_lose_something_unasked_are_listed():

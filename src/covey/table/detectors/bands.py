@@ -52,7 +52,7 @@ def _ranges(band: pl.Series, values: Floats) -> tuple[Floats, Floats, Ints]:
 
 def _do_not_overlap(lows: Floats, highs: Floats) -> Bools:
     """For each column, whether its ranges at most touch, as they do if it was rounded later."""
-    return ~(np.sort(highs, axis=0)[:-1] > np.sort(lows, axis=0)[1:]).any(axis=0)
+    return np.asarray(~(np.sort(highs, axis=0)[:-1] > np.sort(lows, axis=0)[1:]).any(axis=0))
 
 
 def _is_banded(band: pl.Series, source: pl.Series) -> bool:
@@ -64,13 +64,18 @@ def _is_banded(band: pl.Series, source: pl.Series) -> bool:
     lows, highs, sizes = _ranges(band.filter(both), values[:, None])
     if not _do_not_overlap(lows, highs)[0] or (highs > lows).sum() < 2:
         return False
-    distinct = np.unique(values)
+    distinct, rows = np.unique(values, return_counts=True)
+    if len(sizes) == 2 and rows[0] > len(values) / 2:
+        # Where most rows have none of a thing, whether there is any is a fact of its own.
+        return False
     arrangements = math.lgamma(sizes.sum() + 1) - sum(math.lgamma(size + 1) for size in sizes)
     if len(distinct) < 2 * len(sizes) or arrangements - math.lgamma(len(sizes) + 1) < _SURPRISE:
         return False
     # Kinds that really differ leave a gap between them. Bands cut where the values run on.
     gaps = np.sort(lows[:, 0])[1:] - np.sort(highs[:, 0])[:-1]
     is_cut = np.median(gaps) <= 3 * np.median(np.diff(distinct))
+    # Any two columns that rise with the rows have ranges that only touch.
+    is_cut &= gaps.all() or (np.diff(values) < 0).any()
     return bool(is_cut or _is_named_after(band, source.name) or _states_ranges(band))
 
 

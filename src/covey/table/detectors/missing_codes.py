@@ -25,7 +25,7 @@ _PILE = 3
 """The fewest equal values that make a pile."""
 _SCALE_LEVELS = 11
 _TAIL = 20
-_SURPRISE = 10.0
+_SURPRISE = 14.0
 """Minus the log of the chance that a tail leaves a gap as wide as the one before a code."""
 
 
@@ -190,7 +190,8 @@ def _is_pile_apart(codes: _Counts, body: _Counts) -> bool:
     tail = np.repeat(body.values[:_TAIL], np.minimum(body.rows[:_TAIL], _TAIL))[:_TAIL]
     excess = max(np.abs(tail - tail[-1]).mean(), body.steps.min() / 2)
     gap = abs(codes.values[-1] - body.values[0])
-    return bool(codes.rows.max() >= _PILE and codes.rows.sum() * gap >= _SURPRISE * excess)
+    is_pile = codes.rows.max() >= _PILE * min(len(codes.values), 2)
+    return bool(is_pile and codes.rows.sum() * gap >= _SURPRISE * excess)
 
 
 def _are_price_points(body: _Counts) -> bool:

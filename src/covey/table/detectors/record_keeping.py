@@ -58,7 +58,7 @@ def _is_whole(column: pl.Series) -> bool:
         return False
     if column.dtype.is_float() and (as_floats(column.drop_nulls()) % 1).any():
         return False
-    return 0 <= column.min() <= column.max() < 2**53  # type: ignore[operator]
+    return bool(0 <= column.min() <= column.max() < 2**53)  # type: ignore[operator]
 
 
 def _date_parts(sample: pl.DataFrame, roles: dict[str, Role]) -> list[pl.Series]:

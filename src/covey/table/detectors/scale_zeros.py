@@ -24,7 +24,7 @@ def zero_coded_items(
 ) -> list[str]:
     """Those of the named columns in which 0 stands for no answer. `codes` are known already."""
     sample = sample_rows(frame)
-    batteries: dict[float, dict[str, Floats]] = defaultdict(dict)
+    batteries: dict[int, dict[str, Floats]] = defaultdict(dict)
     for name in names:
         if name in codes or sample[name].max() in _TOPS:
             values = as_floats(sample[name])
@@ -50,7 +50,7 @@ def _top_of_scale(values: Floats) -> int | None:
     return top if is_spread and len(np.unique(filled)) >= top - 1 else None
 
 
-def _is_zero_a_code(answers: Floats, top: float) -> bool:
+def _is_zero_a_code(answers: Floats, top: int) -> bool:
     is_zero = answers == 0
     has_zero = is_zero.any(axis=0)
     if is_zero.sum() < _FEWEST_ROWS:
