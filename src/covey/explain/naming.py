@@ -151,7 +151,10 @@ def name_clusters(profiles: list[Profile], k: int, prefixes: dict[int, NamePrefi
 def _phrases(namer: "_Namer", traits: dict[int, list[int]]) -> dict[int, list[str]]:
     """The phrases of each name. Duplicates get "very", and then values instead of words."""
     parts = {cluster: namer.word(cluster, chosen) for cluster, chosen in traits.items()}
-    parts |= {cluster: namer.typical(cluster) for cluster, words in parts.items() if not words}
+    typical = {cluster: namer.typical(cluster) for cluster, words in parts.items() if not words}
+    parts |= typical
+    if len(valued := [cluster for cluster, words in typical.items() if words]) > 1:
+        parts |= {c: words for c, words in namer.by_value(valued, traits).items() if words}
     for alike in _duplicates(parts):
         parts |= namer.with_very(alike, traits)
     duplicates = _duplicates(parts)

@@ -61,7 +61,7 @@ def find_aggregates(labels: list[pl.Series], values: Floats, totals: Bools) -> t
     found, regions = np.zeros((2, len(values)), bool)
     amounts = values[:, values.min(axis=0) >= 0]
     for cells in labels:
-        if (names := _read_names(cells, totals.any())) is None:
+        if (names := _read_names(cells, bool(totals.any()))) is None:
             continue
         regions |= names.is_suspect[names.index]
         if amounts.size:

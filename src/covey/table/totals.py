@@ -101,7 +101,7 @@ def find_totals(table: Table, roles: dict[str, Role], sizes: Ints | None = None)
     sizes = np.ones(len(frame), np.intp) if sizes is None else sizes
     amounts = _Amounts(values, np.array([_step(column) for column in values.T]), says_total, sizes)
     proven = _prove(amounts, _groupings(frame, roles, labels)) if values.size else {}
-    averages = _cells_that_say(labels, AVERAGE, len(frame)).any(axis=1)
+    averages = np.asarray(_cells_that_say(labels, AVERAGE, len(frame)).any(axis=1))
     proven |= _prove_averages(amounts, averages, measures, proven)
     is_proven = np.isin(np.arange(len(frame)), list(proven))
     aggregates, regions = find_aggregates(labels, values, is_proven)
