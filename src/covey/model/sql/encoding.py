@@ -96,7 +96,9 @@ def _hours(clock: str) -> str:
 
 def _unrolled(step: CircularStep, position: str) -> str:
     position, period = f"CAST({position} AS FLOAT8)", number(step.cycle.period)
-    return f"{position} - {period} * FLOOR(({position} - {number(step.cut)}) / {period})"
+    turns = f"FLOOR(({position} - {number(step.cut)}) / {period})"
+    # The FLOOR that SQLAlchemy gives SQLite fails on NULL.
+    return case([(f"{position} IS NOT NULL", f"{position} - {period} * {turns}")])
 
 
 def _ticks(step: MultiSelectStep, format: CellFormat) -> list[str]:
