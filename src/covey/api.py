@@ -334,9 +334,11 @@ def inspect(source: Any, **options: Any) -> dict[str, Any]:
     from covey.dataset.opening import open_dataset
     from covey.dataset.row_filter import select_rows, with_shape_advice
     from covey.table.inspection import inspection
+    from covey.table.long_format import shape_first
 
     checked = build(InspectOptions, options)
     with open_dataset(source, checked) as dataset:
         rows, roles, sample = select_rows(dataset, checked)
         roles = with_shape_advice(rows, roles, sample)
-        return inspection(rows.dataset.schema_sample, roles, rows.height, rows.set_aside)
+        found = inspection(rows.dataset.schema_sample, roles, rows.height, rows.set_aside)
+        return found | {"caveats": shape_first(found["caveats"])}

@@ -36,9 +36,8 @@ def test_amounts_add_up_absent_is_zero_and_blank_is_unknown():
     assert wide.rows() == [("b", "x", 2, 6), ("a", "y", None, 3), ("c", "y", 4, 0)]
 
 
-def test_prices_are_averaged_and_absent_is_unknown():
-    wide = covey.read(SMALL.rename({"spend": "price"}), **PIVOT | {"values": "price"})
-    assert wide["tea"].to_list() == [3, 3, None]
+def test_under_a_mean_absent_is_unknown():
+    assert covey.read(SMALL, **PIVOT, combine="mean")["tea"].to_list() == [3, 3, None]
 
 
 @pytest.mark.parametrize(("combine", "cell"), [("min", 1), ("max", 5), ("median", 3), ("last", 5)])

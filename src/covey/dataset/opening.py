@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,13 @@ from covey.dataset.pivot import pivoted
 from covey.engines.dispatch import require
 from covey.engines.executor import Distributed, Executor
 from covey.engines.threads import thread_count
+from covey.errors import CoveyError
 from covey.io.chunks import Chunk, ObjectChunk, cut
 from covey.io.read import as_written, read_table, source_files
 from covey.table.cell_format import CellFormat
 from covey.table.read_options import ReadOptions
-from covey.table.table import Pivot, Table
+from covey.table.reshape import SAMPLE_COLUMN, has_packed_key, is_transposed, with_key_parts
+from covey.table.table import Cells, Pivot, Table
 
 LIBRARY_BYTES = 400 * 10**6
 """What the interpreter, the libraries and the samples take before any chunk is read."""
@@ -59,12 +61,15 @@ def open_dataset(
                 None if options.pivots else verbatim
             )  # A pivot makes the columns to choose from.
             dataset = read_chunked(executor, sources, options, formats, pivot, early)
+            if has_packed_key(dataset.schema_sample.original):
+                sources, _ = executor.keep("Splitting the key", _with_split_key, sources)
+                dataset = read_chunked(executor, sources, options, formats, pivot, early)
         else:
             require(engine)
             whole = source.compute() if _is_dask_collection(source) else source
             dataset = InMemoryDataset.of(read_table(whole, options, formats, pivot), engine)
         if hasattr(source, "iloc") and not _is_dask_collection(source):
-            dataset = replace(dataset, pandas_index=source.index)
+            dataset = replace(dataset, pandas_index=_pandas_index(source, dataset.schema_sample))
         dataset = pivoted(dataset, options, pivot)
         if verbatim is not None and dataset.in_memory:
             table = as_written(dataset.schema_sample, verbatim(dataset.schema_sample))
@@ -75,6 +80,8 @@ def open_dataset(
 
 def choose_engine(source: Any, options: EngineOptions) -> str:
     """The engine asked for or, under `auto`, memory if the table fits there."""
+    if options.transpose:
+        return _engine_to_transpose(options)
     if options.engine != "auto":
         return options.engine
     if options.scheduler is not None or _is_dask_collection(source):
@@ -91,6 +98,38 @@ def choose_engine(source: Any, options: EngineOptions) -> str:
     from covey.io.chunks import unpacked_size
 
     return "memory" if sum(map(unpacked_size, paths)) * _COPIES < room else "disk"
+
+
+def _engine_to_transpose(options: EngineOptions) -> str:
+    if options.engine in ("disk", "dask") or options.memory or options.scheduler:
+        raise CoveyError(
+            "--transpose needs the whole table in memory. Leave out --engine, --memory and "
+            "--scheduler, or transpose the file first."
+        )
+    return "memory" if options.engine == "auto" else options.engine
+
+
+def _pandas_index(source: Any, table: Table) -> Any:
+    """The index for the rows of a table that was read from a pandas object."""
+    if not is_transposed(table):
+        return source.index
+    import pandas as pd
+
+    return pd.Index(table.original[SAMPLE_COLUMN].to_list(), name=SAMPLE_COLUMN)
+
+
+@dataclass(frozen=True)
+class _SplitKeyChunk(Chunk):
+    """A chunk whose packed key is split as it is read."""
+
+    whole: Chunk
+
+    def _read(self) -> Cells:
+        return with_key_parts(self.whole.read())
+
+
+def _with_split_key(chunk: Chunk) -> tuple[Chunk, None]:
+    return _SplitKeyChunk(chunk), None
 
 
 def _is_dask_collection(source: Any) -> bool:

@@ -1,6 +1,6 @@
 """Turn a long table, with a line for each entity and item, into one row for each entity."""
 
-import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
 from typing import cast
@@ -16,20 +16,17 @@ from covey.errors import CoveyError
 from covey.table import hints
 from covey.table.cell_format import CellFormat
 from covey.table.column_names import matched_headers, select_columns, unique_names
+from covey.table.detectors.amounts import Additivity, judge_additivity
 from covey.table.messages import all_quoted, counted, quoted
 from covey.table.read_options import Combine, ReadOptions
-from covey.table.table import Pivot, Table, Valued
+from covey.table.table import Decision, Pivot, Table, Valued
 
 _MOST_COLUMNS = 5_000  # Relating the columns takes memory that grows as their square.
 _MOST_CELLS = 400_000_000
 _FEWEST_KNOWN = 3
 _FEW = 0.05
 _PROBE = 20_000
-_AMOUNT = re.compile(
-    r"\b(?:amounts?|quantity|qty|spend\w*|spent|sales|revenue|expenditures?|counts?|units|total"
-    r"|grams?|g|kg|kcal|servings|consum\w+|intake|purchases|orders|visits|minutes|hours|volume)\b"
-)
-_RATE = re.compile(r"\b(?:price|rate|per|percent|pct|mean|average|avg|index|score|rating)\b")
+_JUDGED = 50_000
 _COMBINED = {"sum": "added up", "mean": "averaged"}
 
 
@@ -44,7 +41,7 @@ def pivoted(dataset: Dataset, options: ReadOptions, saved: Pivot | None = None) 
     if saved is None and not options.pivots:
         return dataset
     lines, notes = filter_where(dataset.all_rows(), options.lines, "--lines", "line")
-    pivot = _plan(lines, options) if saved is None else saved
+    pivot, reasons = _plan(lines, options) if saved is None else (saved, {})
     headers = matched_headers(pivot.sources, table.data.columns)
     if absent := [name for name in pivot.sources if name not in headers]:
         raise CoveyError(
@@ -58,14 +55,15 @@ def pivoted(dataset: Dataset, options: ReadOptions, saved: Pivot | None = None) 
     if lost := lines.height - keyed.height:
         caveats.append(f"Left out for lack of a row or an item: {counted(lost, 'line')}.")
     table = replace(table, notes=[*table.notes, *notes], caveats=caveats)
-    table, index = _spread(keyed, table, pivot, headers), dataset.pandas_index
+    table, index = _spread(keyed, table, pivot, headers, reasons), dataset.pandas_index
     dataset.executor.close()
     if index is not None:
         index = for_caller(table.data[rows], dataset).set_index(rows).index
     return InMemoryDataset.of(table, dataset.engine, index)
 
 
-def _plan(lines: RowSubset, options: ReadOptions) -> Pivot:
+def _plan(lines: RowSubset, options: ReadOptions) -> tuple[Pivot, dict[str, str]]:
+    """The pivot, and the reason for each column of values that the options leave open."""
     table = lines.dataset.schema_sample
     rows, items, values = (
         select_columns(getattr(options, name), table.data.columns, f"--{name}")
@@ -81,28 +79,41 @@ def _plan(lines: RowSubset, options: ReadOptions) -> Pivot:
         raise CoveyError(
             f"Two of --rows, --items and --values name {quoted(twice[0])}. Take it out of one."
         )
-    valued = [_valued(lines, table.data[name], options) for name in values] or [
-        Valued(None, "sum", True)
-    ]
+    first = lines.take(np.arange(min(lines.height, _JUDGED)))
+    judged = {name: _additivity(first, rows, items, name, options) for name in values}
+    valued = [_valued(lines, name, judged[name].is_amount, options) for name in values]
     # The format of a column of names would list them, so it is worked out afresh each time.
-    return Pivot(rows, items, valued, {name: table.formats[name] for name in [*items, *values]})
+    formats = {name: table.formats[name] for name in [*items, *values]}
+    reasons = {name: each.reason for name, each in judged.items() if not options.combine}
+    return Pivot(rows, items, valued or [Valued(None, "sum", True)], formats), reasons
 
 
-def _valued(lines: RowSubset, column: pl.Series, options: ReadOptions) -> Valued:
-    """How a column's lines combine. Amounts are summed, with zero for a pair without a line."""
-    if not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Enum)):
+def _is_mix(options: ReadOptions) -> bool:
+    return getattr(options, "by", None) == "mix"
+
+
+def _additivity(
+    lines: pl.DataFrame, rows: list[str], items: list[str], name: str, options: ReadOptions
+) -> Additivity:
+    values = lines[name]
+    if not (values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Enum)):
         raise CoveyError(
-            f"--values: {quoted(column.name)} holds no numbers. Read it with --as-number, or add "
+            f"--values: {quoted(values.name)} holds no numbers. Read it with --as-number, or add "
             "it to --items to count its answers."
         )
-    name = hints.words_of(column.name)
-    is_amount = bool(_AMOUNT.search(name)) and not _RATE.search(name)
+    if _is_mix(options):
+        return Additivity(True, "a mix is made of totals")
+    return judge_additivity(lines, rows, items, name)
+
+
+def _valued(lines: RowSubset, column: str, is_amount: bool, options: ReadOptions) -> Valued:
+    """How a column's lines combine. Amounts are summed, with zero for a pair without a line."""
     combine = cast(Combine, options.combine or ("sum" if is_amount else "mean"))
-    if options.absent is not None:
-        return Valued(column.name, combine, options.absent == "zero")
+    if options.absent is not None or _is_mix(options):
+        return Valued(column, combine, options.absent != "unknown")
     # A stray zero among many entries does not show that zeros are written out.
-    writes_zeros = sum(lines.map(_count_zeros, columns=[column.name])) > 0.01 * lines.height
-    return Valued(column.name, combine, combine == "sum" and not writes_zeros)
+    writes_zeros = sum(lines.map(_count_zeros, columns=[column])) > 0.01 * lines.height
+    return Valued(column, combine, combine == "sum" and not writes_zeros)
 
 
 def _floats(column: pl.Series) -> Floats:
@@ -208,7 +219,9 @@ def _check_size(columns: int, rows: int) -> None:
         )
 
 
-def _spread(keyed: RowSubset, table: Table, pivot: Pivot, headers: dict[str, str]) -> Table:
+def _spread(
+    keyed: RowSubset, table: Table, pivot: Pivot, headers: dict[str, str], reasons: dict[str, str]
+) -> Table:
     """The wide table. `headers` has the table's own name for each column that `pivot` reads."""
     dataset, sources = keyed.dataset, set(headers.values())
     values = [each.column for each in pivot.values if each.column]
@@ -249,6 +262,7 @@ def _spread(keyed: RowSubset, table: Table, pivot: Pivot, headers: dict[str, str
         | dict.fromkeys(wide.columns, CellFormat("number")),
         notes=[*table.notes, *_notes(pivot, lines, shape, dropped)],
         caveats=caveats,
+        decisions=[*table.decisions, *_decisions(pivot, lines, reasons)],
         declared=dict.fromkeys(pivot.rows, "row")
         | {
             name: "weight" if table.declared.get(name) == "weight" else "carried"
@@ -312,6 +326,23 @@ def _item_kinds(wide: pl.DataFrame, caveats: list[str]) -> dict[str, str]:
                 "lines with --lines."
             )
     return {name: "item" if name in known or not enough else "rare item" for name in wide.columns}
+
+
+def _decisions(pivot: Pivot, lines: Ints, reasons: dict[str, str]) -> Iterator[Decision]:
+    """How each column's repeats and absent pairs were treated, where there are any."""
+    for each in pivot.values:
+        choices = {}
+        if each.column in reasons and (lines > 1).any():
+            other = "mean" if each.combine == "sum" else "sum"
+            choices[f"repeats were {_COMBINED[each.combine]}"] = f"--combine {other}"
+        if each.column in reasons and (lines == 0).any():
+            taken, other = ("zero", "unknown") if each.absent_is_zero else ("unknown", "zero")
+            choices[f"a pair without a line is {taken}"] = f"--absent {other}"
+        if choices:
+            text = (
+                f"In {quoted(each.column)}, {' and '.join(choices)}: {reasons[str(each.column)]}."
+            )
+            yield Decision(text, " ".join(choices.values()))
 
 
 def _notes(pivot: Pivot, lines: Ints, shape: tuple[int, int], dropped: list[str]) -> list[str]:

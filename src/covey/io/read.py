@@ -20,6 +20,7 @@ from covey.table.messages import all_quoted
 from covey.table.parse import apply_formats
 from covey.table.parse_failures import report_parse_failures
 from covey.table.read_options import ReadOptions
+from covey.table.reshape import has_packed_key, lists_as_rows, transposed, with_key_parts
 from covey.table.table import Cells, Pivot, Table
 
 
@@ -33,10 +34,15 @@ def read_table(
 
     `source` is a path, a glob, a folder, a list of those, "-" for standard input, an open file, a
     database URL, an array or a data frame. Columns named in `formats` are read as they say.
-    A model's `pivot` says which columns are keys.
+    A model's `pivot` says which columns are keys. A source that has the columns of `formats` as
+    its rows is transposed.
     """
     options = options or ReadOptions()
     cells = read_cells(source, options)
+    if options.transpose or (formats and pivot is None and lists_as_rows(cells, formats)):
+        cells = transposed(cells)
+    elif has_packed_key(cells.frame):
+        cells = with_key_parts(cells)
     table = type_cells(cells, with_saved_keys(options, pivot, cells.frame.columns), formats or {})
     report_parse_failures(table)
     return table

@@ -29,8 +29,9 @@ from covey.table.cell_format import CellFormat
 from covey.table.column_names import matched_headers
 from covey.table.messages import all_quoted, quoted
 from covey.table.read_options import ReadOptions
+from covey.table.reshape import lists_as_rows
 from covey.table.saved_formats import FittedFormat
-from covey.table.table import Pivot, Table
+from covey.table.table import Cells, Pivot, Table
 from covey.validation import Verdict
 
 MOST_FEATURES = 1_000_000
@@ -257,6 +258,11 @@ class Model:
         """Raise `CoveyError` if the table lacks a column that formed the clusters."""
         needed, found = [*self.columns, *self.preprocessor.adjusters], self._headers(table.data)
         if absent := [name for name in needed if name not in found]:
+            if not self.pivot and lists_as_rows(Cells(table.original), needed):
+                raise CoveyError(
+                    f"{table.name} has the model's columns as its rows. Add --transpose, which "
+                    "needs the whole table in memory."
+                )
             absent = self.pivot.items if self.pivot and not table.pivot else absent
             raise CoveyError(
                 f"{table.name} lacks {all_quoted(absent)}, which the model needs. "

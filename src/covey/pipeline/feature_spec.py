@@ -12,11 +12,13 @@ from covey.pipeline.options import Options
 from covey.preprocessing.composition import By
 from covey.preprocessing.fitting import FeatureSpec
 from covey.table.column_names import named_outright, select_columns
+from covey.table.detectors.mix_parts import find_non_parts
 from covey.table.hints import words_of
-from covey.table.messages import quoted
-from covey.table.roles.kinds import Role
+from covey.table.long_format import SHAPE_ROWS, require_one_unit
+from covey.table.messages import all_quoted, option_text, quoted
+from covey.table.roles.kinds import Role, sample_rows
 from covey.table.roles.uses import Roles
-from covey.table.table import Table
+from covey.table.table import Decision, Table
 
 _FEWEST_PARTS = {"mix": 2, "trend": 3}
 _ROWS_CHECKED = 2000
@@ -46,9 +48,12 @@ def choose_features(
         name: Role(kind, "describe", "named by --adjust-for") for name, kind in kinds.items()
     }
     roles = replace(roles, columns=columns)
+    require_one_unit(table, roles, lambda: rows.take(np.arange(min(rows.height, SHAPE_ROWS))))
     shapes: list[tuple[By, list[str]]] = [("embedding", embedding)] if embedding else []
     if options.by != "amount":
         by: By = "mix" if options.by == "mix" else "trend"
+        if table.pivot is None and not options.use:
+            roles = _without_facts(table, roles, options, embedding)
         series = _series(table, roles, by, options, embedding)
         shapes += [(by, names) for names in series]
         parts = [name for names in series for name in names]
@@ -69,16 +74,9 @@ def _series(
     table: Table, roles: Roles, by: By, options: Options, taken: list[str]
 ) -> list[list[str]]:
     """The runs of columns that each make one mix or one trend."""
-    # Neighbouring periods, or two items, can be so alike that one passes for a copy.
-    kinds = ("quantity", "ordered", *["copy"] * (by == "trend" or table.pivot is not None))
-    numeric = [
-        name
-        for name, role in roles.columns.items()
-        if table.data[name].dtype.is_numeric() and name not in taken and role.kind in kinds
-        if role.use == "cluster" or role.kind == "copy"
-    ]
+    numeric = _numeric(table, roles, by, taken)
     if (pivot := table.pivot) is None:
-        runs = [numeric if options.use else _parts(table.data[numeric], by)]
+        runs = [numeric]
     elif by == "mix":
         places = range(len(pivot.values))
         runs = [[name for name in numeric if pivot.columns.get(name) == at] for at in places]
@@ -93,27 +91,64 @@ def _series(
     return runs
 
 
-def _parts(frame: pl.DataFrame, by: By) -> list[str]:
-    """Of a wide table's numbers, those that are no total and no fact about the entity itself."""
-    dated = [name for name in frame.columns if _PERIOD.search(words_of(name))]
-    if by == "trend" and len(dated) > frame.width / 2:
-        return dated
-    parts = [name for name in frame.columns if not _NO_PART.search(words_of(name))]
-    values = frame[parts].head(_ROWS_CHECKED).fill_null(0).to_numpy().astype(float)
-    is_total = np.isclose(2 * values, values.sum(axis=1, keepdims=True), rtol=0.01).all(axis=0)
-    return [name for name, total in zip(parts, is_total, strict=True) if not total]
+def _numeric(table: Table, roles: Roles, by: str, taken: list[str]) -> list[str]:
+    """The columns that could be parts of a mix or a trend."""
+    # Neighbouring periods, or two items, can be so alike that one passes for a copy.
+    kinds = ("quantity", "ordered", *["copy"] * (by == "trend" or table.pivot is not None))
+    return [
+        name
+        for name, role in roles.columns.items()
+        if table.data[name].dtype.is_numeric() and name not in taken and role.kind in kinds
+        if role.use == "cluster" or role.kind == "copy"
+    ]
+
+
+def _without_facts(table: Table, roles: Roles, options: Options, taken: list[str]) -> Roles:
+    """Roles in which a wide table's totals, and facts about the entity itself, only describe."""
+    frame = sample_rows(table.data[_numeric(table, roles, options.by, taken)], _ROWS_CHECKED)
+    insisted = select_columns(options.quantity, list(roles.columns), "--quantity")
+    facts = {n: why for n, why in _facts(frame, options.by).items() if n not in insisted}
+    columns = {n: Role("quantity", "describe", f"is no part of the {options.by}") for n in facts}
+    decisions = [
+        Decision(
+            f"Left out of the {options.by}: {all_quoted(names, 3)}. "
+            f"{'Each' if names[1:] else 'It'} {reason}.",
+            option_text("--quantity", names),
+            tuple(names),
+        )
+        for reason in dict.fromkeys(facts.values())
+        for names in [[name for name in facts if facts[name] == reason]]
+    ]
+    return replace(roles, columns=roles.columns | columns, decisions=[*roles.decisions, *decisions])
+
+
+def _facts(frame: pl.DataFrame, by: str) -> dict[str, str]:
+    """The columns that are no part of the mix or the trend, each with the reason."""
+    undated = [name for name in frame.columns if not _PERIOD.search(words_of(name))]
+    if by == "trend" and len(undated) < frame.width / 2:
+        return dict.fromkeys(undated, "names no period")
+    named = [name for name in frame.columns if _NO_PART.search(words_of(name))]
+    return dict.fromkeys(named, "is named like a total or a fact about the row") | find_non_parts(
+        frame.drop(named)
+    )
 
 
 def _only(roles: Roles, compared: set[str], options: Options) -> Roles:
     """Roles in which only `compared` and the columns that --use names form the clusters."""
     insisted = named_outright(options.use, list(roles.columns))
-    columns = dict(roles.columns)
+    columns, others = dict(roles.columns), []
     for name, role in roles.columns.items():
         if name in compared and role.kind != "text":
             columns[name] = Role("quantity", "cluster", f"is part of the {options.by}")
         elif role.use == "cluster" and name not in compared | insisted:
             columns[name] = Role(role.kind, "describe", f"is no part of the {options.by}")
-    return replace(roles, columns=columns)
+            others.append(name)
+    if not others:
+        return replace(roles, columns=columns)
+    parts = [name for name in columns if name in compared | insisted]
+    text = f"Only the {options.by} formed the groups, and not {all_quoted(others, 3)}."
+    decision = Decision(text, option_text("--use", [*parts, *others]), tuple(others))
+    return replace(roles, columns=columns, decisions=[*roles.decisions, decision])
 
 
 def _with_a_shape(rows: RowSubset, by: By, parts: list[str]) -> RowSubset:

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from covey.explain.short_names import shorten_long
 from covey.explain.wording import clip, cluster_word, listing, percent, printable
+from covey.table.detectors.layout import OPENING
 
 MAX_CLUSTERS = 20
 MAX_CAVEATS = 3
@@ -23,6 +24,10 @@ def print_summary(summary: dict[str, Any], console: Console | None = None) -> No
         console.print(_plain(text, style), soft_wrap=True)
 
     word, clusters = cluster_word(summary["verdict"]), summary["clusters"]
+    caveats = [each for each in summary["caveats"] if not each.startswith(OPENING)]
+    for advice in (each for each in summary["caveats"] if each not in caveats):
+        say(advice, "bold yellow")
+        console.line()
     say(summary["headline"], VERDICT_STYLES[summary["verdict"]])
     say(f"Verdict: {summary['verdict']}. {summary['verdict_reason']}")
     console.line()
@@ -46,10 +51,10 @@ def print_summary(summary: dict[str, Any], console: Console | None = None) -> No
         say(f"Decided: {each['decision']} To undo: {clip(each['undo'], 200)}", "cyan")
     if more := summary["decisions"][MAX_DECISIONS:]:
         say(f"The report lists {len(more)} more.", "cyan")
-    for caveat in summary["caveats"][:MAX_CAVEATS]:
+    for caveat in caveats[:MAX_CAVEATS]:
         say(f"Caveat: {caveat}", "yellow")
-    if len(summary["caveats"]) > MAX_CAVEATS:
-        say(f"The report has {len(summary['caveats']) - MAX_CAVEATS} more.", "yellow")
+    if len(caveats) > MAX_CAVEATS:
+        say(f"The report has {len(caveats) - MAX_CAVEATS} more.", "yellow")
 
 
 def _cluster_table(clusters: list[dict[str, Any]], word: str) -> Table:

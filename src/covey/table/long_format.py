@@ -1,94 +1,63 @@
-"""Detect long-format and panel tables, and suggest the command that suits them."""
+"""Recognise a table that is not one row for each thing, and give the command that suits it."""
 
-import shlex
 from collections.abc import Callable
-from itertools import combinations
 
 import polars as pl
 
-from covey.table import hints
-from covey.table.messages import all_quoted, quoted
+from covey.errors import CoveyError
+from covey.table.detectors.distance_matrix import find_distance_matrix
+from covey.table.detectors.layout import OPENING, Layout
+from covey.table.detectors.long_table import find_long_table
+from covey.table.detectors.purchase_log import find_purchase_log
+from covey.table.detectors.samples_in_columns import find_samples_in_columns
+from covey.table.detectors.stacked_series import find_stacked_series
+from covey.table.detectors.units import find_unit_key
+from covey.table.messages import option_text, quoted
+from covey.table.reshape import is_transposed
 from covey.table.roles.uses import Roles
 from covey.table.table import Table
 
 SHAPE_ROWS = 20_000
 """How many of the first rows show a table's shape."""
-_MOST_KEYS = 8
-_FEWEST_ENTITIES = 8
-_MOST_VALUES = 3
-_NEARLY_ALL = 0.98
-# Keys that tell the rows apart by chance leave nearly all of their combinations unused.
-_FILLED = 0.3
+
+FirstRows = Callable[[], pl.DataFrame]
 
 
-def shape_advice(table: Table, roles: Roles, first_rows: Callable[[], pl.DataFrame]) -> str | None:
-    """A caveat with the right command, if the table looks long or is a panel."""
+def shape_advice(table: Table, roles: Roles, first_rows: FirstRows) -> str | None:
+    """A caveat with the right command, if the table is not one row for each thing."""
     if table.pivot is not None:
         return None
-    keys = [
-        name
-        for name, role in roles.columns.items()
-        if role.kind in ("category", "identifier", "name", "date")
-        or (role.kind in ("ordered", "quantity") and hints.tells_time(table.data[name]))
-        or (role.kind in ("ordered", "quantity") and hints.suggests_serial(name))
-    ][:_MOST_KEYS]
-    values = [
-        name
-        for name, role in roles.columns.items()
-        if role.kind in ("quantity", "ordered") and name not in keys
-    ]
-    if len(keys) < 2 or not values:
-        return None
-    source = str(table.paths[0]) if len(table.paths) == 1 else table.name
-    return _advice(first_rows()[keys], values, source)
+    layout = Layout(table, roles.columns, first_rows)
+    advice = find_distance_matrix(layout) or find_stacked_series(layout)
+    if advice is None and not is_transposed(table):
+        advice = find_samples_in_columns(layout)
+    advice = advice or find_long_table(layout) or find_purchase_log(layout)
+    if advice is not None and is_transposed(table):
+        advice = advice._replace(options=["--transpose", *advice.options])
+    return advice.message(table) if advice else None
 
 
-def _advice(frame: pl.DataFrame, values: list[str], source: str) -> str | None:
-    levels = {column.name: column.n_unique() for column in frame}
-    keys = [name for name, count in levels.items() if 1 < count <= len(frame) / 2]
-    times = [name for name in keys if hints.tells_time(frame[name])]
-    others = [name for name in keys if name not in times]
-    entities = [name for name in others if levels[name] >= _FEWEST_ENTITIES]
-    entities.sort(key=lambda name: (not hints.suggests_entity(name), -levels[name]))
-    for entity in entities[:2]:
-        for time in times:
-            if _is_grid(frame, [entity], [time]):
-                track = ["covey", "track", source, "--id", entity, "--time", time]
-                return (
-                    f"This is a panel: each {quoted(entity)} has a row for each {quoted(time)}, so "
-                    f"it is counted many times. To follow it through time: {shlex.join(track)}"
-                )
-        if len(values) <= _MOST_VALUES and (items := _items(frame, entity, others, times, levels)):
-            pivot = ["--rows", entity, "--items", ",".join(items), "--values", values[0]]
-            return (
-                f"This table looks long: each {quoted(entity)} has lines for several "
-                f"{all_quoted(items)}, and lines are what is grouped. To group each "
-                f"{quoted(entity)}: {shlex.join(['covey', 'cluster', source, *pivot])}"
-            )
-    return None
+def shape_first(caveats: list[str]) -> list[str]:
+    """The caveats, with any advice on the table's shape before the others."""
+    return sorted(caveats, key=lambda caveat: not caveat.startswith(OPENING))
 
 
-def _items(
-    frame: pl.DataFrame, entity: str, others: list[str], times: list[str], levels: dict[str, int]
-) -> list[str]:
-    """The fewest columns that say what each of an entity's lines is about."""
-    varying = [name for name in others if _distinct(frame, [entity, name]) > 1.1 * levels[entity]]
-    varying.sort(key=lambda name: -levels[name])
-    for size in range(1, 4):
-        for items in map(list, combinations(varying, size)):
-            if any(_is_grid(frame, [entity], [*items, *time]) for time in [[], *zip(times)]):
-                return [*items, *(n for n in varying if hints.suggests_unit(n) and n not in items)]
-    # Diaries and receipts repeat their pairs, so there only the names can tell.
-    named = [name for name in varying if hints.suggests_item(name)]
-    return named[:1] if hints.suggests_entity(entity) else []
+def require_one_unit(table: Table, roles: Roles, first_rows: FirstRows) -> None:
+    """Refuse a table whose shape puts several units into one column.
 
-
-def _is_grid(frame: pl.DataFrame, one: list[str], other: list[str]) -> bool:
-    """Whether the two sets of keys cross: most pairs occur, and hardly any twice."""
-    if _distinct(frame, [*one, *other]) < _NEARLY_ALL * len(frame):
-        return False
-    return len(frame) >= _FILLED * _distinct(frame, one) * _distinct(frame, other)
-
-
-def _distinct(frame: pl.DataFrame, columns: list[str]) -> int:
-    return frame[list(dict.fromkeys(columns))].hash_rows().n_unique()
+    An option that names the column of units shows that the user knows of them.
+    """
+    if table.pivot is not None or not any(each.startswith(OPENING) for each in roles.caveats):
+        return
+    layout = Layout(table, roles.columns, first_rows)
+    advice = find_stacked_series(layout) or find_long_table(layout)
+    if advice is None or advice.entity is None:
+        return
+    unit = find_unit_key(layout, advice.entity)
+    if unit is None or roles.columns[unit].reason.startswith("named by --"):
+        return
+    raise CoveyError(
+        f"The rows of {table.name} are in different units, according to {quoted(unit)}, and cannot "
+        f"be compared. ({option_text('--describe', [unit])} compares them regardless.) "
+        f"{advice.message(table)}"
+    )
