@@ -88,6 +88,24 @@ def cloud_and_flag(rng: Rng, n: int, d: int) -> np.ndarray:
     return np.column_stack([latent(rng, n, d - 1), rng.random(n) < rng.uniform(0.15, 0.5)])
 
 
+def rounded(rng: Rng, n: int, d: int) -> np.ndarray:
+    """Up to three columns of whole numbers: plain, capped, or heaped on multiples of 5 or 10."""
+    values = latent(rng, n, rng.integers(1, min(d, 3) + 1))
+    values = 20 * np.exp(values / 2) if rng.random() < 0.3 else 50 + values * rng.uniform(2, 15)
+    step = rng.choice([5, 10])
+    return [
+        values,
+        np.minimum(values, np.quantile(values, rng.uniform(0.85, 0.98), axis=0)),
+        np.where(rng.random(values.shape) < 0.3, np.round(values / step) * step, values),
+    ][rng.integers(3)].round()
+
+
+def copied(rng: Rng, n: int, d: int) -> np.ndarray:
+    """Gaussian rows with two decimals, each about ten times."""
+    rows = latent(rng, max(n // 10, 20), d).round(2)
+    return np.repeat(rows, rng.integers(1, 20, len(rows)) if rng.random() < 0.5 else 10, axis=0)
+
+
 FAMILIES: dict[str, Callable[[Rng, int, int], np.ndarray]] = {
     "correlated Gaussian": gaussian,
     "uniform": uniform,
@@ -99,6 +117,8 @@ FAMILIES: dict[str, Callable[[Rng, int, int], np.ndarray]] = {
     "shares": shares,
     "independent categories": categories,
     "cloud and a yes/no column": cloud_and_flag,
+    "whole numbers": rounded,
+    "copied rows": copied,
 }
 ROWS = [50, 100, 200, 500, 1000, 3000, 10_000, 50_000]
 COLUMNS = [2, 3, 5, 10, 20, 50]
@@ -108,4 +128,5 @@ def cloud(family: str, trial: int) -> pl.DataFrame:
     """The family's table for this trial. Each 48 trials cover every size once."""
     n, d = ROWS[trial % len(ROWS)], COLUMNS[(trial + trial // 24) % len(COLUMNS)]
     rng = np.random.default_rng([list(FAMILIES).index(family), trial])
-    return pl.DataFrame(FAMILIES[family](rng, n, d), [f"x{j}" for j in range(d)], orient="row")
+    values = FAMILIES[family](rng, n, d)
+    return pl.DataFrame(values, [f"x{j}" for j in range(values.shape[1])], orient="row")

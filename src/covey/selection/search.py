@@ -3,12 +3,14 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from covey import progress
 from covey.algorithms.base import NearestCentre, Predictor
+from covey.algorithms.duplicates import Originals, find_originals
 from covey.algorithms.lloyd import lloyd
 from covey.algorithms.pca import Projected
 from covey.algorithms.sampling import covering_sample
@@ -16,10 +18,12 @@ from covey.arrays import Bools, Floats, Ints
 from covey.engines.rows import Rows
 from covey.errors import CoveyError
 from covey.features import Feature
-from covey.selection.base import SearchInput, SearchResult
+from covey.selection.base import Alternative, SearchInput, SearchResult
 from covey.selection.registry import METHODS
 
 SEARCH_ROWS = 20_000
+# A second search is worth its time if, without the copies, no more than this share of rows is left.
+_HIDDEN = 0.8
 
 
 def draw_search_sample(
@@ -54,8 +58,8 @@ def draw_search_sample(
 
 
 def run_search(rows: Rows, data: SearchInput, method: str, **options: Any) -> SearchResult:
-    """Run a method's search. Centres that k-means found on a sample are refined on all rows."""
-    result = METHODS[method].load_search()(data, **options)
+    """Run a method's search, without copies. Centres found on a sample are refined on all rows."""
+    result = _search_originals(partial(METHODS[method].load_search(), **options), data)
     if rows.n_rows > SEARCH_ROWS and result.method == "kmeans":
         progress.advance("Refining on all rows")
         predictor = _refined(rows, result.predictor)
@@ -63,6 +67,69 @@ def run_search(rows: Rows, data: SearchInput, method: str, **options: Any) -> Se
         if len(np.unique(labels)) == predictor.k:
             return replace(result, predictor=predictor, labels=labels)
     return result
+
+
+def originals_of(data: SearchInput, used: Ints | slice = slice(None)) -> Originals:
+    """The rows that are no copies of others in the `used` features."""
+    indicators = np.array([feature.kind == "category" for feature in data.features])
+    missing = None if data.missing is None else data.missing[:, used]
+    return find_originals(data.points[:, used], missing, indicators[used])
+
+
+def take_rows(data: SearchInput, rows: Ints) -> SearchInput:
+    """The input with only these rows."""
+    weights, missing = (None if x is None else x[rows] for x in (data.weights, data.missing))
+    indices = data.row_indices[rows] if len(data.row_indices) else data.row_indices
+    return replace(
+        data, points=data.points[rows], weights=weights, missing=missing, row_indices=indices
+    )
+
+
+def _search_originals(
+    search: Callable[[SearchInput], SearchResult], data: SearchInput
+) -> SearchResult:
+    """Search the rows less their copies, and again if the columns left out were hiding more."""
+    originals = originals_of(data)
+    result = search(_without_copies(data, originals))
+    if result.left_out:
+        used = result.used_features(data)
+        fewer = originals_of(data, np.flatnonzero(used))
+        if len(fewer.rows) <= len(originals.rows) * _HIDDEN:
+            again = search(_without_copies(replace(data, points=data.points * used), fewer))
+            return _with_copies(replace(again, left_out=again.left_out | result.left_out), fewer)
+    return _with_copies(result, originals)
+
+
+def _without_copies(data: SearchInput, originals: Originals) -> SearchInput:
+    """Each original once, at the mean weight of its copies, or their sum under a size limit."""
+    rows, inverse = originals
+    if len(rows) == len(inverse):
+        return data
+    weights = np.bincount(inverse, data.weights) / (1 if data.min_share else np.bincount(inverse))
+    even = weights.min() == weights.max()
+    return replace(take_rows(data, rows), weights=None if even else weights / weights.mean())
+
+
+def _with_copies(result: SearchResult, originals: Originals) -> SearchResult:
+    """The result with each copy in its original's cluster."""
+    rows, inverse = originals
+    if len(rows) == len(inverse):
+        return result
+
+    def extended(alternatives: list[Alternative]) -> list[Alternative]:
+        return [replace(each, labels=each.labels[inverse]) for each in alternatives]
+
+    note = (
+        f"Of the {len(inverse):,} rows searched, {len(inverse) - len(rows):,} are copies of others "
+        "in the columns compared. They are in the groups, but are no evidence for them."
+    )
+    return replace(
+        result,
+        labels=result.labels[inverse],
+        partitions_by_k=extended(result.partitions_by_k),
+        runners_up=extended(result.runners_up),
+        notes=[note, *result.notes],
+    )
 
 
 def _refined(rows: Rows, predictor: Predictor) -> Predictor:

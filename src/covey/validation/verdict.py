@@ -20,13 +20,14 @@ from covey.selection.base import SearchInput, SearchResult
 from covey.selection.column_scores import (
     column_scores,
     feature_blocks,
-    first_duplicates,
     sample_missing,
     smooth_scores,
 )
+from covey.selection.search import originals_of, take_rows
 from covey.selection.separation import MAX_VALLEY_DEPTH, Valley, find_borders, find_valleys
 from covey.validation import Validation, Verdict
 from covey.validation.null_reference import N_REFERENCES, Excess, excess_structure
+from covey.validation.rounding import dequantise
 from covey.validation.stability import stability, suitable_refits
 
 # Evidence is a log-likelihood ratio. A border in uniform data often shows up to _CHANCE of it, and
@@ -53,7 +54,7 @@ _ELSEWHERE = (
 
 
 class _TestData(NamedTuple):
-    """The input of the tests: one score for each source column, and no duplicate rows."""
+    """The input of the tests: one score for each source column."""
 
     scores: Floats
     smooth: Floats
@@ -71,16 +72,18 @@ def validate_clusters(
 ) -> Validation:
     """The verdict on the clusters of any method, with its reason and each cluster's stability.
 
-    Given each row's entity, it rests on one row of each.
+    Copies of a row do not count. Given each row's entity, it rests on one row of each.
     """
     if result.predictor.k == 1:
         return Validation("continuum", "There is one group.", np.ones(1))
     if entities is not None:
-        data, result = _one_row_each(data, result, entities)
+        # Each entity's first row is a random one.
+        data, result = _only_rows(data, result, np.unique(entities, return_index=True)[1])
+    used = np.flatnonzero(result.used_features(data))
+    data, result = _only_rows(data, result, originals_of(data, used).rows)
     rng = np.random.default_rng(data.seed)
     weights = np.ones(len(data.points)) if data.weights is None else data.weights
     weights, labels = weights / weights.max(), result.labels.astype(np.intp)
-    used = np.flatnonzero(result.used_features(data))
     with serial_blas:
         tested = _test_data(data, used, weights, labels, rng)
         # Columns that were picked from many had more chances to show a valley.
@@ -89,15 +92,12 @@ def validate_clusters(
         return Validation(verdict, reason, stability(weights, labels, refits, data.seed))
 
 
-def _one_row_each(
-    data: SearchInput, result: SearchResult, entities: Ints
+def _only_rows(
+    data: SearchInput, result: SearchResult, rows: Ints
 ) -> tuple[SearchInput, SearchResult]:
-    """Keep each entity's first row, which is a random one, and a row of every cluster."""
-    firsts = [np.unique(each, return_index=True)[1] for each in (entities, result.labels)]
-    rows = np.union1d(*firsts)
-    weights, missing = (None if x is None else x[rows] for x in (data.weights, data.missing))
-    some = replace(data, points=data.points[rows], weights=weights, missing=missing)
-    return some, replace(result, labels=result.labels[rows])
+    """Keep these rows, and a row of every cluster."""
+    rows = np.union1d(rows, np.unique(result.labels, return_index=True)[1])
+    return take_rows(data, rows), replace(result, labels=result.labels[rows])
 
 
 def _test_data(
@@ -105,15 +105,12 @@ def _test_data(
 ) -> _TestData:
     blocks = feature_blocks([data.features[j] for j in used])
     scores = column_scores(np.take(data.points, used, axis=1), blocks)
-    # A duplicate adds weight to its row but no evidence, and must not be held out from its
-    # original.
-    weights = np.bincount(first_duplicates(scores), weights)
     rows, firsts = np.flatnonzero(weights), used[[block[0] for block in blocks]]
     scores, weights = scores[rows], weights[rows]
     missing = None if data.missing is None else data.missing[rows][:, firsts]
     ordered = np.array([len(block) == 1 for block in blocks])
-    smooth = smooth_scores(scores, missing, weights, rng, ordered)
     scores = sample_missing(scores, missing, rng)
+    smooth = smooth_scores(dequantise(scores, weights, ordered, rng), None, weights, rng, ordered)
     if scores.shape[1] > _WIDEST:
         scores = smooth = principal_components(smooth, weights, _COMPONENTS)[0].apply(smooth)
     return _TestData(scores, smooth, weights, np.unique(clusters[rows], return_inverse=True)[1])
