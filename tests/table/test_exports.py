@@ -129,7 +129,14 @@ def test_a_dash_is_zero_if_the_legend_says_so(legend):
 
 
 @pytest.mark.parametrize(
-    "legend", ["", "- not available; 0 zero", "- not zero but secret", "Source: Farms - net zero"]
+    "legend",
+    [
+        "",
+        "- not available; 0 zero",
+        "- not zero but secret",
+        "- Values below zero were removed",
+        "Source: Farms - net zero",
+    ],
 )
 def test_any_other_dash_is_missing_with_a_warning(legend):
     table = read(f"{farms()}\n{legend}\n")

@@ -16,10 +16,16 @@ _ZERO = (
     r"zero|zéro|cero|nil|nul|noll|nolla|nula|nihil|none|néant|genau null|nichts vorhanden"
     r"|(?:ноль|нуль)|явление отсутствует|zjawisko nie wystąpiło|0(?![.,]?\d)"
 )
+_LINK = (
+    "means?|indicates?|denotes?|represents?|stands for|is|equals?|to|a|of|or|absolute|magnitude"
+    "|real|true|exactly|rounded|value|quantity|amount|bedeutet|wert|signifie|valeur|résultat"
+    "|rigoureusement|significa|valor|dat[oa]|dado|numérico|igual"
+)
+"""The words that may stand between a sign and its meaning. "Below" and "not" may not."""
 # The dash opens an entry of the legend, or is quoted. Between two words, it is punctuation.
 _LEGEND = re.compile(
     rf"(?im)(?:(?:^|[:;,.] |\bdash )[-–—−](?![-\d])|[\"'“„«(\[] ?[-–—−] ?[\"'”“»)\]])"
-    rf"[\s=:]*(?:(?!not?\b)[^\W\d]+,? ){{0,4}}\(?(?:{_ZERO})\b"
+    rf"[\s=:]*(?:(?:{_LINK})[,:]? ){{0,5}}\(?(?:{_ZERO})\b"
 )
 
 

@@ -100,7 +100,7 @@ _FAMILIES: tuple[dict[float, str], ...] = (
     {-1: "weak", 0: "moderate", 1: "strong"},
     {-1: "false", 1: "true"},
     *(
-        dict(enumerate(steps.split(), 1))
+        {at + 1.0: step for at, step in enumerate(steps.split())}
         for steps in (
             "never rarely yearly quarterly monthly fortnightly weekly daily",
             "xs s m l xl xxl",

@@ -56,4 +56,4 @@ def _is_shifted(frame: pl.DataFrame, is_long: pl.Series, named: int) -> bool:
 
 
 def _share(column: pl.Series, pattern: str) -> float:
-    return column.str.contains(pattern).sum() / max(1, column.count())
+    return int(column.str.contains(pattern).sum()) / max(1, column.count())

@@ -64,7 +64,7 @@ def _asked(codes: list[str], labels: list[str]) -> list[int]:
     asked = [j for j in coded if _SENTENCE.search(labels[j])]
     questions = {labels[j] for j in asked}
     stems = Counter(re.split(r"\d", codes[j])[0] for j in asked)
-    is_series = len(questions) > 2 and max(stems.values()) > 1
+    is_series = len(questions) > 1 and max(stems.values()) > 1
     return asked if is_series or any(re.search("[?？]", each) for each in questions) else []
 
 
