@@ -262,3 +262,13 @@ def test_circular_and_multi_select_columns_equal_predict(database, method):
     new[0, "at"], new[1, "at"], new[2, "day"], new[3, "day"] = "late", "23:59:10", " SONNTAG", "Feb"
     new[4, "buys"], new[5, "buys"], new[6, "bearing"] = "RICE ,tea,  green", "Apfel", -5.0
     database.assert_equals_predict(model, pl.concat([new, new.clear(1)]))
+
+
+def test_a_ring_equals_predict(database):
+    random, truth = np.random.default_rng(0), np.arange(400) % 3
+    hours = random.normal(8 * truth, 3) % 24
+    table = pl.DataFrame({"hour": hours, "size": random.normal(6 * truth)})
+    model = covey.cluster(table, k=5, method="kmeans").model
+    assert model.preprocessor.circular[0].cut is None
+    table[0, "hour"] = None
+    database.assert_equals_predict(model, table)

@@ -82,9 +82,19 @@ def test_the_cut_follows_the_groups_where_every_month_is_equally_common():
     assert round(step.cut, 1) in (2.5, 8.5)
 
 
-def test_evenly_spread_hours_make_no_groups():
+def test_groups_that_overlap_all_round_the_clock_are_not_cut():
+    truth = np.arange(ROWS) % 3
+    table = pl.DataFrame({"hour": (8 * truth + 3 * NOISE[0]) % 24, "size": 6 * truth + NOISE[1]})
+    result = covey.cluster(table, k=3)
+    assert result.model.preprocessor.circular[0].cut is None
+    assert adjusted_rand_score(truth, result.labels) > 0.9
+
+
+@pytest.mark.parametrize("swing", [0, 0.8])
+def test_evenly_spread_hours_and_a_smooth_daily_cycle_make_no_groups(swing):
     hours = np.random.default_rng(2).uniform(0, 24, ROWS)
-    result = covey.cluster(pl.DataFrame({"hour": hours, "size": NOISE[1]}))
+    size = NOISE[1] + swing * np.cos(hours * np.pi / 12)
+    result = covey.cluster(pl.DataFrame({"hour": hours, "size": size}))
     assert result.model.verdict == "continuum"
 
 

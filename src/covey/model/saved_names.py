@@ -69,7 +69,7 @@ SAVED: dict[type, Saved] = {
     ),
     NumberStep: Saved("NumberStep", "column kind centre scale bend reach levels blank"),
     CategoryStep: Saved("CategoryStep", "column levels shares pooled"),
-    CircularStep: Saved("CircularStep", "column cycle cut number"),
+    CircularStep: Saved("CircularStep", "column cycle cut numbers"),
     Cycle: Saved("Cycle", "kind start is_clock names words"),
     MultiSelectStep: Saved("MultiSelectStep", "column separator options numbers"),
     Imputer: Saved("Donors", "index slope trust"),

@@ -9,7 +9,7 @@ from covey.arrays import Floats
 from covey.errors import CoveyError
 from covey.features import FeatureKind, Scaling
 from covey.preprocessing.categorical import CategoryStep, fit_category
-from covey.preprocessing.circular import CUT_ROWS, fit_circular, row_affinity
+from covey.preprocessing.circular import CUT_ROWS, OtherColumns, fit_circular
 from covey.preprocessing.composition import By, RowTransform, fit_shape
 from covey.preprocessing.embeddings import fit_vectors
 from covey.preprocessing.impute import fit_imputer
@@ -78,8 +78,8 @@ def _with_circular(
     rows = slice(None, None, -(-len(frame) // CUT_ROWS))
     sample = frame[rows]
     points = others.encode(sample) if others.steps else np.empty((len(sample), 0))
-    affinity = row_affinity(points, weights[rows])
-    fitted = {n: fit_circular(frame[n], kinds[n], weights, scaling, rows, affinity) for n in kinds}
+    beside = OtherColumns.of(rows, points, weights[rows])
+    fitted = {n: fit_circular(frame[n], kinds[n], weights, scaling, beside) for n in kinds}
     return replace(
         others,
         circular=[step for step in fitted.values() if not isinstance(step, str)],

@@ -125,7 +125,7 @@ def cycle_of(cells: pl.Series, kind: str) -> Cycle:
 
 
 def worded_kind(cells: pl.Series) -> str | None:
-    """The kind of circular scale that a column of text spells out, if it does."""
+    """The kind of circular scale that a column of text spells over half a turn of, if any."""
     if _are_clock_times(cells.drop_nulls()):
         return "time of day"
     if cells.n_unique() > _MOST_WORDS:
@@ -135,9 +135,14 @@ def worded_kind(cells: pl.Series) -> str | None:
         for known, cycle in _worded_cycles(spellings, kind) if len(spellings) >= fewest else ():
             found = {cycle.words[word] for word in spellings if word in cycle.words}
             # A compass has no point for a calm, which is then a missing direction.
-            if len(found) >= fewest and len(spellings) - known <= (kind == "angle"):
+            is_spelt = len(found) >= fewest and len(spellings) - known <= (kind == "angle")
+            if is_spelt and _widest_gap(sorted(found), cycle.period) < cycle.period / 2:
                 return kind
     return None
+
+
+def _widest_gap(positions: list[float], period: float) -> float:
+    return float(np.diff(positions, append=positions[0] + period).max())
 
 
 def _spellings(cells: pl.Series) -> list[str]:

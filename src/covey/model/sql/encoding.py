@@ -1,5 +1,6 @@
 """`Preprocessor.encode` as SQL, applied to a row of the table called `source`."""
 
+import math
 import re
 import unicodedata
 from collections import defaultdict
@@ -65,7 +66,7 @@ def _is_blank(words: str, format: CellFormat) -> str:
 def _position(step: CircularStep, format: CellFormat) -> str:
     """SQL for a cell's position on its circle."""
     if not (step.cycle.is_clock or step.cycle.words):
-        return cell(step.number, format)
+        return cell(step.numbers[0], format)
     words = _trimmed(f"source.{name(step.column)}")
     if step.cycle.is_clock:
         value = _hours(f"LOWER({words})")
@@ -94,11 +95,15 @@ def _hours(clock: str) -> str:
     return case(branches)
 
 
-def _unrolled(step: CircularStep, position: str) -> str:
+def _coordinates(step: CircularStep, position: str) -> list[str]:
+    """SQL for a position as counted on from the cut or, without one, for its cosine and sine."""
     position, period = f"CAST({position} AS FLOAT8)", number(step.cycle.period)
+    if step.cut is None:
+        angle = f"{position} * {number(math.tau / step.cycle.period)}"
+        return [f"COS({angle})", f"SIN({angle})"]
     turns = f"FLOOR(({position} - {number(step.cut)}) / {period})"
     # The FLOOR that SQLAlchemy gives SQLite fails on NULL.
-    return case([(f"{position} IS NOT NULL", f"{position} - {period} * {turns}")])
+    return [case([(f"{position} IS NOT NULL", f"{position} - {period} * {turns}")])]
 
 
 def _ticks(step: MultiSelectStep, format: CellFormat) -> list[str]:
@@ -187,8 +192,10 @@ def feature_layers(preprocessor: Preprocessor, formats: dict[str, CellFormat]) -
     steps, cells = zip(*_cells(preprocessor, formats), strict=True)
     values = refer(0, len(cells))
     filled = case((f"{value} IS NOT NULL", "1") for value in values)
-    for at, circular in enumerate(preprocessor.circular, len(preprocessor.numbers)):
-        values[at] = _unrolled(circular, values[at])
+    at = len(preprocessor.numbers)
+    for circular in preprocessor.circular:
+        values[at : at + len(circular.numbers)] = _coordinates(circular, values[at])
+        at += len(circular.numbers)
     scaled = [
         feature
         for step, value in zip(steps, values, strict=True)
@@ -207,7 +214,9 @@ def _cells(preprocessor: Preprocessor, formats: dict[str, CellFormat]) -> list[t
     """SQL for each value that is read from a row, with the step that scales it, in order."""
     read_as = defaultdict(lambda: _ANY_NUMBER, formats)
     cells: list[tuple[Step, str]] = [(s, cell(s, read_as[s.column])) for s in preprocessor.numbers]
-    cells += [(s.number, _position(s, read_as[s.column])) for s in preprocessor.circular]
+    cells += [
+        (n, _position(s, read_as[s.column])) for s in preprocessor.circular for n in s.numbers
+    ]
     for step in preprocessor.multi_select:
         cells += zip(step.numbers, _ticks(step, read_as[step.column]), strict=True)
     return cells + [(s, cell(s, read_as[s.column])) for s in preprocessor.categories]

@@ -67,7 +67,8 @@ def _is_trait(times: pl.Series, has_dates: bool) -> bool:
     Beside a date, or in rising order, they only say when each row was recorded.
     """
     hours = cycle_of(times, "time of day").positions(times.drop_nulls())
-    return not has_dates and len(hours) > len(times) / 5 and np.mean(np.diff(hours) < 0) > 0.1
+    falls = int((np.diff(hours) < 0).sum())
+    return not has_dates and len(hours) > len(times) / 5 and falls > len(hours) / 10
 
 
 def _numeric_kind(cells: pl.Series) -> str | None:

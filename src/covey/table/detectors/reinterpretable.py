@@ -19,7 +19,7 @@ def reinterpretable(columns: Columns) -> dict[str, str]:
     def selected(option: str) -> set[str]:
         given = getattr(columns.options, option, None)
         if option in ("id", "weight"):
-            return {given} & set(names)
+            return {name for name in names if name == given}
         return set(select_columns(given, names, "--" + option.replace("_", "-")))
 
     settled = set[str]().union(*map(selected, _SETS_THE_KIND))
