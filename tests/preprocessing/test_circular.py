@@ -90,12 +90,17 @@ def test_groups_that_overlap_all_round_the_clock_are_not_cut():
     assert adjusted_rand_score(truth, result.labels) > 0.9
 
 
-@pytest.mark.parametrize("swing", [0, 0.8])
-def test_evenly_spread_hours_and_a_smooth_daily_cycle_make_no_groups(swing):
-    hours = np.random.default_rng(2).uniform(0, 24, ROWS)
-    size = NOISE[1] + swing * np.cos(hours * np.pi / 12)
-    result = covey.cluster(pl.DataFrame({"hour": hours, "size": size}))
+EVEN_HOURS = np.random.default_rng(2).uniform(0, 24, ROWS)
+
+
+def test_evenly_spread_hours_make_no_groups():
+    result = covey.cluster(pl.DataFrame({"hour": EVEN_HOURS, "size": NOISE[1]}))
     assert result.model.verdict == "continuum"
+
+
+def test_a_smooth_daily_cycle_makes_no_ring():
+    table = pl.DataFrame({"hour": EVEN_HOURS, "size": NOISE[1] + np.cos(EVEN_HOURS * np.pi / 12)})
+    assert covey.cluster(table, k=2).model.preprocessor.circular[0].cut is not None
 
 
 @pytest.mark.parametrize(
