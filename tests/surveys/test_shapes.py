@@ -108,6 +108,15 @@ def test_goods_that_each_have_their_own_unit_are_clustered(draw):
     assert advice_on(pl.DataFrame(goods)) is None
 
 
+def test_pupils_listed_by_school_are_no_diary(draw):
+    pupils = {
+        "school_id": np.arange(600) // 20,
+        "language": draw.choice(list("abcde"), 600),
+        "maths": draw.normal(50, 9, 600),
+    }
+    assert advice_on(pl.DataFrame(pupils)) is None
+
+
 def test_a_purchase_log_is_grouped_by_buyer_and_the_terminal_says_so_first(draw, saved):
     buyers = draw.integers(60, size=300)
     lines = [

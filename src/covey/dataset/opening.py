@@ -80,7 +80,7 @@ def open_dataset(
 
 def choose_engine(source: Any, options: EngineOptions) -> str:
     """The engine asked for or, under `auto`, memory if the table fits there."""
-    if options.transpose:
+    if isinstance(options, ReadOptions) and options.transpose:
         return _engine_to_transpose(options)
     if options.engine != "auto":
         return options.engine

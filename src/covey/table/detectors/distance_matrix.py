@@ -1,6 +1,7 @@
 """Recognise a square table of distances or similarities between its own rows."""
 
 import numpy as np
+import polars as pl
 
 from covey.table.detectors.layout import Advice, Layout
 
@@ -15,7 +16,7 @@ def find_distance_matrix(layout: Layout) -> Advice | None:
     names = [n for n in data.columns if data[n].dtype.is_numeric() or not data[n].count()]
     if len(data) < _FEWEST_ROWS or len(names) - len(data) not in (0, 1):
         return None
-    square = data[names[-len(data) :][:_CHECKED]].head(_CHECKED).cast(float).to_numpy()
+    square = data[names[-len(data) :][:_CHECKED]].head(_CHECKED).cast(pl.Float64).to_numpy()
     off = ~np.eye(len(square), dtype=bool)
     mirrored = np.where(np.isnan(square), square.T, square)
     known, diagonal = off & ~np.isnan(mirrored), np.nan_to_num(np.diag(square))

@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from covey.table import hints
+from covey.table.detectors.amounts import judge_additivity
 from covey.table.detectors.layout import FEWEST_BUYERS, Advice, Layout, condition, names_entity
 from covey.table.detectors.long_table import pivot_advice
 from covey.table.messages import quoted
@@ -22,6 +23,9 @@ def find_purchase_log(layout: Layout) -> Advice | None:
         values = [n for n in layout.values_within(buyer, _MOST_VALUES) if n in layout.numbers]
         if values and (item := _item(layout, buyer)):
             value = min(values, key=lambda name: bool(_RATE.search(hints.words_of(name))))
+            is_amount = judge_additivity(layout.frame, [buyer], [item], value).is_amount
+            if not (is_amount or hints.suggests_item(item)):
+                continue
             advice = pivot_advice(layout, buyer, [item], value)
             tests = _line_tests(layout, item, value)
             lines = ["--lines", " and ".join(tests)] if tests else []
