@@ -98,6 +98,12 @@ def test_units_in_a_long_table_are_told_by_their_spelling_or_their_sizes(draw, s
     assert follow(str(stop.value))["rows"] == 24
 
 
+def test_large_and_small_items_in_one_unit_do_not_stop_the_run(draw):
+    lines = [(p, f"food {n}", 6**n * draw.uniform(1, 2)) for p in PLACES for n in range(6)]
+    table = pl.DataFrame(lines, ["country", "food", "eaten"], orient="row")
+    assert "This table looks long" in covey.cluster(table, **QUICK).summary()["caveats"][0]
+
+
 def test_goods_that_each_have_their_own_unit_are_clustered(draw):
     goods = {
         "name": [f"good {n}" for n in range(90)],

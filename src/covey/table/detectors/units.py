@@ -7,7 +7,7 @@ import polars as pl
 from covey.table import hints
 from covey.table.detectors.layout import Layout
 
-_WIDEST_RATIO = 300
+_WIDEST_GAP = 100
 _MOST_UNITS = 200
 _NAME = re.compile(r"(?:unit[sé]?|unidade?|unità|einheit|eenheid|uom)(?: (?:of )?measure)?")
 _UNIT = (
@@ -36,7 +36,7 @@ def find_unit_key(layout: Layout, entity: str) -> str | None:
 
 
 def _sets_scale(layout: Layout, key: str) -> bool:
-    """Whether the key's values differ in size by orders of magnitude."""
+    """Whether a wide gap divides the key's typical sizes. Items in one unit leave none."""
     value = next((name for name in layout.values[::-1] if name in layout.numbers), None)
     if value is None:
         return False
@@ -44,4 +44,4 @@ def _sets_scale(layout: Layout, key: str) -> bool:
     size = pl.col("size")
     sizes = lines.filter(size > 0).group_by("key").agg(size.median(), pl.len())
     sizes = sizes.filter(pl.col("len") >= 5)
-    return bool(sizes.select(size.max() > _WIDEST_RATIO * size.min()).item())
+    return bool(sizes.select((size.sort() / size.sort().shift()).max() > _WIDEST_GAP).item())
