@@ -8,6 +8,7 @@ import polars as pl
 
 from covey.dataset.base import RowSubset
 from covey.table.cell_format import CellFormat
+from covey.table.cycles import PERIODS
 from covey.table.detectors.bands import find_bands
 from covey.table.detectors.base import Columns, Detection, Detector
 from covey.table.detectors.circular import find_circular
@@ -20,6 +21,7 @@ from covey.table.read_options import RoleOptions
 from covey.table.roles.kinds import Role
 from covey.table.roles.uses import Roles
 from covey.table.table import Decision, Table
+from covey.table.ticked_options import MULTI_SELECT
 
 DETECTORS: tuple[Detector, ...] = (
     find_missing_codes,
@@ -48,6 +50,8 @@ def detect(
             sample, roles = assign(rows)
         changed = {name: role for each in found for name, role in each.roles.items()}
         roles = replace(roles, columns=roles.columns | changed)
+    if (label := roles.name_column) and roles.columns[label].kind in (*PERIODS, MULTI_SELECT):
+        roles = replace(roles, name_column=None)
     return rows, replace(roles, decisions=decisions), sample
 
 

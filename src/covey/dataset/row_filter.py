@@ -219,4 +219,6 @@ def _duplicates(rows: RowSubset) -> list[str]:
             return []
     repeats = np.flatnonzero(~hashes.is_first_distinct().to_numpy())
     numbers = listed(rows.dataset.row_numbers(rows.positions(repeats[:5])), total=len(repeats))
-    return [f"Some rows are duplicates of an earlier one, and each copy counts: row {numbers}."]
+    return [
+        f"Some rows are duplicates of an earlier one, and each counts in its group's size: row {numbers}."
+    ]

@@ -10,7 +10,13 @@ import numpy as np
 from covey import progress
 from covey.dataset.base import Dataset, RowSubset
 from covey.dataset.opening import open_dataset
-from covey.dataset.row_filter import has_values, select_rows, with_shape_advice
+from covey.dataset.row_filter import (
+    NO_VALUE,
+    has_values,
+    select_rows,
+    with_shape_advice,
+    with_valueless_rows,
+)
 from covey.engines.dispatch import engine_notes, using
 from covey.engines.threads import serial_blas, thread_limit
 from covey.errors import CoveyError
@@ -154,7 +160,9 @@ class Pipeline:
                 if role.use != "cluster" or name in reasons
             },
             preparation={name: preparation[name] for name in model.columns},
-            decisions=all_decisions(table, roles, found.left_out),
+            decisions=all_decisions(
+                table, with_valueless_rows(labelled.rows, roles), found.left_out
+            ),
             caveats=[
                 *clustering.caveats,
                 *roles.without_private(table.caveats),
@@ -175,7 +183,7 @@ def usable_rows(rows: RowSubset, roles: Roles) -> RowSubset:
     """The rows that have a value in some column to cluster. Too few rows or columns are refused."""
     name, columns = rows.dataset.schema_sample.name, list(roles.clustered_kinds)
     if columns:
-        rows = rows.filter(has_values, columns, reason="has no value to go by")
+        rows = rows.filter(has_values, columns, reason=NO_VALUE)
     if rows.height < 2:
         raise CoveyError(f"{name} has fewer than two rows to cluster. Give more rows.")
     if not columns:

@@ -5,6 +5,8 @@ from functools import lru_cache
 
 import polars as pl
 
+from covey.table.column_names import split_code
+
 _STEMS = "user|cust|customer|client|member|person|patient|subject|resp|case|order|item|product|hh"
 _CODE = re.compile(
     rf"^id\b|\b(?:ids?|uuid|guid|identifier|(?<!of )code|zip|zipcode|postcode|plz|fips|geoid|sku"
@@ -84,7 +86,7 @@ _PARADATA = re.compile(
 @lru_cache(maxsize=2**14)
 def words_of(name: str) -> str:
     """A name as lower-case words: "CustomerID" and "customer_id" are both "customer id"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", split_code(name)[0])
     return " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
 
 

@@ -124,6 +124,10 @@ def _number(step: Step, format: CellFormat, column: str) -> str:
     blanks = dict.fromkeys(text(word.lower()) for word in [*_NOT_NUMBERS, *format.missing])
     value = f"CAST({column} AS FLOAT8)"
     missing = [(f"LOWER(TRIM(CAST({column} AS TEXT))) IN ({', '.join(blanks)})", "NULL")]
+    if zeros := ", ".join(map(text, format.zeros)):
+        is_zero = f"TRIM(CAST({column} AS TEXT)) IN ({zeros})"
+        missing = [(f"NOT {is_zero} AND {missing[0][0]}", "NULL")]
+        value = case([(is_zero, "0")], value)
     codes = parse_numbers(pl.Series(format.missing, dtype=pl.String), format.decimal, {})
     if listed := ", ".join(map(number, codes.drop_nulls())):
         missing.append((f"{value} IN ({listed})", "NULL"))
