@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from covey.explain.wording import printable
+from covey.table.detectors.layout import OPENING
 
 _STYLES = {"cluster": "green", "describe": "cyan", "ignore": "dim"}
 _ROWS_SHOWN = 20
@@ -23,6 +24,9 @@ def print_inspection(inspection: dict[str, Any]) -> None:
     console = Console()
     columns = inspection["columns"]
     used = sum(column["use"] == "cluster" for column in columns)
+    caveats = [each for each in inspection["caveats"] if not each.startswith(OPENING)]
+    for advice in (each for each in inspection["caveats"] if each not in caveats):
+        console.print(_text(advice, "bold yellow"), soft_wrap=True, end="\n\n")
     console.print(_text(inspection["source"], "bold"))
     console.print(
         _text(
@@ -35,7 +39,7 @@ def print_inspection(inspection: dict[str, Any]) -> None:
     decided = [f"{each['decision']} To undo: {each['undo']}" for each in inspection["decisions"]]
     _print_list(console, "Decided", decided, "cyan")
     _print_list(console, "How it was read", inspection["notes"])
-    _print_list(console, "Check", inspection["caveats"], "yellow")
+    _print_list(console, "Check", caveats, "yellow")
     console.print(_text(_OVERRIDES, "dim"))
 
 

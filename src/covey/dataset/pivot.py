@@ -11,7 +11,8 @@ import polars as pl
 from covey.arrays import Bools, Floats, Ints
 from covey.dataset.base import Dataset, RowSubset
 from covey.dataset.in_memory import InMemoryDataset, for_caller
-from covey.dataset.row_filter import filter_where, has_values
+from covey.dataset.meaning import without_codes
+from covey.dataset.row_filter import filter_where, has_values, sample_subset
 from covey.errors import CoveyError
 from covey.table import hints
 from covey.table.cell_format import CellFormat
@@ -41,6 +42,10 @@ def pivoted(dataset: Dataset, options: ReadOptions, saved: Pivot | None = None) 
     if saved is None and not options.pivots:
         return dataset
     lines, notes = filter_where(dataset.all_rows(), options.lines, "--lines", "line")
+    if saved is None and not getattr(options, "keep_codes", False):
+        values = select_columns(options.values, table.data.columns, "--values")
+        lines, codes = without_codes(lines, sample_subset(lines).table, values)
+        table = replace(lines.dataset.schema_sample, decisions=[*table.decisions, *codes])
     pivot, reasons = _plan(lines, options) if saved is None else (saved, {})
     headers = matched_headers(pivot.sources, table.data.columns)
     if absent := [name for name in pivot.sources if name not in headers]:

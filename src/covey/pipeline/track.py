@@ -114,7 +114,9 @@ class TrackingPipeline(Pipeline):
         columns = roles.columns | {
             name: Role(role.kind, "describe", f"never changes within a {quoted(entity)}")
             for name, role in roles.columns.items()
-            if role.use == "cluster" and role.kind in ("category", "yes/no") and name not in chosen
+            if role.use == "cluster"
+            and role.kind in ("category", "yes/no", "multi-select")
+            and name not in chosen
             if rows.gather([entity, name]).n_unique() == count < rows.height
         }
         columns[self.time] = Role("date", "ignore", "named by --time")

@@ -14,6 +14,7 @@ from covey.report.figures import figures
 from covey.report.heatmap import heatmap
 from covey.report.html import render
 from covey.report.summary import summary
+from covey.table.detectors.layout import OPENING
 
 MAX_ENTRIES = 600
 MAX_NAMED = 60
@@ -36,6 +37,7 @@ def render_page(
         what_a_row_is=story.what_a_row_is(outcome),
         what_was_compared=story.what_was_compared(outcome),
         main_caveat=story.main_caveat(outcome),
+        is_on_shape=story.main_caveat(outcome).startswith(OPENING),
         unstable_below=story.UNSTABLE_BELOW,
         profiles=heatmap(explanation.profiles, k),
         described=heatmap(explanation.described, k),

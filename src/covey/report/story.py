@@ -7,6 +7,7 @@ import numpy as np
 from covey.explain.short_names import shorten_long
 from covey.explain.wording import cell_text, cluster_word, listing
 from covey.model.outcome import Outcome
+from covey.table.long_format import shape_first
 from covey.table.messages import counted
 
 UNSTABLE_BELOW = 0.6
@@ -105,7 +106,7 @@ def _quoted(columns: list[str], among: list[str]) -> str:
 
 def caveats(outcome: Outcome) -> list[str]:
     """The run's caveats, then those that its scores give rise to."""
-    word, texts = cluster_word(outcome.validation.verdict), list(outcome.caveats)
+    word, texts = cluster_word(outcome.validation.verdict), shape_first(outcome.caveats)
     unstable = list(map(str, np.flatnonzero(outcome.validation.stability < UNSTABLE_BELOW)))
     if unstable:
         one = len(unstable) == 1

@@ -76,5 +76,5 @@ class RoleOptions:
     keep_codes: bool = option(
         "Take values such as 99 or -999 as they are, never as no answer.", False
     )
-    keep_totals: bool = option("Cluster rows that are totals of other rows too.", False)
+    keep_totals: bool = option("Cluster totals and aggregates of other rows too.", False)
     skip_aggregates: bool = option("Set aside the rows that only look like totals too.", False)
