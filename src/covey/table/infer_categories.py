@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from covey.table.infer_frequencies import frequency_ranks
 from covey.table.scale_words import word_ranks
 
 _PAIRS = (
@@ -28,17 +29,33 @@ AVERAGE = (
 NO_ANSWER = re.compile(
     r"(?:i )?(?:don['’]?t|do not) know|not sure|no (?:opinion|answer)|refused|not applicable"
     r"|prefer not to (?:say|answer)|unknown|can(?:['’]?t|not) say"
+    r"|declined? to (?:state|answer)|(?:i )?(?:would )?rather not say"
     r"|wei(?:ß|ss) (?:ich )?nicht|keine angabe|(?:je )?ne sai[st] pas|sans opinion|ns/nc"
     r"|no (?:sabe|lo sé|sé|contesta)|non s[oa]|não s(?:ei|abe)|weet (?:ik )?niet|geen mening"
 )
 """What a respondent may say in place of a step on a scale."""
 
-_BELOW, _ABOVE = r"<=?|≤|under|below|less than|lt|up to", r">=?|≥|over|above|more than|gt"
-_BAND = re.compile(
-    rf"(?:(?P<below>{_BELOW})|(?P<above>{_ABOVE}))?[ -]?[$€£]?"
-    r"(?P<number>\d+(?:,\d{3})*(?:\.\d+)?)(?P<thousands>k\b)?(?P<rest>.*)"
+_BELOW = (
+    r"<=?|≤|under|below|(?:less|fewer) than|lt|up to|unter|bis(?: zu)?|weniger als|moins de"
+    r"|meno(?:s|r)? d[ei]|hasta|até|fino a|minder dan"
 )
-_BAND_END = re.compile(r" ?(?:\+|(?:-|–|to) ?[$€£]?\d|(?:or |and )?(?:more|over|older|above))")
+_ABOVE = (
+    r">=?|≥|over|above|more than|gt|über|ab|mehr als|plus de|más de|mais de|acima de|più di|oltre"
+    r"|meer dan"
+)
+_BAND = re.compile(
+    rf"(?:(?P<below>{_BELOW})|(?P<above>{_ABOVE})|from|between|von|de|entre|da|van)?"
+    r"[ -]?(?:r?[$€£] ?)?"
+    r"(?P<number>[1-9]\d{0,2}(?:[ ,.]\d{3}(?!\d))+(?:\.\d+)?|\d+(?:\.\d+)?)"
+    r"(?P<thousands>k\b)?(?P<rest>.*)"
+)
+_AND = "or|and|und|oder|et|ou|o|y|e|of|en"
+_BAND_END = re.compile(
+    r" ?(?:[%$€£] ?)?(?:\+|(?:-|–|to|and|bis|à|a|et|y|e|tot) ?(?:r?[$€£] ?)?\d"
+    r"|more|over|older|above"
+    rf"|(?:\w+ )?(?:{_AND}) (?:more|over|older|above|up|higher|less|fewer|under|below|younger"
+    r"|mehr|älter|plus|más|mais|più|oltre|meer|ouder|weniger|jünger|moins|menos|meno|minder)\b)"
+)
 _GLOSS = re.compile(r"| ?[-–=:.(] ?[^\W\d].*")
 
 
@@ -68,7 +85,7 @@ def scale_order(keys: Sequence[str]) -> list[int] | None:
     """The positions of these distinct words from low to high, if they form a known scale."""
     if not 3 <= len(keys) <= 25:
         return None
-    ranks = _band_ranks(keys) or word_ranks(keys)
+    ranks = _band_ranks(keys) or word_ranks(keys) or frequency_ranks(keys)
     return sorted(range(len(keys)), key=ranks.__getitem__) if ranks else None
 
 
@@ -79,12 +96,20 @@ def _band_ranks(keys: Sequence[str]) -> list[float] | None:
         return None
     bands = [bool(m["below"] or m["above"] or _BAND_END.match(m["rest"])) for m in matches]
     bare = [not match["rest"] for match in matches]
+    if all(bare) and any(re.fullmatch(r"0\d+", key) for key in keys):
+        return None  # Numbers padded with zeros are codes.
     glossed = any(bare) and all(_GLOSS.fullmatch(match["rest"]) for match in matches)
     if not glossed and not all(a or b for a, b in zip(bands, bare, strict=True)):
         return None
+    # A dot parts thousands if every bound that has one is round, as 1.499 and 1.500 are.
+    has_decimals = any(re.search(r"\b0\.\d|\.(?:\d\d?|\d\d[2-8]|\d{4,})\b", key) for key in keys)
+    marks = "[ ,]" if has_decimals else "[ ,.]"
+    numbers = [re.sub(marks, "", match["number"]) for match in matches]
+    if any(number.count(".") > 1 for number in numbers):
+        return None
     ranks = [
-        float(match["number"].replace(",", "")) * (1000 if match["thousands"] else 1)
+        float(number) * (1000 if match["thousands"] else 1)
         + 1e-6 * (bool(match["above"]) - bool(match["below"]))
-        for match in matches
+        for number, match in zip(numbers, matches, strict=True)
     ]
     return ranks if len(set(ranks)) == len(ranks) else None

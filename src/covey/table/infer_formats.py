@@ -18,7 +18,13 @@ from covey.table.cell_format import (
 from covey.table.column_names import matched_headers, present_columns, select_columns, split_list
 from covey.table.dashes import settle_dashes
 from covey.table.filter import equated_columns
-from covey.table.hints import suggests_category, suggests_code, suggests_measure, suggests_serial
+from covey.table.hints import (
+    mentions_code,
+    suggests_category,
+    suggests_code,
+    suggests_measure,
+    suggests_serial,
+)
 from covey.table.infer_categories import CASED_CODE, NO_ANSWER, is_yes_no, scale_order, word_keys
 from covey.table.infer_dates import guess_order, infer_date_format
 from covey.table.infer_numbers import (
@@ -215,7 +221,7 @@ def _are_codes(sample: pl.Series) -> bool:
         if not sample.str.contains(r"^[\dA-Za-z]+$").all():
             return suggests_serial(name)
         distinct = sample.n_unique() > 0.9 * len(sample)
-        return distinct or suggests_serial(name) or suggests_category(name)
+        return distinct or suggests_serial(name) or suggests_category(name) or mentions_code(name)
     return suggests_serial(name) and sample.str.contains(r"\d[A-Za-z -]|[A-Za-z]\d").sum() > 1
 
 
