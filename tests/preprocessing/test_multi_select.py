@@ -87,3 +87,12 @@ def test_options_choose_its_use_and_category_undoes_it():
     assert kind_of(cells, category="q") == "category"
     for options in ({"use": ["size"]}, {"describe": "q"}, {"ignore": "q"}):
         assert covey.inspect(table_of(cells), **options)["columns"][0]["use"] != "cluster"
+
+
+def test_a_mostly_empty_column_is_said_to_form_no_groups_unless_it_is_asked_for():
+    table = table_of([*answers(";")[:50], *[None] * (ROWS - 50)])
+    found = covey.inspect(table)
+    assert found["columns"][0]["use"] == "describe"
+    assert any('"q" formed no groups' in each["decision"] for each in found["decisions"])
+    column = covey.inspect(table, use="q,size")["columns"][0]
+    assert (column["role"], column["use"]) == ("multi-select", "cluster")

@@ -156,3 +156,42 @@ def test_a_column_that_its_codes_leave_nearly_empty_has_both_decisions():
     days = np.where(np.arange(N) < 40, AGES, 999)
     undos = [each["undo"] for each in inspected({"days": days})["decisions"]]
     assert undos == ["--keep-codes", "--quantity days"]
+
+
+@pytest.mark.parametrize("spelling", ["{:02}", "E06{:04}"])
+def test_area_codes_written_as_text_describe_with_their_labels(spelling):
+    codes = [spelling.format(place + 1) for place in PLACE]
+    found = assert_out_until_undone({"code_region": codes, "town": TOWNS}, ["code_region"])
+    assert clustered(found) == {"u", "v"}
+
+
+def test_a_rare_letter_among_padded_codes_is_not_lost():
+    codes = ["2A" if row < 4 else f"{place + 1:02}" for row, place in enumerate(PLACE)]
+    assert inspected({"code_canton": codes})["columns"][2]["missing"] == 0
+
+
+def test_a_decimal_year_beside_its_date_describes():
+    years = DAYS.dt.year() + DAYS.dt.ordinal_day() / 366
+    found = assert_out_until_undone({"on": DAYS, "t": years, "age": 2024 - years + AGES}, ["t"])
+    assert "age" in clustered(found)
+
+
+def test_a_local_day_beside_a_timestamp_in_another_zone_describes():
+    hours = pl.Series([dt.timedelta(hours=int(age) % 24 + 6) for age in AGES])
+    columns = {"at": DAYS.cast(pl.Datetime) + hours, "day": DAYS.dt.day()}
+    assert_out_until_undone(columns, ["day"])
+
+
+def test_clock_times_do_not_name_the_rows():
+    times = [f"{at // 60:02}:{at % 60:02}" for at in RNG.permutation(1440)[:N]]
+    frame = pl.DataFrame(MEASURES | {"on": DAYS, "at": times})
+    summary = covey.cluster(frame, k=2).summary()
+    assert summary["name_column"] is None
+    assert any("at what time" in each["decision"] for each in summary["decisions"])
+
+
+def test_columns_left_out_for_one_reason_share_a_decision():
+    sparse = {f"s{n}": [*RNG.normal(size=n), *[None] * (N - n)] for n in (20, 60)}
+    varied = {f"c{n}": [f"kind {row % n}" for row in range(N)] for n in (60, 90)}
+    found = assert_out_until_undone(sparse | varied, [*sparse, *varied])
+    assert [list(each["columns"]) for each in found["decisions"]] == [list(sparse), list(varied)]

@@ -5,7 +5,7 @@ from collections import defaultdict
 import polars as pl
 
 from covey.table.messages import all_quoted, option_text
-from covey.table.roles.kinds import Role
+from covey.table.roles.kinds import SPARSE, Role
 from covey.table.roles.uses import Roles
 from covey.table.table import Decision, Table
 
@@ -34,6 +34,7 @@ def all_decisions(table: Table, roles: Roles, left_out: dict[str, str]) -> list[
     made = [*table.decisions, *roles.decisions]
     # That a column's codes are blank does not say why the column is out.
     told = {name for each in made if each.undo != KEEP_CODES for name in each.columns}
+    told -= {name for name, role in roles.columns.items() if role.reason == SPARSE}
     told.update(filter(None, (roles.name_column, roles.weight_column)))
     private = {name for name, role in roles.columns.items() if role.is_private}
     made = [each for each in made if not each.columns or set(each.columns) - private]

@@ -57,7 +57,8 @@ def find_circular(columns: Columns) -> Iterator[Detection]:
             undo = f"--{role.kind}" if is_number else "--category" if takes_part else "--ignore"
             found[kind, undo][name] = Role(kind, use, f"goes round: {_REASONS[kind]}")
     for (kind, undo), roles in found.items():
-        text = f"{all_quoted(roles, 3)} {'each ' * (len(roles) > 1)}goes round: {_REASONS[kind]}."
+        verb = "go" if len(roles) > 1 else "goes"
+        text = f"{all_quoted(roles, 3)} {verb} round: {_REASONS[kind]}."
         yield Detection(Decision(text, option_text(undo, list(roles)), tuple(roles)), roles)
 
 

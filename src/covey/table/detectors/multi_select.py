@@ -9,7 +9,7 @@ import polars as pl
 from covey.table.detectors.base import Columns, Detection
 from covey.table.detectors.reinterpretable import reinterpretable
 from covey.table.messages import all_quoted, option_text
-from covey.table.roles.kinds import Role, sample_rows
+from covey.table.roles.kinds import SPARSE, Role, is_sparse, sample_rows
 from covey.table.table import Decision
 from covey.table.ticked_options import MULTI_SELECT, Answers, separator_of, split_answers
 
@@ -33,11 +33,11 @@ def find_multi_select(columns: Columns) -> Iterator[Detection]:
         if not separator_of(sample_rows(filled.to_frame(), _FIRST_LOOK).to_series()):
             continue
         if count := _count_options(split_answers(filled)):
-            use = use if len(filled) >= 0.2 * len(cells) else "describe"
             roles[name] = Role(MULTI_SELECT, use, f"lists some of {count} options in each cell")
+            if use == "cluster" and is_sparse(cells) and name not in columns.fixed:
+                roles[name] = Role(MULTI_SELECT, "describe", SPARSE)
     if roles:
-        lists = "each list" if len(roles) > 1 else "lists"
-        text = f"{all_quoted(roles, 3)} {lists} ticked options, so every option became a yes/no."
+        text = f"In {all_quoted(roles, 3)}, cells list options, so each option became a yes/no."
         yield Detection(Decision(text, option_text("--category", list(roles)), tuple(roles)), roles)
 
 

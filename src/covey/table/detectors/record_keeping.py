@@ -33,17 +33,24 @@ _MOST_LABELS = 30
 
 
 def find_record_keeping(columns: Columns) -> Iterator[Detection]:
-    """The columns of whole numbers that say when, where or under which number a row was filed."""
+    """The numbers and codes that say when, where or under which number a row was filed."""
     frame = columns.table.data
     sample = sample_rows(frame)
     items = {name for name, kind in columns.table.declared.items() if kind == "item"}
     texts = [column for column in sample if column.dtype == pl.String][:_MOST_LABELS]
-    parts = _date_parts(sample, columns.roles)
+    dates = [sample[n] for n, role in columns.roles.items() if role.kind == "date"][:_MOST_LABELS]
+    parts = _date_parts(dates)
     found: dict[Role, list[str]] = defaultdict(list)
     for name in columns.clustered("quantity", "ordered", "category"):
-        if name in items or not _is_whole(sample[name]):
+        if name in items:
             continue
-        if role := _time_role(sample[name], parts) or _number_role(frame[name], texts, columns):
+        if _is_written_code(sample[name]):
+            found[_CODE].append(name)
+        elif _is_decimal_year(sample[name], dates):
+            found[_DATE].append(name)
+        elif _is_whole(sample[name]) and (
+            role := _time_role(sample[name], parts) or _number_role(frame[name], texts, columns)
+        ):
             found[role].append(name)
     if sum(map(len, found.values())) == sum(r.use == "cluster" for r in columns.roles.values()):
         return
@@ -61,22 +68,41 @@ def _is_whole(column: pl.Series) -> bool:
     return bool(0 <= column.min() <= column.max() < 2**53)  # type: ignore[operator]
 
 
-def _date_parts(sample: pl.DataFrame, roles: dict[str, Role]) -> list[pl.Series]:
+def _is_written_code(column: pl.Series) -> bool:
+    """Whether text holds the numbered codes of places, such as "01" and "2A"."""
+    if column.dtype != pl.String:
+        return False
+    is_named = hints.mentions_code(column.name) and hints.suggests_place(column.name)
+    return is_named and column.str.contains(r"^\S*\d\S*$").sum() >= 0.9 * column.count()
+
+
+def _is_decimal_year(column: pl.Series, dates: list[pl.Series]) -> bool:
+    """Whether the numbers repeat one of the dates in years, as 2016.5 does."""
+    if not column.dtype.is_float() or hints.suggests_origin(column.name):
+        return False
+    days = (each.dt.epoch("d") for each in dates if each.dtype in (pl.Date, pl.Datetime))
+    errors = ((1970 + each / 365.2425 - column).abs() for each in days)
+    return any((error < 0.1).sum() >= 0.98 * max(column.count(), 1) for error in errors)
+
+
+def _date_parts(dates: list[pl.Series]) -> list[pl.Series]:
     """The year, quarter, month, week and day of the columns of dates."""
     parts = []
-    for name in [name for name, role in roles.items() if role.kind == "date"][:_MOST_LABELS]:
-        if sample[name].dtype in (pl.Date, pl.Datetime):
-            dates = sample[name].dt
-            parts += [dates.year(), dates.quarter(), dates.month(), dates.week(), dates.day()]
+    for column in dates:
+        if column.dtype in (pl.Date, pl.Datetime):
+            when = column.dt
+            parts += [when.year(), when.quarter(), when.month(), when.week(), when.day()]
         else:
-            parts.append(sample[name])
+            parts.append(column)
     return [part for part in parts if part.dtype.is_numeric()]
 
 
 def _time_role(column: pl.Series, parts: list[pl.Series]) -> Role | None:
     if hints.suggests_origin(column.name):
         return _DATE if _is_compact_date(column) else None
-    if any((column == part).sum() >= 0.98 * column.count() for part in parts):
+    # A local day differs from that of a timestamp in UTC for up to half of the hours.
+    share = 0.5 if parts and hints.tells_time(column) and column.n_unique() >= 28 else 0.98
+    if any((column == part).sum() >= share * column.count() for part in parts):
         return _PERIOD
     if _is_compact_date(column):
         return _DATE

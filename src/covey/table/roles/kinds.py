@@ -8,6 +8,7 @@ import polars as pl
 
 from covey.arrays import Floats
 from covey.table import hints
+from covey.table.cycles import worded_kind
 from covey.table.messages import counted
 from covey.table.roles.personal import is_personal
 from covey.table.table import ColumnStats
@@ -35,6 +36,9 @@ class Role:
 _PERSONAL = Role(
     "identifier", "ignore", "may hold e-mail addresses, or phone, card or national numbers", True
 )
+CLOCK_TIMES = Role("identifier", "ignore", "says at what time a row was recorded")
+SPARSE = "is empty in over 80% of the rows"
+"""The reason why a column with few values only describes."""
 _CONSTANT = Role("constant", "ignore", "is the same in every row that has a value")
 _PIVOTED = {
     "row": Role("name", "ignore", "named by --rows"),
@@ -60,6 +64,11 @@ def sample_rows(frame: pl.DataFrame, size: int = SAMPLE) -> pl.DataFrame:
     if len(frame) <= size:
         return frame
     return frame[np.sort(np.random.default_rng(0).choice(len(frame), size, replace=False))]
+
+
+def is_sparse(column: pl.Series) -> bool:
+    """Whether too few rows have a value for the column to form clusters."""
+    return column.count() < 0.2 * len(column)
 
 
 def as_floats(column: pl.Series) -> Floats:
@@ -220,7 +229,7 @@ def _other_kind(column: pl.Series, is_category: bool) -> Role:
         return Role("identifier", "ignore", "is named like an identifier or a code")
     if levels > MAX_CLUSTERED_LEVELS:
         use = "describe" if levels <= MAX_DESCRIBED_LEVELS else "ignore"
-        return Role("category", use, f"has {levels:,} different values, too many to form groups")
+        return Role("category", use, f"has too many different values (over {MAX_CLUSTERED_LEVELS})")
     return Role("category", "cluster", counted(levels, "different value"))
 
 
@@ -228,6 +237,8 @@ def _varied_kind(sample: pl.Series) -> Role:
     """The role of text that differs in most rows."""
     if sample.str.count_matches(r"\S+").sum() >= 6 * len(sample):
         return Role("text", "ignore", "is free text")
+    if worded_kind(sample) == "time of day":
+        return CLOCK_TIMES
     coded = sample.str.contains(r"^\S*\d\S*$|^[A-Z]{2,4}$|@").sum() > 0.9 * len(sample)
     if coded or hints.suggests_code(sample.name):
         return Role("identifier", "ignore", "gives most rows a code of their own")

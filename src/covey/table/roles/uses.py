@@ -12,7 +12,7 @@ from covey.table.hints import words_of
 from covey.table.messages import quoted
 from covey.table.read_options import RoleOptions
 from covey.table.roles.copies import find_copies
-from covey.table.roles.kinds import MAX_CODES, Role, sample_rows
+from covey.table.roles.kinds import CLOCK_TIMES, MAX_CODES, SPARSE, Role, is_sparse, sample_rows
 from covey.table.roles.personal import has_email_address
 from covey.table.table import Decision, Table
 
@@ -114,7 +114,7 @@ def _name_column(frame: pl.DataFrame, kinds: dict[str, Role], final: dict[str, R
             name: sample[name].drop_nulls().n_unique()
             for name, role in kinds.items()
             if role.kind == kind and not (role.is_private or final[name].is_private)
-            if not has_email_address(frame[name])
+            if role != CLOCK_TIMES and not has_email_address(frame[name])
         }
         best = max(levels.values(), default=0)
         if best > len(sample) / 2:
@@ -208,8 +208,8 @@ def _reason_to_describe(column: pl.Series, roles: dict[str, Role]) -> str | None
         return "comes from an earlier clustering"
     if words_of(name) in _KNOWN_LABELS and kind != "quantity":
         return "is named like a known grouping"
-    if column.count() < 0.2 * len(column):
-        return f"is empty in {column.null_count() / len(column):.0%} of the rows"
+    if is_sparse(column):
+        return SPARSE
     is_rank = re.search(r"\b(?:rank|ranking|rang)\b", words_of(name)) and kind == "quantity"
     if is_rank and column.n_unique() > min(MAX_CODES, len(column) / 2):
         return "is a rank, which follows from other measures"
