@@ -46,7 +46,8 @@ def what_a_row_is(outcome: Outcome) -> str:
     roles, text = outcome.roles, _identity(outcome)
     clustered, rows = int(outcome.explanation.sizes.sum()), outcome.table.height
     if clustered < rows:
-        text += f" {rows - clustered:,} of the {rows:,} rows were set aside."
+        verb = "was" if rows - clustered == 1 else "were"
+        text += f" {rows - clustered:,} of the {rows:,} rows {verb} set aside."
     if roles.weight_column:
         text += f" Shares and averages are weighted by “{roles.weight_column}”."
     return text
