@@ -3,6 +3,9 @@
 import itertools
 import json
 import shlex
+import sqlite3
+from contextlib import closing
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -40,8 +43,9 @@ def follow(advice):
     return json.loads(run.stdout)
 
 
-def advice_on(source):
-    found = [each for each in covey.inspect(source)["caveats"] if "This table looks" in each]
+def advice_on(source, **options):
+    caveats = covey.inspect(source, **options)["caveats"]
+    found = [each for each in caveats if "This table looks" in each]
     return found[0] if found else None
 
 
@@ -187,3 +191,82 @@ def test_arrays_and_data_frames_are_transposed(draw):
     frame = pytest.importorskip("pandas").DataFrame(values, table["sonde"], table.columns[1:])
     result = covey.cluster(frame, transpose=True, **QUICK)
     assert result.labelled.rows.dataset.pandas_index.tolist() == table.columns[1:]
+
+
+def crossed(draw, **keys):
+    """A line for each combination of the keys, and a number near 1 for each."""
+    lines = pl.DataFrame(list(itertools.product(*keys.values())), list(keys), orient="row")
+    return lines, pl.Series(draw.uniform(0.5, 1.5, len(lines)))
+
+
+def sales(draw):
+    lines, noise = crossed(draw, shop=PLACES, item=["tea", "rice", "oil"], sex=["F", "M", "X"])
+    return lines.with_columns(value=(noise * 100).round(2))
+
+
+def test_the_command_keeps_the_reading_options(draw, tmp_path):
+    path = tmp_path / "sales.csv"
+    path.write_text(sales(draw).write_csv(include_header=False, separator="~"), "utf-16")
+    options = {"header": "none", "delimiter": "~", "encoding": "utf-16", "missing": ["n a", "?"]}
+    advice = advice_on(path, **options)
+    assert "--encoding utf-16 --delimiter '~' --header none --missing 'n a,?'" in advice
+    assert follow(advice)["rows"] == len(PLACES)
+
+
+@pytest.mark.parametrize("scheme", ["", "sqlite:///"])
+def test_the_command_names_the_database_table(draw, tmp_path, scheme):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as database:
+        for name in ("other", "sales"):
+            sales(draw).to_pandas().to_sql(name, database, index=False)
+    advice = advice_on(f"{scheme}{tmp_path / 'shop.db'}", table="sales")
+    assert follow(advice)["rows"] == len(PLACES)
+
+
+def test_the_command_keeps_the_condition(draw, saved):
+    advice = advice_on(saved(sales(draw)), where="shop != QA")
+    assert follow(advice)["rows"] == len(PLACES) - 1
+    advice = advice_on(saved(packed(draw), "\t"), where="geo contains Q or geo contains X")
+    assert follow(advice)["rows_clustered"] == 16
+
+
+def test_advice_that_was_followed_is_not_given_again(draw, saved):
+    points = draw.normal(size=12)
+    path = saved(pl.DataFrame(np.abs(points - points[:, None]), PLACES[:12]))
+    assert not any("This table looks" in each for each in follow(advice_on(path))["caveats"])
+
+
+@pytest.mark.parametrize("stem", ["year_", "Jahr "])
+def test_stacked_series_whose_years_follow_a_word(draw, saved, stem):
+    table = packed(draw).rename(lambda name: stem + name if name.isdigit() else name)
+    with pytest.raises(CoveyError, match="different units") as stop:
+        covey.cluster(saved(table, "\t"))
+    assert follow(str(stop.value))["rows_clustered"] == len(PLACES)
+
+
+def test_a_panel_by_year_and_month(draw, saved):
+    lines, noise = crossed(draw, city=PLACES, year=range(2015, 2019), month=range(1, 13))
+    moment = pl.col("year") + pl.col("month") / 12
+    table = lines.with_columns(sold=noise * 90, price=noise.reverse() * 7, moment=moment)
+    advice = advice_on(saved(table))
+    assert advice.endswith("--id city --time year --items month --values sold,price")
+    assert follow(advice)["rows"] == 4 * len(PLACES)
+
+
+def test_the_pivot_takes_the_value_that_is_the_lines_own(draw):
+    lines, noise = crossed(draw, state=PLACES, year=range(2010, 2016), disease=["flu", "mumps"])
+    table = lines.with_columns(
+        weeks=(noise * 20).round(),
+        people=(noise * 1e5).gather(np.arange(len(lines)) // 2),
+        cases=(noise.reverse() * 900).round(),
+    )
+    assert advice_on(table).endswith("--values cases")
+
+
+def test_a_few_series_in_different_units_are_compared_by_date(draw, saved):
+    days = [date(2000 + at // 12, 1 + at % 12, 1) for at in range(60)]
+    lines, noise = crossed(draw, series=["output", "jobless"], day=days)
+    assert advice_on(lines.with_columns(value=noise)) is None
+    size = pl.when(pl.col("series") == "output").then(5_000).otherwise(5)
+    with pytest.raises(CoveyError, match="different units") as stop:
+        covey.cluster(saved(lines.with_columns(value=size * noise, scaled=noise.reverse())))
+    assert follow(str(stop.value))["rows"] == len(days)

@@ -82,3 +82,11 @@ def test_entities_that_repeat_are_no_evidence_of_groups(seed):
     keys = {"shop": np.arange(480) // 40, "year": 1980 + np.arange(480) % 40}
     result = covey.track(pl.DataFrame(values).with_columns(**keys), "shop", "year", k=3)
     assert result.verdict == "continuum"
+
+
+def test_a_category_that_is_fixed_for_each_entity_can_be_brought_back():
+    table = panel().with_columns(zone=pl.col("market").str.contains("[13579]$").cast(pl.String))
+    table = table.with_columns(pl.col("zone").replace({"true": "hills", "false": "coast"}))
+    summary = covey.track(table, **OPTIONS).summary()
+    assert "--category zone" in [each["undo"] for each in summary["decisions"]]
+    assert "zone" in covey.track(table, category="zone", **OPTIONS).summary()["columns_used"]

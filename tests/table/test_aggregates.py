@@ -122,3 +122,34 @@ def test_rows_without_weight_are_a_decision():
     table = places(towns()).with_columns(w=pl.Series([0, *range(1, 30)]) * 1.5)
     [decision] = covey.inspect(table, weight="w")["decisions"]
     assert '"Town Aa"' in decision["decision"] and decision["undo"] == "omit --weight"
+
+
+def rates(names):
+    rng = np.random.default_rng(0)
+    return pl.DataFrame({"key": names, **{n: rng.normal(2, 3, len(names)) for n in "abc"}})
+
+
+@pytest.mark.parametrize(
+    "countries",
+    [
+        [first + second for first in "QXZ" for second in "ABCDEFGH"],
+        ["France", "Italy", "Spain", "Poland", "Malta", "Latvia", *towns(12)],
+    ],
+)
+def test_blocs_among_countries_in_a_table_of_rates(countries):
+    table = rates([*countries, "EU28", "EA19"])
+    assert set_aside(table) == ["EU28", "EA19"]
+    assert set_aside(table, keep_totals=True) == []
+
+
+def test_a_product_code_that_spells_a_bloc_stays():
+    assert set_aside(rates([f"E{letter}19" for letter in "ABCDFGHIJKLMNOPQRST"])) == []
+
+
+def test_regions_by_their_codes_among_amounts_and_rates_of_growth():
+    codes = [f"Q{first}{second}" for first in "ABCDE" for second in "ABCDEFGH"]
+    countries = places(codes, spread=1.2, header="country")
+    shares = {"WLD": 1.1, "EUU": 0.3, "HIC": 0.7, "CSS": 0.01}
+    amounts = stacked(countries, *(summed(countries, *each) for each in shares.items()))
+    growth = amounts.with_columns(rates(amounts["country"]).drop("key"))
+    assert len(set_aside(stacked(amounts, growth))) == 2 * len(shares)

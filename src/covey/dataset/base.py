@@ -15,6 +15,7 @@ import polars as pl
 
 from covey.arrays import Bools, Ints
 from covey.engines.executor import Distributed, Executor, Part, PerChunk
+from covey.table.command import Request
 from covey.table.table import Table
 
 _MOST_LISTED = 1000
@@ -81,6 +82,8 @@ class Dataset(Chunked, ABC):
     engine: str
     pandas_index: Any = field(default=None, kw_only=True)
     """The index of the source, if that was a pandas object."""
+    request: Request = field(default_factory=Request, kw_only=True)
+    """The source and options that it was opened with."""
 
     @abstractmethod
     def take(self, positions: Ints) -> pl.DataFrame:

@@ -17,7 +17,9 @@ from covey.engines.threads import thread_count
 from covey.errors import CoveyError
 from covey.io.chunks import Chunk, ObjectChunk, cut
 from covey.io.read import as_written, read_table, source_files
+from covey.io.sources.connection import hide_password
 from covey.table.cell_format import CellFormat
+from covey.table.command import Request
 from covey.table.read_options import ReadOptions
 from covey.table.reshape import SAMPLE_COLUMN, has_packed_key, is_transposed, with_key_parts
 from covey.table.table import Cells, Pivot, Table
@@ -74,7 +76,8 @@ def open_dataset(
         if verbatim is not None and dataset.in_memory:
             table = as_written(dataset.schema_sample, verbatim(dataset.schema_sample))
             dataset = InMemoryDataset.of(table, engine, dataset.pandas_index)
-        yield dataset
+        typed = hide_password(str(source)) if isinstance(source, str | Path) else None
+        yield replace(dataset, request=Request(typed, vars(options)))
         on_failure.pop_all()
 
 

@@ -29,7 +29,7 @@ SAMPLE_ROWS = 50_000
 NO_WEIGHT = "has no weight"
 NO_VALUE = "has no value to go by"
 
-_AGGREGATE = "is an aggregate of other rows, by its name and size"
+_AGGREGATE = "is an aggregate of other rows"
 _SUSPECTED = "looks like an aggregate of other rows"
 _MOST_HASHED = 1_000_000  # Rows of a chunked table among which duplicates are sought.
 
@@ -71,7 +71,7 @@ def select_rows(dataset: Dataset, options: RoleOptions) -> tuple[RowSubset, Role
         Decision(f"Set aside as {what}: {named(positions)}.", "--keep-totals")
         for what, positions in (
             ("totals of other rows", list(totals.proven)),
-            ("aggregates, by their names and sizes", totals.aggregates),
+            ("aggregates of other rows", totals.aggregates),
         )
         if positions
     ]
@@ -108,7 +108,8 @@ def with_valueless_rows(rows: RowSubset, roles: Roles) -> Roles:
 
 def with_shape_advice(rows: RowSubset, roles: Roles, sample: Table) -> Roles:
     """The roles, with a first caveat if the table looks long or is a panel."""
-    advice = shape_advice(sample, roles, lambda: rows.take(np.arange(min(rows.height, SHAPE_ROWS))))
+    first = np.arange(min(rows.height, SHAPE_ROWS))
+    advice = shape_advice(sample, roles, lambda: rows.take(first), rows.dataset.request)
     return replace(roles, caveats=[advice, *roles.caveats]) if advice else roles
 
 
@@ -220,5 +221,6 @@ def _duplicates(rows: RowSubset) -> list[str]:
     repeats = np.flatnonzero(~hashes.is_first_distinct().to_numpy())
     numbers = listed(rows.dataset.row_numbers(rows.positions(repeats[:5])), total=len(repeats))
     return [
-        f"Some rows are duplicates of an earlier one, and each counts in its group's size: row {numbers}."
+        "Some rows are duplicates of an earlier one, and each counts in its group's size: "
+        f"row {numbers}."
     ]

@@ -217,7 +217,10 @@ def check_name(target: str | Path, database_table: str | None) -> None:
         return
     path = Path(target).expanduser()
     if path.suffix.lower() not in _SUFFIXES:
-        raise CoveyError(f"Cannot write {path.name}. End the name in .csv, .xlsx or .parquet.")
+        raise CoveyError(
+            f"Cannot write {path.name}. End the name in .csv, .xlsx or .parquet. For a database, "
+            "give a URL such as sqlite:///labels.db, with --labels-table."
+        )
     if target != "-":
         require_file(target)
 

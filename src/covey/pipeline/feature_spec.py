@@ -48,7 +48,8 @@ def choose_features(
         name: Role(kind, "describe", "named by --adjust-for") for name, kind in kinds.items()
     }
     roles = replace(roles, columns=columns)
-    require_one_unit(table, roles, lambda: rows.take(np.arange(min(rows.height, SHAPE_ROWS))))
+    first = np.arange(min(rows.height, SHAPE_ROWS))
+    require_one_unit(table, roles, lambda: rows.take(first), rows.dataset.request)
     shapes: list[tuple[By, list[str]]] = [("embedding", embedding)] if embedding else []
     if options.by != "amount":
         by: By = "mix" if options.by == "mix" else "trend"

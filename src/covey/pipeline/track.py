@@ -109,7 +109,10 @@ class TrackingPipeline(Pipeline):
         """Roles in which neither time nor a category fixed for each entity forms clusters."""
         entity, keys = self.entity, rows.gather([self.entity, self.time])
         _require_one_row_each(keys)
-        chosen = select_columns(self.options.use, list(roles.columns), "--use")
+        chosen = [
+            *select_columns(self.options.use, list(roles.columns), "--use"),
+            *select_columns(self.options.category, list(roles.columns), "--category"),
+        ]
         count = keys[entity].n_unique()
         columns = roles.columns | {
             name: Role(role.kind, "describe", f"never changes within a {quoted(entity)}")

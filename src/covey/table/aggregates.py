@@ -1,7 +1,8 @@
 """Find aggregates that are no exact sums: rows whose name and size both say that they hold others.
 
 Examples are England among boroughs and the EU among countries. Size alone is never enough, since
-China among countries and London among cities are real rows.
+China among countries and London among cities are real rows. A name is enough only for a bloc among
+countries, whose size says nothing in a table of rates.
 """
 
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ _LEAST_LEVELS = 21
 _SEVERAL = 3
 _FAR = 3
 """How many times the median a value must be to count as large."""
+_NEGLIGIBLE = 0.001
+_COUNTRY_CODE = r"^[a-z]{2}$"
 _BARE_TOTAL = r"^(?:\S+|(?:grand|overall|all) \S+)$"
 
 
@@ -32,6 +35,8 @@ class _Names:
     is_total: Bools
     is_bare_total: Bools
     """It is a word such as "Total" alone, unlike "Total Recall"."""
+    is_bloc: Bools
+    """It can only be a group of countries, and stands among countries. Rates need no more."""
     is_region: Bools
     is_suspect: Bools
     """It is a region, or mentions a group of countries."""
@@ -59,11 +64,13 @@ def find_aggregates(labels: list[pl.Series], values: Floats, totals: Bools) -> t
     `values` has the measures, with 0 for a blank, and `totals` marks the proven totals.
     """
     found, regions = np.zeros((2, len(values)), bool)
-    amounts = values[:, values.min(axis=0) >= 0]
+    # Rates of growth that are stacked with amounts bring a few small negative values.
+    amounts = values[:, -values.min(axis=0) <= _NEGLIGIBLE * values.max(axis=0)].clip(0)
     for cells in labels:
         if (names := _read_names(cells, bool(totals.any()))) is None:
             continue
         regions |= names.is_suspect[names.index]
+        found |= names.is_bloc[names.index]
         if amounts.size:
             found |= _aggregate_names(names, names.means(amounts), totals, labels)[names.index]
     return found & ~totals, regions
@@ -83,11 +90,13 @@ def _read_names(cells: pl.Series, has_totals: bool) -> _Names | None:
     region = region & ~nation
     if not (has_totals or (total | mention | nation | region).any()):
         return None
+    has_countries = bool(nation.sum() > _SEVERAL and nation.mean() > 0.15)
     lists_countries = bool(
-        pl.Series([cells.name]).str.contains(COUNTRY_HEADER).item()
-        or (nation.sum() > _SEVERAL and nation.mean() > 0.15)
+        has_countries
+        or pl.Series([cells.name]).str.contains(COUNTRY_HEADER).item()
         or ((bloc | region).sum() >= _SEVERAL and (bloc | region).mean() > 0.05)
     )
+    has_countries |= bool(says(_COUNTRY_CODE).mean() > 0.7)
     region = bloc | (region & lists_countries)
     lists_countries |= bool((bloc | says(WORLD)).any())
     return _Names(
@@ -95,6 +104,7 @@ def _read_names(cells: pl.Series, has_totals: bool) -> _Names | None:
         is_filled=distinct.is_not_null().to_numpy(),
         is_total=total & (total.mean() <= 0.5),
         is_bare_total=total & says(_BARE_TOTAL),
+        is_bloc=bloc & has_countries,
         is_region=region & (region.mean() < 0.3),
         is_suspect=(region | mention) & ((region | mention).mean() < 0.3),
         is_nation=nation & (not lists_countries and nation.sum() <= _SEVERAL + 1),

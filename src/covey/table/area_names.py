@@ -65,8 +65,13 @@ _GROUP_WORDS = _any_of(r"""
     oecd, european union, euro ?(?:area|zone), ida (?:total|only|blend), ibrd,
     demographic dividend, conflict[ -]affected, arab (?:world|states), länder, países, paesi
 """)
+_WORLD_BANK_CODES = _any_of("""
+    wld, euu, emu, oed, arb, ceb, af[ew], ea[psr], ec[as], lac, lcn, mea, mna, nac, sas, ss[aft],
+    [hlm]ic, [lu]mc, lmy, ib[dt], id[abx], ldc, hpc, fcs, lte, pre, pst, te[ac], tla, tmn, ts[as],
+    [cop]ss
+""")
 REGION = (
-    rf"\b{_GROUP_WORDS}\b|^(?:eu|ue|efta|asean|brics|g ?(?:7|20))$|{WORLD}"
+    rf"\b{_GROUP_WORDS}\b|^(?:eu|ue|efta|asean|brics|g ?(?:7|20)|{_WORLD_BANK_CODES})$|{WORLD}"
     rf"|^(?:{_QUALIFIER}\W+)*{_CONTINENT}(?:\W+(?:{_QUALIFIER}|{_CONTINENT}))*(?: ?\(.*)?$"
 )
 """Continents and other groups of countries. Outside a list of countries these may be anything."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from covey.errors import CoveyError
+from covey.table.command import Request
 from covey.table.detectors.distance_matrix import find_distance_matrix
 from covey.table.detectors.layout import OPENING, Layout
 from covey.table.detectors.long_table import find_long_table
@@ -23,7 +24,7 @@ SHAPE_ROWS = 20_000
 FirstRows = Callable[[], pl.DataFrame]
 
 
-def shape_advice(table: Table, roles: Roles, first_rows: FirstRows) -> str | None:
+def shape_advice(table: Table, roles: Roles, first_rows: FirstRows, request: Request) -> str | None:
     """A caveat with the right command, if the table is not one row for each thing."""
     if table.pivot is not None:
         return None
@@ -32,9 +33,7 @@ def shape_advice(table: Table, roles: Roles, first_rows: FirstRows) -> str | Non
     if advice is None and not is_transposed(table):
         advice = find_samples_in_columns(layout)
     advice = advice or find_long_table(layout) or find_purchase_log(layout)
-    if advice is not None and is_transposed(table):
-        advice = advice._replace(options=["--transpose", *advice.options])
-    return advice.message(table) if advice else None
+    return advice.message(table, request) if advice and not request.has(advice.options) else None
 
 
 def shape_first(caveats: list[str]) -> list[str]:
@@ -42,7 +41,7 @@ def shape_first(caveats: list[str]) -> list[str]:
     return sorted(caveats, key=lambda caveat: not caveat.startswith(OPENING))
 
 
-def require_one_unit(table: Table, roles: Roles, first_rows: FirstRows) -> None:
+def require_one_unit(table: Table, roles: Roles, first_rows: FirstRows, request: Request) -> None:
     """Refuse a table whose shape puts several units into one column.
 
     An option that names the column of units shows that the user knows of them.
@@ -53,11 +52,11 @@ def require_one_unit(table: Table, roles: Roles, first_rows: FirstRows) -> None:
     advice = find_stacked_series(layout) or find_long_table(layout)
     if advice is None or advice.entity is None:
         return
-    unit = find_unit_key(layout, advice.entity)
+    unit = find_unit_key(layout, advice.entity, advice.value)
     if unit is None or roles.columns[unit].reason.startswith("named by --"):
         return
     raise CoveyError(
         f"The rows of {table.name} are in different units, according to {quoted(unit)}, and cannot "
         f"be compared. ({option_text('--describe', [unit])} compares them regardless.) "
-        f"{advice.message(table)}"
+        f"{advice.message(table, request)}"
     )

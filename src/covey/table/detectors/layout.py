@@ -1,7 +1,6 @@
 """What the detectors of a table's shape are given, and what they return."""
 
 import re
-import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from covey.table import hints
+from covey.table.command import Request
 from covey.table.roles.kinds import Role
 from covey.table.table import Table
 
@@ -40,11 +40,13 @@ class Advice(NamedTuple):
     entity: str | None = None
     """The key that names the things to cluster, if each has rows for several measures."""
     job: str = "cluster"
+    value: str | None = None
+    """The column of values, if the command pivots one."""
 
-    def message(self, table: Table) -> str:
+    def message(self, table: Table, request: Request) -> str:
         """The whole advice. It ends with the command."""
         sources = list(map(str, table.paths)) or [table.name]
-        return f"{OPENING}{self.text}: {shlex.join(['covey', self.job, *sources, *self.options])}"
+        return f"{OPENING}{self.text}: {request.command(self.job, sources, self.options)}"
 
 
 @dataclass
@@ -117,9 +119,11 @@ class Layout:
 
     def tells_time(self, name: str) -> bool:
         """Whether the column holds dates or periods."""
+        return hints.tells_time(self.frame[name]) or self.holds_periods(name)
+
+    def holds_periods(self, name: str) -> bool:
+        """Whether the values are years, or begin with one."""
         first = self.frame[name].drop_nulls().head(200)
-        if hints.tells_time(first):
-            return True
         is_plain = first.dtype.is_integer() or first.dtype in (pl.String, pl.Enum)
         return is_plain and first.cast(pl.String).str.contains(PERIOD).all()
 

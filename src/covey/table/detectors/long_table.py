@@ -3,15 +3,18 @@
 from itertools import combinations
 
 from covey.table.detectors.layout import Advice, Layout
-from covey.table.detectors.units import is_unit
+from covey.table.detectors.units import find_unit_key, is_unit
 from covey.table.messages import all_quoted, quoted
 
 MOST_VALUES = 3
+_MOST_PANEL_VALUES = 40
 
 
 def find_long_table(layout: Layout) -> Advice | None:
     """Advise a pivot for a long table, and tracking for a panel."""
-    for entity in layout.entities[:2] if layout.values else []:
+    if not layout.values:
+        return None
+    for entity in layout.entities[:2]:
         if layout.is_invoice(entity):
             continue
         values = layout.values_within(entity, MOST_VALUES)
@@ -24,7 +27,52 @@ def find_long_table(layout: Layout) -> Advice | None:
                 job="track",
             )
         if values and (items := [time] if time else crossing_keys(layout, entity)):
-            return pivot_advice(layout, entity, items, values[0])
+            return pivot_advice(layout, entity, items, _main_value(layout, entity, values))
+        if advice := _periods_within_years(layout, entity):
+            return advice
+    return None if layout.entities else _measures_by_date(layout)
+
+
+def _main_value(layout: Layout, entity: str, values: list[str]) -> str:
+    """The first value that is the line's own, and is not far coarser than another."""
+    fixed = [
+        name
+        for name in values
+        for time in layout.times
+        if layout.distinct(entity, time, name) == layout.distinct(entity, time) < len(layout.frame)
+    ]
+    values = [name for name in values if name not in fixed] or values
+    finest = max(map(layout.distinct, values))
+    return next(name for name in values if layout.distinct(name) >= finest / 4)
+
+
+def _periods_within_years(layout: Layout, entity: str) -> Advice | None:
+    """Advise on a panel whose time takes two columns, such as year and month."""
+    pair = next((p for p in combinations(layout.times, 2) if layout.is_grid(entity, p)), None)
+    values = layout.values_within(entity, _MOST_PANEL_VALUES)
+    if pair is None:
+        return None
+    periods = layout.distinct(*pair)
+    values = [n for n in values if n in layout.numbers and layout.distinct(*pair, n) > periods]
+    if not values:
+        return None
+    year, part = sorted(pair, key=lambda name: not layout.holds_periods(name))
+    return Advice(
+        f"like a panel: each {quoted(entity)} has a row for each {all_quoted([year, part])}, so "
+        f"it is counted many times. To follow it from one {quoted(year)} to the next",
+        ["--id", entity, "--time", year, "--items", part, "--values", ",".join(values)],
+        job="track",
+    )
+
+
+def _measures_by_date(layout: Layout) -> Advice | None:
+    """Advise a row for each date, where a few series that differ in unit are stacked."""
+    for time in layout.times:
+        values, keys = layout.values_within(time, MOST_VALUES), layout.dimensions(time)
+        if values and keys and layout.is_grid(time, keys[:1]):
+            advice = pivot_advice(layout, time, keys[:1], _main_value(layout, time, values))
+            if find_unit_key(layout, time, advice.value):
+                return advice
     return None
 
 
@@ -47,4 +95,5 @@ def pivot_advice(layout: Layout, entity: str, items: list[str], value: str) -> A
         f"not one {quoted(entity)}. To group each {quoted(entity)}",
         ["--rows", entity, "--items", ",".join(items), "--values", value],
         entity,
+        value=value,
     )

@@ -6,10 +6,13 @@ from covey.table.detectors.layout import PERIOD, Advice, Layout, condition
 from covey.table.detectors.long_table import crossing_keys
 from covey.table.messages import all_quoted, quoted
 
+_LAST_YEAR = r"^\D+(?:19|20)\d\d\W?$"
+"""A year after a word: year_2020, Jahr 2020."""
+
 
 def find_stacked_series(layout: Layout) -> Advice | None:
     """Advise choosing one measure: the one that most rows have."""
-    periods = [name for name in layout.numbers if re.search(PERIOD, name)]
+    periods = [name for name in layout.numbers if re.search(f"{PERIOD}|{_LAST_YEAR}", name)]
     if len(periods) < max(2, len(layout.numbers) / 2):
         return None
     for entity in layout.entities[:2]:

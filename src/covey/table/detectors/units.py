@@ -28,16 +28,17 @@ def is_unit(column: pl.Series) -> bool:
     return is_spelt and words.str.contains(_UNIT).sum() > 0.6 * len(words)
 
 
-def find_unit_key(layout: Layout, entity: str) -> str | None:
+def find_unit_key(layout: Layout, entity: str, value: str | None) -> str | None:
     """The key under which one entity's values are in different units, if there is one."""
     keys = [name for name in layout.dimensions(entity) if layout.distinct(name) <= _MOST_UNITS]
     spelt = (name for name in keys if any(is_unit(layout.frame[n]) for n in layout.aliases(name)))
-    return next(spelt, None) or next((n for n in keys[::-1] if _sets_scale(layout, n)), None)
+    scaled = (name for name in keys[::-1] if _sets_scale(layout, name, value))
+    return next(spelt, None) or next(scaled, None)
 
 
-def _sets_scale(layout: Layout, key: str) -> bool:
+def _sets_scale(layout: Layout, key: str, value: str | None) -> bool:
     """Whether a wide gap divides the key's typical sizes. Items in one unit leave none."""
-    value = next((name for name in layout.values[::-1] if name in layout.numbers), None)
+    value = next((name for name in [value, *layout.values[::-1]] if name in layout.numbers), None)
     if value is None:
         return False
     lines = pl.DataFrame({"key": layout.frame[key], "size": layout.frame[value].abs()})

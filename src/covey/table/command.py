@@ -1,0 +1,53 @@
+"""The source and options that the user gave, for a command that Covey suggests."""
+
+import re
+import shlex
+from dataclasses import dataclass, field, fields
+from itertools import zip_longest
+from typing import Any
+
+from covey.option_fields import flag
+from covey.table.read_options import ReadOptions
+
+_PIVOT = ("rows", "items", "values", "combine", "absent", "lines")
+_READING = [each.name for each in fields(ReadOptions) if each.name not in _PIVOT]
+
+
+@dataclass(frozen=True)
+class Request:
+    """How a table was asked for."""
+
+    source: str | None = None
+    """A path or a URL without its password. A data frame has none."""
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def has(self, words: list[str]) -> bool:
+        """Whether these flags and their values were all given."""
+        given = {(flag(name), str(value)) for name, value in self.options.items()}
+        return given.issuperset(zip_longest(words[::2], words[1::2], fillvalue="True"))
+
+    def command(self, job: str, fallback: list[str], added: list[str]) -> str:
+        """A command that reads the same rows, with these further options."""
+        sources = [self.source] if self.source else fallback
+        reading = [word for name in _READING for word in _words(name, self.options.get(name))]
+        return shlex.join(["covey", job, *sources, *reading, *self._with_condition(added)])
+
+    def _with_condition(self, added: list[str]) -> list[str]:
+        """The options with the user's --where, which in a pivot chooses lines."""
+        if not (where := self.options.get("where")):
+            return added
+        name = "--lines" if "--items" in added else "--where"
+        if name not in added:
+            return [*added, name, where]
+        at = added.index(name) + 1
+        # "and" binds more tightly than "or", so each alternative needs the test.
+        alternatives = re.split(r"(?i)\s+or\s+(?=.+?(?:[<>=]|\s(?:in|is|contains)\b))", where)
+        both = " or ".join(f"{each} and {added[at]}" for each in alternatives)
+        return [*added[:at], both, *added[at + 1 :]]
+
+
+def _words(name: str, value: Any) -> list[str]:
+    if value is None or isinstance(value, bool):
+        return [flag(name)] if value else []
+    is_list = isinstance(value, list | tuple)
+    return [flag(name), ",".join(map(str, value)) if is_list else str(value)]
