@@ -270,3 +270,16 @@ def test_a_few_series_in_different_units_are_compared_by_date(draw, saved):
     with pytest.raises(CoveyError, match="different units") as stop:
         covey.cluster(saved(lines.with_columns(value=size * noise, scaled=noise.reverse())))
     assert follow(str(stop.value))["rows"] == len(days)
+
+
+def test_void_lines_in_a_purchase_log_do_not_make_absent_items_unknown(draw, saved):
+    lines = 900
+    log = pl.DataFrame(
+        {
+            "customer": [f"C{at}" for at in draw.integers(0, 60, lines)],
+            "product": draw.choice(["tea", "rice", "oil", "salt", "milk", "eggs", "jam"], lines),
+            "quantity": draw.lognormal(1.5, 1, lines).round() * (draw.random(lines) > 0.05),
+        }
+    )
+    decisions = follow(advice_on(saved(log)))["decisions"]
+    assert any("--absent unknown" in each["undo"] for each in decisions)

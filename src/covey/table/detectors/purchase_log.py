@@ -66,9 +66,9 @@ def _item(layout: Layout, buyer: str) -> str | None:
 
 
 def _line_tests(layout: Layout, item: str, value: str) -> list[str]:
-    """Leave out returns and, where the items are too many for columns, all but the commonest."""
+    """Leave out returns, void lines and, of too many items for columns, all but the commonest."""
     data = layout.table.data
-    tests = [condition(value, ">", 0)] if (data[value] < 0).any() else []
+    tests = [condition(value, ">", 0)] if (data[value] <= 0).any() else []
     if data[item].n_unique() > _MOST_ITEMS and not layout.roles[item].is_private:
         counts = data[item].drop_nulls().cast(pl.String).rename("item").value_counts()
         plain = counts.filter(~pl.col("item").str.contains(r"[,()\"'`]"))
