@@ -45,3 +45,27 @@ def test_clock_times_that_form_groups_do_not_name_the_rows():
     times = [f"{minute // 60:02}:{minute % 60:02}" for minute in random.permutation(minutes)]
     seen = covey.inspect({"when": times, "amount": random.normal(size=200)})
     assert (seen["columns"][0]["role"], seen["name_column"]) == ("time of day", None)
+
+
+def test_a_code_with_a_decimal_comma_is_no_parse_failure_in_new_rows(write_file):
+    values = np.random.default_rng(0).normal(20, 3, (120, 2)).round(1)
+    values[::10, 0] = 99
+    lines = [f"{a:.1f};{b:.1f}".replace(".", ",") for a, b in values]
+    path = write_file("\n".join(["a;b", *lines]))
+    prediction = covey.predict(covey.cluster(path, k=2, method="kmeans").model, path)
+    assert prediction.table.data["a"].null_count() == 12
+    assert prediction.summary()["caveats"] == []
+
+
+def test_a_respondent_who_answers_with_a_bloc_is_no_aggregate():
+    countries = "France Germany Italy Spain Poland Sweden Norway Brazil India Japan Canada Mexico"
+    countries += " Chile Peru Kenya Egypt China Greece Ireland Austria Belgium Denmark Finland"
+    homes = ["United States"] * 76 + countries.split() + ["European Union"]
+    values = np.random.default_rng(0).lognormal(size=(3, 100))
+    seen = covey.inspect({"home": homes, **dict(zip("abc", values, strict=True))})
+    assert seen["rows_set_aside"] == []
+
+
+def test_once_in_a_while_is_a_step_of_a_scale():
+    answers = covey.read({"how often": ["Often", "Never", "Once in a while", "Always"] * 10})
+    assert list(answers.dtypes[0].categories) == ["Never", "Once in a while", "Often", "Always"]

@@ -1,6 +1,7 @@
 """Report every non-empty cell that parsing turned into a missing value."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
@@ -8,6 +9,7 @@ import polars as pl
 from covey.table.cell_format import CellFormat, has_value, trimmed
 from covey.table.infer_categories import AVERAGE, TOTAL
 from covey.table.messages import all_quoted, counted, listed, quoted
+from covey.table.parse import apply_format
 from covey.table.table import Table
 
 _EXPECTED = {
@@ -34,8 +36,8 @@ def _failed_cells(original: pl.Series, typed: pl.Series, format: CellFormat) -> 
     texts = trimmed(original.gather(lost).cast(pl.String))
     failures = lost.filter(has_value(texts) & ~texts.is_in(format.missing))
     if format.missing and typed.dtype.is_numeric():
-        numbers = original.gather(failures).cast(pl.Float64, strict=False)
-        return failures.filter(~numbers.is_finite().fill_null(False))
+        numbers = apply_format(original.gather(failures), replace(format, missing=[]))
+        return failures.filter(numbers.is_null())
     return failures
 
 

@@ -50,7 +50,7 @@ _FAMILIES: tuple[dict[float, str], ...] = (
         -5: "never|nie(?:mals)?|jamais|nunca|mai|nooit",
         -4.5: "ever",
         -2: "rarely|seldom|infrequently|selten|rarement|raramente|rara vez|pocas veces|zelden",
-        -0.5: "occasionally|once in a while|gelegentlich|occasionnellement|ocasionalmente",
+        -0.5: "occasionally|once (?:in )?a while|gelegentlich|occasionnellement|ocasionalmente",
         0: "sometimes|some of the time|manchmal|parfois|quelquefois|(?:a|algunas) veces|a volte"
         "|qualche volta|as vezes|soms",
         0.5: "(?:about )?half (?:of )?the time",
