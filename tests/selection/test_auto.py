@@ -1,4 +1,4 @@
-"""The default search, and the mixture and density methods by themselves."""
+"""The default search, and the mixture, density and graph methods by themselves."""
 
 import numpy as np
 import pytest
@@ -13,9 +13,7 @@ from covey.selection.base import SearchInput
 from covey.selection.feature_selection import uninformative_columns
 from covey.selection.registry import METHODS
 
-EACH_METHOD = pytest.mark.parametrize(
-    "method", ["auto", "mixture", "density"], ids=["auto", "mixture", "density"]
-)
+EACH_METHOD = pytest.mark.parametrize("method", ["auto", "mixture", "density", "graph"])
 
 
 def posed(points, kinds=None, **choices):
@@ -74,7 +72,7 @@ def test_the_result_holds_together(method):
     assert search_result.curves[0].marks == {"chosen": 4}
 
 
-@pytest.mark.parametrize("method", ["auto", "density"])
+@pytest.mark.parametrize("method", ["auto", "density", "graph"])
 def test_crescents_are_followed(method):
     points, truth = crescents()
     assert_found(METHODS[method].load_search()(posed(points)), truth)

@@ -7,16 +7,23 @@ from functools import cached_property, partial
 import numpy as np
 
 from covey import progress
+from covey.arrays import Floats
 from covey.engines.threads import parallel_map, serial_blas, thread_limit
 from covey.selection.base import Alternative, SearchInput, SearchResult, with_partitions_by_k
-from covey.selection.candidates import CandidateGenerator, candidate_k_values
-from covey.selection.criteria import Candidate, Scored, evaluate_candidate, rank
+from covey.selection.candidates import (
+    Candidate,
+    CandidateGenerator,
+    GraphGenerator,
+    candidate_k_values,
+)
+from covey.selection.criteria import Scored, clearly_more, criteria_matrix, rank
 from covey.selection.feature_selection import uninformative_columns
-from covey.selection.predictors import PredictorFitter
+from covey.selection.predictors import PredictorFitter, PrototypeFitter
 from covey.selection.reduction import Limits, ReducedSample, limits_of, reduce_dimensions
 from covey.selection.small_clusters import SmallClusters, find_small_clusters
 
 _LOW_DIMENSIONAL_ROWS, _SAMPLE_ROWS = 4000, 2000
+_GRAPH_ROWS = 5000
 _ROWS_PER_CLUSTER = 4
 # On a smaller table the steps are so short that threads would only queue for the interpreter.
 _THREADED_CELLS = 25_000
@@ -27,25 +34,36 @@ def search(data: SearchInput) -> SearchResult:
     with serial_blas, thread_limit(1 if data.points.size < _THREADED_CELLS else None):
         progress.advance("Choosing columns")
         left_out = uninformative_columns(data)
-        full_data = reduce_dimensions(data, left_out)
-        limits = limits_of(data, full_data)
-        size = _LOW_DIMENSIONAL_ROWS if full_data.is_low_dimensional else _SAMPLE_ROWS
-        sample = full_data.sample(max(size, _ROWS_PER_CLUSTER * limits.min_k))
-        for attempt in _searches(data, limits, full_data, sample):
-            if result := attempt.run():
-                return replace(result, left_out=left_out)
-        raise limits.unmet()
+        return replace(_first_result(data, left_out, graph_only=False), left_out=left_out)
 
 
-def _searches(
-    data: SearchInput, limits: Limits, full_data: ReducedSample, sample: ReducedSample
-) -> Iterator["_CandidateSearch"]:
+def search_graph(data: SearchInput) -> SearchResult:
+    """The same choice among communities of the neighbour graph alone, on every column."""
+    with serial_blas:
+        return replace(_first_result(data, {}, graph_only=True), method="graph")
+
+
+def _first_result(data: SearchInput, left_out: dict[str, str], graph_only: bool) -> SearchResult:
+    for attempt in searches(data, left_out, graph_only):
+        if result := attempt.run():
+            return result
+    raise attempt.limits.unmet()
+
+
+def searches(
+    data: SearchInput, left_out: dict[str, str], graph_only: bool = False
+) -> Iterator["CandidateSearch"]:
     """The searches to try in turn.
 
     Small clusters and outliers are held out first. The last search includes them, for limits that
     cannot be met without them.
     """
-    attempt = partial(_CandidateSearch, data, limits, full_data, sample)
+    full_data = reduce_dimensions(data, left_out)
+    limits = limits_of(data, full_data)
+    size = _LOW_DIMENSIONAL_ROWS if full_data.is_low_dimensional else _SAMPLE_ROWS
+    size = max(_GRAPH_ROWS if graph_only else size, _ROWS_PER_CLUSTER * limits.min_k)
+    sample = full_data.sample(size)
+    attempt = partial(CandidateSearch, data, limits, full_data, sample, graph_only)
     small = find_small_clusters(sample, limits.min_share, limits.max_k - 1)
     no_small = np.full(len(sample.points), -1)
     if data.k and small.count:
@@ -60,13 +78,14 @@ def _searches(
 
 
 @dataclass(frozen=True)
-class _CandidateSearch:
+class CandidateSearch:
     """A search among partitions of a sample's inliers, whose best is extended to all rows."""
 
     data: SearchInput
     limits: Limits
     full_data: ReducedSample
     sample: ReducedSample
+    graph_only: bool
     small: SmallClusters
 
     def run(self) -> SearchResult | None:
@@ -78,7 +97,8 @@ class _CandidateSearch:
             candidate = scored.candidate
             labels = self.small.rejoin(candidate.labels)
             isolated = candidate.separation.weakly_isolated
-            fitter = PredictorFitter(self.full_data, kept, labels, candidate.family, isolated)
+            fitting = PrototypeFitter if self.graph_only else PredictorFitter
+            fitter = fitting(self.full_data, kept, labels, candidate.family, isolated)
             for predictor in fitter.predictors():
                 assigned = predictor.predict(self.data.points).labels
                 if self.limits.allows(assigned, self.data.weights, predictor.k):
@@ -88,20 +108,43 @@ class _CandidateSearch:
         return None
 
     @cached_property
+    def inlier_limits(self) -> Limits:
+        """The limits that remain beside the small clusters."""
+        limits, n_small = self.limits, self.small.count
+        return replace(limits, min_k=max(limits.min_k - n_small, 2), max_k=limits.max_k - n_small)
+
+    @cached_property
+    def generator(self) -> GraphGenerator:
+        inliers = self.small.inlier_mask
+        sample = self.sample if inliers.all() else self.sample.take(inliers)
+        generating = GraphGenerator if self.graph_only else CandidateGenerator
+        return generating(sample, self.inlier_limits)
+
+    @cached_property
+    def pool(self) -> tuple[list[Candidate], Floats]:
+        """The partitions of the inliers that keep within the limits, and their criteria."""
+        limits, generator = self.inlier_limits, self.generator
+        formed = _generate(generator, limits)
+        allowed = [c for c in formed if limits.allows(c.labels, generator.reduced.weights)]
+        excluded = [c for c in formed if c not in allowed]
+        return allowed, criteria_matrix(allowed, excluded) if allowed else np.empty(0)
+
+    @cached_property
     def ranked(self) -> list[Scored]:
         """The scored partitions of the inliers, the chosen one first."""
-        n_small, inliers = self.small.count, self.small.inlier_mask
-        generator = CandidateGenerator(self.sample if inliers.all() else self.sample.take(inliers))
-        min_k, max_k = self.limits.min_k - n_small, self.limits.max_k - n_small
-        candidates = _generate(generator, replace(self.limits, min_k=max(min_k, 2), max_k=max_k))
-        ranked = rank(candidates) if candidates else []
+        n_small, generator = self.small.count, self.generator
+        min_k = self.limits.min_k - n_small
+        ranked = rank(*self.pool) if self.pool[0] else []
         if min_k > 1 or (min_k == 1 and not n_small and ranked):
             return ranked
-        zeros = np.zeros(inliers.sum(), np.intp)
-        unsplit = Scored(evaluate_candidate(generator, "density", zeros), 0.0)
+        zeros = np.zeros(self.small.inlier_mask.sum(), np.intp)
+        unsplit = Scored(generator.evaluate("density", zeros), 0.0)
         # Next to a real small cluster, arbitrary splits of the inliers would pass as real too.
         best = ranked[0].candidate if ranked else None
-        if best and (best.separation.has_significant_valleys or best.gains.max() > 0):
+        if best and (
+            best.separation.has_significant_valleys
+            or generator.fit(best.labels).icl_per_row.max() > 0
+        ):
             return [*ranked, unsplit]
         return [unsplit, *ranked]
 
@@ -116,7 +159,7 @@ class _CandidateSearch:
         nearest = kept.nearest_rows(self.data.points)
         return [
             Alternative(candidate.family, k, score, self.small.rejoin(candidate.labels)[nearest])
-            for k, (candidate, score, _) in sorted(best.items())
+            for k, (candidate, score) in sorted(best.items())
         ]
 
     def _note(self, ranked: list[Scored]) -> str:
@@ -126,17 +169,15 @@ class _CandidateSearch:
         return f"{note}."
 
 
-def _generate(generator: CandidateGenerator, limits: Limits) -> list[Candidate]:
-    """Every family's partition at every k worth trying, if it keeps within the limits."""
+def _generate(generator: GraphGenerator, limits: Limits) -> list[Candidate]:
+    """Every family's partition at every k worth trying.
+
+    One k beyond the limits shows whether the largest within them is a natural place to stop.
+    """
     progress.advance("Forming candidates")
-
-    def at_k(k: int) -> list[Candidate]:
-        return [
-            evaluate_candidate(generator, family, labels)
-            for family, labels in generator.partitions(k)
-            if limits.allows(labels, generator.reduced.weights)
-        ]
-
+    values = candidate_k_values(generator, limits)
+    if values.get(limits.max_k) and 2 * limits.max_k < len(generator.reduced.points):
+        values[clearly_more(limits.max_k)] = True
     # The largest k takes longest, so it starts first.
-    found = parallel_map(at_k, candidate_k_values(generator, limits)[::-1])
+    found = parallel_map(lambda k: generator.candidates(k, values[k]), sorted(values)[::-1])
     return [candidate for some in reversed(found) for candidate in some]

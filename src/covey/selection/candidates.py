@@ -1,23 +1,31 @@
 """Candidate partitions from families of algorithms, and the values of k at which to form them."""
 
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from covey.algorithms.consensus import cluster_means, consensus
+from covey.algorithms.graph import NeighbourGraph
 from covey.algorithms.kmeans import KMeansFit, kmeans
+from covey.algorithms.neighbours import Neighbours
 from covey.algorithms.spectral import spectral_coordinates
 from covey.algorithms.ward import WardTree
 from covey.arrays import Floats, Ints
 from covey.engines.threads import parallel_map
 from covey.selection.reduction import Limits, ReducedSample
-from covey.selection.separation import measure_separation
+from covey.selection.separation import Separation, measure_separation
+from covey.selection.small_clusters import SMALL_SHARE
 
 VOTERS = ("kmeans", "ward", "spectral", "tied mixture", "mixture")
 """The families whose agreement counts. Density is not one: it is either right or far off."""
 
 _GRAPH_CELLS, _EIGENVECTORS, _GRAPH_NEIGHBOURS = 200, 64, 10
 _ITERATIONS = 25
+_MIN_ROWS = 5
+# In the second neighbour graph, an edge that is not mutual keeps this share of its strength.
+_ONE_WAY = 1 / 6
 
 _DEFAULT_MAX_K = 12
 _ROWS_EACH_USUALLY, _ROWS_EACH_AT_LEAST = 4, 8
@@ -37,44 +45,89 @@ class MixtureGains(NamedTuple):
     icl_per_row: Floats
 
 
-class CandidateGenerator:
-    """Partitions a sample by each family of algorithms, reusing trees and graphs across k."""
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A partition of the reduced sample, with the measures that need no other candidate."""
 
-    def __init__(self, reduced: ReducedSample) -> None:
+    family: str
+    labels: Ints
+    reduced: ReducedSample
+    separation: Separation
+    links: Floats
+    """Clusters by clusters: their share of the neighbour graph's edges."""
+    tied_gain: float
+    """The BIC gain per row over one Gaussian, with a shared covariance."""
+    fit: MixtureGains | None
+    """None for a partition that does not compete as a mixture."""
+
+    @cached_property
+    def shares(self) -> Floats:
+        return self.reduced.shares(self.labels)
+
+    @property
+    def k(self) -> int:
+        return len(self.links)
+
+    @property
+    def volumes(self) -> Floats:
+        """Each cluster's share of the edges' ends."""
+        return self.links.sum(axis=1)
+
+    @property
+    def exits(self) -> Floats:
+        """The part of each volume that leads to other clusters."""
+        return np.maximum(self.volumes - self.links.diagonal(), 0.0)
+
+    @cached_property
+    def separation_summary(self) -> Floats:
+        """The square of the least degree of separation among the clusters, and the mean degree."""
+        conductance = self.exits / np.maximum(self.volumes * (1 - self.volumes), 1e-300)
+        degree = self.separation.degree(conductance)
+        return np.array([degree.min() ** 2, degree.mean()])
+
+    @cached_property
+    def admissible(self) -> bool:
+        """Whether every cluster has enough rows, and every small one is separated."""
+        if np.bincount(self.labels).min() < min(_MIN_ROWS, max(len(self.labels) // 12, 2)):
+            return False
+        small = self.shares < min(SMALL_SHARE, 0.25 / self.k)
+        return bool(self.separation.separated[small].all())
+
+
+class GraphGenerator:
+    """Partitions a sample into the communities of two neighbour graphs, and measures partitions."""
+
+    def __init__(self, reduced: ReducedSample, limits: Limits) -> None:
         self.reduced = reduced
-        leading = reduced.leading(reduced.mixture_dimensions)
-        self._tied, self._full = leading.fitter("tied"), leading.fitter("full")
+        self._leading = reduced.leading(reduced.mixture_dimensions)
+        self._tied, self._full = self._leading.fitter("tied"), self._leading.fitter("full")
         self._one_gaussian = self._criteria(np.zeros(len(reduced.points), np.intp))
-        # With every direction given the same spread, clusters that differ in proportions show
-        # through a dominant difference in overall size.
-        spread = leading.points.var(axis=0) + leading.reg_covar.diagonal()
-        self._whitened = leading.points / np.sqrt(spread + 1e-3 * spread.sum())
-        self._ward, self._whitened_ward = parallel_map(
-            lambda points: WardTree(points, reduced.weights), [reduced.points, self._whitened]
+        self._ward = WardTree(reduced.points, reduced.weights)
+        self._graph = NeighbourGraph(reduced.neighbours.index, reduced.weights)
+        count = len(reduced.points)
+        largest = max(limits.min_k, min(limits.max_k, count // _ROWS_EACH_AT_LEAST))
+        cells = self._ward.cut(max(min(_GRAPH_CELLS, count // 2), 2 * largest, 1))
+        self._communities = parallel_map(
+            lambda graph: graph.partitions(reduced.points, cells, limits.min_share),
+            [self._graph, _mutual_graph(reduced)],
         )
-        close = reduced.neighbours.index[:, :_GRAPH_NEIGHBOURS]
-        self._embedding = spectral_coordinates(close, self._ward.cut(_GRAPH_CELLS), _EIGENVECTORS)
-        self._trees = reduced.trees
 
-    def partitions(self, k: int) -> list[tuple[str, Ints]]:
-        """Each family's name and its labels for at most `k` clusters."""
-        kmeans_labels, graph = self.kmeans_labels(k), self._spectral(k)
-        whitened = self._lloyd(self._whitened, self._whitened_ward.cut(k)).labels
-        fits = [self._full.fit(start, _ITERATIONS) for start in (kmeans_labels, whitened, graph)]
-        tied = self._tied.fit(kmeans_labels, _ITERATIONS)
-        own = (kmeans_labels, self._ward.cut(k), graph, tied.labels, fits[0].labels)
-        found = list(zip(VOTERS, map(_renumbered, own), strict=True))
-        if (likeliest := max(fits, key=lambda fit: fit.bic)) is not fits[0]:
-            found.append(("mixture", _renumbered(likeliest.labels)))
-        agreed = consensus([labels for _, labels in found], self.reduced.weights)
-        found.append(("consensus", _renumbered(agreed)))
-        return found + [("density", tree.cut(k)) for tree in self._trees]
+    def candidates(self, k: int, thorough: bool) -> list[Candidate]:
+        """The candidates with at most `k` clusters. Unless `thorough`, only the quick ones."""
+        found = [some[k] for some in self._communities if k in some]
+        return [self.evaluate("graph", labels) for labels in found]
 
-    def kmeans_labels(self, k: int) -> Ints:
-        """The k-means partition from Ward's clusters or a new seeding, by least inertia."""
-        points = self.reduced.points
-        fits = self._lloyd(points, self._ward.cut(k)), self._kmeans(points, k)
-        return _renumbered(min(fits, key=lambda fit: fit.inertia).labels)
+    def quick_labels(self, k: int) -> Ints:
+        """One partition, which shows whether this k deserves more."""
+        return self._communities[0][k]
+
+    def evaluate(self, family: str, labels: Ints, as_mixture: bool = False) -> Candidate:
+        """Measure a partition's separation, its edges and its fit."""
+        fit = self.fit(labels) if as_mixture else None
+        gain = fit.bic[0] if fit else self._tied.fit(labels, 1).bic - self._one_gaussian[1, 0]
+        separation, links = measure_separation(self.reduced, labels), self._graph.links(labels)
+        per_row = gain / self._tied.count
+        return Candidate(family, labels, self.reduced, separation, links, per_row, fit)
 
     def fit(self, labels: Ints) -> MixtureGains:
         """How much better than a single Gaussian these clusters fit."""
@@ -87,6 +140,67 @@ class CandidateGenerator:
         """Log-likelihood, BIC and ICL (rows) under tied and full covariances (columns)."""
         fits = (one.fit(labels, 1) for one in (self._tied, self._full))
         return np.transpose([(fit.log_likelihood, fit.bic, fit.icl) for fit in fits])
+
+
+def _mutual_graph(reduced: ReducedSample) -> NeighbourGraph:
+    """The graph of mostly mutual neighbours, in coordinates that are halfway to whitened.
+
+    It sees clusters that differ along minor components, and is not drawn to hubs.
+    """
+    points = reduced.jittered / np.sqrt(reduced.jittered.std(axis=0))
+    neighbours = Neighbours(points, reduced.neighbours.index.shape[1])
+    return NeighbourGraph(neighbours.index, reduced.weights, _ONE_WAY)
+
+
+class CandidateGenerator(GraphGenerator):
+    """Partitions a sample by each family of algorithms, reusing trees and graphs across k."""
+
+    def __init__(self, reduced: ReducedSample, limits: Limits) -> None:
+        super().__init__(reduced, limits)
+        leading = self._leading
+        # With every direction given the same spread, clusters that differ in proportions show
+        # through a dominant difference in overall size.
+        spread = leading.points.var(axis=0) + leading.reg_covar.diagonal()
+        self._whitened = leading.points / np.sqrt(spread + 1e-3 * spread.sum())
+        self._whitened_ward = WardTree(self._whitened, reduced.weights)
+        close = reduced.neighbours.index[:, :_GRAPH_NEIGHBOURS]
+        self._embedding = spectral_coordinates(close, self._ward.cut(_GRAPH_CELLS), _EIGENVECTORS)
+        self._trees = reduced.trees
+        self._kmeans_labels: dict[int, Ints] = {}
+
+    def candidates(self, k: int, thorough: bool) -> list[Candidate]:
+        """Equal partitions are measured once, and share their `labels`."""
+        partitions = self._partitions(k) if thorough else [("kmeans", self.quick_labels(k))]
+        measured: dict[bytes, Candidate] = {}
+        found = []
+        for family, labels in partitions:
+            key = np.unique(labels, return_index=True)[1][labels].tobytes()
+            if key not in measured:
+                measured[key] = self.evaluate(family, labels, as_mixture=thorough)
+            found.append(replace(measured[key], family=family))
+        return found + super().candidates(k, thorough)
+
+    def quick_labels(self, k: int) -> Ints:
+        """The k-means partition from Ward's clusters or a new seeding, by least inertia."""
+        if k not in self._kmeans_labels:
+            points = self.reduced.points
+            fits = self._lloyd(points, self._ward.cut(k)), self._kmeans(points, k)
+            self._kmeans_labels[k] = _renumbered(min(fits, key=lambda fit: fit.inertia).labels)
+        return self._kmeans_labels[k]
+
+    def _partitions(self, k: int) -> list[tuple[str, Ints]]:
+        """Each family's name and its labels for at most `k` clusters."""
+        kmeans_labels, graph = self.quick_labels(k), self._spectral(k)
+        whitened = self._lloyd(self._whitened, self._whitened_ward.cut(k)).labels
+        fits = [self._full.fit(start, _ITERATIONS) for start in (kmeans_labels, whitened, graph)]
+        tied = self._tied.fit(kmeans_labels, _ITERATIONS)
+        own = (kmeans_labels, self._ward.cut(k), graph, tied.labels, fits[0].labels)
+        found = list(zip(VOTERS, map(_renumbered, own), strict=True))
+        if (likeliest := max(fits, key=lambda fit: fit.bic)) is not fits[0]:
+            found.append(("mixture", _renumbered(likeliest.labels)))
+        agreed = consensus([labels for _, labels in found], self.reduced.weights)
+        found.append(("consensus", _renumbered(agreed)))
+        return found + [("density", tree.cut(k)) for tree in self._trees]
 
     def _spectral(self, k: int) -> Ints:
         """k-means on the row-normalised spectral embedding."""
@@ -108,12 +222,16 @@ def _renumbered(labels: Ints) -> Ints:
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 
 
-def candidate_k_values(generator: CandidateGenerator, limits: Limits) -> list[int]:
-    """The values of k to try: all up to 12, and larger ones where most clusters are separated."""
+def candidate_k_values(generator: GraphGenerator, limits: Limits) -> dict[int, bool]:
+    """The values of k to try, and whether to try each thoroughly.
+
+    All up to 12 are, and larger ones where most clusters are separated. A geometric series covers
+    the rest of the range.
+    """
     count = len(generator.reduced.points)
     usual = min(limits.max_k, max(min(_DEFAULT_MAX_K, count // _ROWS_EACH_USUALLY), limits.min_k))
     max_k = min(limits.max_k, count // _ROWS_EACH_AT_LEAST)
-    values = list(range(limits.min_k, usual + 1))
+    values = dict.fromkeys(range(limits.min_k, usual + 1), True)
     if max_k <= usual or not values:
         return values
     n_separated: dict[int, float] = {}
@@ -125,16 +243,18 @@ def candidate_k_values(generator: CandidateGenerator, limits: Limits) -> list[in
         return max(n_separated, key=lambda k: n_separated[k])
 
     strides = np.arange(np.log(max_k / usual) / np.log(_GROWTH) + 1)
-    best = best_after([min(round((usual + 1) * _GROWTH**stride), max_k) for stride in strides])
+    series = [min(round((usual + 1) * _GROWTH**stride), max_k) for stride in strides]
+    values |= dict.fromkeys(series, False)
+    best = best_after(series)
     if n_separated[best] > 0:
         best = best_after(list(range(int(best / _GROWTH), int(best * _GROWTH) + 2)))
     if n_separated[best] < _MIN_SEPARATED_SHARE * best:
         return values
-    return values + [k for k in range(best - 1, best + 3) if usual < k <= max_k]
+    return values | {k: True for k in range(best - 1, best + 3) if usual < k <= max_k}
 
 
-def _n_separated(generator: CandidateGenerator, k: int) -> float:
-    """The number of separated k-means clusters, less half the number of the others."""
-    separation = measure_separation(generator.reduced, generator.kmeans_labels(k))
+def _n_separated(generator: GraphGenerator, k: int) -> float:
+    """The number of separated clusters, less half the number of the others."""
+    separation = measure_separation(generator.reduced, generator.quick_labels(k))
     shallow = (separation.depth < _DEPTH) & (separation.z_score > _Z_SCORE)
     return float(np.where(separation.separated | shallow, 1.0, -0.5).sum())

@@ -22,8 +22,8 @@ _SHAPES: dict[str, Shape] = {"tied mixture": "tied", "mixture": "full"}
 
 
 @dataclass(frozen=True)
-class PredictorFitter:
-    """Fits predictors to the `labels` that `family` gave to a `sample` of `full_data`."""
+class PrototypeFitter:
+    """Fits prototypes to the `labels` that `family` gave to a `sample` of `full_data`."""
 
     full_data: ReducedSample
     sample: ReducedSample
@@ -31,6 +31,20 @@ class PredictorFitter:
     family: str
     isolated: bool
     """Whether empty bands surround the clusters."""
+
+    def predictors(self) -> Iterator[Projected]:
+        """Prototypes, which follow any shape; then centres, as tied rows' may coincide."""
+        sample = self.sample
+        yield Projected(sample.projection, fit_prototypes(sample.points, self.labels, sample.seed))
+        yield self._centres()
+
+    def _centres(self) -> Projected:
+        means = cluster_means(self.sample.points, self.labels, self.sample.weights)
+        return Projected(self.sample.projection, NearestCentre(means))
+
+
+class PredictorFitter(PrototypeFitter):
+    """Tries centres and mixtures first."""
 
     def predictors(self) -> Iterator[Projected]:
         """Predictors that reproduce the labels, the most desirable first.
@@ -42,8 +56,7 @@ class PredictorFitter:
             yield from (one for one in self._refitted() if self._label_agreement(one) >= needed)
         parametric = sorted(self._parametric(), key=self._label_agreement, reverse=True)
         yield from (one for one in parametric if self._label_agreement(one) >= needed)
-        sample = self.sample
-        yield Projected(sample.projection, fit_prototypes(sample.points, self.labels, sample.seed))
+        yield from super().predictors()
 
     def _refitted(self) -> Iterator[Projected]:
         """Predictors refitted on all rows. In few dimensions a mixture draws the best borders."""
@@ -60,9 +73,7 @@ class PredictorFitter:
 
     def _parametric(self) -> list[Projected]:
         """Predictors from the clusters' own centres and Gaussians."""
-        means = cluster_means(self.sample.points, self.labels, self.sample.weights)
-        centres = Projected(self.sample.projection, NearestCentre(means))
-        return [centres, *map(self._mixture, _SHAPES.values())]
+        return [self._centres(), *map(self._mixture, _SHAPES.values())]
 
     def _mixture(self, shape: Shape) -> Projected:
         leading = self.sample.leading(self.sample.mixture_dimensions)

@@ -49,6 +49,8 @@ class ReducedSample:
     seed: int
     one_hot: Floats
     """An indicator for each level of each column. It has no columns if any column is numeric."""
+    total_variance: float
+    """Of the columns used, before the projection."""
 
     def take(self, rows: Ints | Bools) -> "ReducedSample":
         """The subset with these rows."""
@@ -105,6 +107,12 @@ class ReducedSample:
         by_rows = max(len(self.points) // _ROWS_PER_DIMENSION, 3)
         return min(self.points.shape[1], _MAX_MIXTURE_DIMENSIONS, by_rows)
 
+    @property
+    def unmodelled_share(self) -> float:
+        """The share of the table's variance that lies outside the coordinates of a mixture."""
+        modelled = self.points[:, : self.mixture_dimensions].var(axis=0).sum()
+        return max(1.0 - float(modelled) / max(self.total_variance, 1e-300), 0.0)
+
     @cached_property
     def jittered(self) -> Floats:
         """The rows plus quantisation noise, which fills the gaps between a column's steps."""
@@ -152,7 +160,10 @@ def reduce_dimensions(
     reg_covar = noise * np.interp(fine, (0, 1), _REG_COVAR_FACTORS)
     one_hot = _one_hot(points, [f.kind for f in data.features if f.source not in left_out])
     projected, projection = inner.apply(points), Projection(mean, matrix)
-    return ReducedSample(projected, weights, projection, noise, reg_covar, data.seed, one_hot)
+    total = float(variances.sum())
+    return ReducedSample(
+        projected, weights, projection, noise, reg_covar, data.seed, one_hot, total
+    )
 
 
 def _one_hot(points: Floats, kinds: Sequence[str]) -> Floats:

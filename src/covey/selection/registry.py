@@ -31,5 +31,6 @@ METHODS = {
     "buddy": Method(None),
     "mixture": Method("covey.selection.standard_methods:search_mixture"),
     "density": Method("covey.selection.standard_methods:search_density"),
+    "graph": Method("covey.selection.auto:search_graph"),
     "medoids": Method("covey.selection.standard_methods:search_medoids", None),
 }

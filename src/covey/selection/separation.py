@@ -23,9 +23,12 @@ from covey.selection.reduction import ReducedSample
 _BINS, _WINDOW = 16, 4
 
 # Arbitrary splits of unimodal data narrow towards their borders, so even they show a slight valley.
-_EMPTY, _DEEP, _SHALLOW = 0.13, 0.42, 0.7
+_DEEP, _SHALLOW = 0.42, 0.7
 _Z_SCORE = 2.8
 _WEAK_ISOLATION = 0.55
+# The degree of separation rises from 0 to 1 over these isolations, and falls by a factor of e at
+# this conductance. A valley counts in full from this z-score.
+_ISOLATIONS, _CONDUCTANCE, _FULL_Z_SCORE = (0.45, 1.05), 0.012, 4.0
 
 # For the held-out test, rows are counted in bins on both sides of the border, out to 1.25 times the
 # centres' distance.
@@ -72,20 +75,21 @@ class Separation:
         return bool(self.isolation.min() > _WEAK_ISOLATION)
 
     @property
-    def has_empty_valleys(self) -> bool:
-        """Whether each cluster has a band around it, or valleys that are all but empty."""
-        return bool(((self.isolation > 1) | (self.depth < _EMPTY)).all())
-
-    @property
-    def has_valleys(self) -> bool:
-        """Whether there is a valley around every cluster, if only a shallow one."""
-        return bool(((self.isolation > 1) | (self.depth < _SHALLOW)).all())
-
-    @property
     def has_significant_valleys(self) -> bool:
         """Whether there is a valley around every cluster, and most are significant."""
         significant = self.z_score[self.isolation <= 1] > _Z_SCORE
-        return self.has_valleys and bool(significant.all() or significant.mean() > 0.5)
+        valleys = ((self.isolation > 1) | (self.depth < _SHALLOW)).all()
+        return bool(valleys and (significant.all() or significant.mean() > 0.5))
+
+    def degree(self, conductance: Floats) -> Floats:
+        """Each cluster's separation from 0 to 1: by its band, its valleys or its few graph edges.
+
+        Bands show in few dimensions, valleys between convex clusters, and a low conductance
+        between curved ones in many dimensions. The clearest of the three counts.
+        """
+        band = np.interp(self.isolation, _ISOLATIONS, (0.0, 1.0))
+        valley = (1 - self.depth) * np.clip(self.z_score / _FULL_Z_SCORE, 0.0, 1.0)
+        return np.max([band, valley, np.exp(-conductance / _CONDUCTANCE)], axis=0)
 
 
 def measure_separation(reduced: ReducedSample, labels: Ints) -> Separation:

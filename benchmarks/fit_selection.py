@@ -1,0 +1,179 @@
+"""Fit the weights of the default's score, and cross-validate it by family of table.
+
+    python benchmarks/fit_selection.py DATA CACHE [--whole] [--seeds N] [--jobs N]
+
+DATA has labelled/, shapes/, wide/, series/ and papers/; sentence_vectors.py adds texts/ to CACHE.
+Each table's candidates are cached with their criteria and their adjusted Rand index: delete
+CACHE/candidates after changing either. --whole runs the whole search on each table with weights
+that were fitted without its family, and --seeds also gives the agreement between such runs.
+"""
+
+import argparse
+import pickle
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from selection_tables import tables
+from timing import header, row
+
+from covey.engines.threads import serial_blas, thread_limit
+from covey.metrics import adjusted_rand_score
+from covey.pipeline.clustering import preprocess
+from covey.pipeline.fit import Pipeline
+from covey.pipeline.options import Options
+from covey.selection import auto, criteria
+from covey.selection.feature_selection import uninformative_columns
+from covey.selection.search import draw_search_sample
+
+FOLDS = 5
+RIDGE = 1e-5
+# Each folder's say in the fit, shared among its tables.
+SAY = {"labelled": 4.0, "shapes": 2.0, "wide": 1.2, "series": 1.2, "texts": 1.0, "papers": 0.8}
+SAY_OF_GENERATED = 0.22
+
+
+class Pool(NamedTuple):
+    """One table's admissible candidates."""
+
+    criteria: np.ndarray
+    agreement: np.ndarray
+    ari: np.ndarray
+
+    def chosen_ari(self, weights):
+        """The index of the candidate that `criteria.rank` would choose."""
+        scores = self.criteria @ weights
+        top = np.argsort(-scores, kind="stable")[: criteria.CONTENDERS]
+        odds = np.exp(scores[top] - scores.max())
+        return self.ari[top[(self.agreement[np.ix_(top, top)] @ odds).argmax()]]
+
+
+def cached(file, compute):
+    if not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with thread_limit(1), serial_blas:
+            file.write_bytes(pickle.dumps(compute()))
+    return pickle.loads(file.read_bytes())
+
+
+def search_input(cache, table):
+    """What the search is given, and those rows' classes."""
+
+    def encode():
+        frame, pipeline = table.load(), Pipeline(Options(**table.options))
+        with pipeline.open(frame.drop("class")) as dataset:
+            rows, roles, spec = pipeline.select(dataset)
+            encoded = preprocess(rows, roles.clustered_kinds, None, "robust", 0, spec)
+            steps = encoded.preprocessor
+            data = draw_search_sample(
+                encoded.numeric("memory"), steps.features, 0, lambda i: steps.missing(rows.take(i))
+            )
+            kept = np.concatenate(list(rows.executor.map(np.asarray, rows.masks)))
+        return data, frame["class"].rank("dense").to_numpy()[kept][data.row_indices]
+
+    return cached(cache / "inputs" / f"{table.name}.pickle", encode)
+
+
+def pool_of(cache, table):
+    def form():
+        data, truth = search_input(cache, table)
+        search = next(auto.searches(data, uninformative_columns(data)))
+        candidates, matrix = search.pool
+        kept = [at for at, one in enumerate(candidates) if one.admissible] or [0]
+        nearest = search.sample.take(search.small.kept).nearest_rows(data.points)
+        labels = [search.small.rejoin(candidates[at].labels)[nearest] for at in kept]
+        return Pool(
+            matrix[kept],
+            criteria.pairwise_agreement([candidates[at] for at in kept]),
+            np.array([adjusted_rand_score(truth, one) for one in labels]),
+        )
+
+    return cached(cache / "candidates" / f"{table.name}.pickle", lambda: tuple(form()))
+
+
+def fit(pools, say, used):
+    """The weights of the `used` criteria that maximise the index expected under a softmax."""
+    matrix = np.vstack([pool.criteria for pool in pools]) * used
+    ari, counts = np.concatenate([pool.ari for pool in pools]), [len(pool.ari) for pool in pools]
+    starts, say = np.cumsum(counts) - counts, say / say.sum()
+
+    def loss(weights):
+        scores = matrix @ weights
+        odds = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), counts))
+        chances = odds / np.repeat(np.add.reduceat(odds, starts), counts)
+        expected = np.add.reduceat(chances * ari, starts)
+        slope = (chances * (ari - np.repeat(expected, counts)) * np.repeat(say, counts)) @ matrix
+        return RIDGE * weights @ weights - say @ expected, 2 * RIDGE * weights - slope
+
+    return minimize(loss, np.zeros(len(used)), jac=True, method="L-BFGS-B", tol=1e-9).x
+
+
+def held_out_weights(found, pools, say, used):
+    """For each table, the weights fitted on the other folds. A family lies in one fold."""
+    families = list(dict.fromkeys(table.family for table in found))
+    folds = np.array([families.index(table.family) % FOLDS for table in found])
+    return np.array([fit(pools, say * (folds != fold), used) for fold in range(FOLDS)])[folds]
+
+
+def whole_search(cache, seeds, table, weights):
+    """The mean index of the search's labels over the seeds, and their mean agreement."""
+    criteria.WEIGHTS.update(zip(criteria.WEIGHTS, weights, strict=True))
+    data, truth = search_input(cache, table)
+    with thread_limit(1):
+        runs = [auto.search(replace(data, seed=seed)).labels for seed in range(seeds)]
+    agreement = [adjusted_rand_score(*pair) for pair in combinations(runs, 2)] or [np.nan]
+    return np.mean([adjusted_rand_score(truth, one) for one in runs]), np.mean(agreement)
+
+
+def report(found, columns):
+    folders = np.array([table.folder for table in found])
+    header("folder", "tables", *columns)
+    for folder in dict.fromkeys(folders):
+        means = (np.array(values)[folders == folder].mean() for values in columns.values())
+        row(folder, (folders == folder).sum(), *(f"{mean:.3f}" for mean in means))
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("data", type=Path)
+    parser.add_argument("cache", type=Path)
+    parser.add_argument("--whole", action="store_true")
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--jobs", type=int, default=1)
+    options = parser.parse_args()
+    found, names = list(tables(options.data, options.cache)), np.array(list(criteria.WEIGHTS))
+    folders = [table.folder for table in found]
+    say = np.array([SAY.get(one, SAY_OF_GENERATED) / folders.count(one) for one in folders])
+    with ProcessPoolExecutor(options.jobs) as workers:
+        pools = [Pool(*one) for one in workers.map(partial(pool_of, options.cache), found)]
+
+        def chosen(weights):
+            return [pool.chosen_ari(one) for pool, one in zip(pools, weights, strict=True)]
+
+        weights = held_out_weights(found, pools, say, names != "")
+        columns = {
+            "cross-validated": chosen(weights),
+            "present weights": chosen([list(criteria.WEIGHTS.values())] * len(pools)),
+            "best candidate": [pool.ari.max() for pool in pools],
+        }
+        header("criterion", "weight", "cross-validated loss without it")
+        for name, weight in zip(names, fit(pools, say, names != ""), strict=True):
+            without = chosen(held_out_weights(found, pools, say, names != name))
+            loss = np.average(np.subtract(columns["cross-validated"], without), weights=say)
+            row(name, f"{weight:.1f}", f"{loss:.3f}")
+        if options.whole:
+            search = partial(whole_search, options.cache, options.seeds)
+            results = np.transpose(list(workers.map(search, found, weights)))
+            columns |= {"whole search": results[0], "agreement of seeds": results[1]}
+    report(found, columns)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""The default's quality on generated tables of the kinds that it has found hard."""
+
+import numpy as np
+import pytest
+
+import covey
+from covey.metrics import adjusted_rand_score
+
+
+def turned(random, points, width, noise):
+    axes = np.linalg.qr(random.normal(size=(width, points.shape[1])))[0].T
+    return points @ axes + random.normal(0, noise, (len(points), width))
+
+
+def moons(random, width):
+    truth, angles = np.arange(600) % 2, random.uniform(0, np.pi, 600)
+    arcs = np.c_[np.cos(angles) + truth, np.sin(angles) * (1 - 2 * truth) + truth / 2]
+    return turned(random, arcs, width, 0.05), truth
+
+
+def rings(random, width):
+    truth, angles = np.arange(600) % 2, random.uniform(0, 2 * np.pi, 600)
+    circles = (1 + truth[:, None]) * np.c_[np.cos(angles), np.sin(angles)]
+    return turned(random, circles, width, 0.06), truth
+
+
+def many(random, k):
+    truth = np.arange(15 * k) % k
+    return 1.5 * random.normal(size=(k, 50))[truth] + random.normal(size=(15 * k, 50)), truth
+
+
+def skewed(random, width):
+    truth = (random.random(800) < 0.3).astype(int)
+    tails = turned(random, random.gamma(2.0, 0.7, (800, width)), width, 0.0)
+    return tails + 7 * truth[:, None] / np.sqrt(width), truth
+
+
+@pytest.mark.parametrize(
+    ("generate", "sizes"),
+    [(moons, [3, 4, 5, 10, 60]), (rings, [2, 6]), (many, [20, 40, 70]), (skewed, [4, 12])],
+)
+def test_the_mean_index_stays_high(generate, sizes):
+    tables = [generate(np.random.default_rng(size), size) for size in sizes]
+    indices = [adjusted_rand_score(truth, covey.cluster(rows).labels) for rows, truth in tables]
+    assert np.mean(indices) > 0.9, indices
+
+
+@pytest.mark.parametrize("k", [2, "2..4"])
+@pytest.mark.parametrize(("generate", "width"), [(moons, 2), (moons, 5), (rings, 2)])
+def test_curved_groups_are_followed_when_k_is_given(generate, width, k):
+    rows, truth = generate(np.random.default_rng(0), width)
+    assert adjusted_rand_score(truth, covey.cluster(rows, k=k).labels) > 0.95
