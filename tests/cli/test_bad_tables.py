@@ -32,7 +32,7 @@ TABLES = {
     "mostly blank": np.where(RANDOM.random((60, 3)) < 0.6, np.nan, BLOBS),
     "one category": pl.DataFrame({"kind": list("abc") * 20}),
 }
-METHODS = ["auto", "kmeans", "minibatch", "crow", "ratio", "mixture", "density", "medoids"]
+METHODS = ["auto", "kmeans", "minibatch", "crow", "ratio", "mixture", "density", "graph", "medoids"]
 
 
 @pytest.mark.parametrize("method", METHODS)

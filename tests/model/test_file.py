@@ -17,7 +17,7 @@ from covey.model.saved_names import SAVED
 from covey.model.serialise import pack
 
 TABLE, _ = households(120)
-METHODS = ["auto", "kmeans", "minibatch", "crow", "mixture", "density", "medoids"]
+METHODS = ["auto", "kmeans", "minibatch", "crow", "mixture", "density", "graph", "medoids"]
 
 
 @pytest.fixture(scope="module")

@@ -121,7 +121,7 @@ def database(request):
     engine.dispose()
 
 
-@pytest.mark.parametrize("method", ["auto", "kmeans", "minibatch", "mixture", "density"])
+@pytest.mark.parametrize("method", ["auto", "kmeans", "minibatch", "mixture", "density", "graph"])
 def test_the_query_equals_predict(method, database):
     model, new = fitted(method)
     names, _ = database.assert_equals_predict(model, new)

@@ -23,6 +23,7 @@ _METHODS = {name: name for name in METHODS} | {
     "buddy": "Buddy: by spelling",
     "mixture": "Mixture: oval groups",
     "density": "Density: any shape",
+    "graph": "Graph: many groups",
     "medoids": "Medoids: choose a distance",
 }
 _DISTANCES = {
