@@ -15,8 +15,6 @@ from covey.features import Feature
 _COARSE_STEPS = 16
 # With up to this many columns, coarse ones are scattered over two more steps.
 _FEW_COLUMNS = 3
-# Equal rows count as duplicates if fewer than this many per row are expected by chance.
-_CHANCE_DUPLICATES = 0.01
 
 
 def feature_blocks(features: list[Feature]) -> list[list[int]]:
@@ -70,21 +68,6 @@ def smooth_scores(
     jitters = np.full(len(columns), min(1.0, (_FEW_COLUMNS / len(columns)) ** 2)) * ordered
     pairs = zip(columns, jitters, strict=True)
     return np.column_stack([_untie(values, weights, jitter, rng) for values, jitter in pairs])
-
-
-def first_duplicates(scores: Floats) -> Ints:
-    """For each row, the index of the first row that it duplicates, or its own.
-
-    Equal rows count as duplicates only where the fine columns make a chance match unlikely.
-    """
-    rows = np.arange(len(scores))
-    keys = (scores * np.sqrt(np.arange(scores.shape[1]) + np.pi)).sum(axis=1)
-    _, first, duplicates = np.unique(keys, return_index=True, return_inverse=True)
-    if not _COARSE_STEPS < len(first) < len(rows):
-        return rows
-    rates = np.array([_tie_rate(np.unique(x, return_counts=True)[1]) for x in scores[first].T])
-    fine = rates[rates < 1 / _COARSE_STEPS]
-    return first[duplicates] if fine.prod() * len(rows) < _CHANCE_DUPLICATES else rows
 
 
 def _tie_rate(counts: Ints) -> float:
