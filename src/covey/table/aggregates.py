@@ -81,8 +81,8 @@ def _read_names(cells: pl.Series, has_totals: bool) -> _Names | None:
     distinct = cells.unique(maintain_order=True)
     if len(distinct) <= _LEAST_MEMBERS or len(distinct) < min(_LEAST_LEVELS, 0.8 * len(cells)):
         return None
-    counts = cells.drop_nulls().unique_counts()
-    if (counts == 1).mean() > 0.2 and counts.max() > max(20, len(cells) / 5):  # type: ignore[operator]
+    counts = cells.drop_nulls().unique_counts().to_numpy()
+    if (counts == 1).mean() > 0.2 and counts.max() > max(20, len(cells) / 5):
         return None  # An answer that many rows share and few others repeat names no rows.
     text = distinct.str.to_lowercase().str.replace_all(r"[\s_]+", " ").str.strip_chars(" .*:")
 
