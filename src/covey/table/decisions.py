@@ -56,7 +56,7 @@ def _lost_kind(column: pl.Series, role: Role) -> str | None:
         return None
     if role.kind in ("text", "ordered", "category", "yes/no"):
         return role.kind
-    is_label = role.kind in ("name", "identifier") and not role.is_private
+    is_label = role.kind == "name" and not role.is_private
     if is_label and column.dtype == pl.String and column.n_unique() == len(column):
         return None  # As a category it would have no two rows in common.
     return "quantity" if column.dtype.is_numeric() else "category"
