@@ -59,9 +59,8 @@ def open_dataset(
             executor = _executor(engine, options)
             on_failure.callback(executor.close)
             sources = _hold_chunks(executor, source, options, options.memory_bytes())
-            early = (
-                None if options.pivots else verbatim
-            )  # A pivot makes the columns to choose from.
+            # A pivot makes the columns to choose from.
+            early = None if options.pivots else verbatim
             dataset = read_chunked(executor, sources, options, formats, pivot, early)
             if has_packed_key(dataset.schema_sample.original):
                 sources, _ = executor.keep("Splitting the key", _with_split_key, sources)

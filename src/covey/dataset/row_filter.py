@@ -214,7 +214,7 @@ def _duplicates(rows: RowSubset) -> list[str]:
         return []
     names = rows.dataset.schema_sample.data.columns
     # Most tables tell their rows apart in their first few columns, which is cheaper to check.
-    for columns in (names[:4], names):
+    for columns in [names[:4], names] if len(names) > 4 else [names]:
         hashes = pl.concat(rows.map(pl.DataFrame.hash_rows, columns=columns))
         if np.diff(np.sort(hashes.to_numpy())).all():
             return []

@@ -146,8 +146,10 @@ def fit_clusters(encoded: EncodedRows, options: Options, entity: str | None = No
     progress.advance("Searching for groups")
     rows, (data, found) = encoded.rows, search(encoded, options)
     progress.advance("Testing whether the groups are real")
-    entities = entity and rows.gather([entity])[entity].rank("dense").to_numpy()[data.row_indices]
-    validation = validate_clusters(data, found, entities)  # type: ignore[arg-type]
+    entities = None
+    if entity:
+        entities = rows.gather([entity])[entity].rank("dense").to_numpy()[data.row_indices]
+    validation = validate_clusters(data, found, entities)
 
     is_quantity = [feature.kind == "quantity" for feature in data.features]
     quantities = np.flatnonzero(found.used_features(data) & is_quantity)
@@ -185,13 +187,19 @@ def _total_weight(frame: pl.DataFrame, column: str) -> float:
 def _lazy_points(
     chunk: TypedChunk, mask: Bools, preprocessor: Preprocessor, weight: str | None
 ) -> Points:
-    frame = chunk.rows(mask, preprocessor.columns + ([weight] if weight else []))
+    frame = chunk.rows(mask, _columns_read(preprocessor, weight))
     return Points(LazyPoints(preprocessor, frame), weights_of(frame, weight))
 
 
-def _stored_points(*arguments: Any) -> tuple[Points, None]:
-    lazy: Any = _lazy_points(*arguments)
-    return Points(encoded(lazy.points.preprocessor, lazy.points.frame), lazy.weights), None
+def _stored_points(
+    chunk: TypedChunk, mask: Bools, preprocessor: Preprocessor, weight: str | None
+) -> tuple[Points, None]:
+    frame = chunk.rows(mask, _columns_read(preprocessor, weight))
+    return Points(encoded(preprocessor, frame), weights_of(frame, weight)), None
+
+
+def _columns_read(preprocessor: Preprocessor, weight: str | None) -> list[str]:
+    return preprocessor.columns + ([weight] if weight else [])
 
 
 def _assign(
