@@ -10,13 +10,15 @@ from covey.arrays import Floats, Ints
 from covey.engines.memory import MemoryRows
 from covey.engines.rows import choose_origin
 
+_TINY = 1e-300
+
 
 class Assignment(NamedTuple):
-    """Each row's cluster, with the confidence of that label and the distance from the cluster."""
+    """Each row's cluster, with its margin over the next and its distance from the cluster."""
 
     labels: Ints
-    confidence: Floats
-    """From 0 to 1: how clearly the row belongs to its cluster rather than to another."""
+    margin: Floats
+    """One less the ratio of the row's two least `Predictor.distances`: 0 on a border, up to 1."""
     distance: Floats
     """How far the row lies from its cluster, in the predictor's own unit. Never negative."""
 
@@ -42,10 +44,33 @@ class Predictor(ABC):
     def predict(self, points: Floats) -> Assignment:
         """Assign finite rows to clusters, each regardless of the others."""
 
+    @abstractmethod
+    def distances(self, points: Floats) -> Floats:
+        """Rows by clusters: never negative, and least for the cluster that `predict` gives."""
+
+
+def assign_nearest(distances: Floats) -> Assignment:
+    """Assign each row to the cluster with the least of its `distances`, which are overwritten."""
+    labels, rows = distances.argmin(axis=1), np.arange(len(distances))
+    nearest = distances[rows, labels]
+    distances[rows, labels] = np.inf
+    return Assignment(labels, margin_of(nearest, distances.min(axis=1)), nearest)
+
+
+def margin_of(nearest: Floats, second: Floats) -> Floats:
+    """The `Assignment.margin` of rows with these two least distances."""
+    return 1.0 - (nearest + _TINY) / (np.maximum(second, nearest) + _TINY)
+
+
+def squared_distances(points: Floats, centres: Floats) -> Floats:
+    """Rows by centres."""
+    differences = (points - centre for centre in centres)
+    return np.column_stack([np.einsum("ij,ij->i", one, one) for one in differences])
+
 
 @dataclass(frozen=True)
 class NearestCentre(Predictor):
-    """A row joins its nearest centre. Its confidence is 1 there, and 0 halfway to the next."""
+    """A row joins its nearest centre."""
 
     centres: Floats
 
@@ -66,5 +91,7 @@ class NearestCentre(Predictor):
         offsets = np.subtract(self.centres, rows.origin, dtype=np.float64, order="C")
         labels, squared, second = rows.nearest(offsets)
         distance = np.sqrt(squared)
-        confidence = 1.0 - distance / np.maximum(second, np.maximum(distance, 1e-300))
-        return Assignment(labels, confidence, distance)
+        return Assignment(labels, margin_of(distance, second), distance)
+
+    def distances(self, points: Floats) -> Floats:
+        return np.sqrt(squared_distances(points, self.centres))

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from covey.algorithms.base import Assignment, Predictor
+from covey.algorithms.base import Assignment, Predictor, assign_nearest
 from covey.arrays import Floats, Ints, join_fields
 from covey.engines.dispatch import operations_for
 from covey.engines.operations import MIXTURE_ROWS
@@ -27,8 +27,7 @@ class Mixture(Predictor):
     """A Gaussian mixture.
 
     A row joins the component with the highest `offset - |(row - mean) @ factor|^2 / 2`. Its
-    confidence is that component's probability less the next one's, and its distance is
-    Mahalanobis's.
+    distance from that component is Mahalanobis's.
     """
 
     means: Floats
@@ -57,19 +56,26 @@ class Mixture(Predictor):
         parts = parallel_map(lambda at: self._predict_block(points[at : at + MIXTURE_ROWS]), starts)
         return Assignment(*join_fields(parts))
 
+    def distances(self, points: Floats) -> Floats:
+        return self._penalised(self._mahalanobis(points))
+
     def _predict_block(self, points: Floats) -> Assignment:
+        squared = self._mahalanobis(points)
+        labels, margin, _ = assign_nearest(self._penalised(squared))
+        return Assignment(labels, margin, np.sqrt(squared[np.arange(len(points)), labels]))
+
+    def _mahalanobis(self, points: Floats) -> Floats:
+        """Rows by components: squared distances."""
         columns = np.ascontiguousarray(points.T)
         squared = np.empty((self.k, len(points)))
         for mean, factor, out in zip(self.means, self.factors, squared, strict=True):
             whitened = factor.T @ (columns - mean[:, None])
             np.einsum("ij,ij->j", whitened, whitened, out=out)
-        scores = self.offsets[:, None] - squared / 2
-        labels = scores.argmax(axis=0)
-        own = labels, np.arange(len(points))
-        odds = np.exp(np.maximum(scores - scores[own], -60.0))
-        total = odds.sum(axis=0)
-        odds[own] = 0.0
-        return Assignment(labels, (1 - odds.max(axis=0)) / total, np.sqrt(squared[own]))
+        return squared.T
+
+    def _penalised(self, squared: Floats) -> Floats:
+        """The distances, lengthened for components whose peak is lower than the highest."""
+        return np.sqrt(squared + 2 * (self.offsets.max() - self.offsets))
 
 
 class MixtureFit(NamedTuple):

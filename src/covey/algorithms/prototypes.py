@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey.algorithms.base import Assignment, NearestCentre, Predictor
+from covey.algorithms.base import Assignment, NearestCentre, Predictor, margin_of
 from covey.algorithms.consensus import cluster_means
 from covey.algorithms.kmeans import kmeans
 from covey.arrays import Floats, Ints
@@ -15,10 +15,7 @@ _MAX_PROTOTYPES = 400
 
 @dataclass(frozen=True)
 class NearestPrototype(Predictor):
-    """A row joins the cluster of its nearest prototype.
-
-    Its confidence is 1 there, and 0 halfway to the nearest prototype of another cluster.
-    """
+    """A row joins the cluster of its nearest prototype."""
 
     prototypes: Floats
     groups: Ints
@@ -42,12 +39,16 @@ class NearestPrototype(Predictor):
 
     def predict(self, points: Floats) -> Assignment:
         nearest, _, distance = NearestCentre(self.prototypes).predict(points)
-        labels, confidence = self.groups[nearest], np.ones(len(points))
+        labels, second = self.groups[nearest], np.full(len(points), np.inf)
         for cluster in np.unique(labels) if self.k > 1 else ():
             rows = np.flatnonzero(labels == cluster)
             rival = NearestCentre(self.prototypes[self.groups != cluster]).predict(points[rows])
-            confidence[rows] -= distance[rows] / np.maximum(rival.distance, 1e-300)
-        return Assignment(labels, np.maximum(confidence, 0.0), distance)
+            second[rows] = rival.distance
+        return Assignment(labels, margin_of(distance, second), distance)
+
+    def distances(self, points: Floats) -> Floats:
+        each = (NearestCentre(self.prototypes[self.groups == one]) for one in range(self.k))
+        return np.column_stack([centres.predict(points).distance for centres in each])
 
 
 def fit_prototypes(points: Floats, labels: Ints, seed: int) -> NearestPrototype:
