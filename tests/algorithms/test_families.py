@@ -83,13 +83,11 @@ def test_a_mixture_step_equals_its_twin(shape):
     fit = MixtureFitter(points, np.ones(150), shape, 0.01 * np.eye(3)).fit(labels, 1)
     densities = naive.mixture_densities(points, labels, shape, 0.01)
     assert fit.log_likelihood == pytest.approx(np.log(densities.sum(axis=1)).sum(), rel=1e-6)
-    placed, chances = (
-        fit.mixture.predict(points),
-        np.sort(densities / densities.sum(1, keepdims=True)),
-    )
+    placed = fit.mixture.predict(points)
     assert (placed.labels == densities.argmax(axis=1)).all()
     assert (placed.labels == fit.labels).all()
-    assert placed.confidence == pytest.approx(chances[:, -1] - chances[:, -2])
+    odds = np.exp(-(fit.mixture.distances(points) ** 2) / 2) / densities
+    assert odds == pytest.approx(odds[0, 0])
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -117,7 +115,7 @@ def test_prototypes_follow_rings_and_doubt_the_gap():
     predictor = fit_prototypes(points, truth, 0)
     assert (predictor.predict(points).labels == truth).all()
     assert len(predictor.prototypes) <= len(points) / 5
-    on_ring, between = predictor.predict(np.array([[2.0, 0], [1.5, 0]])).confidence
+    on_ring, between = predictor.predict(np.array([[2.0, 0], [1.5, 0]])).margin
     assert on_ring > 0.6 > 0.3 > between
 
 

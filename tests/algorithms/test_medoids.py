@@ -87,7 +87,7 @@ def test_rows_join_the_nearest_medoid():
     placed = predictor.predict(np.array([[0.0, 0], [3, 3], [4, 0]]))
     assert placed.labels.tolist() == [0, 1, 0]
     assert placed.distance.tolist() == [0, 2, 4]
-    np.testing.assert_allclose(placed.confidence, [1, 2 / 3, 0])
+    np.testing.assert_allclose(placed.margin, [1, 2 / 3, 0])
 
 
 def test_a_new_row_with_a_negative_amount_is_refused():

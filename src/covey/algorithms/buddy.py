@@ -186,10 +186,21 @@ class WeightRanges(Predictor):
         weights = points.sum(axis=1)
         labels = self.cuts.searchsorted(weights).astype(np.int32)
         beyond = np.abs(weights - weights.clip(self.lowest[0], self.highest[-1]))
-        return Assignment(labels, self.confidence(weights, labels), beyond)
+        return Assignment(labels, self.margin(weights, labels), beyond)
 
-    def confidence(self, weights: Floats, labels: Ints) -> Floats:
-        """Each row's confidence: 0 at a cut, and 1 from half the leaf's width away."""
+    def distances(self, points: Floats) -> Floats:
+        """1 for the leaf beyond the nearest cut, and more for those that lie further off."""
+        labels, margin, _ = self.predict(points)
+        weights, own = points.sum(axis=1)[:, None], (np.arange(len(points)), labels)
+        edges = np.r_[-np.inf, self.cuts, np.inf]
+        outside = np.maximum(edges[:-1] - weights, weights - edges[1:]) + 0.5
+        outside[own] = np.inf
+        distances = outside / outside.min(axis=1, keepdims=True)
+        distances[own] = 1.0 - margin
+        return distances
+
+    def margin(self, weights: Floats, labels: Ints) -> Floats:
+        """Each row's margin: 0 at a cut, and 1 from half the leaf's width away."""
         edges = np.r_[self.lowest[0], self.cuts, self.highest[-1]]
         below = np.where(labels == 0, np.inf, weights - edges[labels])
         above = np.where(labels == self.k - 1, np.inf, edges[labels + 1] - weights)

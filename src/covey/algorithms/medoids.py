@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey.algorithms.base import Assignment, Predictor
+from covey.algorithms.base import Assignment, Predictor, assign_nearest
 from covey.algorithms.pca import principal_components
 from covey.arrays import Floats, Ints
 from covey.errors import CoveyError
@@ -137,7 +137,7 @@ def _gower_scales(points: Floats, categories: Sequence[list[int]]) -> Floats:
 
 @dataclass(frozen=True)
 class NearestMedoid(Predictor):
-    """A row joins its nearest medoid. Its confidence is 1 there, and 0 halfway to the next."""
+    """A row joins its nearest medoid."""
 
     medoids: Floats
     distance: Distance
@@ -157,13 +157,10 @@ class NearestMedoid(Predictor):
         return self.medoids.shape[1]
 
     def predict(self, points: Floats) -> Assignment:
-        distances = self.distance.between(points, self.medoids)
-        labels, rows = distances.argmin(axis=1), np.arange(len(points))
-        nearest = distances[rows, labels]
-        distances[rows, labels] = np.inf
-        second = distances.min(axis=1)
-        ratio = np.divide(nearest, second, out=np.ones_like(nearest), where=second > 0)
-        return Assignment(labels, 1.0 - ratio, nearest)
+        return assign_nearest(self.distances(points))
+
+    def distances(self, points: Floats) -> Floats:
+        return self.distance.between(points, self.medoids)
 
 
 def find_medoids(distances: Floats, weights: Floats, k: int, seed: int, starts: int = 3) -> Ints:

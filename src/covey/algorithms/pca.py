@@ -94,3 +94,6 @@ class Projected(Predictor):
 
     def predict(self, points: Floats) -> Assignment:
         return self.inner.predict(self.projection.apply(points))
+
+    def distances(self, points: Floats) -> Floats:
+        return self.inner.distances(self.projection.apply(points))

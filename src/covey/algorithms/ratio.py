@@ -9,7 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.algorithms.base import Assignment, NearestCentre, Predictor
+from covey.algorithms.base import (
+    Assignment,
+    NearestCentre,
+    Predictor,
+    assign_nearest,
+    squared_distances,
+)
 from covey.arrays import Floats, Ints
 from covey.engines.threads import parallel_map
 from covey.kernels.local_search import add_distances, move_by_ratio
@@ -43,15 +49,13 @@ class LowestRatio(Predictor):
         return self.centres.shape[1]
 
     def predict(self, points: Floats) -> Assignment:
-        differences = (points - centre for centre in self.centres)
-        squared = np.column_stack([np.einsum("ij,ij->i", one, one) for one in differences])
-        costs = squared * self.scales + self.offsets
-        rows, labels = np.arange(len(points)), costs.argmin(axis=1).astype(np.int32)
-        own = squared[rows, labels]
-        costs[rows, labels] = np.inf
-        at_border = (costs.min(axis=1) - self.offsets[labels]) / self.scales[labels]
-        confidence = 1.0 - np.sqrt(own / np.maximum(at_border, np.maximum(own, 1e-300)))
-        return Assignment(labels, confidence, np.sqrt(own))
+        labels, margin, _ = assign_nearest(self.distances(points))
+        distance = np.linalg.norm(points - self.centres[labels], axis=1)
+        return Assignment(labels.astype(np.int32), margin, distance)
+
+    def distances(self, points: Floats) -> Floats:
+        costs = squared_distances(points, self.centres) * self.scales
+        return np.sqrt(costs + (self.offsets - self.offsets.min()))
 
 
 class RatioFit(NamedTuple):

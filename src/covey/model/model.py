@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from covey.algorithms.base import Predictor
+from covey.algorithms.membership import DEFAULT_SHARPNESS, confidence_of, memberships
 from covey.arrays import Bools, Floats, Ints, join_fields
 from covey.dataset.base import Dataset, RowSubset
 from covey.dataset.opening import open_dataset
@@ -111,6 +112,8 @@ class Model:
         The total training weight of each cluster, to which `covey.update` adds.
     weight_column : str or None
         The column of sample weights.
+    sharpness : float
+        The power of a row's distance from a cluster by which its probability falls.
 
     Examples
     --------
@@ -139,6 +142,7 @@ class Model:
     levels: PeriodLevels | None = None
     weights: Floats | None = None
     weight_column: str | None = None
+    sharpness: float = DEFAULT_SHARPNESS
 
     def __post_init__(self) -> None:
         k, width = self.predictor.k, len(self.preprocessor.features)
@@ -148,6 +152,8 @@ class Model:
             raise ValueError("Each group needs a name, a share and outlier bounds.")
         if self.weights is not None and (self.weights.shape != (k,) or (self.weights < 0).any()):
             raise ValueError("Each group needs a weight.")
+        if not 0.0 < self.sharpness < np.inf:
+            raise ValueError("The sharpness must be positive.")
         bounded = self.outlier_bounds.features
         if not 0 < width == self.predictor.n_features or ((bounded < 0) | (bounded >= width)).any():
             raise ValueError("The preparation and the groups differ in their features.")
@@ -339,8 +345,24 @@ class Model:
         """
         with serial_blas:
             points = self.encode(frame) if points is None else points
-            assigned = assign_points(points, self.predictor, self.outlier_bounds)
+            assigned = assign_points(points, self.predictor, self.outlier_bounds, self.sharpness)
         return assigned._replace(outlier=assigned.outlier | self._has_unseen_value(frame))
+
+    def probabilities(self, points: Source) -> Floats:
+        """Compute the probability that each row belongs to each cluster.
+
+        Parameters
+        ----------
+        points : Source of shape (n_rows, n_features)
+            The result of `encode`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, k)
+            A column for each cluster, by its public number. Each row sums to 1, and is largest
+            for the cluster that the row is assigned to.
+        """
+        return memberships(points, self.predictor, self.sharpness)[:, np.argsort(self.numbers)]
 
     def _has_unseen_value(self, frame: pl.DataFrame) -> Bools:
         """Return the mask of rows with a category unseen in training, encoded as missing."""
@@ -352,7 +374,7 @@ class Model:
 
 
 def assign_points(
-    points: Source, predictor: Predictor, outlier_bounds: OutlierBounds
+    points: Source, predictor: Predictor, outlier_bounds: OutlierBounds, sharpness: float
 ) -> FlaggedAssignment:
     """Assign encoded rows in parallel blocks, under the predictor's numbering."""
     count = len(points)
@@ -364,7 +386,8 @@ def assign_points(
         block = points[slice(*bounds)]
         assigned = predictor.predict(block)
         outlier = outlier_bounds.outside(block, assigned)
-        for field, part in zip(whole, (*assigned, outlier), strict=True):
+        parts = assigned.labels, confidence_of(assigned.margin, sharpness), assigned.distance
+        for field, part in zip(whole, (*parts, outlier), strict=True):
             field[slice(*bounds)] = part
 
     parallel_map(assign_block, block_bounds(*points.shape) if count else [])

@@ -46,7 +46,7 @@ class Saved(NamedTuple):
 MODEL = Saved(
     "Model",
     "formats space=preprocessor placer=predictor fences=outlier_bounds numbers names shares "
-    "columns verdict keep_totals skip_aggregates pivot levels weights weight_column",
+    "columns verdict keep_totals skip_aggregates pivot levels weights weight_column sharpness",
 )
 SAVED: dict[type, Saved] = {
     # Predictors

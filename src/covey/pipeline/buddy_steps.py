@@ -18,6 +18,7 @@ from covey.algorithms.buddy import (
     find_cuts,
     leaf_stability,
 )
+from covey.algorithms.membership import DEFAULT_SHARPNESS, confidence_of
 from covey.arrays import Ints
 from covey.dataset.base import Dataset, RowSubset
 from covey.dataset.opening import open_dataset
@@ -188,7 +189,8 @@ def _assign(
     """
     tree, labels, weights = cuts.tree, cuts.labels(exact, ties), exact.astype(np.float64)
     distance, outlier = np.abs(weights - cuts.medians[labels]), np.zeros(len(labels), bool)
-    assigned = FlaggedAssignment(labels, tree.confidence(weights, labels), distance, outlier)
+    confidence = confidence_of(tree.margin(weights, labels), DEFAULT_SHARPNESS)
+    assigned = FlaggedAssignment(labels, confidence, distance, outlier)
     tied = np.count_nonzero((labels > 0) & (weights == tree.highest[labels - 1]))
     return assigned, (ClusterTotals.of(assigned, None, tree.k), int(tied))
 

@@ -12,6 +12,7 @@ import polars as pl
 
 from covey import progress
 from covey.algorithms.base import Predictor
+from covey.algorithms.membership import DEFAULT_SHARPNESS
 from covey.algorithms.sampling import row_uniforms
 from covey.arrays import Bools, Floats, Ints
 from covey.dataset.base import RowSubset, TypedChunk
@@ -32,6 +33,7 @@ from covey.selection.base import SearchInput, SearchResult
 from covey.selection.registry import METHODS
 from covey.selection.search import SEARCH_ROWS, draw_search_sample, run_search
 from covey.validation import Validation
+from covey.validation.calibration import fit_sharpness
 from covey.validation.verdict import validate_clusters
 
 _PREPROCESSING_ROWS = 50_000
@@ -70,6 +72,7 @@ class Clustering:
     labelled: LabelledRows
     caveats: list[str] = field(default_factory=list)
     """What a reader must know of the method, before any other caveat."""
+    sharpness: float = DEFAULT_SHARPNESS
 
 
 def scaling_of(options: Options) -> Scaling:
@@ -154,19 +157,21 @@ def fit_clusters(encoded: EncodedRows, options: Options, entity: str | None = No
     is_quantity = [feature.kind == "quantity" for feature in data.features]
     quantities = np.flatnonzero(found.used_features(data) & is_quantity)
     predictor = found.predictor
-    bounds = fit_outlier_bounds(
-        data.points, predictor.predict(data.points), quantities, predictor.k
-    )
+    predicted = predictor.predict(data.points)
+    bounds = fit_outlier_bounds(data.points, predicted, quantities, predictor.k)
+    sharpness = fit_sharpness(data, found, predicted.margin, validation.verdict)
     searched = None
     if len(data.points) == rows.height:  # Not every method labels its own rows by its predictor.
         searched = rows.split(found.labels[np.argsort(data.row_indices)])
     open_chunk, arguments = encoded.points
     assigned, totals = rows.executor.keep(
-        "Placing the rows", _assign, predictor, bounds, searched, open_chunk, *arguments
+        "Placing the rows", _assign, predictor, bounds, sharpness, searched, open_chunk, *arguments
     )
     numbers = _by_size(ClusterTotals.summed(totals).weights, data.points, found.labels)
     labelled = LabelledRows(rows, assigned, totals, numbers)
-    return Clustering(encoded.preprocessor, data, found, validation, bounds, labelled)
+    return Clustering(
+        encoded.preprocessor, data, found, validation, bounds, labelled, [], sharpness
+    )
 
 
 def _by_size(sizes: Floats, points: Floats, labels: Ints) -> Ints:
@@ -205,12 +210,13 @@ def _columns_read(preprocessor: Preprocessor, weight: str | None) -> list[str]:
 def _assign(
     predictor: Predictor,
     bounds: OutlierBounds,
+    sharpness: float,
     labels: Ints | None,
     open_chunk: Callable[..., Points],
     *arguments: Any,
 ) -> tuple[FlaggedAssignment, ClusterTotals]:
     points, weights = open_chunk(*arguments)
-    assigned = assign_points(points, predictor, bounds)
+    assigned = assign_points(points, predictor, bounds, sharpness)
     if labels is not None:
         assigned.labels[:] = labels
     return assigned, ClusterTotals.of(assigned, weights, predictor.k)

@@ -221,6 +221,7 @@ def _model(clustering: Clustering, roles: Roles, explained: Explanation, options
         weight_column=roles.weight_column,
         columns=_columns_used(clustering, roles),
         verdict=clustering.validation.verdict,
+        sharpness=clustering.sharpness,
         keep_totals=options.keep_totals,
         skip_aggregates=options.skip_aggregates,
         pivot=table.pivot,
