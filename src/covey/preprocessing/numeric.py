@@ -13,6 +13,8 @@ _PERCENTILES = np.linspace(0.005, 0.995, 100)
 # A column is left alone up to this skewness, and compressed until it is under the next.
 _SKEWED = 1.0
 _SYMMETRIC = 0.5
+# Of an amount, this percentage may be negative, by up to this share of its largest values.
+_MOST_NEGATIVE, _SMALL_DEBT = 5, 0.05
 # No step between neighbouring percentiles of a tail is this many times those further out.
 _GAP = 4.0
 # Standard deviations past which a value's pull grows only with its logarithm.
@@ -138,10 +140,12 @@ def _weighted_quantiles(values: Floats, weights: Floats) -> Floats:
 def _choose_bend(quantiles: Floats) -> float | None:
     """The largest `bend` for which asinh(x / bend) evens out a long right tail, or None.
 
-    Only amounts, which start at zero or above, qualify: a logarithm means nothing for a coordinate.
+    Only amounts qualify: a logarithm means nothing for a coordinate. They start at zero or above,
+    but for a few small refunds or debts.
     """
     positive = quantiles[quantiles > 0]
-    if quantiles[1] < 0 or len(np.unique(positive)) < 5:
+    is_amount = quantiles[_MOST_NEGATIVE] >= 0 and -quantiles[1] <= _SMALL_DEBT * quantiles[-2]
+    if not is_amount or len(np.unique(positive)) < 5:
         return None
     quantiles = quantiles / positive[-1]
     if _skewness(quantiles[:-1]) < _SKEWED or _has_gap(positive):
