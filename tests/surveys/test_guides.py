@@ -45,7 +45,13 @@ def test_diets(follow):
 
 
 def test_customers(follow):
-    follow("guide-customers.md")
+    printed = follow("guide-customers.md")
+    assert "--rows customer --time date --values 'quantity*price' --event invoice" in printed[0]
+    assert "Lapsed one-time customers, low value" in [
+        each["name"] for each in summary("rfm")["clusters"]
+    ]
+    before, after = (pl.read_csv(name) for name in ("rfm/labels.csv", "customers.csv"))
+    assert after["tenure"].max() == before["tenure"].max() + 31
     assert summary("segments")["rows"] == 150
     assert len(pl.read_csv("new_customers.csv")) == 30
     assert summary("moves")["k"] == summary("topics")["k"] == 3

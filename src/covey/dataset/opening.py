@@ -11,6 +11,7 @@ from covey.dataset.base import Dataset
 from covey.dataset.engine_options import EngineOptions
 from covey.dataset.in_memory import InMemoryDataset
 from covey.dataset.pivot import pivoted
+from covey.dataset.rollup import rolled_up, with_saved_log
 from covey.engines.dispatch import require
 from covey.engines.executor import Distributed, Executor
 from covey.engines.threads import thread_count
@@ -20,7 +21,7 @@ from covey.io.read import as_written, read_table, source_files
 from covey.io.sources.connection import hide_password
 from covey.table.cell_format import CellFormat
 from covey.table.command import Request
-from covey.table.read_options import ReadOptions
+from covey.table.read_options import LOG_NEEDS, ReadOptions
 from covey.table.reshape import SAMPLE_COLUMN, has_packed_key, is_transposed, with_key_parts
 from covey.table.table import Cells, Pivot, Table
 
@@ -45,11 +46,14 @@ def open_dataset(
     pivot: Pivot | None = None,
     verbatim: Callable[[Table], list[str]] | None = None,
 ) -> Iterator[Dataset]:
-    """Read and type a source, and pivot it if it is long. Without engine options, in memory.
+    """Read and type a source, and pivot or roll it up. Without engine options, in memory.
 
     `formats` and `pivot` are a model's. `verbatim` chooses columns to hold as they are written.
     The dataset stays open after the `with` block, for the result's sake, unless the block raises.
     """
+    options = with_saved_log(options, pivot)
+    if options.as_of and not options.rolls_up:
+        raise CoveyError(f"--as-of has no effect here. {LOG_NEEDS}")
     engine = choose_engine(source, options) if isinstance(options, EngineOptions) else "memory"
     with ExitStack() as on_failure:
         dataset: Dataset
@@ -71,7 +75,10 @@ def open_dataset(
             dataset = InMemoryDataset.of(read_table(whole, options, formats, pivot), engine)
         if hasattr(source, "iloc") and not _is_dask_collection(source):
             dataset = replace(dataset, pandas_index=_pandas_index(source, dataset.schema_sample))
-        dataset = pivoted(dataset, options, pivot)
+        if options.rolls_up:
+            dataset = rolled_up(dataset, options, formats or {}, pivot)
+        else:
+            dataset = pivoted(dataset, options, pivot)
         if verbatim is not None and dataset.in_memory:
             table = as_written(dataset.schema_sample, verbatim(dataset.schema_sample))
             dataset = InMemoryDataset.of(table, engine, dataset.pandas_index)

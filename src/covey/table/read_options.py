@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import ClassVar, Literal, get_args
 
 from covey.errors import CoveyError
@@ -12,6 +13,9 @@ Columns = str | Sequence[str] | None
 
 Combine = Literal["sum", "mean", "median", "min", "max", "last"]
 COMBINE = get_args(Combine)
+LOG_NEEDS = (
+    "To roll a purchase log up, give `covey cluster` both --rows and --time, without --items."
+)
 
 
 @dataclass(frozen=True)
@@ -37,10 +41,16 @@ class ReadOptions:
     as_number: Columns = option("Columns to read as numbers; other cells become missing.")
     rows: Columns = option("Long table: the columns that name each entity, such as country.")
     items: Columns = option("Long table: the columns that say what a line is about, such as food.")
-    values: Columns = option("Long table: the columns of numbers. Without it, lines are counted.")
+    values: Columns = option(
+        "Long table: the columns of numbers. Without it, lines are counted. Purchase log: a line's "
+        "value, such as Quantity*Price."
+    )
     combine: str | None = option(f"Long table: how repeats combine: {', '.join(COMBINE)}.")
     absent: str | None = option("Long table: whether a pair without a line is zero or unknown.")
     lines: str | None = option("Long table: pivot only the lines that meet a condition.")
+    time: str | None = option("Purchase log: the column of dates. --rows names the customer.")
+    event: str | None = option("Purchase log: the column that names each order or visit.")
+    as_of: str | date | None = option("Purchase log: count up to this day. By default, its last.")
 
     def __post_init__(self) -> None:
         if self.combine not in (None, *COMBINE):
@@ -51,6 +61,15 @@ class ReadOptions:
             raise CoveyError('--decimal must be "." or ",".')
         if self.date_order not in (None, "dmy", "mdy", "ymd"):
             raise CoveyError('--date-order must be "dmy", "mdy" or "ymd".')
+        if self.event and not self.rolls_up:
+            raise CoveyError(f"--event has no effect here. {LOG_NEEDS}")
+        if self.rolls_up and (self.combine or self.absent):
+            raise CoveyError("--combine and --absent need --items. Leave them out, or add it.")
+
+    @property
+    def rolls_up(self) -> bool:
+        """Whether the source is a purchase log, to be rolled up to a row for each customer."""
+        return bool(self.rows and self.time and not self.items)
 
     @property
     def pivots(self) -> bool:

@@ -14,7 +14,70 @@ _MOST_VALUES = 4
 _FEWEST_ITEMS = 4
 _MOST_ITEMS = 1_000
 _COMMONEST = 30
+_LABELS = ("identifier", "name", "category")
+_RECURRING = 0.8
+_PANEL = 0.5  # Where this share of all pairs of customer and date occurs, the dates are periods.
+_NO_SALE = re.compile(r"\b(?:tax|vat|discount|shipping|freight|refund|unit|id)\b")
 _RATE = re.compile(r"pri[cx]|preis|prijs|pre[cçz]|\b(?:rate|discount)\b")
+_PRICE = re.compile(r"pri[cx]|preis|prijs|pre[cçz]|\bunit cost\b")
+_UNITS = re.compile(r"quantit|\b(?:qty|units|menge|anzahl|aantal|cantidad|quantidade)\b")
+_MONEY = re.compile(
+    r"\b(?:amount|total|spend|spent|spending|sales|revenue|paid|payment|value|subtotal|gmv|usd|eur"
+    r"|gbp|umsatz|betrag|montant|importe|valor|bedrag)\b"
+)
+_CUSTOMER = re.compile(
+    r"\b(?:cust(?:omer)?(?:id)?|client\w*|buyer|shopper|user(?:id)?|member|donor|guest|kunden?\w*"
+    r"|klant\w*)\b"
+)
+_ORDER = re.compile(
+    r"\b(?:invoice|order|receipt|transaction|basket|bill|booking|rechnung|facture|factura)"
+    r" ?(?:id|no|nr|num|number|nummer)?$"
+)
+
+
+def find_sales_log(layout: Layout) -> Advice | None:
+    """Advise a roll-up, where customers have lines of money on dates of their own."""
+    frame = layout.frame
+    dates = [column.name for column in frame if column.dtype in (pl.Date, pl.Datetime)]
+    if not dates:
+        return None
+    buyers = [name for name in frame.columns if _CUSTOMER.search(hints.words_of(name))]
+    buyers = [name for name in buyers if layout.roles[name].kind in _LABELS or name in layout.keys]
+    buyers = [name for name in buyers if layout.distinct(name) <= _RECURRING * len(frame)]
+    buyers += [name for name in layout.entities[:1] if any(map(layout.is_invoice, layout.entities))]
+    buyer = max(buyers, key=layout.distinct, default=None)
+    if buyer is None or layout.distinct(buyer) < FEWEST_BUYERS:
+        return None
+    time = next((name for name in dates if layout.varies(name, buyer)), None)
+    if time is None or not (value := _line_value(layout, buyer)):
+        return None
+    if layout.distinct(buyer, time) > _PANEL * layout.distinct(buyer) * layout.distinct(time):
+        return None
+    options = ["--rows", buyer, "--time", time, "--values", value]
+    named = (name for name in frame.columns if _ORDER.search(hints.words_of(name)))
+    for order in [*named, *filter(layout.is_invoice, layout.entities)]:
+        if order not in (buyer, time) and layout.distinct(order) > layout.distinct(buyer):
+            options += ["--event", order]
+            break
+    return Advice(
+        f"like a purchase log: each {quoted(buyer)} has several lines, so a line is not one "
+        f"{quoted(buyer)}. To group each by recency, frequency and value",
+        options,
+    )
+
+
+def _line_value(layout: Layout, buyer: str) -> str | None:
+    """A line's money: a column named so, or else the quantity times the price, or the price."""
+    names = [name for name in layout.numbers if name != buyer and layout.varies(name, buyer)]
+
+    def named(pattern: re.Pattern[str]) -> list[str]:
+        return [name for name in names if pattern.search(hints.words_of(name))]
+
+    units, prices = named(_UNITS), named(_PRICE)
+    money = [n for n in named(_MONEY) if n not in units and not _NO_SALE.search(hints.words_of(n))]
+    if money or not prices:
+        return next(iter(money), None)
+    return "*".join([*units[:1], prices[0]])
 
 
 def find_purchase_log(layout: Layout) -> Advice | None:
