@@ -205,3 +205,25 @@ def test_long_questions_with_long_answers_give_names_of_one_line():
     names = explained({stem.format(topic): answers[labels] for topic in topics}, labels).names
     assert "Younger adults" in names[0] and "Older adults" in names[1]
     assert all(len(name) <= 80 and "ollowing" not in name and "born" not in name for name in names)
+
+
+def test_a_group_with_many_one_time_buyers_is_not_called_high_frequency():
+    labels = np.arange(2).repeat(100)
+    frequency = [1] * 15 + [6] * 85 + [1] * 60 + [2] * 40
+    recency = np.r_[np.arange(100), np.arange(200, 300)]
+    assert explained({"frequency": frequency}, labels).names[0] == "Mostly higher frequency"
+    assert explained({"frequency": frequency, "recency": recency}, labels).names[0] == "Low recency"
+
+
+def test_a_trait_is_true_of_the_median_row():
+    labels = np.arange(3).repeat(100)
+    orders = [1] * 55 + [9] * 45 + [1] * 190 + [2] * 10
+    names = explained({"orders": orders, "age": labels * 20.0 + np.arange(300) % 7}, labels).names
+    assert "orders" not in names[0] and not any("mid orders" in name for name in names)
+
+
+def test_a_caveat_says_when_one_column_alone_gives_the_groups():
+    (caveat,) = explained(*blobs({"days": [0, 4, 8], "spend": [1, 1.1, 1.3]})).caveats
+    assert "ranges of “days”, which alone places" in caveat
+    assert not explained(*blobs({"days": [0, 4, 8], "spend": [0, 4, 8]})).caveats
+    assert not explained(*blobs({"days": [0, 4, 4], "spend": [0, 0, 4]})).caveats

@@ -1,12 +1,12 @@
-"""Warnings about clusters that only reflect an overall level, one category or missing values."""
+"""Warnings about clusters that only reflect an overall level, one column or missing values."""
 
 import numpy as np
 
 from covey.arrays import Floats
 from covey.explain.clustered_rows import Sample
 from covey.explain.measures import safe_divide
-from covey.explain.overall_level import only_level_differs
-from covey.explain.profiles import Profile, column_strengths
+from covey.explain.overall_level import only_level_differs, rating_level_share
+from covey.explain.profiles import MEDIAN, Profile, column_strengths
 from covey.explain.rules import EXTRA_LEAVES, MAX_CLUSTERS, MAX_MEASURES, RuleSet, TreeGrower
 from covey.explain.wording import listing, percent
 
@@ -15,11 +15,20 @@ MIN_BLANK_GAP = 0.3
 MIN_ERROR_REDUCTION = 0.5
 """The share of the majority-class error that missingness alone must remove."""
 MOSTLY = 0.75
-MIN_CATEGORY_ACCURACY = 0.9
+MIN_COLUMN_ACCURACY = 0.9
+"""The share of rows that one column must place, to be said to reproduce the clusters."""
 
 
-def level_caveats(profiles: list[Profile], shares: Floats, word: str) -> list[str]:
-    """A caveat if the clusters differ only in overall level. `word` is "group" or "slice"."""
+def level_caveats(
+    profiles: list[Profile], values: Floats, sample: Sample, shares: Floats, word: str
+) -> list[str]:
+    """A caveat if the clusters differ in overall level. `word` is "group" or "slice"."""
+    if explained := rating_level_share(profiles, values, sample):
+        return [
+            f"The {word}s differ in overall level, that is, in how high people rate everything: "
+            f"they account for {percent(explained)} of the variance in a row's average rating. "
+            "To compare what each rates above or below their own average, use --by pattern."
+        ]
     if not only_level_differs(profiles, shares):
         return []
     are_amounts = all(p.measure.kind == "quantity" and p.quantiles[-1, 0] >= 0 for p in profiles)
@@ -34,7 +43,7 @@ def level_caveats(profiles: list[Profile], shares: Floats, word: str) -> list[st
 def category_caveats(profiles: list[Profile], rules: RuleSet | None, word: str) -> list[str]:
     """A caveat if one categorical column alone reproduces nearly all the labels."""
     strengths = list(column_strengths(profiles).items())
-    if rules is None or len(strengths) < 2 or rules.accuracy < MIN_CATEGORY_ACCURACY:
+    if rules is None or len(strengths) < 2 or rules.accuracy < MIN_COLUMN_ACCURACY:
         return []
     (column, first), (_, second) = strengths[:2]
     tested = {condition.measure for rule in rules.rules for condition in rule.conditions}
@@ -44,6 +53,33 @@ def category_caveats(profiles: list[Profile], rules: RuleSet | None, word: str) 
     return [
         f"The {word}s largely repeat “{column}”, which alone places {percent(rules.accuracy)} of "
         "rows. To look beyond it, give it to --describe."
+    ]
+
+
+def column_caveats(
+    profiles: list[Profile], values: Floats, sample: Sample, word: str, seed: int
+) -> list[str]:
+    """A caveat if ranges of one numeric column, and of no other, give nearly all the labels."""
+    if len(profiles) < 2 or not 2 <= sample.k <= MAX_CLUSTERS:
+        return []
+    totals = np.bincount(sample.labels, sample.weights, sample.k).astype(float)
+    # By ranks, since a long tail hides how well a column separates the clusters.
+    first, second = np.argsort([-totals @ (p.ranks - 0.5) ** 2 for p in profiles], stable=True)[:2]
+
+    def accuracy(at: int) -> float:
+        filled = np.nan_to_num(values[[at]], nan=np.nan_to_num(profiles[at].quantiles[-1, MEDIAN]))
+        return TreeGrower(filled, sample.labels, sample.weights, sample.k).fit(sample.k, seed)[1]
+
+    if profiles[first].measure.is_share or (alone := accuracy(first)) < MIN_COLUMN_ACCURACY:
+        return []
+    baseline = totals.max() / totals.sum()
+    gain = alone - baseline
+    if gain < MOSTLY * (1 - baseline) or accuracy(second) - baseline > MOSTLY * gain:
+        return []
+    return [
+        f"The {word}s are largely ranges of “{profiles[first].measure.column}”, which alone places "
+        f"{percent(alone)} of rows. To look beyond it, give it to --describe, or try another "
+        "--method: kmeans tends to use the columns most evenly."
     ]
 
 

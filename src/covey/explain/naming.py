@@ -3,6 +3,9 @@
 A name starts with the trait that most sets its cluster apart. Further traits are chosen greedily to
 rule out the other clusters that the name so far also fits. Names that are still equal get "very"
 or, failing that, the clusters' medians.
+
+A trait must be true of the cluster's median. If a tenth of the cluster lies at the column's other
+end, the trait is hedged ("mostly higher"), and is used only for want of a better one.
 """
 
 import math
@@ -13,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.arrays import Bools
-from covey.explain.profiles import Profile
+from covey.explain.profiles import MEDIAN, Profile
 from covey.explain.short_names import CUT_LENGTH, LONGEST, short_labels
 from covey.explain.wording import clip
 
@@ -27,6 +30,7 @@ STRONG = 0.45
 MIN_EXPLAINED = 0.5
 MIN_RANK_GAP = 0.12
 """The gap in mean rank from which a measure tells two clusters apart."""
+HEDGE_PENALTY = 0.2
 MAX_TRAITS = 3
 NAME_LENGTH = 60
 LONGEST_NAME = 80
@@ -86,9 +90,13 @@ class Phrases:
             return f"{label}: {clip(measure.show(low), CUT_LENGTH)}"
         if measure.kind != "date" and direction < 0 and low == high == 0:
             return f"no {label}" if profile.means[cluster] == 0 else f"almost no {label}"
-        if measure.kind == "quantity" and direction > 0 and low == profile.medians[cluster] == 0:
+        if direction > 0 and _mostly_zero(profile)[cluster]:
             return f"sometimes high {label}"
-        words = ("mid", "late", "early") if measure.kind == "date" else ("mid", "high", "low")
+        is_date = measure.kind == "date"
+        if direction and _reaches_other_end(profile)[cluster]:
+            words = ("", "later", "earlier") if is_date else ("", "higher", "lower")
+            return f"mostly {words[direction]} {label}"
+        words = ("mid", "late", "early") if is_date else ("mid", "high", "low")
         return f"{'very ' if very else ''}{words[direction]} {label}"
 
     def value(self, profile: Profile, cluster: int, finer: int) -> str:
@@ -176,6 +184,7 @@ class _Namer:
         separation = np.array([p.separation for p in profiles])
         # A name must agree with the means that the report prints beside it.
         agrees = separation * np.array([np.sign(p.means - p.overall) for p in profiles]) > 0
+        agrees &= np.array([_holds_for_median(p) for p in profiles])
         self.directions = (np.sign(separation) * (agrees & (abs(separation) >= CLEAR))).astype(int)
         self.known = np.array([p.blank for p in profiles]) < 0.5
         self.is_share = np.array([p.measure.is_share for p in profiles])
@@ -191,6 +200,8 @@ class _Namer:
         # Of traits that are about as salient, take the one with fewer letters.
         lengths = np.array([self.phrases.length(p) for p in profiles])[:, None]
         self.scores = np.where(self.middling, 0.35 * explained, salience) - 0.004 * lengths
+        self.is_hedged = (self.directions != 0) & np.array(list(map(_reaches_other_end, profiles)))
+        self.scores -= HEDGE_PENALTY * self.is_hedged
 
     def choose_traits(self, cluster: int) -> list[int]:
         """The indices of the measures in a cluster's name, the most salient first."""
@@ -212,6 +223,7 @@ class _Namer:
             if len(chosen) == 1:
                 wanted |= (strength >= STRONG) | self.notable_middle[:, cluster]
             wanted &= ~np.isin(self.columns, self.columns[chosen])
+            wanted &= ~self.is_hedged[:, cluster] | (ruled_out > 0)
             if not wanted.any():
                 break
             contrast = (directions == -directions[chosen[0]]) & (strength >= STRONG)
@@ -288,12 +300,42 @@ class _Namer:
         return sorted(chosen)
 
 
+def _mostly_zero(profile: Profile) -> Bools:
+    """The clusters in which most rows have none of an amount."""
+    is_zero = (profile.quantiles[:-1, 0] == 0) & (profile.medians == 0)
+    return np.asarray(is_zero & (profile.measure.kind == "quantity"))
+
+
+def _holds_for_median(profile: Profile) -> Bools:
+    """The clusters whose median lies on the side of the table's that their trait would say.
+
+    A cluster that holds most rows has the table's median, and must then pass another cluster's.
+    """
+    if profile.measure.is_share:
+        return np.ones(len(profile.medians), bool)
+    signs, medians, own = np.sign(profile.separation), profile.medians, profile.quantiles[:-1]
+    lead = signs * (medians - profile.quantiles[-1, MEDIAN])
+    passes = np.where(
+        signs > 0, medians > np.fmin.reduce(medians), medians < np.fmax.reduce(medians)
+    )
+    is_tied = (lead == 0) & (passes | (own[:, 0] == own[:, -1]))
+    return np.asarray((lead > 0) | is_tied | ((signs > 0) & _mostly_zero(profile)))
+
+
+def _reaches_other_end(profile: Profile) -> Bools:
+    """High clusters with a tenth of their rows among the table's lowest, and the reverse."""
+    lowest, *_, highest = profile.quantiles[-1]
+    low, _, median, _, high = profile.quantiles[:-1].T
+    falls, rises = (low <= lowest) & (low < median), (high >= highest) & (high > median)
+    return np.where(profile.separation > 0, falls, rises) & (not profile.measure.is_share)
+
+
 def _lies_amid(profile: Profile) -> Bools:
-    """The clusters whose typical rows are neither at the column's floor nor at both its ends."""
-    lowest, lower, _, upper, _ = profile.quantiles[-1]
+    """The clusters whose typical rows are neither at one end of the column nor at both."""
+    lowest, lower, _, upper, highest = profile.quantiles[-1]
     own = profile.quantiles[:-1]
-    at_floor = (profile.medians == 0) & (lowest == 0)
-    return np.asarray(~at_floor & ~((own[:, 1] < lower) & (own[:, 3] > upper)))
+    within = (lowest < profile.medians) & (profile.medians < highest)
+    return np.asarray(within & ~((own[:, 1] < lower) & (own[:, 3] > upper)))
 
 
 def _duplicates(parts: dict[int, list[str]]) -> list[list[int]]:

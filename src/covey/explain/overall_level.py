@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 
 from covey.arrays import Floats
+from covey.explain.clustered_rows import Sample
 from covey.explain.measures import safe_divide
 from covey.explain.naming import CLEAR, NamePrefix, is_near_average
 from covey.explain.profiles import Profile
@@ -23,6 +24,15 @@ EXCEPTION = 1.25
 SUBJECTS = ("prices", "costs", "sales", "scores", "ratings", "spending", "consumption", "intake")
 AVERAGE = "Near-average"
 
+MIN_RATINGS = 5
+MOST_STEPS = 11
+"""The longest rating scale runs from 0 to 10."""
+ON_ONE_SCALE = 0.75
+"""The share of the columns that must be ratings."""
+AGREEING_RATINGS = 0.7
+"""The share of them in which the most generous cluster must be above the least."""
+MIN_LEVEL_SHARE = 0.2
+
 
 def only_level_differs(profiles: list[Profile], shares: Floats) -> bool:
     """Whether a shift common to all columns explains nearly all between-cluster variance."""
@@ -31,6 +41,35 @@ def only_level_differs(profiles: list[Profile], shares: Floats) -> bool:
     effects = np.array([profile.effects for profile in profiles])
     common, whole = effects.mean(axis=0) ** 2, (effects**2).mean(axis=0)
     return bool(shares @ common > COMMON_SHARE * (shares @ whole))
+
+
+def rating_level_share(profiles: list[Profile], values: Floats, sample: Sample) -> float | None:
+    """Eta squared of the rows' mean rating, if some clusters rate nearly everything higher."""
+    rated = [at for at, p in enumerate(profiles) if _is_rating(p, values[at])]
+    if len(rated) < max(MIN_RATINGS, ON_ONE_SCALE * len(profiles)):
+        return None
+    excess = values[rated] - np.array([[profiles[at].overall] for at in rated])
+    levels = safe_divide(np.nansum(excess, axis=0), (~np.isnan(excess)).sum(axis=0).astype(float))
+    levels -= np.average(levels, weights=sample.weights)
+    totals, sums = (
+        np.bincount(sample.labels, sample.weights * each, sample.k).astype(float)
+        for each in (1.0, levels)
+    )
+    means = safe_divide(sums, totals)
+    share = float(safe_divide(sums @ means, sample.weights @ levels**2))
+    effects = np.array([profiles[at].effects for at in rated])
+    agreeing = (effects[:, means.argmax()] > effects[:, means.argmin()]).mean()
+    return share if share >= MIN_LEVEL_SHARE and agreeing >= AGREEING_RATINGS else None
+
+
+def _is_rating(profile: Profile, values: Floats) -> bool:
+    """Whether a column holds a few whole numbers, and is no count that is mostly zero."""
+    values = values[~np.isnan(values)]
+    if profile.measure.kind not in ("quantity", "ordered") or not len(values):
+        return False
+    is_short = 2 <= np.ptp(values) < MOST_STEPS and not np.mod(values, 1).any()
+    is_rare_count = not profile.measure.steps and values.min() == np.median(values) == 0
+    return bool(is_short and not is_rare_count)
 
 
 def level_names(profiles: list[Profile], shares: Floats, title: str) -> dict[int, NamePrefix]:
