@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from covey.preprocessing.composition import By
 from covey.preprocessing.fitting import FeatureSpec
 from covey.table.column_names import named_outright, select_columns
 from covey.table.detectors.mix_parts import find_non_parts
+from covey.table.detectors.ratings import find_other_scales
 from covey.table.hints import words_of
 from covey.table.long_format import SHAPE_ROWS, require_one_unit
 from covey.table.messages import all_quoted, option_text, quoted
@@ -20,7 +22,7 @@ from covey.table.roles.kinds import Role, sample_rows
 from covey.table.roles.uses import Roles
 from covey.table.table import Decision, Table
 
-_FEWEST_PARTS = {"mix": 2, "trend": 3}
+_FEWEST_PARTS = {"mix": 2, "trend": 3, "pattern": 3}
 _ROWS_CHECKED = 2000
 _PERIOD = re.compile(r"\d|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
 _NO_PART = re.compile(r"\b(?:age|total|bmi|height|income|population|latitude|longitude|size)\b")
@@ -52,7 +54,9 @@ def choose_features(
     require_one_unit(table, roles, lambda: rows.take(first), rows.dataset.request)
     shapes: list[tuple[By, list[str]]] = [("embedding", embedding)] if embedding else []
     if options.by != "amount":
-        by: By = "mix" if options.by == "mix" else "trend"
+        if options.rolls_up:
+            raise CoveyError(f"Recency, frequency and value have no {options.by}. Leave --by out.")
+        by = cast(By, options.by)
         if table.pivot is None and not options.use:
             roles = _without_facts(table, roles, options, embedding)
         series = _series(table, roles, by, options, embedding)
@@ -74,11 +78,11 @@ def _adjuster_kind(column: pl.Series, role: Role) -> str:
 def _series(
     table: Table, roles: Roles, by: By, options: Options, taken: list[str]
 ) -> list[list[str]]:
-    """The runs of columns that each make one mix or one trend."""
+    """The runs of columns that each make one mix, trend or pattern."""
     numeric = _numeric(table, roles, by, taken)
     if (pivot := table.pivot) is None:
         runs = [numeric]
-    elif by == "mix":
+    elif by != "trend":
         places = range(len(pivot.values))
         runs = [[name for name in numeric if pivot.columns.get(name) == at] for at in places]
     else:
@@ -93,13 +97,14 @@ def _series(
 
 
 def _numeric(table: Table, roles: Roles, by: str, taken: list[str]) -> list[str]:
-    """The columns that could be parts of a mix or a trend."""
+    """The columns that could be parts of a mix, a trend or a pattern."""
     # Neighbouring periods, or two items, can be so alike that one passes for a copy.
     kinds = ("quantity", "ordered", *["copy"] * (by == "trend" or table.pivot is not None))
     return [
         name
         for name, role in roles.columns.items()
-        if table.data[name].dtype.is_numeric() and name not in taken and role.kind in kinds
+        if table.data[name].dtype.is_numeric() or (by == "pattern" and role.kind == "ordered")
+        if name not in taken and role.kind in kinds
         if role.use == "cluster" or role.kind == "copy"
     ]
 
@@ -109,7 +114,8 @@ def _without_facts(table: Table, roles: Roles, options: Options, taken: list[str
     frame = sample_rows(table.data[_numeric(table, roles, options.by, taken)], _ROWS_CHECKED)
     insisted = select_columns(options.quantity, list(roles.columns), "--quantity")
     facts = {n: why for n, why in _facts(frame, options.by).items() if n not in insisted}
-    columns = {n: Role("quantity", "describe", f"is no part of the {options.by}") for n in facts}
+    reason = f"is no part of the {options.by}"
+    columns = {name: Role(roles.columns[name].kind, "describe", reason) for name in facts}
     decisions = [
         Decision(
             f"Left out of the {options.by}: {all_quoted(names, 3)}. "
@@ -124,7 +130,9 @@ def _without_facts(table: Table, roles: Roles, options: Options, taken: list[str
 
 
 def _facts(frame: pl.DataFrame, by: str) -> dict[str, str]:
-    """The columns that are no part of the mix or the trend, each with the reason."""
+    """The columns that are no part of the mix, trend or pattern, each with the reason."""
+    if by == "pattern":
+        return dict.fromkeys(find_other_scales(frame), "is not on the scale of the other ratings")
     undated = [name for name in frame.columns if not _PERIOD.search(words_of(name))]
     if by == "trend" and len(undated) < frame.width / 2:
         return dict.fromkeys(undated, "names no period")
@@ -140,7 +148,8 @@ def _only(roles: Roles, compared: set[str], options: Options) -> Roles:
     columns, others = dict(roles.columns), []
     for name, role in roles.columns.items():
         if name in compared and role.kind != "text":
-            columns[name] = Role("quantity", "cluster", f"is part of the {options.by}")
+            kind = role.kind if options.by == "pattern" and role.kind == "ordered" else "quantity"
+            columns[name] = Role(kind, "cluster", f"is part of the {options.by}")
         elif role.use == "cluster" and name not in compared | insisted:
             columns[name] = Role(role.kind, "describe", f"is no part of the {options.by}")
             others.append(name)
@@ -153,9 +162,10 @@ def _only(roles: Roles, compared: set[str], options: Options) -> Roles:
 
 
 def _with_a_shape(rows: RowSubset, by: By, parts: list[str]) -> RowSubset:
-    """Set aside the rows that have no mix, or no trend."""
+    """Set aside the rows that have no mix, trend or pattern."""
     if by != "mix":
-        return rows.filter(_has_trend, parts, reason="has too few periods")
+        few = "periods" if by == "trend" else "ratings"
+        return rows.filter(_has_two_values, parts, reason=f"has too few {few}")
     for negative in filter(None, rows.map(_first_negative, columns=parts)):
         raise CoveyError(
             f"--by mix: {quoted(negative)} has negative values, which are no share of "
@@ -172,5 +182,5 @@ def _has_mix(frame: pl.DataFrame, parts: list[str]) -> pl.Series:
     return frame[parts].sum_horizontal() > 0
 
 
-def _has_trend(frame: pl.DataFrame, parts: list[str]) -> pl.Series:
+def _has_two_values(frame: pl.DataFrame, parts: list[str]) -> pl.Series:
     return frame[parts].select(pl.all().is_not_null()).sum_horizontal() > 1

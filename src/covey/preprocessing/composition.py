@@ -9,11 +9,12 @@ import polars as pl
 from covey.arrays import Bools, Floats
 from covey.preprocessing.numeric import numbers
 
-By = Literal["mix", "trend", "embedding"]
+By = Literal["mix", "trend", "pattern", "embedding"]
 
 DESCRIPTIONS = {
     "mix": "square root of its share of the row's total (Hellinger), on one scale for all parts",
     "trend": "less the row's own mean, over the row's own spread; gaps are interpolated",
+    "pattern": "less the row's own average rating, on one scale for all ratings",
     "embedding": "part of a vector that is scaled to length 1",
 }
 # A series that moves less than this part of the usual amount is flat, and is not magnified.
@@ -22,7 +23,7 @@ _FLAT = 0.5
 
 @dataclass(frozen=True)
 class RowTransform:
-    """A row-wise transform of some columns: Hellinger (mix), z-score (trend) or L2 (embedding).
+    """A row-wise transform: Hellinger (mix), z-score (trend), centring (pattern) or L2 (embedding).
 
     A mix is compared by the square roots of its shares (Legendre and Gallagher, 2001), for which a
     zero is an ordinary value, as it is not for log-ratios.
@@ -31,7 +32,7 @@ class RowTransform:
     by: By
     columns: list[str]
     typical: Floats
-    """For a mix, each part's usual share, which stands in for it where it is missing."""
+    """Each part's usual share, or each rating's mean, which allows for its being missing."""
     flat: float = 0.0
     """For a trend, the least spread by which a series is divided."""
     flat_is_relative: bool = False
@@ -61,6 +62,11 @@ class RowTransform:
                 values = np.maximum(values, 0.0)
                 seen = self.typical @ ~np.isnan(values)
                 return np.sqrt(values * seen / np.nansum(values, axis=0))
+            if self.by == "pattern":
+                # Skipping the items that everyone rates low must not raise a row's level.
+                answers = (~np.isnan(values)).sum(axis=0)
+                excess = np.nansum(values - self.typical[:, None], axis=0) / answers
+                return np.where(answers > 1, values - excess - self.typical.mean(), np.nan)
             if self.by == "embedding":
                 return values / np.sqrt(np.nansum(values**2, axis=0))
             values = _interpolated(values)
@@ -72,8 +78,10 @@ class RowTransform:
 def fit_shape(frame: pl.DataFrame, by: By, columns: list[str]) -> RowTransform:
     """Fit the row-wise transform of these columns."""
     values, even = _read(frame, columns), np.full(len(columns), 1 / len(columns))
-    if by == "mix":
+    if by in ("mix", "pattern"):
         means = np.nansum(values, axis=1) / np.maximum((~np.isnan(values)).sum(axis=1), 1)
+        if by == "pattern":
+            return RowTransform(by, columns, means)
         return RowTransform(by, columns, means / means.sum() if means.any() else even)
     if by == "embedding":
         return RowTransform(by, columns, even)
@@ -86,7 +94,9 @@ def fit_shape(frame: pl.DataFrame, by: By, columns: list[str]) -> RowTransform:
 
 
 def _read(frame: pl.DataFrame, columns: list[str]) -> Floats:
-    return np.array([numbers(frame[name], []) for name in columns])
+    """Columns by rows. The words of an ordered scale count by their positions."""
+    cells = (frame[name] for name in columns)
+    return np.array([numbers(c.to_physical() if c.dtype == pl.Enum else c, []) for c in cells])
 
 
 def _interpolated(values: Floats) -> Floats:
