@@ -8,6 +8,7 @@ import numpy as np
 
 from covey.explain.profiles import Profile
 from covey.explain.wording import clip
+from covey.model.outcome import Outcome
 from covey.report.charts.chart import (
     HEAT,
     HEAT_STEPS,
@@ -23,6 +24,8 @@ SHOWN = 20
 MAX_CELLS = 6000
 MAX_ACROSS = 10
 MAX_DOWN = 150
+MAX_PERIODS = 60
+MAX_PERIODS_ACROSS = 12
 
 
 class Cell(NamedTuple):
@@ -51,6 +54,23 @@ class Heatmap:
     omitted: int
     clusters_across: bool
     """Whether the clusters are the grid's columns. Many clusters fit a page only as its rows."""
+    in_time_order: bool = False
+
+
+def main_heatmap(outcome: Outcome) -> Heatmap:
+    """The heatmap of the columns that formed the clusters. The periods of a trend keep their order.
+
+    Of more periods than fit, it shows some at even steps.
+    """
+    profiles, k = outcome.explanation.profiles, len(outcome.explanation.names)
+    if not any(shape.by == "trend" for shape in outcome.model.preprocessor.shapes):
+        return heatmap(profiles, k)
+    derived = {cells.name for cells in outcome.explanation.derived}
+    periods = [profile for profile in profiles if profile.measure.column in derived]
+    most = MAX_PERIODS if k <= MAX_ACROSS else MAX_PERIODS_ACROSS
+    kept = periods[:: -(-len(periods) // most) or 1]
+    kept += [profile for profile in profiles if profile.measure.column not in derived][:MAX_ACROSS]
+    return Heatmap(_lines(kept), [], len(profiles) - len(kept), k <= MAX_ACROSS, True)
 
 
 def heatmap(profiles: list[Profile], k: int) -> Heatmap:
