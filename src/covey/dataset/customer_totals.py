@@ -85,8 +85,8 @@ def _plain_lines(
     is_return = has_value & (value < 0)
     tally = Counter(
         anonymous=len(frame) - int(known.sum()),
-        undated=int(known.sum() - dated.sum()),
-        later=int(dated.sum() - counts.sum()),
+        undated=int((known & ~dated).sum()),
+        later=int((dated & ~counts).sum()),
         lines=int(counts.sum()),
         valueless=int((counts & ~has_value).sum()),
         returns=int((counts & is_return).sum()),

@@ -97,7 +97,7 @@ def _plan(table: Table, options: ReadOptions) -> Pivot:
         raise CoveyError(
             f"--rows names {quoted(twice[0])}, and so does --time or --event. Take it out of one."
         )
-    expression = ",".join(given) if isinstance(given, list | tuple) else given and str(given)
+    expression = ",".join(given) if isinstance(given, list | tuple) else str(given or "")
     operands = parse_arithmetic(expression, names).meta.root_names() if expression else []
     values = [Valued(name, "sum", True) for name in dict.fromkeys(operands)]
     formats = {name: table.formats[name] for name in [items[0], *operands]}
@@ -248,7 +248,7 @@ def _steady_columns(lines: RowSubset, totals: pl.DataFrame, names: list[str]) ->
         return names
     ends = repeat.gather_every(len(repeat) // 2_000 + 1)["start", "end"].to_numpy().ravel()
     pairs = lines.take(ends)
-    return [n for n in names if pairs[n][::2].eq_missing(pairs[n][1::2]).mean() >= STEADY]
+    return [c.name for c in pairs[names] if c[::2].eq_missing(c[1::2]).to_numpy().mean() >= STEADY]
 
 
 def _date(day: int) -> str:

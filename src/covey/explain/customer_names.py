@@ -31,7 +31,8 @@ def with_customer_names(explanation: Explanation, days: int) -> Explanation:
         if uses > 1:
             alike = [cluster for cluster, own in enumerate(names) if own == name]
             for cluster, more in zip(alike, _differences(profiles, alike), strict=True):
-                names[cluster] += f", {more}"
+                start = name.partition(",")[0] if "value" in more else name
+                names[cluster] = f"{start}, {more}"
     return explanation.renamed(names) if len(set(names)) == len(names) else explanation
 
 
