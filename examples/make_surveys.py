@@ -3,11 +3,13 @@
 diary.csv is a two-day food diary of people who follow one of three diets; men eat more of
 everything. orders.csv and new_orders.csv hold order lines of three kinds of customer, whose prices
 rise each quarter, and some of whom change kind. comments.csv holds what they wrote.
+sales.csv is a shop's purchase log for 2024, and january.csv that of the month after.
 """
 
 import csv
 import random
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, timedelta
 from pathlib import Path
 
 Line = Sequence[object]
@@ -63,6 +65,25 @@ def comments(draw: random.Random) -> Iterator[Line]:
         yield "The {} and {} was {} again, with {} and {}.".format(*words), draw.randint(1, 3)
 
 
+def sales(draw: random.Random) -> list[Line]:
+    """Thirteen months of invoice lines, in order of date. Some are returns, or name no customer."""
+    # Regulars, occasional buyers, those who left and newcomers: purchases, and their range of days.
+    habits = ((14, 0, 396), (4, 0, 396), (1, 0, 150), (2, 310, 396))
+    visits = []
+    for number in range(1, 601):
+        usual, start, end = draw.choice(habits)
+        who = f"C{number:04}" if number % 20 else "", draw.choice(["UK", "UK", "Ireland"])
+        count = max(round(usual * draw.lognormvariate(0, 0.25)), 1)
+        visits += [(draw.randrange(start, end + 1), *who) for _ in range(count)]
+    lines: list[Line] = []
+    for invoice, (day, *customer) in enumerate(sorted(visits), 10_001):
+        when, sign = date(2024, 1, 1) + timedelta(day), -1 if draw.random() < 0.02 else 1
+        for _ in range(draw.randint(1, 4)):
+            price = round(draw.lognormvariate(2, 0.5), 2)
+            lines.append((invoice, when.isoformat(), *customer, sign * draw.randint(1, 5), price))
+    return lines
+
+
 def write(name: str, lines: Iterable[Line]) -> None:
     """Write one table."""
     with Path(name).open("w", newline="", encoding="utf-8") as file:
@@ -75,3 +96,6 @@ if __name__ == "__main__":
     write("orders.csv", orders(source, range(1, 151)))
     write("new_orders.csv", orders(source, range(151, 181)))
     write("comments.csv", comments(source))
+    log, header = sales(source), ("invoice", "date", "customer", "country", "quantity", "price")
+    write("sales.csv", [header, *(line for line in log if str(line[1]) < "2025")])
+    write("january.csv", [header, *(line for line in log if str(line[1]) > "2025")])

@@ -75,8 +75,11 @@ def _with_missing(rows: RowSubset, found: list[Detection]) -> RowSubset:
         for name, codes in missing.items()
     }
     dataset = replace(rows.dataset, schema_sample=replace(table, formats=table.formats | formats))
-    return replace(rows, dataset=dataset.transformed("Blanking codes", partial(_retyped, formats)))
+    return replace(
+        rows, dataset=dataset.transformed("Blanking codes", partial(with_formats, formats))
+    )
 
 
-def _retyped(formats: dict[str, CellFormat], frame: pl.DataFrame) -> pl.DataFrame:
+def with_formats(formats: dict[str, CellFormat], frame: pl.DataFrame) -> pl.DataFrame:
+    """The rows with these columns typed again."""
     return frame.with_columns(apply_format(frame[name], format) for name, format in formats.items())

@@ -17,6 +17,7 @@ from covey.arrays import Bools, Floats, Ints
 from covey.explain.clustered_rows import ClusteredRows
 from covey.explain.explanation import Explanation
 from covey.explain.members import EXAMPLES
+from covey.explain.trend_names import trend_names
 from covey.preprocessing.composition import RowTransform
 from covey.preprocessing.numeric import numbers
 from covey.preprocessing.preprocessor import Preprocessor
@@ -24,11 +25,6 @@ from covey.preprocessing.residualise import design, fit_slopes
 from covey.preprocessing.text import TextStep, common_terms, find_terms
 from covey.table.column_names import unique_names
 from covey.table.messages import counted
-
-# Thresholds for naming a trend. The first is in standard deviations of the series.
-_FLAT = 0.8
-_TURN = 0.3
-_EARLY, _LATE = 0.3, 0.7
 
 _WORDS_IN_A_NAME = 3
 _WORDS_PER_CLUSTER = 4
@@ -40,24 +36,6 @@ _MIN_SCORE_RATIO = 0.03
 _MAX_SERIES_NAMED = 2
 
 Explainer = Callable[[ClusteredRows], Explanation]
-
-
-def trend_name(series: Floats, periods: list[str]) -> str:
-    """The shape of a standardised series in words, such as "peak at 2019"."""
-    span = float(np.ptp(series))
-    if span < _FLAT:
-        return "flat"
-    peak = series.max() - max(series[0], series[-1])
-    dip = min(series[0], series[-1]) - series.min()
-    top, bottom = periods[int(series.argmax())], periods[int(series.argmin())]
-    if min(peak, dip) > _TURN * span:
-        return f"peak at {top}, dip at {bottom}"
-    if max(peak, dip) > _TURN * span:
-        return f"peak at {top}" if peak > dip else f"dip at {bottom}"
-    progress = (series - series[0]) / (series[-1] - series[0])
-    when = 1 - progress.mean()
-    pace = "mostly early" if when < _EARLY else "mostly late" if when > _LATE else "steadily"
-    return f"{'rising' if series[-1] > series[0] else 'falling'} {pace}"
 
 
 class Topics(NamedTuple):
@@ -185,6 +163,7 @@ def _derived_numbers(data: ClusteredRows, preprocessor: Preprocessor) -> list[De
         if shape.by != "embedding":
             values = shape.values(data.frame)
             word, values = ("%", 100 * values**2) if shape.by == "mix" else ("shape", values)
+            word = "vs own average" if shape.by == "pattern" else word
             shown |= {name: ([word], row) for name, row in zip(shape.columns, values, strict=True)}
     if (adjustment := preprocessor.adjustment) is not None:
         covariates = design([*adjustment.numbers, *adjustment.categories], data.frame)
@@ -214,7 +193,7 @@ def _trend_names(data: ClusteredRows, preprocessor: Preprocessor) -> list[list[s
         values = np.nan_to_num(shape.values(data.frame))
         sums = np.array([np.bincount(data.labels, row) for row in values])
         mean_series = (sums / np.bincount(data.labels).clip(1)).T
-        return [trend_name(series, shape.columns) for series in mean_series]
+        return trend_names(mean_series, np.bincount(data.labels), shape.columns)
 
     trends = [shape for shape in preprocessor.shapes if shape.by == "trend"]
     return list(map(names, trends)) if len(trends) <= _MAX_SERIES_NAMED else []

@@ -10,7 +10,7 @@ import polars as pl
 from covey.arrays import Floats, Ints
 from covey.engines.threads import parallel_map
 from covey.errors import CoveyError
-from covey.explain.caveats import blank_caveats, category_caveats, level_caveats
+from covey.explain.caveats import blank_caveats, category_caveats, column_caveats, level_caveats
 from covey.explain.clustered_rows import ClusteredRows, Sample, draw_sample, split_by_cluster
 from covey.explain.measures import (
     ClusterSums,
@@ -119,8 +119,9 @@ def explain_from_sums(
         rules=rules,
         caveats=[
             *blank_caveats(used, values, sample, word, data.seed),
-            *level_caveats(used, shares, word),
+            *level_caveats(used, values, sample, shares, word),
             *category_caveats(used, rules, word),
+            *column_caveats(used, values, sample, word, data.seed),
         ],
         sampled_rows=len(sample.labels),
     )

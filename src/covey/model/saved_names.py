@@ -27,7 +27,7 @@ from covey.preprocessing.residualise import Adjustment
 from covey.preprocessing.text import TextStep, WeightStep
 from covey.table.cell_format import CellFormat
 from covey.table.cycles import Cycle
-from covey.table.table import Pivot, Valued
+from covey.table.table import Pivot, RollUp, Valued
 
 
 class Saved(NamedTuple):
@@ -80,7 +80,8 @@ SAVED: dict[type, Saved] = {
     Adjustment: Saved("Adjustment", "numbers categories slopes gains"),
     # Reading
     CellFormat: Saved("CellFormat", "type decimal units date_order levels missing"),
-    Pivot: Saved("Pivot", "rows items values formats columns series"),
+    Pivot: Saved("Pivot", "rows items values formats columns series rollup"),
+    RollUp: Saved("RollUp", "expression as_of days"),
     Valued: Saved("Valued", "column combine absent_is_zero"),
     PeriodLevels: Saved("PeriodLevels", "time columns is_amount periods levels"),
 }

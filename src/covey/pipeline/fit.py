@@ -21,6 +21,7 @@ from covey.engines.dispatch import engine_notes, using
 from covey.engines.threads import serial_blas, thread_limit
 from covey.errors import CoveyError
 from covey.explain.clustered_rows import ClusteredRows
+from covey.explain.customer_names import with_customer_names
 from covey.explain.derived_columns import explain_with_derived_columns
 from covey.explain.explanation import Explanation
 from covey.io.sources.connection import hide_password
@@ -111,7 +112,9 @@ class Pipeline:
             title=sample.table.name,
             seed=self.options.seed,
         )
-        return explain_with_derived_columns(clustered, clustering.preprocessor, sample.explain)
+        found = explain_with_derived_columns(clustered, clustering.preprocessor, sample.explain)
+        rollup = sample.table.pivot and sample.table.pivot.rollup
+        return with_customer_names(found, rollup.days) if rollup else found
 
     def finish(self, result: Result, dataset: Dataset) -> Result:
         """The result, with anything that a subclass adds to it."""

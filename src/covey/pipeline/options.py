@@ -16,7 +16,7 @@ from covey.dataset.engine_options import EngineOptions
 from covey.errors import CoveyError
 from covey.option_fields import flag, option, require_one_of, require_whole
 from covey.selection.registry import METHODS
-from covey.table.read_options import Columns, ReadOptions, RoleOptions
+from covey.table.read_options import LOG_NEEDS, Columns, ReadOptions, RoleOptions
 
 MAX_CLUSTERS = 1000
 _DISTANCE_METHODS = tuple(name for name in METHODS if name != "buddy")
@@ -45,7 +45,8 @@ class FeatureOptions:
     heading: ClassVar[str] = "Comparing rows"
 
     by: str = option(
-        "Compare rows by amount, by mix (their shares) or by trend (their shape over time).",
+        "Compare rows by amount, by mix (their shares), by trend (their shape over time) or by "
+        "pattern (their ratings, less their own average).",
         "amount",
         methods=_DISTANCE_METHODS,
     )
@@ -137,7 +138,9 @@ class Options(
         super().__post_init__()
         require_one_of("method", self.method, list(METHODS))
         self.check_engine()
-        require_one_of("--by", self.by, ("amount", "mix", "trend"))
+        require_one_of("--by", self.by, ("amount", "mix", "trend", "pattern"))
+        if self.time and self.job == "cluster" and not self.rolls_up:
+            raise CoveyError(f"--time has no effect here. {LOG_NEEDS} Or use `covey track`.")
         self.k_range()
         self.min_share(1)
         for each in dataclasses.fields(self):
@@ -231,6 +234,11 @@ class TrackOptions(Options):
 
     time: str | None = option("Column that says when each row was observed.")
     relative: bool = option("Remove each period's common level, such as inflation.", False)
+
+    @property
+    def rolls_up(self) -> bool:
+        """Never: here --time names a panel's periods."""
+        return False
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -14,7 +14,7 @@ from covey.model.outcome import Outcome
 from covey.report.charts.chart import Chart, Spec
 from covey.report.excel_tables import write_workbook
 from covey.report.figures import figures
-from covey.report.heatmap import heatmap, heatmap_chart
+from covey.report.heatmap import heatmap_chart, main_heatmap
 
 __all__ = ["chart_files", "report_charts", "save_charts", "write_workbook"]
 
@@ -30,7 +30,7 @@ json.dump([vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]) for spec in sp
 def report_charts(outcome: Outcome) -> list[Chart]:
     """Every chart of the report."""
     drawn = figures(outcome)
-    grid = heatmap(outcome.explanation.profiles, len(drawn.labels))
+    grid = main_heatmap(outcome)
     return [*([heatmap_chart(grid, drawn.labels)] if grid.shown else []), *drawn.charts]
 
 

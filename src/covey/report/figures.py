@@ -14,6 +14,7 @@ from covey.report.charts.chart import Chart, cluster_colours
 from covey.report.charts.flow import Partition, flow_chart
 from covey.report.projection import map_chart, project_rows
 from covey.report.story import UNSTABLE_BELOW
+from covey.report.trends import trend_charts
 from covey.selection.base import Curve
 
 MAX_BARS = 60
@@ -41,6 +42,7 @@ def figures(outcome: Outcome) -> Figures:
     charts = [
         _sizes(outcome, labels, colours),
         _strengths(outcome),
+        *trend_charts(outcome, labels, colours),
         map_chart(outcome, layout, labels, colours),
         *(
             _curve(outcome, f"curve-{at}", curve)

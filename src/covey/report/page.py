@@ -11,7 +11,7 @@ from covey.report import story
 from covey.report.cards import cards, row_titles
 from covey.report.charts.chart import HEAT, Chart
 from covey.report.figures import figures
-from covey.report.heatmap import heatmap
+from covey.report.heatmap import heatmap, main_heatmap
 from covey.report.html import render
 from covey.report.summary import summary
 from covey.table.detectors.layout import OPENING
@@ -39,7 +39,7 @@ def render_page(
         main_caveat=story.main_caveat(outcome),
         is_on_shape=story.main_caveat(outcome).startswith(OPENING),
         unstable_below=story.UNSTABLE_BELOW,
-        profiles=heatmap(explanation.profiles, k),
+        profiles=main_heatmap(outcome),
         described=heatmap(explanation.described, k),
         cards=cards(outcome),
         rules=explanation.rules,

@@ -19,6 +19,7 @@ _NAMING_SUFFIX = re.compile(
 _SHAPES = {
     "mix": "Only their mix counted, so high and low are shares of a row’s own total.",
     "trend": "Only the shape over time counted, so high and low are against a row’s own average.",
+    "pattern": "Only the pattern counted, so high and low are against a row’s own average rating.",
     "embedding": "Their embeddings were compared by direction.",
 }
 

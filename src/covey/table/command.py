@@ -9,7 +9,7 @@ from typing import Any
 from covey.option_fields import flag
 from covey.table.read_options import ReadOptions
 
-_PIVOT = ("rows", "items", "values", "combine", "absent", "lines")
+_PIVOT = ("rows", "items", "values", "combine", "absent", "lines", "time", "event", "as_of")
 _READING = [each.name for each in fields(ReadOptions) if each.name not in _PIVOT]
 
 
@@ -36,7 +36,7 @@ class Request:
         """The options with the user's --where, which in a pivot chooses lines."""
         if not (where := self.options.get("where")):
             return added
-        name = "--lines" if "--items" in added else "--where"
+        name = "--lines" if {"--rows", "--items"} & set(added) else "--where"
         if name not in added:
             return [*added, name, where]
         at = added.index(name) + 1

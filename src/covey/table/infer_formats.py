@@ -33,6 +33,7 @@ from covey.table.infer_numbers import (
     infer_number_format,
     plain_numbers,
 )
+from covey.table.log_columns import texts_to_leave
 from covey.table.messages import all_quoted
 from covey.table.parse import apply_format, map_columns
 from covey.table.read_options import ReadOptions
@@ -125,6 +126,7 @@ def infer_column_formats(
     """Choose a format for each column. Those in `saved` keep theirs, as far as it still fits."""
     names = cells.frame.columns
     as_text = select_columns(options.as_text, names, "--as-text")
+    as_text += texts_to_leave(cells.frame, options)
     as_number = select_columns(options.as_number, names, "--as-number")
     given, keys = split_list(options.missing), Keys.of(options, names)
     headers = matched_headers(saved, names)

@@ -9,7 +9,7 @@ from covey.table.command import Request
 from covey.table.detectors.distance_matrix import find_distance_matrix
 from covey.table.detectors.layout import OPENING, Layout
 from covey.table.detectors.long_table import find_long_table
-from covey.table.detectors.purchase_log import find_purchase_log
+from covey.table.detectors.purchase_log import find_purchase_log, find_sales_log
 from covey.table.detectors.samples_in_columns import find_samples_in_columns
 from covey.table.detectors.stacked_series import find_stacked_series
 from covey.table.detectors.units import find_unit_key
@@ -32,7 +32,9 @@ def shape_advice(table: Table, roles: Roles, first_rows: FirstRows, request: Req
     advice = find_distance_matrix(layout) or find_stacked_series(layout)
     if advice is None and not is_transposed(table):
         advice = find_samples_in_columns(layout)
-    advice = advice or find_long_table(layout) or find_purchase_log(layout)
+    advice = (
+        advice or find_sales_log(layout) or find_long_table(layout) or find_purchase_log(layout)
+    )
     return advice.message(table, request) if advice and not request.has(advice.options) else None
 
 

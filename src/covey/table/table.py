@@ -47,6 +47,18 @@ class Valued:
 
 
 @dataclass(frozen=True)
+class RollUp:
+    """How a purchase log becomes recency, frequency, value and tenure."""
+
+    expression: str | None
+    """A line's value, as arithmetic on columns."""
+    as_of: int = 0
+    """The day, counted from 1970, up to which recency and tenure ran."""
+    days: int = 0
+    """How long a time the log covered."""
+
+
+@dataclass(frozen=True)
 class Pivot:
     """How a long table is reshaped to a wide one. It stores item names, but no entity names."""
 
@@ -59,6 +71,8 @@ class Pivot:
     """The columns that it made, each with its place in `values`."""
     series: list[list[str]] = field(default_factory=list)
     """Those columns again, in runs that follow one thing through time."""
+    rollup: RollUp | None = None
+    """For a purchase log. `items` then has its time and any event, and `values` the operands."""
 
     def __post_init__(self) -> None:
         if not (self.rows and self.items and self.values):

@@ -43,6 +43,7 @@ _FITNESSES = {"calibrated": "Calibrated", "ch": "Raw Calinski-Harabasz"}
 _DECIMALS = {".": "Point: 1.5", ",": "Comma: 1,5"}
 _DATE_ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 _COMPARE_BY = {"amount": "Amounts", "mix": "Mix: shares of each row", "trend": "Trend over time"}
+_COMPARE_BY |= {"pattern": "Pattern of ratings"}
 _COMBINE = {name: name.capitalize() for name in COMBINE}
 _ABSENT = {"zero": "Zero", "unknown": "Unknown"}
 
@@ -85,7 +86,6 @@ FORM_FIELDS = {
     "branches": FormField("Branches", "main"),
     "components": FormField("Components", "main"),
     "id": FormField("Name of each row", "main", "column"),
-    "time": FormField("Time of each row", "main", "column"),
     "relative": FormField("Remove each period's level", "main"),
     "power": FormField("Exponent", "more"),
     "fitness": FormField("Fitness", "more", _FITNESSES),
@@ -113,6 +113,9 @@ FORM_FIELDS = {
     "combine": FormField("Combine repeats by", "reading", _COMBINE),
     "absent": FormField("An absent pair is", "reading", _ABSENT),
     "lines": FormField("Only some lines", "reading"),
+    "time": FormField("Purchase log: time", "reading"),
+    "event": FormField("Purchase log: order", "reading"),
+    "as_of": FormField("Purchase log: as of", "reading"),
     "sheet": FormField("Sheet", "reading"),
     "header": FormField("Header row", "reading"),
     "delimiter": FormField("Separator", "reading"),
@@ -132,6 +135,8 @@ FORM_FIELDS = {
     "ordered": FormField("Ordered scale", "columns", "columns"),
     "category": FormField("Category", "columns", "columns"),
 }
+_PERIODS = FormField("Time of each row", "main", "column")
+"""Tracking has a `time` of its own, which is chosen from the table as it is once pivoted."""
 
 
 def controls(options: type) -> list[dict[str, Any]]:
@@ -157,6 +162,8 @@ def _form_options(options: type) -> dict[str, dataclasses.Field[Any]]:
 
 def _control(field: dataclasses.Field[Any]) -> dict[str, Any]:
     label, section, choices, method_choices = FORM_FIELDS[field.name]
+    if field is _form_options(api.TrackOptions)["time"]:
+        label, section, choices, method_choices = _PERIODS
     is_menu = isinstance(choices, Mapping)
     return {
         "name": field.name,

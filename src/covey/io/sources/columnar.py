@@ -19,7 +19,9 @@ from covey.errors import CoveyError
 from covey.io import limits
 from covey.io.sources.arrow import from_pyarrow, without_extensions
 from covey.io.sources.frames import from_polars
+from covey.table.log_columns import columns_to_read
 from covey.table.messages import first_line
+from covey.table.read_options import ReadOptions
 from covey.table.table import Cells
 
 PARQUET, ARROW, ARROW_STREAM = b"PAR1", b"ARRO", b"\xff\xff\xff\xff"
@@ -27,13 +29,13 @@ _FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 _BATCH_CELLS = 1_000_000
 
 
-def read_columnar(data: bytes) -> Cells:
+def read_columnar(data: bytes, options: ReadOptions) -> Cells:
     """Read the whole of a file's contents."""
     magic = data[:4]
     index = _pandas_index(data, magic)
     with suppress(*_FAILURES), _PANICS.hidden():
-        frame = pl.read_ipc_stream(data) if magic == ARROW_STREAM else _scan(data, magic).collect()
-        return _cells(frame, index)
+        scan = pl.read_ipc_stream(data).lazy() if magic == ARROW_STREAM else _scan(data, magic)
+        return _cells(columns_to_read(scan, options).collect(), index)
     return _cells(pl.concat(_pyarrow_frames(data, magic), how="vertical_relaxed"), index)
 
 

@@ -141,7 +141,7 @@ def _read_by_contents(data: bytes, suffix: str, options: ReadOptions) -> Cells:
         raise CoveyError(f"{kind}, and this is not one. Leave the option out.")
     is_parquet = data.startswith(PARQUET) and b"\0" in data[:1000]
     if is_parquet or data.startswith((b"ARROW1\0", ARROW_STREAM)):
-        return read_columnar(data)
+        return read_columnar(data, options)
     if data.startswith(b"\x93NUMPY"):
         return _read_npy(data)
     if data.startswith((b"$FL2", b"$FL3", b"<stata_dta>")) or suffix == ".dta":

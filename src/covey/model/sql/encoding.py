@@ -9,6 +9,7 @@ import polars as pl
 
 from covey.errors import CoveyError
 from covey.model.sql.expressions import Layer, case, name, number, refer, text, total
+from covey.model.sql.pattern import centred_ratings, with_scale_words
 from covey.preprocessing.categorical import CategoryStep
 from covey.preprocessing.circular import CircularStep
 from covey.preprocessing.multi_select import MultiSelectStep
@@ -191,11 +192,12 @@ def _word_in(subject: str, meanings: dict[str, int], otherwise: str = "NULL") ->
 def feature_layers(preprocessor: Preprocessor, formats: dict[str, CellFormat]) -> list[Layer]:
     """The layers that parse, scale, soft-clip and impute. The last holds the features.
 
-    Each after the first starts with a flag: 1, or NULL for a row with no value.
+    Each of the last three starts with a flag: 1, or NULL for a row with no value.
     """
     steps, cells = zip(*_cells(preprocessor, formats), strict=True)
-    values = refer(0, len(cells))
-    filled = case((f"{value} IS NOT NULL", "1") for value in values)
+    layers = [list(cells)]
+    values, needed = centred_ratings(layers, preprocessor)
+    filled = case((f"{value} IS NOT NULL", "1") for value in needed)
     at = len(preprocessor.numbers)
     for circular in preprocessor.circular:
         values[at : at + len(circular.numbers)] = _coordinates(circular, values[at])
@@ -208,16 +210,19 @@ def feature_layers(preprocessor: Preprocessor, formats: dict[str, CellFormat]) -
         )
     ]
     reaches = [step.reach for step in steps if isinstance(step, NumberStep)]
-    flag, *features = refer(1, len(scaled) + 1)
+    flag, *features = refer(len(layers), len(scaled) + 1)
     clipped = [flag, *map(_soft_clipped, features, reaches), *features[len(reaches) :]]
-    flag, *features = refer(2, len(clipped))
-    return [list(cells), [filled, *scaled], clipped, [flag, *_imputed(preprocessor, features)]]
+    flag, *features = refer(len(layers) + 1, len(clipped))
+    return [*layers, [filled, *scaled], clipped, [flag, *_imputed(preprocessor, features)]]
 
 
 def _cells(preprocessor: Preprocessor, formats: dict[str, CellFormat]) -> list[tuple[Step, str]]:
     """SQL for each value that is read from a row, with the step that scales it, in order."""
     read_as = defaultdict(lambda: _ANY_NUMBER, formats)
-    cells: list[tuple[Step, str]] = [(s, cell(s, read_as[s.column])) for s in preprocessor.numbers]
+    cells: list[tuple[Step, str]] = [
+        (s, cell(with_scale_words(s, read_as[s.column]), read_as[s.column]))
+        for s in preprocessor.numbers
+    ]
     cells += [
         (n, _position(s, read_as[s.column])) for s in preprocessor.circular for n in s.numbers
     ]

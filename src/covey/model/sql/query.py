@@ -57,7 +57,9 @@ def _require_plain_preprocessing(model: Model) -> None:
         "pivots a long table": model.pivot,
         "removes each period's level": model.levels,
         "reads free text": model.preprocessor.texts,
-        "compares rows by mix, trend or embedding": model.preprocessor.shapes,
+        "compares rows by mix, trend or embedding": [
+            shape for shape in model.preprocessor.shapes if shape.by != "pattern"
+        ],
         "adjusts for other columns": model.preprocessor.adjustment,
     }
     if does := next((what for what, step in steps.items() if step), None):
