@@ -11,6 +11,7 @@ from covey.dataset.base import Dataset, RowSubset
 from covey.errors import CoveyError
 from covey.table.column_names import matched_headers
 from covey.table.messages import quoted
+from covey.table.roles.kinds import as_floats
 
 _ROUNDS = 20
 
@@ -48,7 +49,8 @@ class PeriodLevels:
             if name in headers:
                 level = np.append(levels, np.inf)[places]
                 if np.isinf(level).any():
-                    values = _additive(_floats(rows.gather([headers[name]]).to_series()), is_amount)
+                    values = as_floats(rows.gather([headers[name]]).to_series())
+                    values = _additive(values, is_amount)
                     level = np.where(np.isinf(level), _means(values, codes, len(periods)), level)
                 known[headers[name]] = is_amount, np.nan_to_num(level)
         note = (
@@ -67,7 +69,7 @@ def _relative(
     codes = _period_names(frame[time]).cast(pl.Enum(periods)).to_physical().to_numpy()
     relative = []
     for name, (is_amount, levels) in known.items():
-        values, level = _floats(frame[name]), levels[codes]
+        values, level = as_floats(frame[name]), levels[codes]
         values = 100 * values / np.exp(level) if is_amount else values - level
         relative.append(pl.Series(name, values, nan_to_null=True))
     return frame.with_columns(relative)
@@ -82,7 +84,7 @@ def fit_levels(rows: RowSubset, entity: str, time: str, columns: list[str]) -> P
     (periods, when), (entities, who) = _numbered(frame[time]), _numbered(frame[entity])
     is_amount, levels = [], np.empty((len(columns), len(periods)))
     for at, name in enumerate(columns):
-        values = _floats(rows.gather([name]).to_series())
+        values = as_floats(rows.gather([name]).to_series())
         is_amount.append(not (values < 0).any())
         values = _additive(values, is_amount[-1])
         effects = np.zeros(len(entities))
@@ -99,10 +101,6 @@ def _period_names(column: pl.Series) -> pl.Series:
 def _numbered(column: pl.Series) -> tuple[list[str], Ints]:
     words = _period_names(column)
     return words.unique().sort().to_list(), words.rank("dense").to_numpy().astype(np.intp) - 1
-
-
-def _floats(column: pl.Series) -> Floats:
-    return column.cast(pl.Float64, strict=False).to_numpy()
 
 
 def _additive(values: Floats, is_amount: bool) -> Floats:

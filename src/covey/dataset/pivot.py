@@ -12,7 +12,8 @@ from covey.arrays import Bools, Floats, Ints
 from covey.dataset.base import Dataset, RowSubset
 from covey.dataset.in_memory import InMemoryDataset, for_caller
 from covey.dataset.meaning import without_codes
-from covey.dataset.row_filter import filter_where, has_values, sample_subset
+from covey.dataset.row_filter import filter_where, has_values, sample_subset, with_weight
+from covey.dataset.survey_lines import line_weight, thin_rows
 from covey.errors import CoveyError
 from covey.table import hints
 from covey.table.cell_format import CellFormat
@@ -20,6 +21,7 @@ from covey.table.column_names import matched_headers, select_columns, unique_nam
 from covey.table.detectors.amounts import Additivity, judge_additivity
 from covey.table.messages import all_quoted, counted, quoted
 from covey.table.read_options import Combine, ReadOptions
+from covey.table.roles.kinds import as_floats
 from covey.table.table import Decision, Pivot, Table, Valued
 
 _MOST_COLUMNS = 5_000  # Relating the columns takes memory that grows as their square.
@@ -59,6 +61,10 @@ def pivoted(dataset: Dataset, options: ReadOptions, saved: Pivot | None = None) 
         raise CoveyError(f"No line of {table.name} has both a row and an item. Check the columns.")
     if lost := lines.height - keyed.height:
         caveats.append(f"Left out for lack of a row or an item: {counted(lost, 'line')}.")
+    if pivot.weight:
+        every, keyed = keyed, with_weight(keyed, headers[pivot.weight])
+        if lost := every.height - keyed.height:
+            caveats.append(f"Left out, with a weight of 0 or none: {counted(lost, 'line')}.")
     table = replace(table, notes=[*table.notes, *notes], caveats=caveats)
     table, index = _spread(keyed, table, pivot, headers, reasons), dataset.pandas_index
     dataset.executor.close()
@@ -84,13 +90,17 @@ def _plan(lines: RowSubset, options: ReadOptions) -> tuple[Pivot, dict[str, str]
         raise CoveyError(
             f"Two of --rows, --items and --values name {quoted(twice[0])}. Take it out of one."
         )
+    weight = line_weight(lines, rows, getattr(options, "weight", None))
+    if weight in named:
+        raise CoveyError(f"--weight: {quoted(weight)} makes the items. Choose another column.")
     first = lines.take(np.arange(min(lines.height, _JUDGED)))
     judged = {name: _additivity(first, rows, items, name, options) for name in values}
     valued = [_valued(lines, name, judged[name].is_amount, options) for name in values]
     # The format of a column of names would list them, so it is worked out afresh each time.
-    formats = {name: table.formats[name] for name in [*items, *values]}
+    formats = {name: table.formats[name] for name in [*items, *values, weight] if name}
     reasons = {name: each.reason for name, each in judged.items() if not options.combine}
-    return Pivot(rows, items, valued or [Valued(None, "sum", True)], formats), reasons
+    valued = valued or [Valued(None, "sum", True)]
+    return Pivot(rows, items, valued, formats, weight=weight), reasons
 
 
 def _is_mix(options: ReadOptions) -> bool:
@@ -121,12 +131,8 @@ def _valued(lines: RowSubset, column: str, is_amount: bool, options: ReadOptions
     return Valued(column, combine, combine == "sum" and not writes_zeros)
 
 
-def _floats(column: pl.Series) -> Floats:
-    return column.to_physical().cast(pl.Float64).to_numpy()
-
-
 def _count_zeros(frame: pl.DataFrame) -> int:
-    return int(np.count_nonzero(_floats(frame.to_series()) == 0))
+    return int(np.count_nonzero(as_floats(frame.to_series().to_physical()) == 0))
 
 
 def _has_keys(frame: pl.DataFrame, rows: list[str], items: list[str]) -> Bools:
@@ -169,7 +175,8 @@ def _locate(
 ) -> tuple[Ints, list[Floats], set[str]]:
     """Each line's cell and values, and the other columns that vary within an entity.
 
-    `firsts` has each entity's first line, and `names` the columns of rows, items and values.
+    `firsts` has each entity's first line, and `names` the columns of rows, items and values. Any
+    weight comes as the last of the values.
     """
     entities = _codes(frame[names[0]], _numbered(firsts[names[0]]))
     cells = _codes(frame[names[1]], items) * len(firsts) + entities
@@ -179,40 +186,59 @@ def _locate(
 
     others = set(frame.columns).difference(*names)
     varying = {name for name in others if not (holds(name, _PROBE) and holds(name, len(frame)))}
-    return cells, [_floats(frame[name]) for name in names[2]], varying
+    return cells, [as_floats(frame[name].to_physical()) for name in names[2]], varying
 
 
 class _Combiner:
-    """Combines one column's values into cells, a chunk at a time."""
+    """Combines one column's values into cells, a chunk at a time.
 
-    def __init__(self, valued: Valued, size: int) -> None:
+    Weights count in a sum, a mean and a median.
+    """
+
+    def __init__(self, valued: Valued, size: int, is_weighted: bool) -> None:
         self._valued, self._blanks = valued, np.zeros(size, np.intp)
         self._result = np.full(size, 0.0 if valued.combine in ("sum", "mean") else np.nan)
         self._all: list[pl.DataFrame] = []
+        self._weights = np.zeros(size) if is_weighted and valued.combine == "mean" else None
 
-    def add(self, cells: Ints, values: Floats) -> None:
+    def add(self, cells: Ints, values: Floats, weights: Floats | None) -> None:
         if (blank := np.isnan(values)).any():
             np.add.at(self._blanks, cells[blank], 1)
             cells, values = cells[~blank], values[~blank]
+            weights = None if weights is None else weights[~blank]
         if (how := self._valued.combine) == "median":
-            self._all.append(pl.DataFrame({"cell": cells, "value": values}))
+            self._all.append(pl.DataFrame({"cell": cells, "value": values, "weight": weights}))
         elif how == "last":
             np.put(self._result, cells, values)
+        elif how in ("min", "max"):
+            (np.fmin if how == "min" else np.fmax).at(self._result, cells, values)
         else:
-            {"min": np.fmin, "max": np.fmax}.get(how, np.add).at(self._result, cells, values)
+            np.add.at(self._result, cells, values if weights is None else values * weights)
+            if self._weights is not None and weights is not None:
+                np.add.at(self._weights, cells, weights)
 
     def finish(self, lines: Ints) -> Floats:
         """Each cell's value. One whose lines are all blank is unknown, whatever absence means."""
         result, counts = self._result, lines - self._blanks
         if self._valued.combine == "mean":
-            result /= np.maximum(counts, 1)
+            result /= np.where(counts, counts if self._weights is None else self._weights, 1)
         elif self._all:
-            found = pl.concat(self._all).group_by("cell").median()
+            found = _medians(pl.concat(self._all))
             result[found["cell"].to_numpy()] = found["value"].to_numpy()
         result[counts == 0] = np.nan
         if self._valued.absent_is_zero:
             result[lines == 0] = 0.0
         return result
+
+
+def _medians(lines: pl.DataFrame) -> pl.DataFrame:
+    """Each cell's median value. Where half the weight ends between two values, it is their mean."""
+    value, weight = pl.col("value"), pl.col("weight")
+    if lines["weight"].dtype == pl.Null:
+        return lines.group_by("cell").agg(value.median())
+    past_half = weight.cum_sum() / weight.sum() - 0.5
+    lower, upper = (value.filter(past_half > slack).first() for slack in (-1e-12, 1e-12))
+    return lines.sort("value").group_by("cell").agg((lower + upper) / 2)
 
 
 def _check_size(columns: int, rows: int) -> None:
@@ -230,25 +256,29 @@ def _spread(
     """The wide table. `headers` has the table's own name for each column that `pivot` reads."""
     dataset, sources = keyed.dataset, set(headers.values())
     values = [each.column for each in pivot.values if each.column]
+    values += [pivot.weight] if pivot.weight else []
     read = [[headers[name] for name in names] for names in (pivot.rows, pivot.items, values)]
     first = keyed.positions(_distinct(keyed, read[0])["line"].to_numpy().astype(np.intp))
     items = _distinct(keyed, read[1]).drop("line").sort(pl.all(), nulls_last=True)
     shape = len(items), len(first)
     _check_size(shape[0] * len(pivot.values), shape[1])
     firsts, lines, varying = dataset.take(first), np.zeros(shape[0] * shape[1], np.intp), set()
-    combiners = [_Combiner(each, len(lines)) for each in pivot.values if each.column]
+    summed = [each for each in pivot.values if each.column or pivot.weight]
+    combiners = [_Combiner(each, len(lines), bool(pivot.weight)) for each in summed]
     for cells, parts, own_varying in keyed.map(_locate, firsts, items, read):
         np.add.at(lines, cells, 1)
         varying |= own_varying
-        for combiner, part in zip(combiners, parts, strict=True):
-            combiner.add(cells, part)
+        weights = parts.pop() if pivot.weight else None
+        for combiner, part in zip(combiners, parts or [np.ones(len(cells))], strict=False):
+            combiner.add(cells, part, weights)
     combined = [each.finish(lines) for each in combiners] or [lines.astype(np.float64)]
     blocks, pivot = [each.reshape(shape) for each in combined], replace(pivot, rows=read[0])
     keys = [(each, item) for each in pivot.values for item in items.iter_rows()]
     names = unique_names([*pivot.rows, *(_label(pivot, *key) for key in keys)])[len(pivot.rows) :]
     columns = zip(names, (row for block in blocks for row in block), strict=True)
     wide = pl.DataFrame([pl.Series(name, values, nan_to_null=True) for name, values in columns])
-    caveats = list(table.caveats)
+    depths = lines.reshape(shape).max(axis=0)
+    caveats = [*thin_rows(keyed, pivot, firsts[pivot.rows], depths), *table.caveats]
     if pivot.columns:
         if fresh := [name for name in names if name not in pivot.columns]:
             caveats.append(f"The model does not know the items {all_quoted(fresh)}.")
@@ -334,7 +364,10 @@ def _item_kinds(wide: pl.DataFrame, caveats: list[str]) -> dict[str, str]:
 
 
 def _decisions(pivot: Pivot, lines: Ints, reasons: dict[str, str]) -> Iterator[Decision]:
-    """How each column's repeats and absent pairs were treated, where there are any."""
+    """How weights, and each column's repeats and absent pairs, were treated."""
+    if pivot.weight:
+        text = f"{quoted(pivot.weight)} varies within a row, so it weighs the lines."
+        yield Decision(f"{text} Each row then counts once.", "omit --weight")
     for each in pivot.values:
         choices = {}
         if each.column in reasons and (lines > 1).any():
