@@ -15,6 +15,7 @@ from covey.table.detectors.circular import find_circular
 from covey.table.detectors.missing_codes import find_missing_codes
 from covey.table.detectors.multi_select import find_multi_select
 from covey.table.detectors.paradata import find_paradata
+from covey.table.detectors.positions import find_positions
 from covey.table.detectors.record_keeping import find_record_keeping
 from covey.table.parse import apply_format
 from covey.table.read_options import RoleOptions
@@ -29,6 +30,7 @@ DETECTORS: tuple[Detector, ...] = (
     find_paradata,
     find_record_keeping,
     find_bands,
+    find_positions,
     find_circular,
 )
 """In the order in which they run. Those that find missing values come first."""

@@ -15,10 +15,12 @@ from covey.preprocessing.embeddings import fit_vectors
 from covey.preprocessing.impute import fit_imputer
 from covey.preprocessing.multi_select import MultiSelectStep, fit_multi_select
 from covey.preprocessing.numeric import NumberStep, fit_number
+from covey.preprocessing.position import fit_position
 from covey.preprocessing.preprocessor import Preprocessor
 from covey.preprocessing.residualise import Adjustment, design, fit_slopes
 from covey.preprocessing.text import fit_text
 from covey.table.cycles import PERIODS
+from covey.table.positions import KINDS, pairs_of
 from covey.table.ticked_options import MULTI_SELECT
 
 _NUMBER_KINDS: dict[str, FeatureKind] = {
@@ -26,6 +28,7 @@ _NUMBER_KINDS: dict[str, FeatureKind] = {
     "date": "quantity",
     "ordered": "ordered",
     "yes/no": "yes/no",
+    **dict.fromkeys(KINDS, "quantity"),
 }
 
 # Where covariates all but determine a column, its residual is rounding and is not magnified
@@ -48,13 +51,18 @@ def fit_columns(
     weights = np.ones(frame.height) if weights is None else weights / weights.max()
     frame, weights = frame.filter(pl.Series(weights > 0)), weights[weights > 0]
     circular = {name: kind for name, kind in kinds.items() if kind in PERIODS}
-    linear = (name for name in kinds if name not in circular)
+    positions = [
+        p for pair in pairs_of(kinds) if (p := fit_position(frame, pair, weights, scaling))
+    ]
+    paired = {step.column for position in positions for step in position.steps}
+    linear = (name for name in kinds if name not in circular and name not in paired)
     fitted = {name: _fit_column(frame[name], kinds[name], weights, scaling) for name in linear}
     preprocessor = Preprocessor(
         [step for step in fitted.values() if isinstance(step, NumberStep)],
         [step for step in fitted.values() if isinstance(step, CategoryStep)],
         set_aside={name: reason for name, reason in fitted.items() if isinstance(reason, str)},
         multi_select=[step for step in fitted.values() if isinstance(step, MultiSelectStep)],
+        positions=positions,
     )
     if circular:
         preprocessor = _with_circular(preprocessor, frame, circular, weights, scaling)
@@ -190,7 +198,8 @@ def _fit_adjustment(
     )
     shaped = {name for shape in preprocessor.shapes for name in shape.columns}
     alone = [
-        f.kind in ("quantity", "ordered") and f.source not in shaped for f in preprocessor.features
+        f.kind in ("quantity", "ordered") and f.source not in shaped and not f.partner
+        for f in preprocessor.features
     ]
     gains = np.where(alone, np.sqrt(before / after.clip(1e-30)).clip(1.0, _MAX_GAIN), 1.0)
     return Adjustment(known.numbers, known.categories, slopes, gains)

@@ -18,6 +18,7 @@ from covey.preprocessing.embeddings import SphereStep
 from covey.preprocessing.impute import Imputer
 from covey.preprocessing.multi_select import MultiSelectStep
 from covey.preprocessing.numeric import NumberStep
+from covey.preprocessing.position import CoordinateStep, Position
 from covey.preprocessing.residualise import Adjustment
 from covey.preprocessing.text import TextStep, WeightStep
 
@@ -27,7 +28,8 @@ _BLOCK_ROWS = 65_536
 _MIN_LAZY_ROWS = 20_000  # A search holds this many rows' points anyway.
 _MIN_LAZY_CELLS = 2**21
 
-Step = NumberStep | CircularStep | MultiSelectStep | CategoryStep | WeightStep | SphereStep
+NumericStep = NumberStep | CircularStep | CoordinateStep | MultiSelectStep
+Step = NumericStep | CategoryStep | WeightStep | SphereStep
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Preprocessor:
     """The residualisation of the features, after all steps."""
     circular: list[CircularStep] = field(default_factory=list)
     multi_select: list[MultiSelectStep] = field(default_factory=list)
+    positions: list[Position] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.imputer is not None and len(self.imputer.index) != len(self.features):
@@ -63,6 +66,7 @@ class Preprocessor:
     @property
     def steps(self) -> list[Step]:
         numeric: list[Step] = [*self.numbers, *self.circular, *self.multi_select]
+        numeric += [step for position in self.positions for step in position.steps]
         return [*numeric, *self.categories, *self.weighed, *self.texts]
 
     @property
@@ -123,7 +127,10 @@ class Preprocessor:
         start = 0
         for step in self.steps:
             stop = start + len(step.features)
-            step.encode(frame.get_column(step.column), features[start:stop])
+            if isinstance(step, CoordinateStep):
+                step.encode(frame, features[start:stop])
+            else:
+                step.encode(frame.get_column(step.column), features[start:stop])
             start = stop
         return features if self.adjustment is None else self.adjustment.apply(frame, features)
 

@@ -14,11 +14,13 @@ from covey.preprocessing.categorical import CategoryStep
 from covey.preprocessing.circular import CircularStep
 from covey.preprocessing.multi_select import MultiSelectStep
 from covey.preprocessing.numeric import NumberStep
+from covey.preprocessing.position import ANTIPODE, Position
 from covey.preprocessing.preprocessor import Preprocessor
 from covey.table.cell_format import MISSING_TEXT, CellFormat
 from covey.table.infer_categories import ANSWERS
 from covey.table.infer_numbers import parse_numbers
 from covey.table.parse import apply_format
+from covey.table.positions import LATITUDE, LIMITS, LONGITUDE
 from covey.table.ticked_options import enclosed
 
 Step = NumberStep | CategoryStep
@@ -105,6 +107,24 @@ def _coordinates(step: CircularStep, position: str) -> list[str]:
     turns = f"FLOOR(({position} - {number(step.cut)}) / {period})"
     # The FLOOR that SQLAlchemy gives SQLite fails on NULL.
     return [case([(f"{position} IS NOT NULL", f"{position} - {period} * {turns}")])]
+
+
+def _on_the_globe(position: Position, longitude: str, latitude: str) -> list[str]:
+    """SQL for `Position.coordinates`."""
+    (north, east), radian = position.centre, number(math.pi / 180)
+    has_north, has_east = (
+        f"{value} BETWEEN {number(LIMITS[kind][0])} AND {number(LIMITS[kind][1])}"
+        for value, kind in ((latitude, LATITUDE), (longitude, LONGITUDE))
+    )
+    rise = f"{case([(has_north, latitude)], number(north))} * {radian}"
+    turn = f"({case([(has_east, longitude)], number(east))} - {number(east)}) * {radian}"
+    x, y, z = f"COS({rise}) * COS({turn})", f"COS({rise}) * SIN({turn})", f"SIN({rise})"
+    sine, cosine = (number(of(math.radians(north))) for of in (math.sin, math.cos))
+    turned = [y, f"({cosine} * {z} - {sine} * {x})", f"({sine} * {z} + {cosine} * {x})"]
+    if len(position.numbers) == 2:
+        turned = [f"{v} * SQRT(2.0 / ({number(1 + ANTIPODE)} + {turned[2]}))" for v in turned[:2]]
+    known = has_east, has_north, f"{has_east} AND {has_north}"
+    return [case([pair]) for pair in zip(known, turned, strict=False)]
 
 
 def _ticks(step: MultiSelectStep, format: CellFormat) -> list[str]:
@@ -202,6 +222,10 @@ def feature_layers(preprocessor: Preprocessor, formats: dict[str, CellFormat]) -
     for circular in preprocessor.circular:
         values[at : at + len(circular.numbers)] = _coordinates(circular, values[at])
         at += len(circular.numbers)
+    at += sum(len(step.numbers) for step in preprocessor.multi_select)
+    for position in preprocessor.positions:
+        values[at : at + len(position.numbers)] = _on_the_globe(position, *values[at : at + 2])
+        at += len(position.numbers)
     scaled = [
         feature
         for step, value in zip(steps, values, strict=True)
@@ -228,6 +252,7 @@ def _cells(preprocessor: Preprocessor, formats: dict[str, CellFormat]) -> list[t
     ]
     for step in preprocessor.multi_select:
         cells += zip(step.numbers, _ticks(step, read_as[step.column]), strict=True)
+    cells += [(n, cell(n, read_as[n.column])) for p in preprocessor.positions for n in p.numbers]
     return cells + [(s, cell(s, read_as[s.column])) for s in preprocessor.categories]
 
 

@@ -1,0 +1,24 @@
+"""Divide places into compact territories, where the user's number of them follows no gaps."""
+
+from dataclasses import replace
+
+from covey.engines.rows import Rows
+from covey.selection.base import SearchInput, SearchResult
+from covey.selection.search import run_search
+from covey.validation.verdict import validate_clusters
+
+_NOTE = (
+    "No gaps part the places into this many groups, so the borders were drawn to keep each row "
+    "near its group's centre (k-means)."
+)
+
+
+def with_compact_territories(rows: Rows, data: SearchInput, found: SearchResult) -> SearchResult:
+    """The default search's result or, for positions alone at a fixed k without gaps, k-means'."""
+    is_fixed = data.k is not None and data.k[0] == data.k[1] and not data.min_share
+    if not (is_fixed and all(feature.partner for feature in data.features)):
+        return found
+    if validate_clusters(data, found).verdict == "distinct":
+        return found
+    compact = run_search(rows, data, "kmeans")
+    return replace(compact, notes=[*compact.notes, _NOTE])
