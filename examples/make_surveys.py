@@ -4,10 +4,13 @@ diary.csv is a two-day food diary of people who follow one of three diets; men e
 everything. orders.csv and new_orders.csv hold order lines of three kinds of customer, whose prices
 rise each quarter, and some of whom change kind. comments.csv holds what they wrote.
 sales.csv is a shop's purchase log for 2024, and january.csv that of the month after.
+survey.csv holds what weighted households spent on food in the regions of regions.geojson.
 """
 
 import csv
+import json
 import random
+import runpy
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from pathlib import Path
@@ -40,6 +43,20 @@ def diary(draw: random.Random) -> Iterator[Line]:
                 if usual > 30 or draw.random() < 0.6:
                     grams = usual * appetite * draw.lognormvariate(0, 0.3)
                     yield f"P{number:03}", sex, day, food, round(grams)
+
+
+def survey(draw: random.Random, regions: dict[str, int]) -> Iterator[Line]:
+    """A line for each food that a household bought. Two regions were hardly reached."""
+    yield "household", "region", "weight", "food", "spend"
+    number = 0
+    for region, usual in regions.items():
+        for _ in range({"Irun": 4, "Wyre": 6}.get(region, draw.randint(25, 45))):
+            number, weight = number + 1, round(draw.lognormvariate(6, 0.5), 1)
+            diet = DIETS[usual % len(DIETS)] if draw.random() < 0.8 else draw.choice(DIETS)
+            for food, amount in zip(FOODS, diet, strict=True):
+                if amount > 30 or draw.random() < 0.6:
+                    spend = round(amount * draw.lognormvariate(0, 0.4))
+                    yield f"H{number:04}", region, weight, food, spend
 
 
 def orders(draw: random.Random, customers: range) -> Iterator[Line]:
@@ -99,3 +116,6 @@ if __name__ == "__main__":
     log, header = sales(source), ("invoice", "date", "customer", "country", "quantity", "price")
     write("sales.csv", [header, *(line for line in log if str(line[1]) < "2025")])
     write("january.csv", [header, *(line for line in log if str(line[1]) > "2025")])
+    island = runpy.run_path(str(Path(__file__).with_name("make_households.py")))
+    write("survey.csv", survey(random.Random(12), island["REGIONS"]))
+    Path("regions.geojson").write_text(json.dumps(island["outlines"]()), encoding="utf-8")

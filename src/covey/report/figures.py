@@ -12,7 +12,8 @@ from covey.model.outcome import Outcome
 from covey.report.charts.basic import Bar, bar_chart, curve_chart, silhouette_chart
 from covey.report.charts.chart import Chart, cluster_colours
 from covey.report.charts.flow import Partition, flow_chart
-from covey.report.projection import map_chart, project_rows
+from covey.report.maps import is_all_on_a_map, map_charts
+from covey.report.projection import project_rows, rows_chart
 from covey.report.story import UNSTABLE_BELOW
 from covey.report.trends import trend_charts
 from covey.selection.base import Curve
@@ -43,7 +44,8 @@ def figures(outcome: Outcome) -> Figures:
         _sizes(outcome, labels, colours),
         _strengths(outcome),
         *trend_charts(outcome, labels, colours),
-        map_chart(outcome, layout, labels, colours),
+        *map_charts(outcome, layout, labels, colours),
+        None if is_all_on_a_map(outcome) else rows_chart(outcome, layout, labels, colours),
         *(
             _curve(outcome, f"curve-{at}", curve)
             for at, curve in enumerate(outcome.search_result.curves, 1)

@@ -54,22 +54,27 @@ def scatter_chart(
         field: quantity(field, name, scale=scale, axis=axis)
         for field, name in zip("xy", plane.axes, strict=True)
     }
-    layers = [_points(plane, tips, labels, colours)]
+    layers = [point_layer(plane, tips, labels, colours)]
     if texts:
         layers.append(_texts(plane.points, texts))
     else:
-        layers += _numbers(plane.centres[:MAX_NUMBERS])
-    return chart("map", title, caption, HEIGHT, encoding=encoding, layer=layers)
+        layers += number_layers(plane.centres)
+    return chart("scatter", title, caption, HEIGHT, encoding=encoding, layer=layers)
 
 
-def _points(plane: Plane, tips: list[str], labels: list[str], colours: list[str]) -> Spec:
+def legend_for(labels: list[str]) -> Spec | None:
+    """A legend, unless clusters share colours."""
+    is_clear = len(labels) <= len(COLOURS)
+    return {"orient": "bottom", "direction": "vertical", "symbolSize": 90} if is_clear else None
+
+
+def point_layer(plane: Plane, tips: list[str], labels: list[str], colours: list[str]) -> Spec:
+    """The rows, with their coordinates in the fields "x" and "y"."""
     # Columns, not records: the field names would otherwise be repeated for every row.
     x, y = ([float(f"{value:.9g}") for value in axis] for axis in plane.points.T.tolist())
     rows = {"x": x, "y": y, "group": plane.clusters.tolist(), "about": tips}
     names = [{"group": cluster, "label": label} for cluster, label in enumerate(labels)]
-    legend = None
-    if len(labels) <= len(COLOURS):
-        legend = {"orient": "bottom", "direction": "vertical", "symbolSize": 90}
+    legend = legend_for(labels)
     shapes = [SHAPES[cluster % len(SHAPES)] for cluster in range(len(labels))]
 
     def by_cluster(looks: list[str]) -> Spec:
@@ -95,9 +100,10 @@ def _points(plane: Plane, tips: list[str], labels: list[str], colours: list[str]
     }
 
 
-def _numbers(centres: Floats) -> list[Spec]:
+def number_layers(centres: Floats) -> list[Spec]:
     """Each cluster's number on a white halo, for readers who cannot go by colour."""
-    values = [{"group": cluster, "x": x, "y": y} for cluster, (x, y) in enumerate(centres.tolist())]
+    numbered = enumerate(centres[:MAX_NUMBERS].tolist())
+    values = [{"group": cluster, "x": x, "y": y} for cluster, (x, y) in numbered if np.isfinite(x)]
     layer = {"data": {"values": values}, "encoding": {"text": {"field": "group"}}}
     mark = {"type": "text", "fontWeight": "bold", "fontSize": 16 if len(values) <= 20 else 12}
     halo = {"stroke": "white", "strokeWidth": 4, "strokeJoin": "round"}
