@@ -171,6 +171,12 @@ def test_refusals(content, words, write_file, tmp_path, monkeypatch):
         mapped(tmp_path / "absent.json" if content is None else write_file(content, "r.json"))
 
 
+def test_two_numberings_from_one_are_no_match():
+    table = households(90)[0].with_columns(id=pl.int_range(1, 91))
+    with pytest.raises(covey.CoveyError, match="no property"):
+        covey.cluster(table, regions=geojson([{"id": at} for at in range(1, 9)]), **QUICK)
+
+
 def test_an_ignored_column_stays_off_the_map():
     with pytest.raises(covey.CoveyError, match="not to --ignore"):
         mapped(geojson(ZONES), ignore="zone")

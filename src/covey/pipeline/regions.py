@@ -57,15 +57,30 @@ def join_regions(
         if not pairs_of({name: role.kind for name, role in roles.columns.items()}):
             raise _no_match(max(layers, key=len)[0], names)
         join = Join(layers.index(min(layers, key=len)), [], [])
-    insisted = named_outright(options.use, frame.columns)
-    insisted |= named_outright(options.category, frame.columns)
-    kinds = roles.clustered_kinds
-    demoted = {name: kinds[name] for name in join.columns if name in kinds.keys() - insisted}
-    if 0 < len(demoted) < len(kinds):
-        described = {name: Role(kind, "describe", _REASON) for name, kind in demoted.items()}
-        decisions = [*roles.decisions, left_out_decision(demoted, _REASON)]
-        roles = replace(roles, columns=roles.columns | described, decisions=decisions)
-    return roles, JoinedOutlines(layers[join.layer], join)
+        _require_few(len(layers[join.layer]))
+    else:
+        keys = _as_text(frame, join.columns).unique().iter_rows()
+        _require_few(sum(map(len, match_keys(keys, join, properties[join.layer]).values())))
+    return _describing(roles, join.columns, options), JoinedOutlines(layers[join.layer], join)
+
+
+def _describing(roles: Roles, columns: list[str], options: Options) -> Roles:
+    """Roles in which these columns form no clusters, or the map would only show itself."""
+    names, kinds = list(roles.columns), roles.clustered_kinds
+    insisted = named_outright(options.use, names) | named_outright(options.category, names)
+    demoted = {name: kinds[name] for name in columns if name in kinds.keys() - insisted}
+    if len(demoted) in (0, len(kinds)):
+        return roles
+    described = {name: Role(kind, "describe", _REASON) for name, kind in demoted.items()}
+    decisions = [*roles.decisions, left_out_decision(demoted, _REASON)]
+    return replace(roles, columns=roles.columns | described, decisions=decisions)
+
+
+def _require_few(regions: int) -> None:
+    if regions > MOST_REGIONS:
+        raise CoveyError(
+            f"--regions: a map shows up to {MOST_REGIONS:,} regions. Give larger ones."
+        )
 
 
 def _can_name(column: pl.Series, role: Role) -> bool:
@@ -105,10 +120,7 @@ def with_regions(
     for key, own in matches.items():
         totals[own] += tallies[key]
     counts, weights = totals[:, 0].sum(axis=1).astype(int), totals[:, 1]
-    if np.count_nonzero(counts if join.columns else np.ones(len(counts))) > MOST_REGIONS:
-        raise CoveyError(
-            f"--regions: a map shows up to {MOST_REGIONS:,} regions. Give larger ones."
-        )
+    _require_few(int(np.count_nonzero(counts)))
     shapes = drawable([outline.polygons for outline in outlines], counts > 0)
     clusters = np.where(counts > 0, weights.argmax(axis=1), -1)
     shares = weights.max(axis=1) / weights.sum(axis=1).clip(1e-300)

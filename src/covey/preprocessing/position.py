@@ -36,6 +36,8 @@ class Position:
     def __post_init__(self) -> None:
         if len(self.numbers) not in (2, 3):
             raise ValueError(f"The coordinates of {self.latitude} do not match their scales.")
+        if not np.isfinite(self.centre).all():
+            raise ValueError("A position's centre is no place.")
 
     @property
     def steps(self) -> list["CoordinateStep"]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from covey.arrays import Bools, Floats
+from covey.arrays import Floats
 from covey.table.hints import words_of
 
 LATITUDE, LONGITUDE = KINDS = "latitude", "longitude"
@@ -84,8 +84,7 @@ def western_edge(wests: Floats, easts: Floats) -> float:
     starts = np.floor(wests % 360).astype(int) % 360
     ends = starts + np.minimum(np.ceil(easts - wests), 359).astype(int) + 1
     depths = np.cumsum(np.bincount(starts, minlength=720) - np.bincount(ends, minlength=720))
-    is_covered: Bools = depths.reshape(2, 360).any(axis=0)
-    covered = np.flatnonzero(is_covered)
+    covered = np.flatnonzero(depths[:360] + depths[360:])
     gaps = np.diff(covered, append=covered[:1] + 360)
     if gaps.max(initial=0) < _LEAST_GAP:
         return -180.0

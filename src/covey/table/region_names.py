@@ -79,7 +79,8 @@ def _values_of(outlines: Properties) -> dict[str, set[str]]:
 
 
 def _overlap(column: str, name: str) -> int:
-    return len(set(words_of(column).split()) & set(words_of(name).split()))
+    """How many telling words the names of a column and a property share."""
+    return len(set(words_of(column).split()) & set(words_of(name).split()) - {"id", "code", "no"})
 
 
 def _score(own: set[str], known: set[str], shared_words: int) -> float:
@@ -135,6 +136,7 @@ def match_keys(keys: Iterable[Key], join: Join, outlines: Properties) -> dict[Ke
     left = {key for key in keys if None not in key}
     found: dict[Key, list[int]] = {}
     others = dict.fromkeys(name for properties in outlines for name in properties)
+    attempts: list[tuple[list[str], Callable[[str], str]]]
     attempts = [(join.properties, folded), (join.properties, _bare)]
     attempts += [([name, *join.properties[1:]], _bare) for name in others]
     for names, fold in attempts:
