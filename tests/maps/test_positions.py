@@ -81,6 +81,7 @@ def test_groups_across_the_date_line_are_whole_named_and_drawn_north_up():
     result = covey.cluster(frame.select("lon", "lat"))
     assert adjusted_rand_score(truth, result.labels) == 1
     assert [result.names[label] for label in result.labels[:3]] == list(PACIFIC)
+    assert result.caveats == []
     middle = result.summary()["clusters"][result.labels[1]]
     assert all(abs(t["mean"]) > 179 for t in middle["traits"] if t["column"] == "lon")
     charts = {chart.key: chart.spec for chart in result.charts()}
