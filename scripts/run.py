@@ -19,10 +19,11 @@ ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 BIN = "Scripts" if os.name == "nt" else "bin"
 PROGRAMS = ENVIRONMENT / BIN
+EXAMPLE = "examples/generated_households.csv", "--regions", "examples/generated_regions.geojson"
 
 # What each task installs, and its commands.
 TASKS = {
-    "example": (".", [["covey", "cluster", "examples/generated_households.csv", "--out", "out"]]),
+    "example": (".", [["covey", "cluster", *EXAMPLE, "--out", "out"]]),
     "test": (".[test]", [["pytest", "-n", "auto", "--maxprocesses", "4"]]),
     "lint": (
         ".[test,lint]",

@@ -14,3 +14,5 @@ class Feature:
 
     source: str
     kind: FeatureKind
+    partner: str | None = None
+    """A column that is kept or left out with `source`, as a longitude is with its latitude."""

@@ -81,3 +81,5 @@ def test_the_example_is_what_its_generator_writes(tmp_path):
     generator.write_bytes(EXAMPLE.with_name("make_households.py").read_bytes())
     python(generator, check=True)
     assert (tmp_path / EXAMPLE.name).read_text() == EXAMPLE.read_text()
+    outlines = EXAMPLE.with_name("generated_regions.geojson")
+    assert (tmp_path / outlines.name).read_text() == outlines.read_text()

@@ -101,7 +101,7 @@ def test_a_database_table_is_kept_unless_asked(tmp_path):
     assert covey.read(target["labels"])["cluster"].to_list() == TRUTH.tolist()
 
 
-@pytest.mark.parametrize("name", ["map.png", "map.svg"])
+@pytest.mark.parametrize("name", ["scatter.png", "scatter.svg"])
 def test_only_coveys_own_pictures_are_replaced(name, tmp_path):
     options = {"method": "kmeans", "out": tmp_path, "export": name[-3:]}
     for _ in range(2):

@@ -13,10 +13,19 @@ from covey.report.export import write_workbook
 
 def test_every_chart_is_saved_in_both_formats(tmp_path):
     files = towns().save_charts(tmp_path / "charts", ["png", "svg"])
-    keys = {"profiles", "sizes", "columns", "map", "curve-1", "silhouettes", "stability", "splits"}
+    keys = {
+        "profiles",
+        "sizes",
+        "columns",
+        "scatter",
+        "curve-1",
+        "silhouettes",
+        "stability",
+        "splits",
+    }
     assert {file.name for file in files} == {f"{k}.{end}" for k in keys for end in ("png", "svg")}
     assert all(file.read_bytes().startswith(b"\x89PNG") for file in files[::2])
-    assert towns().names[0] in (tmp_path / "charts" / "map.svg").read_text(encoding="utf-8")
+    assert towns().names[0] in (tmp_path / "charts" / "scatter.svg").read_text(encoding="utf-8")
 
 
 def test_names_stay_text_in_svg(tmp_path):

@@ -4,7 +4,7 @@ from results import AWKWARD, awkward, spread, towns
 
 from covey.report.page import notebook_html, render_page
 
-POINTS = '[data-chart="map"] .mark-symbol.role-mark path'
+POINTS = '[data-chart="scatter"] .mark-symbol.role-mark path'
 RESULTS = {
     "towns": towns,
     "awkward": awkward,
@@ -76,7 +76,7 @@ def test_a_chart_can_be_saved_from_the_page(show):
     seen = show(render_page(towns().outcome))
     seen.wait_for_charts()
     with seen.page.expect_download() as saving:
-        seen.page.locator("#map").get_by_text("Save PNG").click()
+        seen.page.locator("#scatter").get_by_text("Save PNG").click()
     assert saving.value.path().read_bytes().startswith(b"\x89PNG") and not seen.errors
 
 
@@ -93,7 +93,7 @@ def test_the_notebook_view_draws_and_its_links_stay_inside(show):
     seen = show('<meta charset="utf-8">' + notebook_html(render_page(towns().outcome)))
     frame = seen.page.frame_locator("iframe")
     frame.locator("body[data-drawn]").wait_for()
-    frame.locator("nav").get_by_text("Map").click()
+    frame.locator("nav").get_by_text("Scatter plot").click()
     assert frame.locator(POINTS).count() == 60
     assert seen.page.frames[1].evaluate("scrollY") > 0
     assert (seen.errors, seen.requests) == ([], [])

@@ -28,7 +28,7 @@ def test_the_sections_come_in_order():
         "groups",
         "profiles",
         "cards",
-        "map",
+        "scatter",
         "rules",
         "evidence",
         "appendix",
@@ -61,7 +61,7 @@ def test_the_page_stays_under_3_mb(shape):
     assert len(render_page(spread(*shape).outcome).encode()) < 3_000_000
 
 
-def test_the_map_says_how_much_it_shows():
+def test_the_scatter_plot_says_how_much_it_shows():
     result = spread(8, 6, 20)
     variances = np.linalg.eigvalsh(np.cov(result.outcome.evidence.points.T))
     assert (
@@ -70,7 +70,7 @@ def test_the_map_says_how_much_it_shows():
     )
 
 
-def test_two_plain_columns_are_mapped_in_their_own_units():
+def test_two_plain_columns_are_plotted_in_their_own_units():
     result = spread(50, 2, 12)
     layout = project_rows(result.outcome)
     assert layout.axes == result.columns

@@ -37,7 +37,10 @@ def summary(folder):
 
 def test_diets(follow):
     printed = follow("guide-diets.md")
-    assert "--rows person --items food --values grams" in printed[0]
+    assert '"Irun" (4), "Wyre" (6)' in printed[0]
+    assert summary("regional")["k"] == summary("checked")["k"] == summary("homes")["k"] == 3
+    assert len(summary("homes")["regions"]["matched"]) == len(pl.read_csv("next_year.csv")) == 24
+    assert "--rows person --items food --values grams" in printed[4]
     assert summary("patterns")["k"] == summary("adjusted")["k"] == 3
     assert pl.read_csv("people.csv")["cluster"].equals(
         pl.read_csv("patterns/labels.csv")["cluster"]

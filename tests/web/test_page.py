@@ -71,7 +71,7 @@ def fits(page):
 def test_the_example_by_keyboard_alone(page):
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
-    expect(page.locator("#table-size")).to_have_text("400 rows, 11 columns")
+    expect(page.locator("#table-size")).to_have_text("400 rows, 12 columns")
     for key in ("Tab", "Tab", "4", "Enter"):
         page.keyboard.press(key)
     frame = report(page)

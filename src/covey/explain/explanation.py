@@ -12,6 +12,7 @@ from covey.engines.threads import parallel_map
 from covey.errors import CoveyError
 from covey.explain.caveats import blank_caveats, category_caveats, column_caveats, level_caveats
 from covey.explain.clustered_rows import ClusteredRows, Sample, draw_sample, split_by_cluster
+from covey.explain.compass import compass_names, with_places
 from covey.explain.measures import (
     ClusterSums,
     Measure,
@@ -101,8 +102,10 @@ def explain_from_sums(
     used = of(set(data.used))  # These come first among the measures.
     values = values[: len(used)]
     shares, word = safe_divide(sums.weights, sums.weights.sum()), cluster_word(data.verdict)
-    pairs = name_traits(used, values, sample)
-    names = name_clusters([p for p, _ in pairs], sample.k, level_names(used, shares, data.title))
+    others, places = compass_names(data, used, sample)
+    pairs = name_traits([used[at] for at in others], values[others], sample)
+    levels = level_names([used[at] for at in others], shares, data.title)
+    names = name_clusters([p for p, _ in pairs], sample.k, with_places(levels, places))
     stands_for = {trait.measure: profile for trait, profile in pairs}
     named = [[stands_for[trait.measure] for trait in name.traits] for name in names]
     rules = find_rules(used, values, sample, data.seed)
@@ -121,7 +124,7 @@ def explain_from_sums(
             *blank_caveats(used, values, sample, word, data.seed),
             *level_caveats(used, values, sample, shares, word),
             *category_caveats(used, rules, word),
-            *column_caveats(used, values, sample, word, data.seed),
+            *(column_caveats(used, values, sample, word, data.seed) if others else ()),
         ],
         sampled_rows=len(sample.labels),
     )

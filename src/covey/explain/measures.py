@@ -14,6 +14,7 @@ from covey.explain.clustered_rows import Sample
 from covey.explain.wording import BLANK, number, percent
 from covey.kernels.columnwise import sum_runs
 from covey.table.cycles import PERIODS, Cycle, cycle_of
+from covey.table.positions import LONGITUDE, goes_round
 from covey.table.ticked_options import MULTI_SELECT, split_answers, ticks
 
 MeasureKind = Literal["quantity", "ordered", "date", "yes/no", "level", "option", "circular"]
@@ -80,6 +81,8 @@ def column_measures(sample: Sample, column: str, kind: str) -> list[Measure]:
         return [
             Measure(column, "option", o, separator=answers.separator) for o in answers.options()
         ]
+    if kind == LONGITUDE and goes_round(sample.frame[column]):
+        kind = "angle"  # A plain mean would be wrong across the date line.
     if kind in PERIODS:
         cycle = cycle_of(sample.frame[column], kind)
         cut = cut_between_clusters(cycle.positions(sample.frame[column]), cycle, sample)

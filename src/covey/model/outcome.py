@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from covey.arrays import Bools, Floats, Ints
 from covey.explain.explanation import Explanation
+from covey.explain.regions import RegionMap
 from covey.model.model import Model
 from covey.selection.base import SearchResult
 from covey.table.roles.uses import Roles
@@ -62,3 +63,4 @@ class Outcome:
     seed: int
     command: str
     """The command line that repeats the run."""
+    regions: RegionMap | None = None

@@ -22,6 +22,7 @@ from covey.preprocessing.embeddings import SphereStep
 from covey.preprocessing.impute import Imputer
 from covey.preprocessing.multi_select import MultiSelectStep
 from covey.preprocessing.numeric import NumberStep
+from covey.preprocessing.position import Position
 from covey.preprocessing.preprocessor import Preprocessor
 from covey.preprocessing.residualise import Adjustment
 from covey.preprocessing.text import TextStep, WeightStep
@@ -65,12 +66,13 @@ SAVED: dict[type, Saved] = {
     Preprocessor: Saved(
         "Space",
         "numbers categories donors=imputer set_aside weighed texts shapes adjustment circular "
-        "multi_select",
+        "multi_select positions",
     ),
     NumberStep: Saved("NumberStep", "column kind centre scale bend reach levels blank"),
     CategoryStep: Saved("CategoryStep", "column levels shares pooled"),
     CircularStep: Saved("CircularStep", "column cycle cut numbers"),
     Cycle: Saved("Cycle", "kind start is_clock names words"),
+    Position: Saved("Position", "latitude longitude centre numbers"),
     MultiSelectStep: Saved("MultiSelectStep", "column separator options numbers"),
     Imputer: Saved("Donors", "index slope trust"),
     WeightStep: Saved("WeightStep", "column"),
@@ -80,7 +82,7 @@ SAVED: dict[type, Saved] = {
     Adjustment: Saved("Adjustment", "numbers categories slopes gains"),
     # Reading
     CellFormat: Saved("CellFormat", "type decimal units date_order levels missing"),
-    Pivot: Saved("Pivot", "rows items values formats columns series rollup"),
+    Pivot: Saved("Pivot", "rows items values formats columns series rollup weight"),
     RollUp: Saved("RollUp", "expression as_of days"),
     Valued: Saved("Valued", "column combine absent_is_zero"),
     PeriodLevels: Saved("PeriodLevels", "time columns is_amount periods levels"),

@@ -27,6 +27,7 @@ from covey.model.outliers import OutlierBounds, fit_outlier_bounds
 from covey.pipeline.labels import ClusterTotals, LabelledRows
 from covey.pipeline.options import Options
 from covey.pipeline.slices import with_useful_slices
+from covey.pipeline.territories import with_compact_territories
 from covey.preprocessing.fitting import FeatureSpec, fit_preprocessor
 from covey.preprocessing.preprocessor import LazyPoints, Preprocessor, encoded
 from covey.selection.base import SearchInput, SearchResult
@@ -130,7 +131,7 @@ def search(encoded: EncodedRows, options: Options) -> tuple[SearchInput, SearchR
     )
     found = run_search(rows, data, options.method, **options.for_method())
     if options.method == "auto":
-        found = with_useful_slices(rows, data, found)
+        found = with_compact_territories(rows, data, with_useful_slices(rows, data, found))
     if rows.n_rows > SEARCH_ROWS:
         note = (
             f"The groups were found and judged on a sample of {len(data.points):,} rows, drawn so "

@@ -32,6 +32,7 @@ from covey.pipeline.evidence import gather_evidence
 from covey.pipeline.feature_spec import choose_features
 from covey.pipeline.numbering import align, inherit_names, with_names
 from covey.pipeline.options import Options
+from covey.pipeline.regions import join_regions, with_regions
 from covey.pipeline.report_sample import ReportSample, draw_report_sample
 from covey.pipeline.result import Result, Views
 from covey.preprocessing.fitting import FeatureSpec
@@ -57,6 +58,7 @@ class Pipeline:
         with thread_limit(options.threads), serial_blas, self.open(source) as dataset:
             with using("gpu" if options.engine == "gpu" else "memory"):
                 rows, roles, spec = self.select(dataset)
+                roles, outlines = join_regions(rows, roles, options)
                 clustering = self.cluster(rows, roles, spec)
                 progress.advance("Describing the groups")
                 labelled, older_names = align(clustering.labelled, older)
@@ -67,6 +69,7 @@ class Pipeline:
                 outcome = self._outcome(
                     source, sample, clustering, roles, explanation.renamed(names)
                 )
+                outcome = with_regions(outcome, labelled, outlines)
             return self.finish(Result(outcome, labelled, self.views), dataset)
 
     def older_model(self) -> Model | None:

@@ -115,6 +115,10 @@ class OutputOptions:
     names: str | Path | Sequence[str] | Mapping[Any, str] | None = option(
         "File of names for the groups: one a line, or rows of number and name."
     )
+    regions: str | Path | Mapping[str, Any] | None = option(
+        "GeoJSON or TopoJSON file of outlines, to colour each region by its group.",
+        methods=_DISTANCE_METHODS,
+    )
     align: Any = option("An older model, whose group numbers and names are kept.")
 
 
@@ -215,7 +219,7 @@ class Options(
             value = getattr(self, each.name)
             if each.name in skipped or value is None or value == each.default:
                 continue
-            if each.name in ("names", "align") and not isinstance(value, str | Path):
+            if each.name in ("names", "align", "regions") and not isinstance(value, str | Path):
                 continue
             if each.name == "k" and (ends := self.k_range()):
                 value = "..".join(map(str, sorted(set(ends))))

@@ -1,4 +1,4 @@
-"""The report's map: a sample of rows projected to two dimensions, with axis titles."""
+"""The report's scatter plot: a sample of rows projected to two dimensions, with axis titles."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ CROWDED = 12
 
 @dataclass(frozen=True)
 class Layout(Plane):
-    """The sampled rows of the map, with its caption."""
+    """The sampled rows of the scatter plot, with its caption."""
 
     rows: Ints
     """Positions in the table."""
@@ -50,7 +50,7 @@ def project_rows(outcome: Outcome) -> Layout:
         measures = [profile.measure for profile in profiles]
         points = np.column_stack([values[measure] for measure in measures])
         axes = [clip(measure.column, 50) for measure in measures]
-        caption = "The map shows both columns in their own units."
+        caption = "The plot shows both columns in their own units."
     else:
         points, shares = _project(evidence.points[some])
         labels = short_labels(list(dict.fromkeys(p.measure.column for p in profiles)))
@@ -66,8 +66,8 @@ def project_rows(outcome: Outcome) -> Layout:
     return Layout(points, outcome.labels[rows], np.array(centres), axes, own_units, rows, caption)
 
 
-def map_chart(outcome: Outcome, layout: Layout, labels: list[str], colours: list[str]) -> Chart:
-    """The map, on which hovering shows a row's name and its values in the strongest columns."""
+def rows_chart(outcome: Outcome, layout: Layout, labels: list[str], colours: list[str]) -> Chart:
+    """The plot, on which hovering shows a row's name and its values in the strongest columns."""
     titles = row_titles(outcome, layout.rows)
     columns = list(outcome.explanation.strengths)[:HOVER_COLUMNS]
     short = short_labels(columns)
@@ -140,4 +140,4 @@ def _axis_title(axis: int, share: float, coordinates: Floats, by_label: dict[str
 def _what_it_shows(share: float, word: str) -> str:
     shown = f"{percent(share)} of the variation in the columns that formed the {word}s."
     rest = f" The {word}s were judged on all of it, so rows that touch here may still lie apart."
-    return f"The map shows {shown}{rest if share < 0.9 else ''}"
+    return f"The plot shows {shown}{rest if share < 0.9 else ''}"

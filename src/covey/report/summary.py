@@ -47,6 +47,7 @@ def summary(outcome: Outcome) -> dict[str, Any]:
                 "largest_share": explanation.shares.max(),
                 "rows": len(evidence.rows),
             },
+            **({"regions": outcome.regions.summary()} if outcome.regions else {}),
             "rules": _rules(outcome),
             "runners_up": _runners_up(outcome),
             "rows_set_aside": [

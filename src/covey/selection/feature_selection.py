@@ -58,6 +58,7 @@ def uninformative_columns(data: SearchInput) -> dict[str, str]:
     reasons = {firsts[position].source: _NOISE for position in np.flatnonzero(noise)}
     reasons |= {firsts[position].source: _UNRELATED for position in np.flatnonzero(unrelated)}
     needed = {firsts[position].source for position in np.flatnonzero(~(noise | unrelated))}
+    needed |= {first.partner for first in firsts if first.partner and first.source in needed}
     return {source: reason for source, reason in reasons.items() if source not in needed}
 
 

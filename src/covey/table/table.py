@@ -73,6 +73,8 @@ class Pivot:
     """Those columns again, in runs that follow one thing through time."""
     rollup: RollUp | None = None
     """For a purchase log. `items` then has its time and any event, and `values` the operands."""
+    weight: str | None = None
+    """The column that weighs the lines, if it varied within an entity."""
 
     def __post_init__(self) -> None:
         if not (self.rows and self.items and self.values):
@@ -87,7 +89,8 @@ class Pivot:
     @property
     def sources(self) -> list[str]:
         """The columns of the long table that it reads."""
-        return [*self.rows, *self.items, *(each.column for each in self.values if each.column)]
+        numbers = [*(each.column for each in self.values), self.weight]
+        return [*self.rows, *self.items, *filter(None, numbers)]
 
 
 class Decision(NamedTuple):

@@ -23,6 +23,7 @@
     if (!width || drawn.get(box)?.width === width) return;
     const spec = structuredClone(specs[box.dataset.chart]);
     spec.width = width;
+    if (spec.projection) spec.height = Math.min(spec.height, width);
     spec.config.axisYBand.labelLimit = width * 0.55;
     spec.config.legend.labelLimit = width - 80;
     drawn.get(box)?.finalize();

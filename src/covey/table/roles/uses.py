@@ -39,6 +39,8 @@ class ColumnChoices:
         wants_names = options.id != "none"
         for option in (*_USES, *_KINDS):
             given = getattr(options, option) if wants_names or option != "id" else None
+            if option == "weight" and table.pivot and table.pivot.weight:
+                given = None  # It has weighed the lines.
             if option in ("id", "weight") and given is not None:
                 given = [find_column(given, names, f"--{option}")]
             selected[option] = select_columns(given, names, f"--{option}")
