@@ -19,6 +19,7 @@ from covey.pipeline.options import (
     TrackOptions,
     UpdateOptions,
 )
+from covey.pipeline.revise_options import ReviseOptions
 from covey.table.read_options import Columns, ReadOptions
 
 if TYPE_CHECKING:
@@ -247,6 +248,52 @@ def update(model: str | Path | Model, source: Any, **options: Any) -> Model:
     from covey.pipeline.predict import update
 
     return update(model, source, build(UpdateOptions, options))
+
+
+@document_options(ReviseOptions)
+def revise(
+    model: str | Path | Model,
+    source: Any,
+    merge: Any = None,
+    split: Any = None,
+    shorten: int | None = None,
+    **options: Any,
+) -> Result:
+    """Describe a saved model's clusters in a table, after merging, splitting or shortening.
+
+    Clusters are given by their number or name in `model`. Splits come first, then merges, then the
+    shortening. The other clusters keep their rows, names and colours.
+
+    Parameters
+    ----------
+    model : str, Path or Model
+        A fitted model, or the file in which it was saved.
+    source : str, Path, list of paths, array or data frame
+        The table on which the model was fitted, or another like it.
+    merge : list or str, optional
+        Clusters to join, as (0, 2) or "0,2". A list of such sets makes several merges.
+    split : int, str or list, optional
+        One or more clusters to divide in two.
+    shorten : int, optional
+        The number of columns to keep, as for `Result.shorten`.
+
+    Returns
+    -------
+    Result
+        The edited clusters, with profiles, rules, stability and verdict computed afresh.
+
+    Examples
+    --------
+    >>> import covey
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    >>> model = covey.cluster(X, k=3, method="kmeans").model
+    >>> covey.revise(model, X, merge=(0, 2)).model.shares.round(2).tolist()
+    [0.67, 0.33]
+    """
+    from covey.pipeline.revise import revise
+
+    return revise(model, source, merge, split, shorten, build(ReviseOptions, options))
 
 
 def sql(model: str | Path | Model, dialect: str = "postgres", table: str = "data") -> str:

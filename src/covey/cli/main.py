@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -35,6 +36,10 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model.
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
+def _edit(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="Edits")
+
+
 def _one_source(sources: list[str]) -> str | list[str]:
     return sources[0] if len(sources) == 1 else sources
 
@@ -58,9 +63,26 @@ def _common(
 @flags_from(api.Options)
 def cluster(sources: Sources, **options: Any) -> None:
     """Find the groups in a table, name them, and say whether they are real."""
-    from covey.report.terminal import print_summary
+    from covey.cli.printing import print_result
 
-    _fit_and_print(api.cluster, print_summary, sources, options)
+    _fit_and_print(api.cluster, print_result, sources, options)
+
+
+@app.command(cls=CommandWithHeadings)
+@flags_from(api.ReviseOptions)
+def revise(
+    model: ModelFile,
+    sources: Sources,
+    merge: Annotated[list[str] | None, _edit("A,B", "Join these groups. May be repeated.")] = None,
+    split: Annotated[list[str] | None, _edit("A", "Divide this group in two.")] = None,
+    shorten: Annotated[int | None, _edit("N", "Keep the N columns that best place a row.")] = None,
+    **options: Any,
+) -> None:
+    """Merge or split a saved model's groups, or shorten it to fewer columns."""
+    from covey.cli.printing import print_result
+
+    edits = {"merge": merge, "split": split, "shorten": shorten}
+    _fit_and_print(partial(api.revise, model), print_result, sources, options | edits)
 
 
 @app.command(cls=CommandWithHeadings)

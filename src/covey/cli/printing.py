@@ -1,4 +1,4 @@
-"""What `covey inspect` and `covey predict` print."""
+"""What the commands print."""
 
 from typing import Any
 
@@ -8,7 +8,8 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from covey.explain.wording import printable
+from covey.explain.wording import percent, printable, score
+from covey.report.terminal import print_summary
 from covey.table.detectors.layout import OPENING
 
 _STYLES = {"cluster": "green", "describe": "cyan", "ignore": "dim"}
@@ -17,6 +18,29 @@ _OVERRIDES = (
     "To change a use: --use, --describe, --ignore, --id, --weight. "
     "To change a role: --quantity, --ordered, --category, --as-number, --as-text."
 )
+
+
+def print_result(summary: dict[str, Any]) -> None:
+    """Print the summary of `cluster` or `revise`, then any edits and other solutions."""
+    console = Console()
+    print_summary(summary, console)
+    for edit in summary["edits"]:
+        console.print(_text(f"Edited: {edit}", "cyan"), soft_wrap=True)
+    if short := summary.get("shortening"):
+        each = ", ".join(f"{at}: {percent(share)}" for at, share in enumerate(short["by_cluster"]))
+        console.print(_text(f"Columns kept: {', '.join(short['columns'])}"), soft_wrap=True)
+        console.print(_text(f"Accuracy by group: {each}"), soft_wrap=True)
+    if solutions := summary.get("solutions"):
+        headings = ("Groups", "Verdict", "Silhouette", "Least stability", "Smallest")
+        table = Table(*headings, box=None, pad_edge=False, header_style="dim")
+        for one in solutions:
+            stability = min(each["stability"] or 0.0 for each in one["clusters"])
+            smallest = percent(min(each["share"] for each in one["clusters"]))
+            scores = score(one["silhouette"]), score(stability)
+            table.add_row(str(one["k"]), one["verdict"], *scores, smallest)
+        console.line()
+        console.print(table)
+        console.print(_text("The report compares these. --solution takes another.", "dim"))
 
 
 def print_inspection(inspection: dict[str, Any]) -> None:

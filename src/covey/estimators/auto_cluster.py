@@ -8,13 +8,17 @@ import polars as pl
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from covey.arrays import Ints
+from covey.algorithms.membership import memberships
+from covey.arrays import Floats, Ints
 from covey.dataset.in_memory import InMemoryDataset
 from covey.engines.dispatch import using
 from covey.engines.threads import serial_blas
+from covey.errors import CoveyError
 from covey.estimators.common import checked_weights, draw_seed, on_host, warn_if_small
+from covey.io.sources.frames import read_object
 from covey.pipeline.clustering import fit_clusters, preprocess, preprocessing_sample
 from covey.pipeline.options import Options
+from covey.table.messages import counted
 from covey.table.table import Table
 
 
@@ -23,11 +27,11 @@ class _Options(Options):
 
 
 class AutoCluster(ClusterMixin, BaseEstimator):
-    """Cluster a numeric array, choosing the features, the algorithm and the number of clusters.
+    """Cluster an array or a frame, choosing the features, the algorithm and the number of clusters.
 
-    This is the default method of `covey.cluster`, for an array in which every column is a
+    This is the default method of `covey.cluster`, for a table in which every column is a
     measurement. Unlike the other estimators it scales the columns itself, and takes NaN as a
-    missing value.
+    missing value. A pandas or Polars frame may also have categories, text labels and dates.
 
     Parameters
     ----------
@@ -92,7 +96,7 @@ class AutoCluster(ClusterMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_features)
+        X : array-like or data frame of shape (n_samples, n_features)
             The rows to cluster. NaN is a missing value.
         y : None
             Ignored.
@@ -120,12 +124,11 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         with using(self.engine), serial_blas:
             rows = InMemoryDataset.of(Table(frame, frame, "X")).all_rows()
             sample = preprocessing_sample(rows, options.seed)[names]
-            kinds = {
-                c.name: "yes/no" if c.drop_nulls().n_unique() == 2 else "quantity" for c in sample
-            }
+            kinds = {column.name: _kind(column) for column in sample}
             fitted = fit_clusters(preprocess(rows, kinds, weight, "robust", options.seed), options)
         found, self._numbers = fitted.search_result, fitted.labelled.numbers
         self._preprocessor, self._predictor = fitted.preprocessor, found.predictor
+        self._sharpness = fitted.sharpness
         self.labels_, self.confidence_, _, _ = fitted.labelled.take(None)
         self.n_clusters_, self.method_ = found.predictor.k, found.method
         self.verdict_ = fitted.validation.verdict
@@ -152,12 +155,39 @@ class AutoCluster(ClusterMixin, BaseEstimator):
             points = self._preprocessor.encode(self._frame(X, reset=False))
             return self._numbers.astype(np.int32)[self._predictor.predict(points).labels]
 
+    def predict_proba(self, X: Any) -> Floats:
+        """Compute the probability that each row belongs to each cluster.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            New rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_clusters_)
+            Each row sums to 1, and is largest for the cluster that `predict` gives.
+        """
+        check_is_fitted(self)
+        points = self._preprocessor.encode(self._frame(X, reset=False))
+        return memberships(points, self._predictor, self._sharpness)[:, np.argsort(self._numbers)]
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
 
     def _frame(self, X: Any, *, reset: bool) -> pl.DataFrame:
+        """The rows, with columns named by position."""
+        frame = _mixed_frame(X)
+        if reset:
+            self._schema = None if frame is None else frame.schema
+        if self._schema is not None:
+            frame = _cells(X) if frame is None else frame
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            if frame.height < (2 if reset else 1):
+                raise CoveyError(f"X has only {counted(frame.height, 'row')}. Give more.")
+            return _typed_as(frame, self._schema)
         X = validate_data(
             self,
             on_host(self, X),
@@ -168,3 +198,44 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         )
         names = [f"x{column}" for column in range(X.shape[1])]
         return pl.from_numpy(X, names, orient="row").fill_nan(None)
+
+
+def _cells(X: Any) -> pl.DataFrame:
+    """The columns in their own types, named by position. A pandas index is no column."""
+    frame = read_object(X.reset_index(drop=True) if hasattr(X, "iloc") else X).frame
+    return frame.rename({name: f"x{at}" for at, name in enumerate(frame.columns)})
+
+
+def _mixed_frame(X: Any) -> pl.DataFrame | None:
+    """The cells of a data frame that holds more than numbers. None for any other input."""
+    if not (isinstance(X, pl.DataFrame) or (hasattr(X, "iloc") and X.ndim == 2)):
+        return None
+    frame = _cells(X)
+    return (
+        frame if any(d in (pl.String, pl.Enum) or d.is_temporal() for d in frame.dtypes) else None
+    )
+
+
+def _typed_as(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """The frame in the types seen in `fit`. An unknown level of a scale becomes missing."""
+
+    def typed(column: pl.Series, dtype: pl.DataType) -> pl.Series:
+        if dtype in (pl.String, pl.Enum):
+            return column.cast(pl.String).cast(dtype, strict=False)
+        if dtype.is_temporal():
+            return column.cast(dtype).to_physical().cast(pl.Float64)
+        numbers = column.cast(pl.Float64).fill_nan(None)
+        if numbers.is_infinite().any():
+            raise CoveyError(f"Column {column.name[1:]} of X holds infinity. Replace it by NaN.")
+        return numbers
+
+    try:
+        return pl.DataFrame([typed(frame[name], dtype) for name, dtype in schema.items()])
+    except pl.exceptions.PolarsError as error:
+        raise CoveyError("The columns of X differ in type from those seen in fit.") from error
+
+
+def _kind(column: pl.Series) -> str:
+    if column.dtype in (pl.String, pl.Enum):
+        return "category" if column.dtype == pl.String else "ordered"
+    return "yes/no" if column.drop_nulls().n_unique() == 2 else "quantity"

@@ -46,6 +46,12 @@ class Profile:
 
     Names use it because, unlike the effect size, it is robust to outliers.
     """
+    effective_rows: Floats
+    """With `errors`, the standard errors of the means, as if each weight were a count of rows.
+
+    `inference.with_weighted_errors` corrects both, for the columns that only describe.
+    """
+    errors: Floats
 
     @property
     def medians(self) -> Floats:
@@ -91,6 +97,8 @@ def build_profiles(
     explained = safe_divide(between, squares)
     means = np.where(sums.filled > 0, sums.means, np.nan)
     blank = safe_divide(sums.weights - sums.filled, sums.weights)
+    with np.errstate(over="ignore"):
+        errors = np.sqrt(safe_divide(sums.squares, sums.filled * (sums.filled - 1)).clip(0))
     profiles = [
         Profile(
             measure,
@@ -102,6 +110,8 @@ def build_profiles(
             blank[at],
             float(explained[at]),
             *_order_statistics(values[at], sample),
+            sums.filled[at],
+            errors[at] * measure.unit,
         )
         for at, measure in enumerate(measures)
     ]

@@ -41,6 +41,7 @@ def gather_evidence(
         labels=search_result.labels[some],
         partitions_by_k=cut(search_result.partitions_by_k),
         runners_up=cut(search_result.runners_up),
+        solvers={},
     )
     return _score_rows(positions[some], points, labels, weights), search_result
 

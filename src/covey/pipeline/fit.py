@@ -17,8 +17,7 @@ from covey.dataset.row_filter import (
     with_shape_advice,
     with_valueless_rows,
 )
-from covey.engines.dispatch import engine_notes, using
-from covey.engines.threads import serial_blas, thread_limit
+from covey.engines.dispatch import engine_notes
 from covey.errors import CoveyError
 from covey.explain.clustered_rows import ClusteredRows
 from covey.explain.customer_names import with_customer_names
@@ -30,7 +29,8 @@ from covey.model.outcome import Outcome
 from covey.pipeline.clustering import Clustering, fit_clusters, preprocess, scaling_of
 from covey.pipeline.evidence import gather_evidence
 from covey.pipeline.feature_spec import choose_features
-from covey.pipeline.numbering import align, inherit_names, with_names
+from covey.pipeline.fitted import Fit, provenance_of, running
+from covey.pipeline.numbering import align, inherit_names
 from covey.pipeline.options import Options
 from covey.pipeline.regions import join_regions, with_regions
 from covey.pipeline.report_sample import ReportSample, draw_report_sample
@@ -46,6 +46,8 @@ class Pipeline:
     """One run of `covey cluster`. Buddy clustering and tracking override some of its steps."""
 
     views = Views()
+    entity: str | None = None
+    """The column whose values recur in each period of a panel."""
 
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -55,22 +57,31 @@ class Pipeline:
         options = self.options
         progress.advance("Reading the table")
         older = self.older_model()
-        with thread_limit(options.threads), serial_blas, self.open(source) as dataset:
-            with using("gpu" if options.engine == "gpu" else "memory"):
-                rows, roles, spec = self.select(dataset)
-                roles, outlines = join_regions(rows, roles, options)
-                clustering = self.cluster(rows, roles, spec)
-                progress.advance("Describing the groups")
-                labelled, older_names = align(clustering.labelled, older)
-                clustering = replace(clustering, labelled=labelled)
-                sample = draw_report_sample(labelled, clustering.data, roles)
-                explanation = self.explain(sample, clustering, roles)
-                names = with_names(inherit_names(explanation.names, older_names), options.names)
-                outcome = self._outcome(
-                    source, sample, clustering, roles, explanation.renamed(names)
-                )
-                outcome = with_regions(outcome, labelled, outlines)
-            return self.finish(Result(outcome, labelled, self.views), dataset)
+        with running(options), self.open(source) as dataset:
+            rows, roles, spec = self.select(dataset)
+            clustering = self.cluster(rows, roles, spec)
+            labelled, older_names = align(clustering.labelled, older)
+            clustering, sources = (
+                replace(clustering, labelled=labelled),
+                source_names(source, dataset),
+            )
+            provenance = provenance_of(options, roles, clustering, self.entity is not None)
+            command = options.command(sources)
+            fit = Fit(self, dataset, roles, clustering, sources, command, provenance)
+            result = self.conclude(fit, older_names)
+            if options.solution is not None:
+                result = result.solutions.pick(options.solution)
+            return result.rename(options.names)
+
+    def conclude(self, fit: Fit, kept_names: dict[int, str]) -> Result:
+        """Describe the clusters, of which some keep an earlier name."""
+        progress.advance("Describing the groups")
+        clustering, roles = fit.clustering, fit.roles
+        sample = draw_report_sample(clustering.labelled, clustering.data, roles)
+        explanation = self.explain(sample, clustering, roles)
+        explanation = explanation.renamed(inherit_names(explanation.names, kept_names))
+        outcome = self._outcome(fit, sample, explanation)
+        return self.finish(Result(outcome, clustering.labelled, self.views, fit=fit), fit.dataset)
 
     def older_model(self) -> Model | None:
         """The model of --align."""
@@ -123,16 +134,10 @@ class Pipeline:
         """The result, with anything that a subclass adds to it."""
         return result
 
-    def _outcome(
-        self,
-        source: Any,
-        sample: ReportSample,
-        clustering: Clustering,
-        roles: Roles,
-        explanation: Explanation,
-    ) -> Outcome:
+    def _outcome(self, fit: Fit, sample: ReportSample, explanation: Explanation) -> Outcome:
+        clustering, roles = fit.clustering, fit.roles
         options, table, labelled = self.options, sample.table, clustering.labelled
-        model = _model(clustering, roles, explanation, options)
+        model = replace(_model(clustering, roles, explanation, options), provenance=fit.provenance)
         labels, confidence, _, outlier = sample.assigned.spread(sample.kept)
         evidence, found = gather_evidence(
             clustering.data, clustering.search_result, sample.searched, labels
@@ -144,8 +149,7 @@ class Pipeline:
         if explanation.derived and not labelled.rows.dataset.holds_all_rows:
             count = explanation.sampled_rows
             notes.append(f"Means and totals in the profiles rest on a sample of {count:,} rows.")
-        given = source if isinstance(source, list | tuple) else [source]
-        is_named = all(isinstance(each, str | Path) for each in given)
+        decided = all_decisions(table, with_valueless_rows(labelled.rows, roles), found.left_out)
         return Outcome(
             table=table,
             roles=roles,
@@ -166,9 +170,7 @@ class Pipeline:
                 if role.use != "cluster" or name in reasons
             },
             preparation={name: preparation[name] for name in model.columns},
-            decisions=all_decisions(
-                table, with_valueless_rows(labelled.rows, roles), found.left_out
-            ),
+            decisions=decided if fit.decisions is None else fit.decisions,
             caveats=[
                 *clustering.caveats,
                 *roles.without_private(table.caveats),
@@ -176,13 +178,20 @@ class Pipeline:
                 *explanation.caveats,
             ],
             notes=[*notes, *engine_notes(options.engine)],
-            method=options.method,
+            method=fit.provenance.method,
             engine=labelled.rows.dataset.engine,
             seed=options.seed,
-            command=options.command(
-                [hide_password(str(each)) for each in given] if is_named else [table.name]
-            ),
+            command=fit.command,
+            shortening=fit.shortening,
         )
+
+
+def source_names(source: Any, dataset: Dataset) -> list[str]:
+    """The source as a command names it, without any password."""
+    given = source if isinstance(source, list | tuple) else [source]
+    if all(isinstance(each, str | Path) for each in given):
+        return [hide_password(str(each)) for each in given]
+    return [dataset.schema_sample.name]
 
 
 def usable_rows(rows: RowSubset, roles: Roles) -> RowSubset:

@@ -22,6 +22,7 @@ from covey.explain.clustered_rows import (
     weighted_sample,
 )
 from covey.explain.explanation import Explanation, explain, explain_from_sums, sum_blocks
+from covey.explain.inference import with_weighted_errors
 from covey.explain.measures import ClusterSums, Measure, safe_divide
 from covey.explain.members import find_members, names_per_cluster, notable_rows
 from covey.model.model import FlaggedAssignment
@@ -63,18 +64,38 @@ class ReportSample:
 
     def explain(self, rows: ClusteredRows) -> Explanation:
         """As `explain`, with the sizes, means, totals and members of all rows."""
+        explanation = (
+            explain(rows) if self.picks is None else self._explain_chunks(rows, self.picks)
+        )
+        if (weights := self.weights) is None or not explanation.described:
+            return explanation
+        measures: dict[str, list[Measure]] = {}
+        for profile in explanation.described:
+            measures.setdefault(profile.measure.column, []).append(profile.measure)
+        scale = float(weights.mean())
         if self.picks is None:
-            return explain(rows)
-        labelled, totals = self.labelled, self.labelled.totals
-        sample = weighted_sample(rows, self.picks, totals.rows)
+            squared = sum_blocks(rows.frame, rows.labels, (weights / scale) ** 2, rows.k, measures)
+        else:
+            squared = self._sums(measures, scale)
+        described = with_weighted_errors(explanation.described, squared, scale)
+        return replace(explanation, described=described)
+
+    def _sums(self, measures: dict[str, list[Measure]], scale: float | None = None) -> ClusterSums:
+        """The sums over every chunk. With a `scale`, under the weights `(weight / scale) ** 2`."""
+        labelled = self.labelled
+        arguments = labelled.assigned, labelled.numbers, measures, self.weight_column, scale
+        parts = self.profiled.map(_chunk_sums, *arguments)
+        told = reported("Describing the groups", parts, len(labelled.assigned))
+        return reduce(ClusterSums.merge, filter(None, told))
+
+    def _explain_chunks(self, rows: ClusteredRows, picks: list[Ints]) -> Explanation:
+        totals = self.labelled.totals
+        sample = weighted_sample(rows, picks, totals.rows)
 
         def summed(measures: dict[str, list[Measure]]) -> ClusterSums:
             if not measures.keys() <= set(self.table.data.columns):
                 return _scaled_sums(sample, measures, totals)
-            arguments = labelled.assigned, labelled.numbers, measures, self.weight_column
-            parts = self.profiled.map(_chunk_sums, *arguments)
-            told = reported("Describing the groups", parts, len(labelled.assigned))
-            return reduce(ClusterSums.merge, filter(None, told))
+            return self._sums(measures)
 
         found = find_members(rows, split_by_cluster(rows.labels, sample.k))
         means = safe_divide(totals.confidence, totals.weights)
@@ -178,8 +199,11 @@ def _chunk_sums(
     numbers: Ints,
     measures: dict[str, list[Measure]],
     weight_column: str | None,
+    scale: float | None,
 ) -> ClusterSums | None:
     if frame.is_empty():
         return None
     labels, weights = numbers[assigned.labels], weights_of(frame, weight_column)
+    if weights is not None and scale is not None:
+        weights = (weights / scale) ** 2
     return sum_blocks(frame, labels, weights, len(numbers), measures)

@@ -2,20 +2,27 @@
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import polars as pl
 
-from covey.arrays import Ints
+from covey.arrays import Floats, Ints
+from covey.dataset.in_memory import for_caller
+from covey.errors import CoveyError
 from covey.io.atomic import all_or_none, write_whole
 from covey.model.model import Model
 from covey.model.outcome import Outcome
+from covey.pipeline import editing, shortening, tables
+from covey.pipeline.fitted import Fit
+from covey.pipeline.inheritance import inherited_colours, inherited_names, persisting
 from covey.pipeline.labels import Labelled, LabelledRows
-from covey.pipeline.numbering import with_names
+from covey.pipeline.numbering import inherit_names, with_names
 from covey.pipeline.output import FOLDER_FILES, require_replaceable
-from covey.report.charts.chart import Chart
+from covey.pipeline.solutions import Solutions
+from covey.report.charts.chart import COLOURS, Chart, cluster_colours
 from covey.report.summary import summary
 from covey.table.table import Table
 from covey.validation import Validation, Verdict
@@ -67,10 +74,17 @@ class Result(Labelled):
         The cluster of each row of the source, or -1 for a row set aside.
     confidence : ndarray of shape (n_rows,)
         From 0 to 1, how clearly each row belongs to its cluster. NaN for a row set aside.
+    probabilities : ndarray of shape (n_rows, k)
+        Each row's probability for each cluster, which sum to 1. NaN for a row set aside.
     outlier : ndarray of shape (n_rows,), bool
         Whether each row is unlike the training rows of its cluster.
     names : list of str
         The clusters' names, by number.
+    colours : list of str
+        The clusters' colours in the report, as "#rrggbb".
+    solutions : mapping of int to Result
+        A result for every k in the range asked for, or else for the chosen k and its neighbours.
+        Each is made when first looked up, from the same search.
     model : Model
         The fitted model, which assigns new rows.
     table : Table
@@ -81,6 +95,8 @@ class Result(Labelled):
         Internal: the facts from which the report and the summary are made.
     views : Views
         Internal: the functions that make them.
+    fit : Fit
+        Internal: what other solutions and edits are made from.
 
     Examples
     --------
@@ -99,6 +115,7 @@ class Result(Labelled):
     outcome: Outcome
     labelled: LabelledRows
     views: Views
+    fit: Fit = field(kw_only=True)
 
     @property
     def model(self) -> Model:
@@ -151,6 +168,149 @@ class Result(Labelled):
         dataset = self.labelled.rows.dataset
         return dataset.schema_sample if dataset.holds_all_rows else self.outcome.table
 
+    @cached_property
+    def probabilities(self) -> Floats:
+        """Each row's probability for each cluster, which sum to 1. NaN for a row set aside."""
+        return tables.probabilities(self.fit, self.model)
+
+    @property
+    def colours(self) -> list[str]:
+        """The clusters' colours in the report, as "#rrggbb"."""
+        from covey.report.projection import project_rows
+
+        if carried := self.model.provenance.colours:
+            return carried
+        if self.k <= len(COLOURS):
+            return list(COLOURS[: self.k])
+        return cluster_colours(project_rows(self._with_derived_columns()).centres)
+
+    @cached_property
+    def solutions(self) -> Solutions:
+        """A result for every k in the range asked for, or else for this k and its neighbours."""
+        return Solutions(self)
+
+    def merge(self, *clusters: int | str) -> Self:
+        """Join clusters. The others keep their rows, names and colours.
+
+        Parameters
+        ----------
+        *clusters : int or str
+            Two or more clusters, by number or name.
+
+        Returns
+        -------
+        Result
+            A new result. The union takes the lowest of the numbers, and later ones close the gap.
+        """
+        return cast(Self, editing.merge(self, clusters))
+
+    def split(self, cluster: int | str) -> Self:
+        """Divide a cluster in two. The others keep their rows, numbers, names and colours.
+
+        Parameters
+        ----------
+        cluster : int or str
+            The cluster's number or name.
+
+        Returns
+        -------
+        Result
+            A new result. The larger half keeps the number, and the other comes last.
+        """
+        return cast(Self, editing.split(self, cluster))
+
+    def shorten(self, n: int) -> Self:
+        """Choose the columns that best place a new row, and fit a model that needs only those.
+
+        Parameters
+        ----------
+        n : int
+            The number of columns to keep.
+
+        Returns
+        -------
+        Result
+            The same clusters, with the rows as the short model places them. See `accuracy`.
+        """
+        return cast(Self, shortening.shorten(self, n))
+
+    def following(self, earlier: "Result") -> Self:
+        """Take over the name and the colour of each cluster that persists from another result.
+
+        Parameters
+        ----------
+        earlier : Result
+            A result for the same rows, such as one with another k or other columns.
+
+        Returns
+        -------
+        Result
+            A copy, whose rows and numbers are unchanged.
+        """
+        if len(earlier.labels) != len(self.labels):
+            raise CoveyError("The results are of different rows. Use `align` for those.")
+        same = persisting(self.labels, earlier.labels, None)
+        fit = self.fit.with_colours(inherited_colours(same, earlier.colours, self.k))
+        outcome = replace(self.outcome, model=replace(self.model, provenance=fit.provenance))
+        names = inherit_names(self.names, inherited_names(same, earlier.names))
+        return replace(self, outcome=outcome, fit=fit).rename(names)
+
+    def profile(self, statistic: str = "mean") -> Any:
+        """Tabulate the clusters by the columns that formed or describe them.
+
+        Parameters
+        ----------
+        statistic : {"mean", "median", "effect"}, default="mean"
+            An effect is the mean's distance from that of all rows, in standard deviations.
+
+        Returns
+        -------
+        pandas.DataFrame or polars.DataFrame
+            A row for each cluster: `cluster`, `cluster_name`, `size` and `share`, then the columns
+            in their own units. A category gives the share of each main level, as "sex: female".
+        """
+        return for_caller(tables.profile_table(self.outcome, statistic), self.fit.dataset)
+
+    def tests(self) -> Any:
+        """Test whether the clusters differ in the columns that took no part in forming them.
+
+        Returns
+        -------
+        pandas.DataFrame or polars.DataFrame
+            A row for each `column`, `level` and `cluster`: the `mean`, its 95% interval from `low`
+            to `high`, and the `effective_rows` under the weights. `p_value` is that of all the
+            clusters together, and `p_adjusted` has Holm's correction for the number of tests.
+        """
+        return for_caller(tables.tests_table(self.outcome), self.fit.dataset)
+
+    def accuracy(self) -> Any:
+        """Tabulate the cross-validated accuracy of a result of `shorten`.
+
+        Returns
+        -------
+        pandas.DataFrame or polars.DataFrame
+            A row for each `n`: the `column` added, the `accuracy` over all rows, and from
+            `cluster_0` on the share of each cluster that is placed in it.
+        """
+        return for_caller(tables.accuracy_table(self.outcome), self.fit.dataset)
+
+    def plot(self, name: str = "profile") -> Chart:
+        """Show one chart of the report in a notebook.
+
+        Parameters
+        ----------
+        name : str, default="profile"
+            The key of any of `charts()`, such as "profile", "sizes" or "stability".
+
+        Returns
+        -------
+        Chart
+            A chart that a notebook displays. `svg` is its picture, and `spec` its Vega-Lite.
+        """
+        from covey.report.notebook import plot_named
+
+        return plot_named(self.charts(), name)
+
     def summary(self) -> dict[str, Any]:
         """Summarise the clusters.
 
@@ -159,7 +319,7 @@ class Result(Labelled):
         dict
             What summary.json holds.
         """
-        return self.views.summary(self.outcome)
+        return self.views.summary(self._compared(self.outcome))
 
     def predict(self, source: Any, **options: Any) -> Ints:
         """Assign new rows to the clusters.
@@ -290,7 +450,18 @@ class Result(Labelled):
             self.model.save(model)
             write_whole(facts, (json.dumps(self.summary(), indent=2) + "\n").encode())
 
+    def _compared(self, outcome: Outcome) -> Outcome:
+        """Return the outcome with the other solutions, if a range of k was asked for."""
+        low, high = self.fit.options.k_range() or (0, 0)
+        if low == high or self.fit.provenance.edits or self.views != Views():
+            return outcome
+        solutions = self.solutions.compared()
+        return replace(outcome, solutions=solutions) if len(solutions) > 1 else outcome
+
     def _as_shown(self) -> Outcome:
+        return self._compared(self._with_derived_columns())
+
+    def _with_derived_columns(self) -> Outcome:
         """Return the outcome with the explanation's derived columns added to its table."""
         outcome, derived = self.outcome, self.outcome.explanation.derived
         if not derived:

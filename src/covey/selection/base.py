@@ -1,6 +1,9 @@
 """What a method's search is given, and what it returns."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -55,6 +58,19 @@ class Alternative:
     labels: Ints
 
 
+class Solver(NamedTuple):
+    """Fits a predictor, on demand, for a partition that the search formed."""
+
+    method: str
+    predictors: Callable[[], Iterable[Predictor]]
+    """Gives predictors, the most desirable first. It must pickle, as a result does."""
+
+    @classmethod
+    def of(cls, method: str, predictor: Predictor) -> "Solver":
+        """The solver of a partition whose predictor is at hand."""
+        return cls(method, partial(list, [predictor]))
+
+
 @dataclass(frozen=True)
 class SearchResult:
     """The chosen clustering, with the alternatives and the evidence for the choice."""
@@ -72,6 +88,8 @@ class SearchResult:
     """The best partition at each of a few values of k, rising: how the clusters split."""
     runners_up: list[Alternative] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    solvers: dict[int, Solver] = field(default_factory=dict)
+    """For each k that was tried, the way to its predictor: what `Result.solutions` is made of."""
 
     def used_features(self, data: SearchInput) -> Bools:
         """Which features of `data` formed the clusters."""

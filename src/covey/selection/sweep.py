@@ -13,7 +13,14 @@ from covey.arrays import Floats, Ints
 from covey.engines.threads import parallel_map
 from covey.errors import CoveyError
 from covey.metrics import inertia, sampled_silhouette
-from covey.selection.base import Alternative, Curve, SearchInput, SearchResult, with_partitions_by_k
+from covey.selection.base import (
+    Alternative,
+    Curve,
+    SearchInput,
+    SearchResult,
+    Solver,
+    with_partitions_by_k,
+)
 
 _DEFAULT_MAX_K = 10
 _MAX_K = 100
@@ -100,7 +107,8 @@ def elbow(values: Sequence[int], inertias: Sequence[float]) -> int:
 
 def _result(method: str, trials: dict[int, Trial], best: int, score_name: str) -> SearchResult:
     options = [Alternative(method, k, trial.score, trial.labels) for k, trial in trials.items()]
-    chosen = SearchResult(method, trials[best].predictor, trials[best].labels)
+    solvers = {k: Solver.of(method, trial.predictor) for k, trial in trials.items()}
+    chosen = SearchResult(method, trials[best].predictor, trials[best].labels, solvers=solvers)
     result = with_partitions_by_k(chosen, options, score_name)
     if len(trials) == 1:
         return result

@@ -26,6 +26,8 @@ class Partition(NamedTuple):
     """For each row, the cluster whose colour its ribbon to the next partition takes."""
     numbered: bool = False
     """Whether each part is one cluster, and shows its number."""
+    first_colour: int | None = None
+    """If its clusters have colours of their own, where those start. Its parts then show them."""
 
 
 def flow_chart(
@@ -46,7 +48,9 @@ def flow_chart(
         for at, (before, after) in enumerate(pairwise(partitions))
         for ribbon in _ribbons(at, before, after, tops[at : at + 2], names, colours)
     ]
-    parts = [part for at, each in enumerate(partitions) for part in _parts(at, each, tops[at])]
+    parts = [
+        part for at, each in enumerate(partitions) for part in _parts(at, each, tops[at], colours)
+    ]
     headings = [{"x": at, "text": partition.title} for at, partition in enumerate(partitions)]
     x = quantity("x", axis=None, scale={"nice": False, "padding": 24, "zero": False})
     span = {
@@ -69,8 +73,8 @@ def flow_chart(
             },
             {
                 "data": {"values": parts},
-                "mark": {"type": "rule", "strokeWidth": 6, "color": INK},
-                "encoding": span,
+                "mark": {"type": "rule", "strokeWidth": 6},
+                "encoding": span | {"color": OWN_COLOUR},
             },
             {
                 "data": {"values": parts},
@@ -87,13 +91,20 @@ def flow_chart(
     )
 
 
+def in_order(labels: Ints, positions: Floats) -> Ints:
+    """Renumber clusters by their rows' mean position in the last partition, so few bands cross."""
+    parts = np.unique(labels, return_inverse=True)[1]
+    return np.argsort(np.argsort(np.bincount(parts, positions) / np.bincount(parts)))[parts]
+
+
 def _tops(labels: Ints) -> Floats:
     heights = np.bincount(labels[labels >= 0], minlength=1) / len(labels)
     steps = heights + GAPS / max(int(np.count_nonzero(heights)) - 1, 1) * (heights > 0)
     return np.cumsum(steps) - steps
 
 
-def _parts(at: int, partition: Partition, tops: Floats) -> list[Spec]:
+def _parts(at: int, partition: Partition, tops: Floats, colours: Sequence[str]) -> list[Spec]:
+    start, own = partition.first_colour, partition.colour_labels
     unique = np.unique(partition.labels, return_index=True, return_counts=True)
     return [
         {
@@ -101,7 +112,8 @@ def _parts(at: int, partition: Partition, tops: Floats) -> list[Spec]:
             "y": float(tops[part]),
             "y2": float(tops[part] + size / len(partition.labels)),
             "tip": counted(size, "row"),
-            "number": str(partition.colour_labels[first]) if partition.numbered else "",
+            "number": str(own[first] - (start or 0)) if partition.numbered else "",
+            "colour": INK if start is None else colours[own[first]],
         }
         for part, first, size in zip(*unique, strict=True)
         if part >= 0

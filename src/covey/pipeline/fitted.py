@@ -1,0 +1,95 @@
+"""`Fit`, what a result keeps of its run so that further results need no second search."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from covey.dataset.base import Dataset
+from covey.engines.dispatch import using
+from covey.engines.threads import serial_blas, thread_limit
+from covey.model.outcome import Shortening
+from covey.model.provenance import Provenance
+from covey.pipeline.clustering import Clustering, EncodedRows, encode_rows
+from covey.pipeline.options import Options
+from covey.table.column_names import select_columns
+from covey.table.roles.uses import Roles
+from covey.table.table import Decision
+
+if TYPE_CHECKING:
+    from covey.pipeline.fit import Pipeline
+    from covey.pipeline.solutions import SolutionSet
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Clusters that `Pipeline.conclude` can turn into a result."""
+
+    pipeline: "Pipeline"
+    dataset: Dataset
+    roles: Roles
+    clustering: Clustering
+    sources: list[str]
+    """The source, as a command names it."""
+    command: str
+    provenance: Provenance
+    shortening: Shortening | None = None
+    decisions: list[Decision] | None = None
+    """Those to report, where the roles no longer follow from Covey's own decisions."""
+    siblings: "SolutionSet | None" = field(default=None, repr=False)
+    """The solutions among which this is one, unless it is the one that the search chose."""
+
+    @property
+    def options(self) -> Options:
+        return self.pipeline.options
+
+    @property
+    def encoded(self) -> EncodedRows:
+        """The clustered rows as points."""
+        own, weight = self.clustering, self.roles.weight_column
+        return own.encoded or encode_rows(own.labelled.rows, own.preprocessor, weight)
+
+    def with_colours(self, colours: list[str]) -> "Fit":
+        return replace(self, provenance=replace(self.provenance, colours=colours))
+
+
+@contextmanager
+def running(options: Options) -> Iterator[None]:
+    """Use the threads and the device that the options ask for."""
+    device = using("gpu" if options.engine == "gpu" else "memory")
+    with thread_limit(options.threads), serial_blas, device:
+        yield
+
+
+def provenance_of(
+    options: Options, roles: Roles, clustering: Clustering, is_panel: bool
+) -> Provenance:
+    """The provenance of a run. The rows of a panel are not independent, so nothing is tested."""
+    encoded = {step.column for step in clustering.preprocessor.steps}
+    usable = {name: role.kind for name, role in roles.columns.items() if role.use != "ignore"}
+    pivot = clustering.labelled.rows.dataset.schema_sample.pivot
+    personal = [
+        *(name for name, role in roles.columns.items() if role.is_private),
+        *(
+            name
+            for name, role in roles.columns.items()
+            if role.kind in ("identifier", "name", "text")
+        ),
+        *(pivot.rows if pivot else ()),
+    ]
+
+    def impersonal(condition: str | None) -> str | None:
+        named = any(name.casefold() in (condition or "").casefold() for name in personal)
+        return None if named else condition
+
+    return Provenance(
+        method=options.method,
+        algorithm=clustering.search_result.method,
+        seed=int(options.seed),
+        where=impersonal(options.where),
+        lines=impersonal(options.lines),
+        described={name: kind for name, kind in usable.items() if name not in encoded},
+        name_column=roles.name_column,
+        value=list(select_columns(options.value, list(roles.columns), "--value")),
+        untested=list(usable) if is_panel else [],
+    )

@@ -1,0 +1,39 @@
+"""Carry names and colours from one result to the next, for the clusters that persist."""
+
+from collections import Counter
+
+import numpy as np
+
+from covey.arrays import Floats, Ints
+from covey.report.charts.chart import COLOURS
+
+# From this Jaccard index on, two clusters count as the same. Above 0.5, a match is unique.
+_SAME = 0.7
+
+
+def persisting(labels: Ints, earlier: Ints, weights: Floats | None) -> dict[int, int]:
+    """The earlier cluster that each cluster continues, if any. A label of -1 is no cluster."""
+    shape = int(labels.max()) + 2, int(earlier.max()) + 2
+    cells = np.ravel_multi_index((labels + 1, earlier + 1), shape)
+    shared = np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)[1:, 1:]
+    union = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
+    return dict(np.argwhere((shared >= _SAME * union) & (shared > 0)).tolist())
+
+
+def inherited_names(same: dict[int, int], earlier: list[str]) -> dict[int, str]:
+    """The names of the clusters that persist, by their new numbers."""
+    return {new: earlier[old] for new, old in same.items()}
+
+
+def inherited_colours(same: dict[int, int], earlier: list[str], k: int) -> list[str]:
+    """A colour for each of `k` clusters. A new one takes, if it can, a colour not seen before.
+
+    Coarser and finer results go round the palette in opposite directions, so they seldom clash.
+    """
+    colours = {new: earlier[old] for new, old in same.items()}
+    start = 1 + max((at for at, colour in enumerate(COLOURS) if colour in earlier), default=-1)
+    palette = [*COLOURS[start:], *COLOURS[:start]] if k >= len(earlier) else COLOURS[::-1]
+    for cluster in sorted(set(range(k)) - set(same)):
+        taken = Counter(colours.values())
+        colours[cluster] = min(palette, key=lambda colour: (taken[colour], colour in earlier))
+    return [colours[cluster] for cluster in range(k)]

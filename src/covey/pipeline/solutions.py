@@ -1,0 +1,186 @@
+"""A whole result for each number of clusters, made on demand from what the search kept."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from covey import progress
+from covey.algorithms.buddy import WeightRanges
+from covey.arrays import Ints
+from covey.errors import CoveyError
+from covey.model.outcome import Solution
+from covey.pipeline.clustering import Clustering, assign_clusters, fit_clusters
+from covey.pipeline.fitted import running
+from covey.pipeline.inheritance import inherited_colours, inherited_names, persisting
+from covey.pipeline.numbering import align
+from covey.preprocessing.fitting import FeatureSpec
+from covey.selection.base import SearchResult
+from covey.selection.search import refine_on_all_rows
+
+if TYPE_CHECKING:
+    from covey.pipeline.result import Result
+
+MOST_COMPARED = 6
+"""How many solutions a report sets side by side."""
+
+
+class SolutionSet:
+    """The results of one search. Each inherits from its neighbour on the chosen one's side."""
+
+    def __init__(self, chosen: "Result") -> None:
+        self._chosen, self._fit = chosen, chosen.fit
+        self._results = {chosen.k: chosen}
+        self._found: dict[int, SearchResult | Clustering | None] = {}
+
+    def candidates(self, k: int) -> list[int]:
+        """The values that the solution with `k` clusters offers, if they can be met."""
+        fit = self._fit
+        if fit.provenance.edits or fit.options.job == "revise":
+            return [k]
+        ends, predictor = fit.options.k_range(), fit.clustering.search_result.predictor
+        if isinstance(predictor, WeightRanges):
+            low, high = ends or (max(k // predictor.branches, 2), k * predictor.branches)
+            sizes = (predictor.branches**levels for levels in range(1, high.bit_length()))
+            return [size for size in sizes if low <= size <= high]
+        if ends:
+            return list(range(ends[0], ends[1] + 1))
+        tried = sorted(fit.clustering.search_result.solvers)
+        return [*[n for n in tried if n < k][-1:], k, *[n for n in tried if n > k][:1]]
+
+    def has(self, k: int) -> bool:
+        """Whether the rows fall into `k` clusters within the user's limits."""
+        if k not in self._results and k not in self._found:
+            with running(self._fit.options):
+                self._found[k] = self._solved(k) or self._searched(k)
+        return k in self._results or self._found[k] is not None
+
+    def result(self, k: int) -> "Result":
+        """The result for a `k` that the set `has`."""
+        if k not in self._results:
+            earlier = self._neighbour(k)
+            with running(self._fit.options):
+                self._results[k] = self._concluded(k, earlier)
+        return self._results[k]
+
+    def _neighbour(self, k: int) -> "Result":
+        """The nearest solution towards the chosen one. Far from that, it would cost too many."""
+        start = self._chosen.k
+        between = (
+            range(k, start, 1 if k < start else -1)[1:] if abs(k - start) < MOST_COMPARED else ()
+        )
+        tried = self._fit.clustering.search_result.solvers
+        return next((self.result(n) for n in between if n in tried and self.has(n)), self._chosen)
+
+    def _solved(self, k: int) -> SearchResult | None:
+        """The search's own partition into `k`, with the first predictor that keeps the limits."""
+        data, found = self._fit.clustering.data, self._fit.clustering.search_result
+        if (solver := found.solvers.get(k)) is None:
+            return None
+        for predictor in solver.predictors():
+            labels = predictor.predict(data.points).labels
+            shares = np.bincount(labels, data.weights, k)
+            if predictor.k == k and 0 < shares.min() >= (data.min_share or 0) * shares.sum():
+                return replace(found, method=solver.method, predictor=predictor, labels=labels)
+        return None
+
+    def _searched(self, k: int) -> Clustering | None:
+        """The method's answer for a `k` of which the search kept nothing."""
+        fit, pipeline = self._fit, copy(self._fit.pipeline)
+        pipeline.options = replace(fit.options, k=k, levels=None, solution=None)
+        with suppress(CoveyError):
+            if fit.clustering.encoded is None:
+                return pipeline.cluster(fit.clustering.labelled.rows, fit.roles, FeatureSpec())
+            return fit_clusters(fit.encoded, pipeline.options, pipeline.entity)
+        return None
+
+    def _concluded(self, k: int, earlier: "Result") -> "Result":
+        fit, found = self._fit, self._found[k]
+        assert found is not None
+        progress.advance(f"Describing the solution with {k} groups")
+        clustering = self._assigned(found) if isinstance(found, SearchResult) else found
+        before = earlier.fit.clustering
+        same = {}
+        if np.array_equal(clustering.data.row_indices, before.data.row_indices):
+            same = persisting(
+                _searched_labels(clustering), _searched_labels(before), before.data.weights
+            )
+        names = fit.options.names if k == fit.options.solution else None
+        fit = replace(
+            fit,
+            clustering=clustering,
+            command=replace(fit.options, solution=k, names=names).command(fit.sources),
+            provenance=replace(fit.provenance, algorithm=clustering.search_result.method),
+            siblings=self,
+        )
+        fit = fit.with_colours(inherited_colours(same, earlier.colours, k))
+        if k == fit.options.solution and (older := fit.pipeline.older_model()):
+            labelled, kept = align(clustering.labelled, older)
+            fit = replace(fit.with_colours([]), clustering=replace(clustering, labelled=labelled))
+            return fit.pipeline.conclude(fit, kept)
+        return fit.pipeline.conclude(fit, inherited_names(same, earlier.names))
+
+    def _assigned(self, found: SearchResult) -> Clustering:
+        fit, k = self._fit, found.predictor.k
+        data, preferred = fit.clustering.data, self._chosen.k
+        curves = [
+            replace(curve, marks=curve.marks | {"preferred": preferred, "chosen": k})
+            for curve in found.curves
+            if "chosen" in curve.marks and k in curve.x
+        ]
+        note = f"These are the {k} groups that the search formed. It preferred {preferred}."
+        found = replace(found, curves=curves, runners_up=[], notes=[note])
+        found = refine_on_all_rows(fit.encoded.numeric(fit.options.engine), data, found)
+        return assign_clusters(fit.encoded, data, found, fit.pipeline.entity)
+
+
+class Solutions(Mapping[int, "Result"]):
+    """A result for each number of clusters, in rising order. Each is made when first looked up."""
+
+    def __init__(self, own: "Result") -> None:
+        self._own, self._set = own, own.fit.siblings or SolutionSet(own)
+        self._candidates = self._set.candidates(own.k)
+
+    def __contains__(self, k: object) -> bool:
+        return k in self._candidates and self._set.has(self._candidates[self._candidates.index(k)])
+
+    def __getitem__(self, k: int) -> "Result":
+        if k not in self:
+            raise KeyError(k)
+        return self._own if k == self._own.k else self._set.result(int(k))
+
+    def __iter__(self) -> Iterator[int]:
+        return filter(self._set.has, self._candidates)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __repr__(self) -> str:
+        return f"Solutions(k={list(self)})"
+
+    def pick(self, k: int) -> "Result":
+        """The result of --solution. It may lie several steps from the chosen one."""
+        result = self._own
+        while k not in result.solutions:
+            end = (max if k > result.k else min)(result.solutions)
+            if end == result.k or (k - end) * (k - result.k) < 0:
+                raise CoveyError(f"The search has no solution with {k} groups. Ask for -k {k}.")
+            result = result.solutions[end]
+        return result.solutions[k]
+
+    def compared(self) -> list[Solution]:
+        """The solutions nearest to this one, as a report shows them."""
+        nearest = sorted(self._candidates, key=lambda k: abs(k - self._own.k))[:MOST_COMPARED]
+        results = [self[k] for k in sorted(nearest) if k in self]
+        return [
+            Solution(each.outcome, _searched_labels(each.fit.clustering), each.colours)
+            for each in results
+        ]
+
+
+def _searched_labels(clustering: Clustering) -> Ints:
+    """The searched rows' clusters, by the users' numbers."""
+    return clustering.labelled.numbers[clustering.search_result.labels]
