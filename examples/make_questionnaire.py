@@ -26,7 +26,7 @@ def write(name: str, people: range, draw: random.Random) -> None:
     """Write a row for each person, with a survey weight that favours the young."""
     with Path(name).open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(["respondent", "age", "region", "weight", *(f"q_{item}" for item in ITEMS)])
+        writer.writerow(["respondent", "age", "region", "weight", *ITEMS])
         for number in people:
             ((_, usual_age, usual),) = draw.choices(KINDS, [kind[0] for kind in KINDS])
             age = max(round(draw.gauss(usual_age, 10)), 18)

@@ -118,6 +118,7 @@ def test_a_model_remembers_its_rows_weights_and_roles(engine, survey_file):
     assert revised.profile()["share"].to_list() == pytest.approx(
         direct.profile()["share"].to_list()
     )
+    assert revised.model.provenance == direct.model.provenance
     assert revised.summary()["clusters"][0]["value_shares"].keys() == {"age"}
     assert (
         "not quite the rows" in covey.revise(result.model, survey_file, where="a < 99").caveats[0]

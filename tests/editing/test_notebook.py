@@ -68,9 +68,7 @@ def test_the_estimator_takes_categories_and_gives_probabilities():
         model.predict(frame.drop(columns="pet"))
     with pytest.raises(ValueError, match="differ in type"):
         model.predict(frame.assign(x="many"))
-    polars = pl.DataFrame(
-        {"x": frame["x"].to_numpy(), "town": [*frame["town"][1:], "Uyo"]}
-    )
+    polars = pl.DataFrame({"x": frame["x"].to_numpy(), "town": [*frame["town"][1:], "Uyo"]})
     assert covey.AutoCluster(3).fit(polars).n_features_in_ == 2
 
 

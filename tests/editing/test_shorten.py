@@ -115,4 +115,6 @@ def test_the_guide_runs(shell):
     exec("from covey import cluster\n" + re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1], {})
     model = covey.load("short/model.covey")
     assert (model.k, len(model.columns), len(model.provenance.edits)) == (4, 4, 2)
+    kinds = pl.read_csv("five/labels.csv").filter(pl.col("cluster") >= 3)
+    assert kinds.group_by("cluster").agg(pl.mean("hiking"))["hiking"].min() > 4  # Those merged.
     assert len(pl.read_csv("placed.csv")) == 50

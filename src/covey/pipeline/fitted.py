@@ -1,5 +1,6 @@
 """`Fit`, what a result keeps of its run so that further results need no second search."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ from covey.model.outcome import Shortening
 from covey.model.provenance import Provenance
 from covey.pipeline.clustering import Clustering, EncodedRows, encode_rows
 from covey.pipeline.options import Options
-from covey.table.column_names import select_columns
+from covey.table.column_names import select_columns, split_code
 from covey.table.roles.uses import Roles
 from covey.table.table import Decision
 
@@ -68,19 +69,14 @@ def provenance_of(
     encoded = {step.column for step in clustering.preprocessor.steps}
     usable = {name: role.kind for name, role in roles.columns.items() if role.use != "ignore"}
     pivot = clustering.labelled.rows.dataset.schema_sample.pivot
-    personal = [
-        *(name for name, role in roles.columns.items() if role.is_private),
-        *(
-            name
-            for name, role in roles.columns.items()
-            if role.kind in ("identifier", "name", "text")
-        ),
-        *(pivot.rows if pivot else ()),
-    ]
+    naming = [n for n, role in roles.columns.items() if role.kind in ("identifier", "name", "text")]
+    naming += pivot.rows if pivot else []
 
     def impersonal(condition: str | None) -> str | None:
-        named = any(name.casefold() in (condition or "").casefold() for name in personal)
-        return None if named else condition
+        patterns = (
+            rf"(?i)(?<!\w){re.escape(part)}(?!\w)" for n in naming for part in split_code(n)
+        )
+        return None if any(re.search(each, condition or "") for each in patterns) else condition
 
     return Provenance(
         method=options.method,

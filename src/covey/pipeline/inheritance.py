@@ -17,7 +17,8 @@ def persisting(labels: Ints, earlier: Ints, weights: Floats | None) -> dict[int,
     cells = np.ravel_multi_index((labels + 1, earlier + 1), shape)
     shared = np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)[1:, 1:]
     union = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
-    return dict(np.argwhere((shared >= _SAME * union) & (shared > 0)).tolist())
+    pairs = np.argwhere((shared >= _SAME * union) & (shared > 0))
+    return {int(new): int(old) for new, old in pairs}
 
 
 def inherited_names(same: dict[int, int], earlier: list[str]) -> dict[int, str]:

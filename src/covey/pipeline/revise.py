@@ -147,63 +147,64 @@ class SavedPipeline(Pipeline):
 
     def _select(self, rows: RowSubset) -> tuple[RowSubset, Roles]:
         """The rows under the model's names for the columns, and the roles that it remembers."""
-        model, earlier, options = self.model, self.model.provenance, self.options
+        model, dataset, weight = self.model, rows.dataset, self.model.weight_column
         if rows.height < 2:
             raise CoveyError("The source has fewer than two rows to place. Give more rows.")
-        dataset, kinds = rows.dataset, _kinds(model.preprocessor)
-        model.weight_header(dataset.schema_sample.data)
-        if not {*model.preprocessor.columns, model.weight_column} <= {
-            *dataset.schema_sample.data.columns,
-            None,
-        }:
+        frame, own = dataset.schema_sample.data, model.preprocessor.columns
+        if model.weight_header(frame) != weight or not set(own) <= set(frame.columns):
             dataset = dataset.transformed("Renaming the columns", model._completed)
         names = dataset.schema_sample.data.columns
-        self.options = replace(
-            options, value=options.value or [n for n in earlier.value if n in names] or None
+        if not self.options.value:
+            value = [name for name in model.provenance.value if name in names]
+            self.options = replace(self.options, value=value or None)
+        asked, ignored = (
+            [
+                n
+                for n in select_columns(getattr(self.options, use), names, f"--{use}")
+                if n not in own
+            ]
+            for use in ("describe", "ignore")
         )
-        ignored = select_columns(options.ignore, names, "--ignore")
-        asked = select_columns(options.describe, names, "--describe")
-        known_id = earlier.name_column if earlier.name_column in names else "none"
-        choices = RoleOptions(
-            ignore=[*ignored, *model.preprocessor.columns],  # No detector may change their cells.
-            describe=[name for name in asked if name not in model.preprocessor.columns] or None,
-            id=options.id or (None if earlier.described is None else known_id),
+        # The model's columns are ignored at first, so that no detector changes their cells.
+        typed, roles, _ = select_rows(dataset, self._choices(names, asked, [*ignored, *own]))
+        columns = {
+            name: role if name in asked or name in ignored else self._role(name, role)
+            for name, role in roles.columns.items()
+        }
+        decisions = [each for each in roles.decisions if each.undo == KEEP_CODES]
+        roles = replace(
+            roles, columns=columns | _own_roles(model.preprocessor), decisions=decisions
+        )
+        rows = replace(rows, dataset=typed.dataset)
+        return with_weight(rows, weight) if weight else rows, replace(roles, weight_column=weight)
+
+    def _choices(self, names: list[str], described: list[str], ignored: list[str]) -> RoleOptions:
+        model, earlier, options = self.model, self.model.provenance, self.options
+        name_column = earlier.name_column if earlier.name_column in names else "none"
+        return RoleOptions(
+            ignore=ignored,
+            describe=described or None,
+            id=options.id or (None if earlier.described is None else name_column),
             weight=model.weight_column,
             where=options.where,
             keep_codes=options.keep_codes,
             keep_totals=model.keep_totals,
             skip_aggregates=model.skip_aggregates,
         )
-        typed, roles, _ = select_rows(dataset, choices)
-        columns = {
-            name: role if name in asked or name in ignored else self._role(name, role)
-            for name, role in roles.columns.items()
-        }
-        columns |= {name: Role(kind, "cluster", "is in the model") for name, kind in kinds.items()}
-        if adjustment := model.preprocessor.adjustment:
-            adjusters = _kinds(Preprocessor(adjustment.numbers, adjustment.categories))
-            columns |= {
-                n: Role(kind, "describe", "named by --adjust-for") for n, kind in adjusters.items()
-            }
-        rows = replace(rows, dataset=typed.dataset)
-        decisions = [each for each in roles.decisions if each.undo == KEEP_CODES]
-        roles = replace(
-            roles, columns=columns, weight_column=model.weight_column, decisions=decisions
-        )
-        return with_weight(rows, model.weight_column) if model.weight_column else rows, roles
 
     def _role(self, name: str, inferred: Role) -> Role:
         """The role of a column outside the model: as in the model's run, if that is known."""
         described = self.model.provenance.described
-        if described is not None and name in described:
-            return Role(described[name], "describe", _UNUSED)
-        if inferred.use == "ignore" and (
-            described is None or name == self.model.provenance.name_column
-        ):
-            return inferred
         if described is None:
-            return Role(inferred.kind, "describe", _UNUSED)
-        return Role(inferred.kind, "ignore", _UNUSED, is_private=name != self.options.id)
+            return (
+                inferred if inferred.use == "ignore" else Role(inferred.kind, "describe", _UNUSED)
+            )
+        if name in described:
+            return Role(described[name], "describe", _UNUSED)
+        if inferred.reason.startswith("named by --"):
+            return inferred
+        # The user may have kept it out of the report with --ignore.
+        return Role(inferred.kind, "ignore", _UNUSED, is_private=True)
 
     def _placed(self, rows: RowSubset, roles: Roles) -> Clustering:
         model = self.model
@@ -219,6 +220,17 @@ class SavedPipeline(Pipeline):
         found = SearchResult(model.provenance.algorithm, model.predictor, labels, left_out)
         clustering = assign_clusters(encoded, data, found)
         return replace(clustering, labelled=replace(clustering.labelled, numbers=model.numbers))
+
+
+def _own_roles(preprocessor: Preprocessor) -> dict[str, Role]:
+    """The role of each column that the preprocessor reads."""
+    roles = {
+        n: Role(kind, "cluster", "is in the model") for n, kind in _kinds(preprocessor).items()
+    }
+    if adjustment := preprocessor.adjustment:
+        kinds = _kinds(Preprocessor(adjustment.numbers, adjustment.categories))
+        roles |= {n: Role(kind, "describe", "named by --adjust-for") for n, kind in kinds.items()}
+    return roles
 
 
 def _kinds(preprocessor: Preprocessor) -> dict[str, str]:

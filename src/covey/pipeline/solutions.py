@@ -17,6 +17,7 @@ from covey.pipeline.clustering import Clustering, assign_clusters, fit_clusters
 from covey.pipeline.fitted import running
 from covey.pipeline.inheritance import inherited_colours, inherited_names, persisting
 from covey.pipeline.numbering import align
+from covey.pipeline.options import MAX_CLUSTERS
 from covey.preprocessing.fitting import FeatureSpec
 from covey.selection.base import SearchResult
 from covey.selection.search import refine_on_all_rows
@@ -46,10 +47,8 @@ class SolutionSet:
             low, high = ends or (max(k // predictor.branches, 2), k * predictor.branches)
             sizes = (predictor.branches**levels for levels in range(1, high.bit_length()))
             return [size for size in sizes if low <= size <= high]
-        if ends:
-            return list(range(ends[0], ends[1] + 1))
-        tried = sorted(fit.clustering.search_result.solvers)
-        return [*[n for n in tried if n < k][-1:], k, *[n for n in tried if n > k][:1]]
+        low, high = ends or (max(k - 1, 2), min(k + 1, MAX_CLUSTERS))
+        return list(range(low, high + 1))
 
     def has(self, k: int) -> bool:
         """Whether the rows fall into `k` clusters within the user's limits."""
@@ -162,14 +161,10 @@ class Solutions(Mapping[int, "Result"]):
         return f"Solutions(k={list(self)})"
 
     def pick(self, k: int) -> "Result":
-        """The result of --solution. It may lie several steps from the chosen one."""
-        result = self._own
-        while k not in result.solutions:
-            end = (max if k > result.k else min)(result.solutions)
-            if end == result.k or (k - end) * (k - result.k) < 0:
-                raise CoveyError(f"The search has no solution with {k} groups. Ask for -k {k}.")
-            result = result.solutions[end]
-        return result.solutions[k]
+        """The result of --solution. It need not be a neighbour."""
+        if not self._set.has(k):
+            raise CoveyError(f"The rows do not fall into {k} groups. Choose another --solution.")
+        return self._set.result(k)
 
     def compared(self) -> list[Solution]:
         """The solutions nearest to this one, as a report shows them."""
