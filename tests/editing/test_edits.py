@@ -140,6 +140,17 @@ def test_a_pivoted_model_is_revised_from_its_long_table(survey):
     assert (revised.model.predict(long) == revised.labels).all()
 
 
+def test_a_purchase_log_is_revised_as_of_the_same_day():
+    random = np.random.default_rng(0)
+    days = np.datetime64("2024-01-01") + random.integers(0, 300, 900)
+    log = pl.DataFrame(
+        {"who": random.integers(0, 150, 900), "day": days, "paid": random.gamma(2, 9, 900)}
+    )
+    options = {"rows": "who", "time": "day", "values": "paid", "as_of": "2024-08-01"}
+    result = covey.cluster(log, k=3, method="kmeans", **options)
+    assert groups(covey.revise(result.model, log, split=0)) == groups(result.split(0))
+
+
 def test_headers_may_differ_in_case(four, survey):
     revised = covey.revise(four.model, survey.rename({"a": "A"}), merge=(0, 1))
     assert (revised.labels == four.merge(0, 1).labels).all()

@@ -49,8 +49,8 @@ def test_without_a_range_the_neighbours_lead_on_to_theirs(survey):
     with pytest.raises(KeyError):
         result.solutions[k + 2]
     assert covey.cluster(survey["a", "b", "c"], method="kmeans", solution=k + 3).k == k + 3
-    with pytest.raises(covey.CoveyError, match="do not fall into 9 groups"):
-        covey.cluster(survey["a", "b", "c"], method="kmeans", min_size="12%", solution=9)
+    with pytest.raises(covey.CoveyError, match="do not fall into 11 groups"):
+        covey.cluster(survey["a", "b", "c"], method="kmeans", min_size="10%", solution=11)
     with pytest.raises(covey.CoveyError, match="Give 3 to 6"):
         covey.cluster(survey, k="3..6", solution=7)
 

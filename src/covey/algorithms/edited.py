@@ -1,6 +1,5 @@
 """Predictors that merge or split clusters of another, and leave the rest as they are."""
 
-from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,24 +11,10 @@ _TINY = 1e-150
 
 
 @dataclass(frozen=True)
-class Edited(Predictor):
-    """A predictor that relabels the rows of `inner`. Edits nest, the latest outermost."""
-
-    inner: Predictor
-
-    @property
-    def n_features(self) -> int:
-        return self.inner.n_features
-
-    @abstractmethod
-    def relabel(self, points: Floats, labels: Ints) -> Ints:
-        """The new labels of rows that had these before the edit."""
-
-
-@dataclass(frozen=True)
-class Merged(Edited):
+class Merged(Predictor):
     """Joins clusters. A row is as far from the union as from its nearest part."""
 
+    inner: Predictor
     groups: Ints
     """The new label of each cluster of `inner`."""
     shares: Floats
@@ -56,7 +41,12 @@ class Merged(Edited):
     def k(self) -> int:
         return int(self.groups.max()) + 1
 
+    @property
+    def n_features(self) -> int:
+        return self.inner.n_features
+
     def relabel(self, points: Floats, labels: Ints) -> Ints:
+        """The new labels of rows that had these before the edit."""
         return self.groups[labels]
 
     def predict(self, points: Floats) -> Assignment:
@@ -70,9 +60,10 @@ class Merged(Edited):
 
 
 @dataclass(frozen=True)
-class Split(Edited):
+class Split(Predictor):
     """Divides one cluster in two. The first half keeps its label, and the second comes last."""
 
+    inner: Predictor
     parent: int
     halves: Predictor
     """Decides only among the rows that `inner` gives to `parent`."""
@@ -87,7 +78,12 @@ class Split(Edited):
     def k(self) -> int:
         return self.inner.k + 1
 
+    @property
+    def n_features(self) -> int:
+        return self.inner.n_features
+
     def relabel(self, points: Floats, labels: Ints) -> Ints:
+        """The new labels of rows that had these before the edit."""
         labels, rows = labels.copy(), np.flatnonzero(labels == self.parent)
         if len(rows):
             labels[rows[self.halves.predict(points[rows]).labels == 1]] = self.inner.k
@@ -106,6 +102,10 @@ class Split(Edited):
         whole = np.column_stack([before, scaled[:, 1]])
         whole[:, self.parent] = scaled[:, 0]
         return whole
+
+
+Edited = Merged | Split
+"""Edits nest, the latest outermost."""
 
 
 def unedited(predictor: Predictor) -> Predictor:

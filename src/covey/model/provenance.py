@@ -17,6 +17,8 @@ class Provenance:
     """The condition on the rows, unless it is about a column of names or personal values."""
     lines: str | None = None
     """The same for the lines of a long table."""
+    as_of: str | None = None
+    """The --as-of of a purchase log."""
     described: dict[str, str] | None = None
     """The kind of each column that only described the clusters. None if that is not known."""
     name_column: str | None = None

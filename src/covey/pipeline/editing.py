@@ -25,7 +25,7 @@ from covey.table.read_options import ReadOptions
 if TYPE_CHECKING:
     from covey.pipeline.result import Result
 
-_PIVOTING = {"rows", "items", "values", "combine", "absent"}
+_PIVOTING = {"rows", "items", "values", "combine", "absent", "time", "event"}  # A model has these.
 
 
 def merge(result: "Result", clusters: Sequence[Any]) -> "Result":

@@ -66,7 +66,10 @@ class Pipeline:
                 source_names(source, dataset),
             )
             provenance = provenance_of(options, roles, clustering, self.entity is not None)
-            command = options.command(sources)
+            is_taken = options.solution in (None, len(labelled.numbers))
+            command = (
+                options if is_taken else replace(options, solution=None, names=None)
+            ).command(sources)
             fit = Fit(self, dataset, roles, clustering, sources, command, provenance)
             result = self.conclude(fit, older_names)
             if options.solution is not None:

@@ -84,6 +84,7 @@ def provenance_of(
         seed=int(options.seed),
         where=impersonal(options.where),
         lines=impersonal(options.lines),
+        as_of=str(options.as_of) if options.as_of else None,
         described={name: kind for name, kind in usable.items() if name not in encoded},
         name_column=roles.name_column,
         value=list(select_columns(options.value, list(roles.columns), "--value")),

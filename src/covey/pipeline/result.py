@@ -9,19 +9,19 @@ from typing import Any, NamedTuple, Self, cast
 
 import polars as pl
 
-from covey.arrays import Floats, Ints
-from covey.dataset.in_memory import for_caller
+from covey.arrays import Ints
 from covey.errors import CoveyError
 from covey.io.atomic import all_or_none, write_whole
 from covey.model.model import Model
 from covey.model.outcome import Outcome
-from covey.pipeline import editing, shortening, tables
+from covey.pipeline import editing, shortening
 from covey.pipeline.fitted import Fit
 from covey.pipeline.inheritance import inherited_colours, inherited_names, persisting
 from covey.pipeline.labels import Labelled, LabelledRows
 from covey.pipeline.numbering import inherit_names, with_names
 from covey.pipeline.output import FOLDER_FILES, require_replaceable
 from covey.pipeline.solutions import Solutions
+from covey.pipeline.tables import Tabulated
 from covey.report.charts.chart import COLOURS, Chart, cluster_colours
 from covey.report.summary import summary
 from covey.table.table import Table
@@ -49,7 +49,7 @@ class Views(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Result(Labelled):
+class Result(Labelled, Tabulated):
     """The clusters in a table, as `covey.cluster` returns them.
 
     By default clusters are numbered from 0 by falling size. A notebook displays the report.
@@ -168,11 +168,6 @@ class Result(Labelled):
         dataset = self.labelled.rows.dataset
         return dataset.schema_sample if dataset.holds_all_rows else self.outcome.table
 
-    @cached_property
-    def probabilities(self) -> Floats:
-        """Each row's probability for each cluster, which sum to 1. NaN for a row set aside."""
-        return tables.probabilities(self.fit, self.model)
-
     @property
     def colours(self) -> list[str]:
         """The clusters' colours in the report, as "#rrggbb"."""
@@ -254,45 +249,6 @@ class Result(Labelled):
         outcome = replace(self.outcome, model=replace(self.model, provenance=fit.provenance))
         names = inherit_names(self.names, inherited_names(same, earlier.names))
         return replace(self, outcome=outcome, fit=fit).rename(names)
-
-    def profile(self, statistic: str = "mean") -> Any:
-        """Tabulate the clusters by the columns that formed or describe them.
-
-        Parameters
-        ----------
-        statistic : {"mean", "median", "effect"}, default="mean"
-            An effect is the mean's distance from that of all rows, in standard deviations.
-
-        Returns
-        -------
-        pandas.DataFrame or polars.DataFrame
-            A row for each cluster: `cluster`, `cluster_name`, `size` and `share`, then the columns
-            in their own units. A category gives the share of each main level, as "sex: female".
-        """
-        return for_caller(tables.profile_table(self.outcome, statistic), self.fit.dataset)
-
-    def tests(self) -> Any:
-        """Test whether the clusters differ in the columns that took no part in forming them.
-
-        Returns
-        -------
-        pandas.DataFrame or polars.DataFrame
-            A row for each `column`, `level` and `cluster`: the `mean`, its 95% interval from `low`
-            to `high`, and the `effective_rows` under the weights. `p_value` is that of all the
-            clusters together, and `p_adjusted` has Holm's correction for the number of tests.
-        """
-        return for_caller(tables.tests_table(self.outcome), self.fit.dataset)
-
-    def accuracy(self) -> Any:
-        """Tabulate the cross-validated accuracy of a result of `shorten`.
-
-        Returns
-        -------
-        pandas.DataFrame or polars.DataFrame
-            A row for each `n`: the `column` added, the `accuracy` over all rows, and from
-            `cluster_0` on the share of each cluster that is placed in it.
-        """
-        return for_caller(tables.accuracy_table(self.outcome), self.fit.dataset)
 
     def plot(self, name: str = "profile") -> Chart:
         """Show one chart of the report in a notebook.

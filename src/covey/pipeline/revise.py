@@ -105,9 +105,9 @@ class SavedPipeline(Pipeline):
 
     def __init__(self, model: Model, options: Options) -> None:
         earlier = model.provenance
-        remembered = {"where": earlier.where, "lines": earlier.lines}
+        remembered = {"where": earlier.where, "lines": earlier.lines, "as_of": earlier.as_of}
         unset = {name: value for name, value in remembered.items() if not getattr(options, name)}
-        super().__init__(replace(options, seed=max(earlier.seed, 0), **unset))  # type: ignore[arg-type]
+        super().__init__(replace(options, seed=earlier.seed, **unset))  # type: ignore[arg-type]
         self.model = model
 
     def run(self, source: Any) -> Result:

@@ -1,12 +1,14 @@
 """The tables and arrays that a result gives to a notebook."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from covey.arrays import Bools, Floats
+from covey.dataset.in_memory import for_caller
 from covey.engines.chunked_rows import Points
 from covey.errors import CoveyError
 from covey.explain.profiles import Profile
@@ -18,12 +20,59 @@ from covey.report.significance import comparisons
 from covey.table.column_names import unique_names
 
 
-def probabilities(fit: Fit, model: Model) -> Floats:
-    """Rows of the source by clusters. NaN for a row set aside."""
-    with running(fit.options):
-        rows, (open_chunk, arguments) = fit.clustering.labelled.rows, fit.encoded.points
-        parts = rows.executor.map(_probabilities, model, rows.masks, open_chunk, *arguments)
-        return np.concatenate(list(parts))
+class Tabulated:
+    """The tables of a `Result`. They are pandas for a pandas source, and Polars otherwise."""
+
+    outcome: Outcome
+    fit: Fit
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """Each row's probability for each cluster, which sum to 1. NaN for a row set aside."""
+        with running(self.fit.options):
+            encoded, model = self.fit.encoded, self.outcome.model
+            rows, (open_chunk, arguments) = encoded.rows, encoded.points
+            parts = rows.executor.map(_probabilities, model, rows.masks, open_chunk, *arguments)
+            return np.concatenate(list(parts))
+
+    def profile(self, statistic: str = "mean") -> Any:
+        """Tabulate the clusters by the columns that formed or describe them.
+
+        Parameters
+        ----------
+        statistic : {"mean", "median", "effect"}, default="mean"
+            An effect is the mean's distance from that of all rows, in standard deviations.
+
+        Returns
+        -------
+        pandas.DataFrame or polars.DataFrame
+            A row for each cluster: `cluster`, `cluster_name`, `size` and `share`, then the columns
+            in their own units. A category gives the share of each main level, as "sex: female".
+        """
+        return for_caller(_profile_table(self.outcome, statistic), self.fit.dataset)
+
+    def tests(self) -> Any:
+        """Test whether the clusters differ in the columns that took no part in forming them.
+
+        Returns
+        -------
+        pandas.DataFrame or polars.DataFrame
+            A row for each `column`, `level` and `cluster`: the `mean`, its 95% interval from `low`
+            to `high`, and the `effective_rows` under the weights. `p_value` is that of all the
+            clusters together, and `p_adjusted` has Holm's correction for the number of tests.
+        """
+        return for_caller(_tests_table(self.outcome), self.fit.dataset)
+
+    def accuracy(self) -> Any:
+        """Tabulate the cross-validated accuracy of a result of `shorten`.
+
+        Returns
+        -------
+        pandas.DataFrame or polars.DataFrame
+            A row for each `n`: the `column` added, the `accuracy` over all rows, and from
+            `cluster_0` on the share of each cluster that is placed in it.
+        """
+        return for_caller(_accuracy_table(self.outcome), self.fit.dataset)
 
 
 def _probabilities(
@@ -34,7 +83,7 @@ def _probabilities(
     return whole
 
 
-def profile_table(outcome: Outcome, statistic: str) -> pl.DataFrame:
+def _profile_table(outcome: Outcome, statistic: str) -> pl.DataFrame:
     """A row for each cluster, and a column for each measure."""
     require_one_of("statistic", statistic, ("mean", "median", "effect"))
     explanation = outcome.explanation
@@ -60,7 +109,7 @@ def profile_table(outcome: Outcome, statistic: str) -> pl.DataFrame:
     )
 
 
-def tests_table(outcome: Outcome) -> pl.DataFrame:
+def _tests_table(outcome: Outcome) -> pl.DataFrame:
     """A row for each tested measure and cluster."""
     schema = {"column": str, "level": str, "cluster": int}
     numbers = ["mean", "low", "high", "effective_rows", "p_value", "p_adjusted"]
@@ -74,7 +123,7 @@ def tests_table(outcome: Outcome) -> pl.DataFrame:
     return pl.DataFrame(rows, schema | dict.fromkeys(numbers, float), orient="row").fill_nan(None)
 
 
-def accuracy_table(outcome: Outcome) -> pl.DataFrame:
+def _accuracy_table(outcome: Outcome) -> pl.DataFrame:
     """A row for each number of columns of a short model."""
     if (shortening := outcome.shortening) is None:
         raise CoveyError("Only a shortened result has an accuracy. Call shorten(n) first.")
