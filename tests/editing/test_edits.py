@@ -151,6 +151,14 @@ def test_a_purchase_log_is_revised_as_of_the_same_day():
     assert groups(covey.revise(result.model, log, split=0)) == groups(result.split(0))
 
 
+def test_positions_are_still_named_by_compass(survey):
+    places = survey.select(latitude=pl.col("a") + 30, longitude=pl.col("b") - 90, height="c")
+    result = covey.cluster(places, k=4, method="kmeans")
+    assert groups(covey.revise(result.model, places, split=0)) == groups(result.split(0))
+    short = result.shorten(2)
+    assert (short.predict(places[short.columns]) == short.labels).all() and short.report()
+
+
 def test_headers_may_differ_in_case(four, survey):
     revised = covey.revise(four.model, survey.rename({"a": "A"}), merge=(0, 1))
     assert (revised.labels == four.merge(0, 1).labels).all()

@@ -96,7 +96,10 @@ def revised(fit: Fit, sentence: str, flags: list[str]) -> Fit:
     edits = [*fit.provenance.edits, sentence]
     folder, options = f"step-{len(edits)}", fit.options
     reading = {each.name for each in fields(ReadOptions)} - _PIVOTING
-    kept = {name: getattr(options, name) for name in [*reading, "where", "keep_codes", "memory"]}
+    kept = {
+        name: getattr(options, name)
+        for name in [*reading, "where", "keep_codes", "memory", "regions"]
+    }
     step = RevisionRun(**kept).command([f"{folder}/model.covey", *fit.sources])
     return replace(
         fit,

@@ -59,6 +59,7 @@ class Pipeline:
         older = self.older_model()
         with running(options), self.open(source) as dataset:
             rows, roles, spec = self.select(dataset)
+            roles, outlines = join_regions(rows, roles, options)
             clustering = self.cluster(rows, roles, spec)
             labelled, older_names = align(clustering.labelled, older)
             clustering, sources = (
@@ -67,10 +68,17 @@ class Pipeline:
             )
             provenance = provenance_of(options, roles, clustering, self.entity is not None)
             is_taken = options.solution in (None, len(labelled.numbers))
-            command = (
-                options if is_taken else replace(options, solution=None, names=None)
-            ).command(sources)
-            fit = Fit(self, dataset, roles, clustering, sources, command, provenance)
+            own = options if is_taken else replace(options, solution=None, names=None)
+            fit = Fit(
+                self,
+                dataset,
+                roles,
+                clustering,
+                sources,
+                own.command(sources),
+                provenance,
+                outlines,
+            )
             result = self.conclude(fit, older_names)
             if options.solution is not None:
                 result = result.solutions.pick(options.solution)
@@ -83,7 +91,9 @@ class Pipeline:
         sample = draw_report_sample(clustering.labelled, clustering.data, roles)
         explanation = self.explain(sample, clustering, roles)
         explanation = explanation.renamed(inherit_names(explanation.names, kept_names))
-        outcome = self._outcome(fit, sample, explanation)
+        outcome = with_regions(
+            self._outcome(fit, sample, explanation), clustering.labelled, fit.outlines
+        )
         return self.finish(Result(outcome, clustering.labelled, self.views, fit=fit), fit.dataset)
 
     def older_model(self) -> Model | None:

@@ -13,6 +13,7 @@ from covey.model.outcome import Shortening
 from covey.model.provenance import Provenance
 from covey.pipeline.clustering import Clustering, EncodedRows, encode_rows
 from covey.pipeline.options import Options
+from covey.pipeline.regions import JoinedOutlines
 from covey.table.column_names import select_columns, split_code
 from covey.table.roles.uses import Roles
 from covey.table.table import Decision
@@ -34,6 +35,7 @@ class Fit:
     """The source, as a command names it."""
     command: str
     provenance: Provenance
+    outlines: JoinedOutlines | None = None
     shortening: Shortening | None = None
     decisions: list[Decision] | None = None
     """Those to report, where the roles no longer follow from Covey's own decisions."""

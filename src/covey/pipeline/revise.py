@@ -20,12 +20,14 @@ from covey.pipeline.fit import Pipeline, source_names
 from covey.pipeline.fitted import Fit, provenance_of, running
 from covey.pipeline.options import Options
 from covey.pipeline.output import FOLDER_FILES, check_destinations, deliver, require_replaceable
+from covey.pipeline.regions import join_regions
 from covey.pipeline.result import Result
 from covey.pipeline.revise_options import ReviseOptions, RevisionRun
 from covey.preprocessing.preprocessor import Preprocessor
 from covey.selection.base import SearchResult
 from covey.table.column_names import select_columns
 from covey.table.decisions import KEEP_CODES
+from covey.table.positions import LATITUDE, LONGITUDE
 from covey.table.read_options import RoleOptions
 from covey.table.roles.kinds import Role
 from covey.table.roles.uses import Roles
@@ -115,6 +117,7 @@ class SavedPipeline(Pipeline):
         progress.advance("Reading the table")
         with running(self.options), model.new_rows(source, self.options) as (dataset, rows):
             rows, roles = self._select(rows)
+            _, outlines = join_regions(rows, roles, self.options)
             clustering = self._placed(rows, roles)
             total = clustering.labelled.totals.weights.sum()
             if model.weights is not None and not np.isclose(total, model.weights.sum(), 1e-9, 0):
@@ -128,7 +131,16 @@ class SavedPipeline(Pipeline):
             )
             sources = source_names(source, dataset)
             fit = Fit(
-                self, dataset, roles, clustering, sources, "", provenance, None, roles.decisions
+                self,
+                dataset,
+                roles,
+                clustering,
+                sources,
+                "",
+                provenance,
+                outlines,
+                None,
+                roles.decisions,
             )
             return self.conclude(fit, dict(enumerate(model.names)))
 
@@ -239,4 +251,6 @@ def _kinds(preprocessor: Preprocessor) -> dict[str, str]:
     kinds |= {s.column: "quantity" if s.kind == "text" else s.kind for s in preprocessor.numbers}
     kinds |= {step.column: step.cycle.kind for step in preprocessor.circular}
     kinds |= {step.column: MULTI_SELECT for step in preprocessor.multi_select}
+    for position in preprocessor.positions:
+        kinds |= {position.latitude: LATITUDE, position.longitude: LONGITUDE}
     return kinds | {step.column: "category" for step in preprocessor.categories}

@@ -26,6 +26,7 @@ from covey.pipeline.fitted import Fit, running
 from covey.preprocessing.fitting import fit_columns
 from covey.selection.base import SearchResult
 from covey.table.messages import counted
+from covey.table.positions import KINDS
 from covey.table.roles.kinds import Role
 
 if TYPE_CHECKING:
@@ -78,9 +79,9 @@ def _candidates(result: "Result") -> dict[str, str]:
             "A model of free text, of an embedding or of --relative periods cannot be shortened. "
             "Use the whole model with `covey predict`."
         )
-    return {
-        name: roles[name].kind for name in sorted([*model.columns, *model.preprocessor.adjusters])
-    }
+    kinds = {n: roles[n].kind for n in sorted([*model.columns, *model.preprocessor.adjusters])}
+    # Half of a position may be kept, so neither half may be encoded by the other.
+    return {name: "quantity" if kind in KINDS else kind for name, kind in kinds.items()}
 
 
 def _training_rows(fit: Fit, width: int) -> tuple[pl.DataFrame, Ints, Floats]:
