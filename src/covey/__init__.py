@@ -1,10 +1,10 @@
 """Covey finds the clusters in a table.
 
 Start with `cluster`, which takes a file, a database or a data frame and returns a `Result`.
-`read` and `inspect` show how a table is read. `load`, `predict`, `update` and `sql` work with a
-saved `Model`. `track` follows entities over time, and `compare` scores several methods.
-`AutoCluster`, `KMeans` and the other estimators follow scikit-learn's interface, and `metrics`
-scores a partition.
+`read` and `inspect` show how a table is read. `load`, `predict`, `update`, `revise` and `sql`
+work with a saved `Model`. `track` follows entities over time, and `compare` scores several
+methods. `AutoCluster`, `KMeans` and the other estimators follow scikit-learn's interface, and
+`metrics` scores a partition.
 
 Names are imported on first use, so that `import covey` loads no numeric library.
 """
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from covey.api import load as load
     from covey.api import predict as predict
     from covey.api import read as read
+    from covey.api import revise as revise
     from covey.api import sql as sql
     from covey.api import track as track
     from covey.api import update as update
@@ -43,6 +44,7 @@ _MODULE_OF = {
     "load": "api",
     "predict": "api",
     "read": "api",
+    "revise": "api",
     "sql": "api",
     "track": "api",
     "update": "api",

@@ -44,6 +44,7 @@ OPTIONS = {
     covey.inspect: api.InspectOptions,
     covey.predict: api.PredictOptions,
     covey.read: api.ReadOptions,
+    covey.revise: api.ReviseOptions,
     covey.track: api.TrackOptions,
     covey.update: api.UpdateOptions,
 }

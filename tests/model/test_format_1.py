@@ -13,6 +13,7 @@ import pytest
 
 import covey
 from covey.algorithms.base import Predictor
+from covey.algorithms.edited import Edited
 from covey.model.saved_names import SAVED
 from covey.model.serialise import pack
 
@@ -32,7 +33,8 @@ def test_it_predicts_the_same_and_survives_another_save(kind, tmp_path):
 def test_every_kind_of_predictor_is_among_them():
     found = [covey.load(FOLDER / f"{kind}.covey").predictor for kind in EXPECTED]
     found += [each.inner for each in found if hasattr(each, "inner")]
-    assert set(map(type, found)) == {kind for kind in SAVED if issubclass(kind, Predictor)}
+    first = {kind for kind in SAVED if issubclass(kind, Predictor) and not issubclass(kind, Edited)}
+    assert set(map(type, found)) == first
 
 
 @pytest.mark.parametrize("kind", EXPECTED)

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from covey.algorithms.base import NearestCentre, Predictor
+from covey.algorithms.edited import Edited, Merged, Split
 from covey.algorithms.mixture import Mixture
 from covey.algorithms.pca import Projected
 from covey.algorithms.ratio import LowestRatio
@@ -20,7 +21,9 @@ _CENTRES: dict[type, str] = {NearestCentre: "centres", LowestRatio: "centres", M
 
 def has_centres(predictor: Predictor) -> bool:
     """Whether each cluster has a mean to move. Medoids, prototypes and ranges have none."""
-    if isinstance(predictor, Projected):
+    if isinstance(predictor, Split):
+        return has_centres(predictor.inner) and has_centres(predictor.halves)
+    if isinstance(predictor, Projected | Merged):
         return has_centres(predictor.inner)
     return type(predictor) in _CENTRES
 
@@ -32,8 +35,29 @@ def cluster_sums(points: Floats, labels: Ints, weights: Floats | None, k: int) -
     return np.column_stack([*columns, np.bincount(labels, weights, k)])
 
 
+def centre_sums(
+    predictor: Predictor, points: Floats, labels: Ints, weights: Floats | None
+) -> Floats:
+    """The `cluster_sums` of a predictor and, below them, those from before each of its edits."""
+    sums = cluster_sums(points, labels, weights, predictor.k)
+    if not isinstance(predictor, Edited):
+        return sums
+    inner = predictor.inner
+    return np.vstack([sums, centre_sums(inner, points, inner.predict(points).labels, weights)])
+
+
 def update_centres(predictor: Predictor, counts: Floats, sums: Floats) -> Predictor:
-    """The predictor after adding new rows' `sums`. `counts` is each centre's weight so far."""
+    """The predictor after adding new rows' `centre_sums`. `counts` is each cluster's weight."""
+    if isinstance(predictor, Merged):
+        parts, sums = counts[predictor.groups] * predictor.shares, sums[predictor.k :]
+        inner = update_centres(predictor.inner, parts, sums)
+        return Merged.of(inner, predictor.groups, parts + sums[: inner.k, -1])
+    if isinstance(predictor, Split):
+        pair, whole = [predictor.parent, predictor.k - 1], counts[:-1].copy()
+        whole[predictor.parent] += counts[-1]
+        inner = update_centres(predictor.inner, whole, sums[predictor.k :])
+        halves = update_centres(predictor.halves, counts[pair], sums[pair])
+        return Split(inner, predictor.parent, halves)
     sizes = sums[:, -1:]
     means = sums[:, :-1] / np.where(sizes > 0.0, sizes, 1.0)
     return _moved(predictor, means, sizes / np.maximum(counts[:, None] + sizes, 1e-300))

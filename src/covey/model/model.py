@@ -1,5 +1,6 @@
 """The fitted model, and the assignment of new rows to its clusters."""
 
+import dataclasses
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from covey.engines.threads import parallel_map, serial_blas
 from covey.errors import CoveyError
 from covey.io.atomic import atomic_path
 from covey.model.outliers import OutlierBounds
+from covey.model.provenance import Provenance
 from covey.model.serialise import pack, too_large, unpack
 from covey.option_fields import build
 from covey.preprocessing.categorical import words
@@ -114,6 +116,8 @@ class Model:
         The column of sample weights.
     sharpness : float
         The power of a row's distance from a cluster by which its probability falls.
+    provenance : Provenance
+        How it was fitted and edited, which `covey.revise` reads.
 
     Examples
     --------
@@ -143,6 +147,7 @@ class Model:
     weights: Floats | None = None
     weight_column: str | None = None
     sharpness: float = DEFAULT_SHARPNESS
+    provenance: Provenance = dataclasses.field(default_factory=Provenance)
 
     def __post_init__(self) -> None:
         k, width = self.predictor.k, len(self.preprocessor.features)
@@ -152,6 +157,8 @@ class Model:
             raise ValueError("Each group needs a name, a share and outlier bounds.")
         if self.weights is not None and (self.weights.shape != (k,) or (self.weights < 0).any()):
             raise ValueError("Each group needs a weight.")
+        if len(self.provenance.colours) not in (0, k):
+            raise ValueError("Each group needs a colour, or none has one.")
         if not 0.0 < self.sharpness < np.inf:
             raise ValueError("The sharpness must be positive.")
         bounded = self.outlier_bounds.features

@@ -1,6 +1,7 @@
 """`Outcome`: all the results of one clustering run, from which every output is made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from covey.arrays import Bools, Floats, Ints
 from covey.explain.explanation import Explanation
@@ -24,6 +25,35 @@ class Evidence:
     silhouette: float
     calinski_harabasz: float
     davies_bouldin: float
+
+
+@dataclass(frozen=True)
+class Shortening:
+    """The columns of a short model, and how well each number of columns places held-out rows."""
+
+    order: list[str]
+    """The columns in the order in which they were chosen, with some beyond the `n` kept."""
+    n: int
+    recall: Floats
+    """Numbers of columns, from 1, by clusters: the share that was placed rightly."""
+    shares: Floats
+
+    @property
+    def columns(self) -> list[str]:
+        return self.order[: self.n]
+
+    @property
+    def accuracy(self) -> Floats:
+        return self.recall @ self.shares
+
+
+class Solution(NamedTuple):
+    """One of the results of a search, for the report that sets them side by side."""
+
+    outcome: "Outcome"
+    labels: Ints
+    """Those of the searched rows, which all solutions share."""
+    colours: list[str]
 
 
 @dataclass(frozen=True)
@@ -64,3 +94,5 @@ class Outcome:
     command: str
     """The command line that repeats the run."""
     regions: RegionMap | None = None
+    shortening: Shortening | None = None
+    solutions: list[Solution] = field(default_factory=list)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from covey.algorithms.base import NearestCentre
 from covey.algorithms.buddy import WeightRanges
+from covey.algorithms.edited import Merged, Split
 from covey.algorithms.medoids import Distance, NearestMedoid
 from covey.algorithms.mixture import Mixture
 from covey.algorithms.pca import Projected, Projection
@@ -15,6 +16,7 @@ from covey.algorithms.prototypes import NearestPrototype
 from covey.algorithms.ratio import LowestRatio
 from covey.dataset.periods import PeriodLevels
 from covey.model.outliers import OutlierBounds
+from covey.model.provenance import Provenance
 from covey.preprocessing.categorical import CategoryStep
 from covey.preprocessing.circular import CircularStep
 from covey.preprocessing.composition import RowTransform
@@ -47,7 +49,8 @@ class Saved(NamedTuple):
 MODEL = Saved(
     "Model",
     "formats space=preprocessor placer=predictor fences=outlier_bounds numbers names shares "
-    "columns verdict keep_totals skip_aggregates pivot levels weights weight_column sharpness",
+    "columns verdict keep_totals skip_aggregates pivot levels weights weight_column sharpness "
+    "provenance",
 )
 SAVED: dict[type, Saved] = {
     # Predictors
@@ -58,6 +61,8 @@ SAVED: dict[type, Saved] = {
     WeightRanges: Saved("WeightRanges", "sizes lowest highest branches levels width"),
     Mixture: Saved("Mixture", "means factors offsets"),
     Projected: Saved("Projected", "projection inner"),
+    Merged: Saved("Merged", "inner groups shares"),
+    Split: Saved("Split", "inner parent halves"),
     # Their parts
     Distance: Saved("Distance", "name power scales whitening"),
     Projection: Saved("Projection", "mean matrix"),
@@ -80,6 +85,12 @@ SAVED: dict[type, Saved] = {
     SphereStep: Saved("SphereStep", "column centre scale"),
     RowTransform: Saved("Shape", "by columns typical flat flat_is_relative"),
     Adjustment: Saved("Adjustment", "numbers categories slopes gains"),
+    # For `covey revise`
+    Provenance: Saved(
+        "Provenance",
+        "method algorithm seed where lines as_of described name_column value untested edits "
+        "colours",
+    ),
     # Reading
     CellFormat: Saved("CellFormat", "type decimal units date_order levels missing"),
     Pivot: Saved("Pivot", "rows items values formats columns series rollup weight"),

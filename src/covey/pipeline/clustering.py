@@ -19,7 +19,7 @@ from covey.dataset.base import RowSubset, TypedChunk
 from covey.dataset.row_filter import weights_of
 from covey.engines.chunked_rows import Blocks, ChunkedRows, Points
 from covey.engines.dispatch import open_source
-from covey.engines.executor import PerChunk
+from covey.engines.executor import Distributed, PerChunk
 from covey.engines.rows import Rows
 from covey.features import Scaling
 from covey.model.model import FlaggedAssignment, assign_points
@@ -74,6 +74,7 @@ class Clustering:
     caveats: list[str] = field(default_factory=list)
     """What a reader must know of the method, before any other caveat."""
     sharpness: float = DEFAULT_SHARPNESS
+    encoded: EncodedRows | None = None
 
 
 def scaling_of(options: Options) -> Scaling:
@@ -101,14 +102,17 @@ def preprocess(
     seed: int,
     spec: FeatureSpec | None = None,
 ) -> EncodedRows:
-    """Fit a preprocessor to the columns in `kinds`, and encode the rows with it.
-
-    Chunks are encoded afresh for each pass, which is quicker than storing their points, unless
-    they hold text.
-    """
+    """Fit a preprocessor to the columns in `kinds`, and encode the rows with it."""
     sample = preprocessing_sample(rows, seed)
     weights = weights_of(sample, weight_column)
     preprocessor = fit_preprocessor(sample, kinds, weights, scaling, spec or FeatureSpec())
+    return encode_rows(rows, preprocessor, weight_column)
+
+
+def encode_rows(
+    rows: RowSubset, preprocessor: Preprocessor, weight_column: str | None
+) -> EncodedRows:
+    """Chunks without text are encoded afresh for each pass, which is quicker than storing them."""
     arguments = rows.dataset.chunks, rows.masks, preprocessor, weight_column
     points = Blocks(_lazy_points, arguments)
     if rows.dataset.in_memory or preprocessor.texts:
@@ -117,10 +121,10 @@ def preprocess(
     return EncodedRows(rows, preprocessor, weight_column, points)
 
 
-def search(encoded: EncodedRows, options: Options) -> tuple[SearchInput, SearchResult]:
-    """Draw the search's sample, and run the method on it."""
-    rows, preprocessor = encoded.numeric(options.engine), encoded.preprocessor
-    data = draw_search_sample(
+def search_input(encoded: EncodedRows, options: Options, rows: Rows | None = None) -> SearchInput:
+    """The search's sample. `rows` is `encoded.numeric`, if that is at hand."""
+    rows, preprocessor = rows or encoded.numeric(options.engine), encoded.preprocessor
+    return draw_search_sample(
         rows,
         preprocessor.features,
         options.seed,
@@ -129,6 +133,12 @@ def search(encoded: EncodedRows, options: Options) -> tuple[SearchInput, SearchR
         min_share=options.min_share(rows.n_rows),
         keep_columns=options.use is not None,
     )
+
+
+def search(encoded: EncodedRows, options: Options) -> tuple[SearchInput, SearchResult]:
+    """Draw the search's sample, and run the method on it."""
+    rows = encoded.numeric(options.engine)
+    data = search_input(encoded, options, rows)
     found = run_search(rows, data, options.method, **options.for_method())
     if options.method == "auto":
         found = with_compact_territories(rows, data, with_useful_slices(rows, data, found))
@@ -148,12 +158,24 @@ def fit_clusters(encoded: EncodedRows, options: Options, entity: str | None = No
     in the validation.
     """
     progress.advance("Searching for groups")
-    rows, (data, found) = encoded.rows, search(encoded, options)
+    return assign_clusters(encoded, *search(encoded, options), entity)
+
+
+def assign_clusters(
+    encoded: EncodedRows,
+    data: SearchInput,
+    found: SearchResult,
+    entity: str | None = None,
+    labels: Distributed[Ints] | None = None,
+    validation: Validation | None = None,
+) -> Clustering:
+    """The steps after the search. Every row's `labels`, or the `validation`, may be known."""
+    rows = encoded.rows
     progress.advance("Testing whether the groups are real")
     entities = None
     if entity:
         entities = rows.gather([entity])[entity].rank("dense").to_numpy()[data.row_indices]
-    validation = validate_clusters(data, found, entities)
+    validation = validation or validate_clusters(data, found, entities)
 
     is_quantity = [feature.kind == "quantity" for feature in data.features]
     quantities = np.flatnonzero(found.used_features(data) & is_quantity)
@@ -161,7 +183,7 @@ def fit_clusters(encoded: EncodedRows, options: Options, entity: str | None = No
     predicted = predictor.predict(data.points)
     bounds = fit_outlier_bounds(data.points, predicted, quantities, predictor.k)
     sharpness = fit_sharpness(data, found, predicted.margin, validation.verdict)
-    searched = None
+    searched: Distributed[Ints] | PerChunk[Ints] | None = labels
     if len(data.points) == rows.height:  # Not every method labels its own rows by its predictor.
         searched = rows.split(found.labels[np.argsort(data.row_indices)])
     open_chunk, arguments = encoded.points
@@ -171,7 +193,7 @@ def fit_clusters(encoded: EncodedRows, options: Options, entity: str | None = No
     numbers = _by_size(ClusterTotals.summed(totals).weights, data.points, found.labels)
     labelled = LabelledRows(rows, assigned, totals, numbers)
     return Clustering(
-        encoded.preprocessor, data, found, validation, bounds, labelled, [], sharpness
+        encoded.preprocessor, data, found, validation, bounds, labelled, [], sharpness, encoded
     )
 
 

@@ -31,6 +31,9 @@ class SearchOptions:
     heading: ClassVar[str] = "Finding the groups"
 
     k: int | str | Sequence[int] | None = option("Number of groups, or a range such as 3..6.")
+    solution: int | None = option(
+        "Take the solution with this many groups, from the search that -k sets.", least=2
+    )
     method: str = option(f"One of {', '.join(METHODS)}.", "auto")
     min_size: float | str | None = option(
         "Smallest group: a number of rows, or a share such as 5%."
@@ -158,6 +161,9 @@ class Options(
             if "least" in each.metadata:
                 require_whole(flag(each.name), value, each.metadata["least"])
         self._check_method()
+        low, high = self.k_range() or (2, MAX_CLUSTERS)
+        if self.solution is not None and not low <= self.solution <= high:
+            raise CoveyError(f"--solution cannot be {self.solution}. Give {low} to {high}.")
 
     def _check_method(self) -> None:
         require_one_of("fitness", self.fitness or "calibrated", ("calibrated", "ch"))

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from covey import progress
-from covey.algorithms.online_update import cluster_sums, has_centres, update_centres
+from covey.algorithms.online_update import centre_sums, has_centres, update_centres
 from covey.arrays import Floats, Ints
 from covey.dataset.row_filter import weights_of, with_weight
 from covey.engines.threads import serial_blas, thread_limit
@@ -169,7 +169,7 @@ def _cluster_sums(frame: pl.DataFrame, model: Model, weight: str | None) -> tupl
     """Return each cluster's sums, under the predictor's numbering, and the count of outliers."""
     points = model.encode(frame)[:]
     assigned = model.assign(frame, points)
-    sums = cluster_sums(points, assigned.labels, weights_of(frame, weight), model.k)
+    sums = centre_sums(model.predictor, points, assigned.labels, weights_of(frame, weight))
     return sums, int(assigned.outlier.sum())
 
 

@@ -103,7 +103,8 @@ class TrackingPipeline(Pipeline):
             notes=[*outcome.notes, _ONE_EACH],
         )
         as_read = replace(labelled, rows=replace(labelled.rows, dataset=dataset))
-        return Tracking(outcome, as_read, result.views, paths, _changes(result, paths))
+        changes = _changes(result, paths)
+        return Tracking(outcome, as_read, result.views, paths, changes, fit=result.fit)
 
     def _panel_roles(self, rows: RowSubset, roles: Roles) -> Roles:
         """Roles in which neither time nor a category fixed for each entity forms clusters."""

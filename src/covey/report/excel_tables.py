@@ -55,6 +55,7 @@ def _sheets(outcome: Outcome) -> list[Sheet]:
         _means("Profiles", explanation.profiles, headings),
         _effects([*explanation.profiles, *explanation.described], headings),
         _means("Described", explanation.described, headings),
+        *_revision_sheets(facts, key_columns),
         Sheet("Rules", [*key_columns, ("When", TEXT), ("Finds", SHARE), ("Right", SHARE)], rules),
         Sheet(
             "Members",
@@ -75,12 +76,39 @@ def _sheets(outcome: Outcome) -> list[Sheet]:
     ]
 
 
+def _revision_sheets(facts: dict[str, Any], key_columns: list[tuple[str, str]]) -> list[Sheet]:
+    """The tests of the described columns, the solutions compared, and a short model's accuracy."""
+    tests = [
+        [test["column"], test["level"], number, *figures, test["p_value"], test["p_adjusted"]]
+        for test in facts["tests"]
+        for number, figures in enumerate(zip(test["means"], test["low"], test["high"], strict=True))
+    ]
+    tested = ["Column", "Level", key_columns[0][0], "Mean", "Low", "High", "p", "Adjusted p"]
+    solutions = [
+        [solution["k"], *cluster.values()]
+        for solution in facts.get("solutions", [])
+        for cluster in solution["clusters"]
+    ]
+    figures = [("Size", COUNT), ("Share", SHARE), ("Stability", SCORE)]
+    steps = facts.get("shortening", {}).get("by_n", [])
+    accuracy = [
+        [step["n"], step["column"], step["accuracy"], *step["by_cluster"]] for step in steps
+    ]
+    placed = [(each, SHARE) for each in ["All rows", *(one["name"] for one in facts["clusters"])]]
+    return [
+        Sheet("Tests", [(each, TEXT if each in tested[:2] else ANY) for each in tested], tests),
+        Sheet("Solutions", [("k", ANY), *key_columns, *figures], solutions),
+        Sheet("Accuracy", [("Columns", ANY), ("Added", TEXT), *placed], accuracy),
+    ]
+
+
 def _overview(facts: dict[str, Any]) -> Sheet:
     keys = ["source", "headline", "verdict", "verdict_reason", "rows", "rows_clustered", "k"]
     items = [(key, facts[key]) for key in [*keys, "algorithm", "command"]]
     items += [(key, value) for key, value in facts["scores"].items() if key != "rows"]
     if facts["rules"]:
         items.append(("cross-validated accuracy of the rules", facts["rules"]["accuracy"]))
+    items += [("edit", text) for text in facts["edits"]]
     items += [("caveat", text) for text in facts["caveats"]]
     items += [("note", text) for text in facts["notes"]]
     rows = [[key.replace("_", " ").capitalize(), value] for key, value in items]

@@ -49,7 +49,7 @@ def save_charts(charts: Iterable[Chart], folder: str | Path, formats: Iterable[s
     charts, formats, files = list(charts), list(formats), []
     if not chart_files(charts, folder, formats):
         return []
-    drawings = _svgs([chart.spec | {"title": chart.title} for chart in charts])
+    drawings = draw_svgs([chart.spec | {"title": chart.title} for chart in charts])
     with all_or_none():
         for chart, svg in zip(charts, drawings, strict=True):
             own = chart_files([chart], folder, formats)
@@ -64,7 +64,7 @@ def save_charts(charts: Iterable[Chart], folder: str | Path, formats: Iterable[s
     return files
 
 
-def _svgs(specs: list[Spec]) -> list[str]:
+def draw_svgs(specs: list[Spec]) -> list[str]:
     """Draw in a child process, because V8 aborts the one it is in if it cannot reserve 64 GB."""
     done = subprocess.run(
         [sys.executable, "-P", "-c", _DRAW],

@@ -4,16 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from covey.arrays import Floats, Ints
 from covey.explain.clustered_rows import split_by_cluster
 from covey.explain.short_names import shorten_long
 from covey.explain.wording import clip, cluster_word, in_terms_of, percent, score
 from covey.model.outcome import Outcome
 from covey.report.charts.basic import Bar, bar_chart, curve_chart, silhouette_chart
 from covey.report.charts.chart import Chart, cluster_colours
-from covey.report.charts.flow import Partition, flow_chart
+from covey.report.charts.flow import Partition, flow_chart, in_order
 from covey.report.maps import is_all_on_a_map, map_charts
 from covey.report.projection import project_rows, rows_chart
+from covey.report.revisions import accuracy_chart, solutions_chart
 from covey.report.story import UNSTABLE_BELOW
 from covey.report.trends import trend_charts
 from covey.selection.base import Curve
@@ -37,7 +37,7 @@ def figures(outcome: Outcome) -> Figures:
     explanation, evidence = outcome.explanation, outcome.evidence
     layout = project_rows(outcome)
     labels = [f"{cluster} · {clip(name)}" for cluster, name in enumerate(explanation.names)]
-    colours = cluster_colours(layout.centres)
+    colours = outcome.model.provenance.colours or cluster_colours(layout.centres)
     clusters = split_by_cluster(outcome.labels[evidence.rows], len(labels))
     silhouettes = [evidence.silhouettes[rows] for rows in clusters]
     charts = [
@@ -52,7 +52,8 @@ def figures(outcome: Outcome) -> Figures:
         ),
         silhouette_chart(silhouettes, explanation.shares, labels, colours, evidence.silhouette),
         _stability(outcome, labels, colours),
-        _splits(outcome, labels, colours),
+        solutions_chart(outcome) or _splits(outcome, labels, colours),
+        accuracy_chart(outcome, labels, colours),
     ]
     return Figures(labels, colours, [chart for chart in charts if chart is not None])
 
@@ -115,7 +116,7 @@ def _splits(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart | 
     counts = sorted(sorted(by_k, key=lambda count: abs(count - k))[:MAX_PARTITIONS])
     partitions, positions = [], chosen.astype(float)
     for count in counts:
-        stacked = _in_order(by_k[count], positions)
+        stacked = in_order(by_k[count], positions)
         title = f"{count} (chosen)" if count == k else str(count)
         partitions.append(Partition(title, stacked, chosen, numbered=count == k))
         positions = stacked + positions / (positions.max() + 1)
@@ -131,12 +132,6 @@ def _splits(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart | 
         labels,
         colours,
     )
-
-
-def _in_order(labels: Ints, positions: Floats) -> Ints:
-    """Renumber clusters by their rows' mean position in the last partition, so few bands cross."""
-    parts = np.unique(labels, return_inverse=True)[1]
-    return np.argsort(np.argsort(np.bincount(parts, positions) / np.bincount(parts)))[parts]
 
 
 def _first_only(count: int, most: int) -> str:

@@ -43,6 +43,8 @@ class Line(NamedTuple):
     label: str
     overall: str
     cells: list[Cell]
+    key: str
+    """The measure's whole label."""
 
 
 @dataclass(frozen=True)
@@ -123,11 +125,12 @@ def heatmap_chart(grid: Heatmap, labels: list[str]) -> Chart:
 def _lines(ranked: list[Profile]) -> list[Line]:
     by_column = defaultdict(list)
     for profile in ranked:
-        by_column[profile.measure.column].append(_line(profile))
+        by_column[profile.measure.column].append(heat_line(profile))
     return [line for lines in by_column.values() for line in lines]
 
 
-def _line(profile: Profile) -> Line:
+def heat_line(profile: Profile) -> Line:
+    """One measure's cells."""
     column, level = profile.measure.column, profile.measure.level
     effects = profile.effects[:MAX_DOWN]
     shades = np.searchsorted(HEAT_STEPS, effects).tolist()
@@ -136,4 +139,4 @@ def _line(profile: Profile) -> Line:
         for mean, shade, effect in zip(profile.means.tolist(), shades, effects, strict=False)
     ]
     label = clip(column, 140) + ("" if level is None else f": {clip(level, 50)}")
-    return Line(label, profile.show(profile.overall), cells)
+    return Line(label, profile.show(profile.overall), cells, profile.measure.label)

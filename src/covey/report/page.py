@@ -13,6 +13,8 @@ from covey.report.charts.chart import HEAT, Chart
 from covey.report.figures import figures
 from covey.report.heatmap import heatmap, main_heatmap
 from covey.report.html import render
+from covey.report.revisions import side_by_side
+from covey.report.significance import tested
 from covey.report.summary import summary
 from covey.table.detectors.layout import OPENING
 
@@ -41,6 +43,9 @@ def render_page(
         unstable_below=story.UNSTABLE_BELOW,
         profiles=main_heatmap(outcome),
         described=heatmap(explanation.described, k),
+        tested=tested(outcome),
+        has_untested=bool(outcome.model.provenance.untested),
+        compared=side_by_side(outcome),
         cards=cards(outcome),
         rules=explanation.rules,
         has_blanks=any(profile.blank.max() > 1e-9 for profile in explanation.profiles),

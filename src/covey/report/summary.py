@@ -12,6 +12,8 @@ from covey.explain.wording import in_terms_of
 from covey.metrics import adjusted_rand_score
 from covey.model.outcome import Outcome
 from covey.report import story
+from covey.report.revisions import revisions_summary
+from covey.report.significance import tests_summary
 
 MAX_ROWS_LISTED = 1000
 
@@ -49,6 +51,8 @@ def summary(outcome: Outcome) -> dict[str, Any]:
             },
             **({"regions": outcome.regions.summary()} if outcome.regions else {}),
             "rules": _rules(outcome),
+            "tests": tests_summary(outcome),
+            **revisions_summary(outcome),
             "runners_up": _runners_up(outcome),
             "rows_set_aside": [
                 {"row": outcome.table.ordinal(row), "reason": reason} for row, reason in set_aside

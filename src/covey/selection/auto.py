@@ -9,7 +9,13 @@ import numpy as np
 from covey import progress
 from covey.arrays import Floats
 from covey.engines.threads import parallel_map, serial_blas, thread_limit
-from covey.selection.base import Alternative, SearchInput, SearchResult, with_partitions_by_k
+from covey.selection.base import (
+    Alternative,
+    SearchInput,
+    SearchResult,
+    Solver,
+    with_partitions_by_k,
+)
 from covey.selection.candidates import (
     Candidate,
     CandidateGenerator,
@@ -18,6 +24,7 @@ from covey.selection.candidates import (
 )
 from covey.selection.criteria import Scored, clearly_more, criteria_matrix, rank
 from covey.selection.feature_selection import uninformative_columns
+from covey.selection.nesting import nested_candidates
 from covey.selection.predictors import PredictorFitter, PrototypeFitter
 from covey.selection.reduction import Limits, ReducedSample, limits_of, reduce_dimensions
 from covey.selection.small_clusters import SmallClusters, find_small_clusters
@@ -95,17 +102,23 @@ class CandidateSearch:
         kept = self.sample.take(self.small.kept)
         for scored in ranked:
             candidate = scored.candidate
-            labels = self.small.rejoin(candidate.labels)
-            isolated = candidate.separation.weakly_isolated
-            fitting = PrototypeFitter if self.graph_only else PredictorFitter
-            fitter = fitting(self.full_data, kept, labels, candidate.family, isolated)
-            for predictor in fitter.predictors():
+            for predictor in self._solver(candidate, kept).predictors():
                 assigned = predictor.predict(self.data.points).labels
                 if self.limits.allows(assigned, self.data.weights, predictor.k):
                     result = SearchResult(candidate.family, predictor, assigned, notes=notes)
+                    nested = nested_candidates([scored, *ranked])
+                    solvers = {one.k + self.small.count: self._solver(one, kept) for one in nested}
+                    result = replace(result, solvers=solvers)
                     options = self._alternatives(result, [scored, *ranked], kept)
                     return with_partitions_by_k(result, options, "Score of the best candidate")
         return None
+
+    def _solver(self, candidate: Candidate, kept: ReducedSample) -> Solver:
+        labels = self.small.rejoin(candidate.labels)
+        isolated = candidate.separation.weakly_isolated
+        fitting = PrototypeFitter if self.graph_only else PredictorFitter
+        fitter = fitting(self.full_data, kept, labels, candidate.family, isolated)
+        return Solver("graph" if self.graph_only else candidate.family, fitter.predictors)
 
     @cached_property
     def inlier_limits(self) -> Limits:

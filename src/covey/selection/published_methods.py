@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey import progress
-from covey.algorithms.base import NearestCentre
+from covey.algorithms.base import NearestCentre, Predictor
 from covey.algorithms.crow import Encoding, Flight, Search, SubsetScores, crow_search, seeded_fitter
 from covey.algorithms.kmeans import KMeansFit, kmeans
 from covey.algorithms.minibatch import Schedule, minibatch_kmeans
@@ -18,7 +18,7 @@ from covey.engines.dispatch import open_rows
 from covey.engines.threads import parallel_map
 from covey.errors import CoveyError
 from covey.metrics import calinski_harabasz_score
-from covey.selection.base import Curve, SearchInput, SearchResult
+from covey.selection.base import Curve, SearchInput, SearchResult, Solver
 from covey.selection.sweep import search_kmeans, sweep
 
 _SCHEDULE = Schedule(starts=5)
@@ -70,8 +70,11 @@ def search_crow(
     """
     sources = list(dict.fromkeys(feature.source for feature in data.features))
     kept, fit, _, found = select(data, fitness, all_columns, Flight(**flight))
-    picker = np.eye(len(kept))[:, kept]
-    predictor = Projected(Projection(np.zeros(len(kept)), picker), NearestCentre(fit.centres))
+    picker = Projection(np.zeros(len(kept)), np.eye(len(kept))[:, kept])
+    predictor = Projected(picker, NearestCentre(fit.centres))
+    fewest, most = data.k or (2, min(max(_DEFAULT_MAX_K, predictor.k), len(data.points)))
+    solve = functools.partial(_in_kept_columns, data, picker)
+    solvers = {k: Solver("crow", functools.partial(solve, k)) for k in range(fewest, most + 1)}
     dropped = [one.source for one, keep in zip(data.features, kept, strict=True) if not keep]
     left_out = dict.fromkeys(dropped, "the crow search found a higher fitness without it")
     history, name = found.history, _FITNESS_NAMES[_usable_fitness(fitness, len(sources))]
@@ -81,7 +84,13 @@ def search_crow(
         f"The crow search kept {len(sources) - len(left_out)} of {len(sources)} columns. It scored "
         f"{found.scored:,} solutions in {len(history) - 1} iterations."
     )
-    return SearchResult("crow", predictor, fit.labels, left_out, [curve], notes=[note])
+    return SearchResult("crow", predictor, fit.labels, left_out, [curve], [], [], [note], solvers)
+
+
+def _in_kept_columns(data: SearchInput, picker: Projection, k: int) -> list[Projected]:
+    points = picker.apply(data.points)
+    fit = kmeans(points, min(k, len(points)), weights=data.weights, seed=data.seed)
+    return [Projected(picker, NearestCentre(fit.centres))]
 
 
 def select(data: SearchInput, fitness: str, all_columns: bool, flight: Flight) -> Selection:
@@ -129,7 +138,14 @@ def search_ratio(data: SearchInput, distance: str = "squared") -> SearchResult:
         f"{fit.history[0]:.6g} to {fit.history[-1]:.6g}. Rows that are not with their nearest "
         f"centre as a result: {np.count_nonzero(nearest != fit.labels):,} of {len(nearest):,}."
     )
+    solve = functools.partial(_lowest_ratio, data, distance)
+    solvers = {k: Solver("ratio", functools.partial(solve, k)) for k in result.solvers}
+    result = replace(result, solvers=solvers)
     return replace(result, method="ratio", predictor=fit.predictor, labels=fit.labels, notes=[note])
+
+
+def _lowest_ratio(data: SearchInput, distance: str, k: int) -> list[Predictor]:
+    return [best_ratio(data, k, distance).predictor]
 
 
 def choose_k(data: SearchInput) -> SearchResult:

@@ -60,6 +60,11 @@ def draw_search_sample(
 def run_search(rows: Rows, data: SearchInput, method: str, **options: Any) -> SearchResult:
     """Run a method's search, without copies. Centres found on a sample are refined on all rows."""
     result = _search_originals(partial(METHODS[method].load_search(), **options), data)
+    return refine_on_all_rows(rows, data, result)
+
+
+def refine_on_all_rows(rows: Rows, data: SearchInput, result: SearchResult) -> SearchResult:
+    """The result with any k-means centres that were found on a sample refined on all rows."""
     if rows.n_rows > SEARCH_ROWS and result.method == "kmeans":
         progress.advance("Refining on all rows")
         predictor = _refined(rows, result.predictor)

@@ -26,7 +26,13 @@ from covey.engines.memory import MemoryRows
 from covey.engines.threads import parallel_map, serial_blas
 from covey.errors import CoveyError
 from covey.features import Scaling
-from covey.selection.base import Alternative, SearchInput, SearchResult, with_partitions_by_k
+from covey.selection.base import (
+    Alternative,
+    SearchInput,
+    SearchResult,
+    Solver,
+    with_partitions_by_k,
+)
 from covey.selection.column_scores import feature_blocks
 from covey.selection.reduction import Limits, ReducedSample, limits_of, reduce_dimensions
 from covey.selection.separation import measure_separation
@@ -53,14 +59,17 @@ def search_mixture(data: SearchInput) -> SearchResult:
         full_data = reduce_dimensions(data, {}, rotate=False)
         limits = limits_of(data, full_data)
         trials = _sweep_mixtures(full_data.sample(_MIXTURE_ROWS), limits)
+        solvers = {
+            k: Solver("mixture", partial(_mixtures, full_data, *one)) for k, one in trials.items()
+        }
         for shape, fit in sorted(trials.values(), key=lambda trial: -trial[1].bic):
-            refitted = full_data.fitter(shape).fit(fit.mixture.predict(full_data.points).labels)
-            for mixture in (refitted.mixture, fit.mixture):
-                predictor = Projected(full_data.projection, mixture)
-                labels = predictor.predict(data.points).labels
-                if mixture.k == fit.mixture.k and limits.allows(labels, data.weights, mixture.k):
+            for predictor in _mixtures(full_data, shape, fit):
+                labels, k = predictor.predict(data.points).labels, predictor.k
+                if k == fit.mixture.k and limits.allows(labels, data.weights, k):
                     note = f"The mixture's covariances are {shape}."
-                    result = SearchResult("mixture", predictor, labels, notes=[note])
+                    result = SearchResult(
+                        "mixture", predictor, labels, notes=[note], solvers=solvers
+                    )
                     rows = full_data.projection.apply(data.points)
                     options = [
                         Alternative("mixture", k, one.bic, one.mixture.predict(rows).labels)
@@ -68,6 +77,12 @@ def search_mixture(data: SearchInput) -> SearchResult:
                     ]
                     return with_partitions_by_k(result, options, "Penalised log-likelihood")
         raise limits.unmet()
+
+
+def _mixtures(full_data: ReducedSample, shape: Shape, fit: MixtureFit) -> list[Projected]:
+    """The mixture refitted on all rows, then as it is."""
+    refitted = full_data.fitter(shape).fit(fit.mixture.predict(full_data.points).labels)
+    return [Projected(full_data.projection, each.mixture) for each in (refitted, fit)]
 
 
 def _sweep_mixtures(reduced: ReducedSample, limits: Limits) -> dict[int, Trial]:
@@ -116,8 +131,7 @@ def search_density(data: SearchInput) -> SearchResult:
         found = parallel_map(lambda tree: _cuts(reduced, tree, limits), reduced.trees)
         ranked = sorted((cut for cuts in found for cut in cuts), key=lambda cut: -cut.score)
         for cut in ranked:
-            prototypes = fit_prototypes(reduced.points, cut.labels, reduced.seed)
-            predictor = Projected(reduced.projection, prototypes)
+            (predictor,) = _prototypes(reduced, cut.labels)
             labels = predictor.predict(data.points).labels
             if limits.allows(labels, data.weights, predictor.k):
                 nearest = reduced.nearest_rows(data.points)
@@ -126,9 +140,17 @@ def search_density(data: SearchInput) -> SearchResult:
                     Alternative("density", k, best[k].score, best[k].labels[nearest])
                     for k in sorted(best)
                 ]
-                result = SearchResult("density", predictor, labels)
+                solvers = {
+                    k: Solver("density", partial(_prototypes, reduced, one.labels))
+                    for k, one in best.items()
+                }
+                result = SearchResult("density", predictor, labels, solvers=solvers)
                 return with_partitions_by_k(result, options, "Groups apart, net")
         raise limits.unmet()
+
+
+def _prototypes(reduced: ReducedSample, labels: Ints) -> list[Projected]:
+    return [Projected(reduced.projection, fit_prototypes(reduced.points, labels, reduced.seed))]
 
 
 def _cuts(reduced: ReducedSample, tree: DensityTree, limits: Limits) -> list[_Cut]:

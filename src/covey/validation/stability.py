@@ -15,6 +15,7 @@ import numpy as np
 
 from covey.algorithms.base import NearestCentre
 from covey.algorithms.consensus import cluster_means
+from covey.algorithms.edited import unedited
 from covey.algorithms.kmeans import kmeans
 from covey.algorithms.medoids import Distance, NearestMedoid, find_medoids
 from covey.algorithms.mixture import Shape
@@ -44,8 +45,8 @@ _RECOVERED = 0.95
 
 def suitable_refits(data: SearchInput, result: SearchResult, points: Floats) -> list[Refit]:
     """The refits that might recover the clusters, cheapest first. `points` has the columns used."""
-    if isinstance(result.predictor, NearestMedoid):
-        return [partial(_medoids, result.predictor.distance, points)]
+    if isinstance(original := unedited(result.predictor), NearestMedoid):
+        return [partial(_medoids, original.distance, points)]
     means = cluster_means(points, result.labels, np.ones(len(points)))
     by_centres = partial(_centres, points)
     if np.mean(NearestCentre(means).predict(points).labels == result.labels) >= _CENTRED:

@@ -101,6 +101,7 @@ FORM_FIELDS = {
     "weight": FormField("Weight of each row", "more", "column"),
     "value": FormField("Totals to share out", "more", "columns"),
     "where": FormField("Only some rows", "more"),
+    "solution": FormField("Solution to take", "more"),
     "min_size": FormField("Smallest group", "more"),
     "keep_codes": FormField("Keep codes such as 99", "more"),
     "keep_totals": FormField("Keep total rows", "more"),
