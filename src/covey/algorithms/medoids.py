@@ -98,7 +98,8 @@ def distance_name(name: str) -> str:
     for known in DISTANCES:
         if letters == known.replace("-", ""):
             return known
-    raise CoveyError(f"There is no distance {name!r}. Choose one of: {', '.join(DISTANCES)}.")
+    choices = ", ".join([*DISTANCES, "precomputed"])
+    raise CoveyError(f"There is no distance {name!r}. Choose one of: {choices}.")
 
 
 def fit_distance(

@@ -32,5 +32,6 @@ METHODS = {
     "mixture": Method("covey.selection.standard_methods:search_mixture"),
     "density": Method("covey.selection.standard_methods:search_density"),
     "graph": Method("covey.selection.auto:search_graph"),
+    "ward": Method("covey.selection.hierarchy:search_ward"),
     "medoids": Method("covey.selection.standard_methods:search_medoids", None),
 }

@@ -34,6 +34,7 @@ from covey.selection.base import (
     with_partitions_by_k,
 )
 from covey.selection.column_scores import feature_blocks
+from covey.selection.precomputed import is_precomputed, search_precomputed_medoids
 from covey.selection.reduction import Limits, ReducedSample, limits_of, reduce_dimensions
 from covey.selection.separation import measure_separation
 from covey.selection.sweep import sweep
@@ -185,6 +186,8 @@ def search_medoids(
     data: SearchInput, distance: str = "euclidean", power: float = 3.0
 ) -> SearchResult:
     """k-medoids at the k with the best silhouette, on points scaled by `scaling_for(distance)`."""
+    if is_precomputed(data):
+        return search_precomputed_medoids(data)
     name = distance_name(distance)
     _check_amounts(data, name)
     categories = [block for block in feature_blocks(data.features) if len(block) > 1]

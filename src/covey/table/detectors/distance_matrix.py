@@ -10,7 +10,7 @@ _CHECKED = 300
 
 
 def find_distance_matrix(layout: Layout) -> Advice | None:
-    """Advise comparing the rows by their whole profile of distances."""
+    """Advise --distance precomputed or, for similarities, comparing the rows' whole profiles."""
     data = layout.table.data
     # The last column of a triangle may be empty, and the first column may number the rows.
     names = [n for n in data.columns if data[n].dtype.is_numeric() or not data[n].count()]
@@ -27,10 +27,15 @@ def find_distance_matrix(layout: Layout) -> Advice | None:
     if diagonal[0] > mirrored[known].min() and diagonal[0] < mirrored[known].max():
         return None
     what = "distances" if diagonal[0] <= mirrored[known].min() else "similarities"
+    opening = (
+        f"like a matrix of {what} between its rows, but Covey took each column for a measurement."
+    )
+    if what == "distances":
+        options = ["--method", "ward", "--distance", "precomputed"]
+        return Advice(f"{opening} Group the rows by those distances", options)
     first = "fill in its empty half, and " if np.isnan(square).mean() > 0.3 else ""
     return Advice(
-        f"like a matrix of {what} between its rows, but Covey takes each column for a "
-        "measurement. Give it the measurements behind the matrix if you have them. If not, "
-        f"{first}group rows whose {what} to all the others are alike",
+        f"{opening} Subtract them from their highest value, and --distance precomputed takes them. "
+        f"Or {first}group rows whose similarities to all the others are alike",
         ["--method", "medoids", "--distance", "correlation"],
     )
