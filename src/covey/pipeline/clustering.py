@@ -5,6 +5,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from covey.engines.rows import Rows
 from covey.features import Scaling
 from covey.model.model import FlaggedAssignment, assign_points
 from covey.model.outliers import OutlierBounds, fit_outlier_bounds
+from covey.pipeline.constraints import Constraints
 from covey.pipeline.labels import ClusterTotals, LabelledRows
 from covey.pipeline.options import Options
 from covey.pipeline.slices import with_useful_slices
@@ -31,6 +33,7 @@ from covey.pipeline.territories import with_compact_territories
 from covey.preprocessing.fitting import FeatureSpec, fit_preprocessor
 from covey.preprocessing.preprocessor import LazyPoints, Preprocessor, encoded
 from covey.selection.base import SearchInput, SearchResult
+from covey.selection.precomputed import as_coordinates
 from covey.selection.registry import METHODS
 from covey.selection.search import SEARCH_ROWS, draw_search_sample, run_search
 from covey.validation import Validation
@@ -158,7 +161,17 @@ def fit_clusters(encoded: EncodedRows, options: Options, entity: str | None = No
     in the validation.
     """
     progress.advance("Searching for groups")
-    return assign_clusters(encoded, *search(encoded, options), entity)
+    if (constraints := constraints_of(encoded, options)) is None:
+        return assign_clusters(encoded, *search(encoded, options), entity)
+    data, found = constraints.search(partial(search, encoded))
+    found, labels = constraints.enforce(data, found)
+    return assign_clusters(encoded, data, found, entity, labels)
+
+
+def constraints_of(encoded: EncodedRows, options: Options) -> Constraints | None:
+    """What the options require of these rows' clusters, if anything."""
+    rows, weight = encoded.rows, encoded.weight_column
+    return Constraints.of(rows, encoded.preprocessor, weight, encoded.points, options)
 
 
 def assign_clusters(
@@ -175,14 +188,15 @@ def assign_clusters(
     entities = None
     if entity:
         entities = rows.gather([entity])[entity].rank("dense").to_numpy()[data.row_indices]
-    validation = validation or validate_clusters(data, found, entities)
+    located = as_coordinates(data)
+    validation = validation or validate_clusters(located, found, entities)
 
     is_quantity = [feature.kind == "quantity" for feature in data.features]
     quantities = np.flatnonzero(found.used_features(data) & is_quantity)
     predictor = found.predictor
     predicted = predictor.predict(data.points)
     bounds = fit_outlier_bounds(data.points, predicted, quantities, predictor.k)
-    sharpness = fit_sharpness(data, found, predicted.margin, validation.verdict)
+    sharpness = fit_sharpness(located, found, predicted.margin, validation.verdict)
     searched: Distributed[Ints] | PerChunk[Ints] | None = labels
     if len(data.points) == rows.height:  # Not every method labels its own rows by its predictor.
         searched = rows.split(found.labels[np.argsort(data.row_indices)])
@@ -239,7 +253,5 @@ def _assign(
     *arguments: Any,
 ) -> tuple[FlaggedAssignment, ClusterTotals]:
     points, weights = open_chunk(*arguments)
-    assigned = assign_points(points, predictor, bounds, sharpness)
-    if labels is not None:
-        assigned.labels[:] = labels
+    assigned = assign_points(points, predictor, bounds, sharpness).overruled(labels)
     return assigned, ClusterTotals.of(assigned, weights, predictor.k)
