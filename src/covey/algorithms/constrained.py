@@ -179,7 +179,7 @@ def fit_prices(
         costs = predictor.costs(points)
         plan = assign_within(costs, sizes, bounds, predictor.prices)
         labels = plan.labels(costs)
-        if (cost := sizes @ costs[np.arange(len(points)), labels]) >= least * (1 - _FINE):
+        if (cost := float(sizes @ costs[np.arange(len(points)), labels])) >= least * (1 - _FINE):
             break
         best, least = (replace(predictor, prices=plan.prices), labels), cost
         predictor = replace(best[0], inner=_recentred(predictor.inner, points, labels, sizes))

@@ -79,7 +79,7 @@ def ward_from_distances(distances: Floats, weights: Floats) -> Hierarchy:
     sizes, count = weights / weights.mean(), len(weights)
     costs = distances**2 / np.add.outer(1 / sizes, 1 / sizes)
     np.fill_diagonal(costs, np.inf)
-    edges, merged, chain = [], list[float](), [0]
+    edges, merged, chain = list[tuple[int, int]](), list[float](), [0]
     while len(edges) < count - 1:
         a = chain[-1]
         b = int(costs[a].argmin())

@@ -169,7 +169,7 @@ class Constraints:
         if len(sizes) < self.rows.height:  # The sample's weights hold each row's chance too.
             sizes = sizes if data.weights is None else sizes * data.weights
             if self.weight_column:
-                sizes = sizes / weights_of(frame, self.weight_column)
+                sizes = sizes / _sizes(frame, [self.weight_column])
             if not sizes.any():
                 sizes = np.ones(len(sizes))
             sizes = sizes * (self.limits.tally.total / sizes.sum())
@@ -266,7 +266,7 @@ def _sizes(frame: pl.DataFrame, counted: list[str]) -> Floats:
             raise CoveyError(
                 f"--balance: {quoted(name)} holds no numbers. Choose a numeric column."
             )
-        sizes = sizes * weights_of(frame, name)
+        sizes = sizes * np.asarray(weights_of(frame, name))
         if not (np.isfinite(sizes) & (sizes >= 0)).all():
             raise CoveyError(
                 f"--balance: {quoted(name)} has negative or infinite values, which are no size. "

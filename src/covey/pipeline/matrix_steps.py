@@ -16,14 +16,14 @@ from covey.explain.clustered_rows import split_by_cluster
 from covey.explain.explanation import Explanation
 from covey.explain.wording import clip
 from covey.pipeline.clustering import Clustering, encode_rows, fit_clusters
-from covey.pipeline.constraints import limit_columns
+from covey.pipeline.constraints import limit_columns, valued_columns
 from covey.pipeline.fit import Pipeline, usable_rows
 from covey.pipeline.report_sample import ReportSample
 from covey.pipeline.result import Result
 from covey.preprocessing.fitting import FeatureSpec
 from covey.preprocessing.numeric import NumberStep
 from covey.preprocessing.preprocessor import Preprocessor
-from covey.table.column_names import select_columns, unique_names
+from covey.table.column_names import unique_names
 from covey.table.matrix import MOST_ROWS, read_matrix
 from covey.table.roles.kinds import Role, find_kinds
 from covey.table.roles.uses import ColumnChoices, Roles, assign_roles
@@ -45,8 +45,8 @@ class MatrixPipeline(Pipeline):
                 f"{table.name} has {dataset.height:,}. Give fewer, with --engine memory."
             )
         choices, names = ColumnChoices.of(options, table), table.data.columns
-        named = {*select_columns(options.value, names, "--value"), *limit_columns(options, names)}
-        matrix = read_matrix(table, named.union(*choices.selected.values()) & set(names))
+        named = {*valued_columns(options, names), limit_columns(options, names)[1]}
+        matrix = read_matrix(table, set(names) & named.union(*choices.selected.values()))
         filled = pl.DataFrame(matrix.distances, matrix.columns, orient="row")
         dataset = dataset.transformed("Reading the distances", partial(_with_columns, filled))
         rows, notes = filter_where(dataset.all_rows(), options.where)

@@ -44,7 +44,7 @@ def bounded(sample: SizedSample, found: SearchResult, bounds: Bounds, any_method
     plain = unpriced(found)
     inner, projection = plain.inner, None
     if isinstance(inner, Projected):
-        inner, projection = inner.inner, inner.projection
+        projection, inner = inner.projection, inner.inner
     if any_method:
         is_afresh = found.method == "kmeans" or needs_new_clusters(sample, found, bounds)
         projection = _used_features(sample.data, found)
