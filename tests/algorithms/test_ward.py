@@ -41,6 +41,11 @@ def test_a_weight_repeats_its_row(build):
     assert adjusted_rand_score(np.repeat(build(POINTS, counts * 1.0).cut(6), counts), expected) == 1
 
 
+def test_the_top_of_the_tree_has_the_same_cuts():
+    tree = WardTree(POINTS, ONES)
+    assert all((tree.top(20, ONES).cut(k) == tree.cut(k)).all() for k in (2, 5, 20))
+
+
 def test_equal_distances_give_a_whole_tree():
     assert len(set(ward_from_distances(1 - np.eye(9), np.ones(9)).cut(4))) == 4
 

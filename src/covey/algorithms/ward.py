@@ -26,6 +26,10 @@ class Dendrogram:
     """For each merge, lowest first, a leaf from either side."""
     heights: Floats
 
+    def cut(self, k: int) -> Ints:
+        """Each row's label among `k` clusters, which may be as many as the leaves."""
+        return Hierarchy(self.merges, self.heights).cut(k)[self.leaves]
+
     def of_rows(self, rows: Ints) -> "Dendrogram":
         """The same tree, with the leaves of these rows."""
         return replace(self, leaves=self.leaves[rows])

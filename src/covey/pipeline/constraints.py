@@ -205,7 +205,7 @@ class Constraints:
         if limits.least or limits.most or limits.equal:
             ends = dict.fromkeys([figure(totals.min()), figure(totals.max())])
             notes.append(
-                f"Rows were moved to keep the limits: each group has {' to '.join(ends)} "
+                f"Rows were moved to keep the limits, which gave groups of {' to '.join(ends)} "
                 f"{limits.measure}. New rows meet the same shifted borders, so they keep the "
                 "limits roughly if they resemble these."
             )

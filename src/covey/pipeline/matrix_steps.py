@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from covey.algorithms.constrained import Priced
 from covey.algorithms.distance_matrix import BLANK, NearestByDistances
 from covey.arrays import Ints
 from covey.dataset.base import Dataset, RowSubset
@@ -103,8 +103,8 @@ class MatrixPipeline(Pipeline):
 
     def finish(self, result: Result, dataset: Dataset) -> Result:
         """New rows need only the columns that the predictor reads, and none is a total."""
-        predictor: Any = result.model.predictor
-        predictor, needed = getattr(predictor, "inner", predictor), self.own_columns
+        predictor, needed = result.model.predictor, self.own_columns
+        predictor = predictor.inner if isinstance(predictor, Priced) else predictor
         if isinstance(predictor, NearestByDistances):
             needed = np.compress(predictor.members.any(axis=1), needed).tolist()
         model = replace(result.model, columns=needed, keep_totals=True)
