@@ -42,15 +42,18 @@ class Units(NamedTuple):
         return np.concatenate([predictor.predict(block).labels for block in blocks])
 
 
+def find_units(rows: RowSubset, column: str | None, encode: Encode) -> Units | None:
+    """The units of any rows, or None if they have no such `column`."""
+    headers = matched_headers([column] if column else [], rows.dataset.schema_sample.data.columns)
+    return Units.of(rows, headers[column], encode) if column in headers and rows.height else None
+
+
 def joint_labels(
     rows: RowSubset, column: str | None, encode: Encode, predictor: Predictor
 ) -> Ints | None:
-    """The cluster of each new row's unit, or None if the rows have no such `column`."""
-    headers = matched_headers([column] if column else [], rows.dataset.schema_sample.data.columns)
-    if not (column in headers and rows.height):
-        return None
-    units = Units.of(rows, headers[column], encode)
-    return units.labels(predictor)[units.of_rows]
+    """The cluster of each row's unit, or None if the rows have no such `column`."""
+    units = find_units(rows, column, encode)
+    return None if units is None else units.labels(predictor)[units.of_rows]
 
 
 def _sums(frame: pl.DataFrame, of_rows: Ints, encode: Encode) -> tuple[Ints, Floats] | None:
