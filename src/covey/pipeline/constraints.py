@@ -65,9 +65,9 @@ class Constraints:
         options: Options,
     ) -> "Constraints | None":
         """The constraints on these encoded rows, or None if the options set none."""
-        least, most = options.size_limits()
-        if not (least or most or options.equal_size or options.balance or options.together):
+        if not options.has_limits:
             return None
+        least, most = options.size_limits()
         balance, together = limit_columns(options, rows.dataset.schema_sample.data.columns)
         counted = _counted_columns(options, balance, weight_column)
         sizes, tallies = rows.keep("Counting sizes", _sizes_and_tally, counted)
