@@ -95,8 +95,8 @@ class SizeLimits:
 
     def objection(self, k: int) -> str | None:
         """Why `k` clusters cannot keep the limits, if arithmetic shows it."""
-        (total, count, smallest, largest, _), lower, upper = self.tally, self.lower, self.upper
-        if largest > max(upper * (1 + _ROUNDING), smallest):
+        (total, count, _, largest, _), lower, upper = self.tally, self.lower, self.upper
+        if largest > upper * (1 + _ROUNDING) > 0:
             return (
                 f"{self.largest_unit} has {self.show(largest)}, and --max-size allows a group "
                 f"{figure(upper)}. Raise --max-size."
