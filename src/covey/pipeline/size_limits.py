@@ -38,7 +38,7 @@ class Tally(NamedTuple):
     """The sizes of the units, which are the rows or the sets of rows that stay together."""
 
     total: float
-    count: int
+    n_units: int
     """The units that have any size."""
     smallest: float
     largest: float
