@@ -82,6 +82,10 @@ def cluster(
         from covey.pipeline.buddy_steps import BuddyPipeline
 
         return _fit(BuddyPipeline(checked), source)
+    if checked.distance == "precomputed":
+        from covey.pipeline.matrix_steps import MatrixPipeline
+
+        return _fit(MatrixPipeline(checked), source)
     from covey.pipeline.fit import Pipeline
 
     return _fit(Pipeline(checked), source)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-FeatureKind = Literal["quantity", "ordered", "yes/no", "category", "text"]
+FeatureKind = Literal["quantity", "ordered", "yes/no", "category", "text", "distance"]
 Scaling = Literal["robust", "standard", "raw"]
 """Robust scaling with long tails compressed, plain z-scores, or the values as they are."""
 

@@ -167,3 +167,17 @@ def test_impossible_limits_are_refused_with_the_reason(options, message):
 def test_update_will_not_break_the_limits():
     with pytest.raises(CoveyError, match="would break the limits"):
         covey.update(fit(k=3, equal_size=True).model, TABLE)
+
+
+def test_each_solution_keeps_the_limits():
+    solutions = fit(k="2..6", min_size="19%").solutions
+    assert list(solutions) == [2, 3, 4, 5]
+    assert all(shares(each).min() >= 0.19 for each in solutions.values())
+
+
+def test_a_split_parts_no_rows_that_stay_together():
+    result = fit(k=3, together="street")
+    split = result.split(0)
+    assert split.k == 4 and are_together(TABLE["street"], split.labels)
+    assert (split.model.predict(TABLE) == split.labels).all()
+    assert (covey.revise(result.model, TABLE, split=0).labels == split.labels).all()

@@ -131,3 +131,20 @@ def test_what_is_no_matrix_of_distances_is_refused(table, options, message):
 def test_ward_takes_no_other_distance():
     with pytest.raises(CoveyError, match="distance for ward"):
         covey.cluster(POINTS, method="ward", distance="cosine")
+
+
+def test_each_solution_is_a_cut_of_the_tree():
+    table = pl.DataFrame(np.random.default_rng(1).normal(size=(300, 3)))
+    result = covey.cluster(table, method="ward", k="3..5")
+    tree = linkage(result.model.encode(table), "ward")
+    for k, each in result.solutions.items():
+        assert adjusted_rand_score(each.labels, fcluster(tree, k, "maxclust")) == 1
+
+
+@pytest.mark.parametrize("method", ["ward", "medoids"])
+def test_the_groups_of_a_matrix_can_be_edited(method):
+    result = fit(matrix(), method, k=2)
+    split, parent = result.split(0), result.labels == 0
+    assert adjusted_rand_score(split.labels[parent], TRUTH[parent]) == 1
+    assert (split.model.predict(matrix()) == split.labels).all()
+    assert split.merge(0, 2).k == 2 and "Around Port" in split.report()

@@ -150,7 +150,7 @@ def test_a_distance_matrix(draw, saved, is_triangle):
     table = pl.DataFrame(distances, PLACES).fill_nan(None).insert_column(0, pl.Series("to", PLACES))
     advice = advice_on(saved(table))
     assert "matrix of distances" in advice
-    assert is_triangle or [each["size"] for each in follow(advice)["clusters"]] == [12, 12]
+    assert [each["size"] for each in follow(advice)["clusters"]] == [12, 12]
     assert advice_on(pl.DataFrame(draw.random((24, 24)))) is None
 
 

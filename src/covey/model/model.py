@@ -25,6 +25,7 @@ from covey.io.atomic import atomic_path
 from covey.model.outliers import OutlierBounds
 from covey.model.provenance import Provenance
 from covey.model.serialise import pack, too_large, unpack
+from covey.model.together import joint_labels
 from covey.option_fields import build
 from covey.preprocessing.categorical import words
 from covey.preprocessing.preprocessor import Preprocessor, encoded
@@ -62,6 +63,13 @@ class FlaggedAssignment(NamedTuple):
     def renumbered(self, numbers: Ints) -> "FlaggedAssignment":
         """Replace each label by its entry in `numbers`."""
         return self._replace(labels=numbers.astype(np.int32)[self.labels])
+
+    def overruled(self, labels: Ints | None) -> "FlaggedAssignment":
+        """Impose these labels, if any. A row whose label changes has no confidence."""
+        if labels is None:
+            return self
+        confidence = np.where(labels == self.labels, self.confidence, 0.0)
+        return self._replace(labels=labels.astype(np.int32), confidence=confidence)
 
     def spread(self, kept: Bools) -> "FlaggedAssignment":
         """Expand an assignment of the `kept` rows to all rows. The others get the label -1."""
@@ -116,6 +124,8 @@ class Model:
         The column of sample weights.
     sharpness : float
         The power of a row's distance from a cluster by which its probability falls.
+    together : str or None
+        The column whose equal values keep rows in one cluster, if new rows have it.
     provenance : Provenance
         How it was fitted and edited, which `covey.revise` reads.
 
@@ -147,6 +157,7 @@ class Model:
     weights: Floats | None = None
     weight_column: str | None = None
     sharpness: float = DEFAULT_SHARPNESS
+    together: str | None = None
     provenance: Provenance = dataclasses.field(default_factory=Provenance)
 
     def __post_init__(self) -> None:
@@ -192,7 +203,9 @@ class Model:
             gives a label for each entity, in order of first appearance.
         """
         with self.new_rows(source, build(ReadOptions, options)) as (_, rows):
-            return self.assign(rows.gather()).renumbered(self.numbers).spread(rows.mask()).labels
+            joint = joint_labels(rows, self.together, self.encode, self.predictor)
+            assigned = self.assign(rows.gather()).overruled(joint)
+            return assigned.renumbered(self.numbers).spread(rows.mask()).labels
 
     def save(self, path: str | Path) -> None:
         """Write the model to a file that `covey.load` opens.

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from covey.algorithms.base import NearestCentre
 from covey.algorithms.buddy import WeightRanges
+from covey.algorithms.constrained import Priced
+from covey.algorithms.distance_matrix import NearestByDistances
 from covey.algorithms.edited import Merged, Split
 from covey.algorithms.medoids import Distance, NearestMedoid
 from covey.algorithms.mixture import Mixture
@@ -50,7 +52,7 @@ MODEL = Saved(
     "Model",
     "formats space=preprocessor placer=predictor fences=outlier_bounds numbers names shares "
     "columns verdict keep_totals skip_aggregates pivot levels weights weight_column sharpness "
-    "provenance",
+    "together provenance",
 )
 SAVED: dict[type, Saved] = {
     # Predictors
@@ -60,6 +62,8 @@ SAVED: dict[type, Saved] = {
     LowestRatio: Saved("LowestRatio", "centres scales offsets"),
     WeightRanges: Saved("WeightRanges", "sizes lowest highest branches levels width"),
     Mixture: Saved("Mixture", "means factors offsets"),
+    NearestByDistances: Saved("NearestByDistances", "members spreads"),
+    Priced: Saved("Priced", "inner prices power"),
     Projected: Saved("Projected", "projection inner"),
     Merged: Saved("Merged", "inner groups shares"),
     Split: Saved("Split", "inner parent halves"),

@@ -14,6 +14,7 @@ from covey.engines.chunked_rows import Points
 from covey.errors import CoveyError
 from covey.explain.wording import clip, listing
 from covey.model.model import FlaggedAssignment, Model
+from covey.model.together import find_units
 from covey.pipeline.clustering import Clustering, assign_clusters
 from covey.pipeline.fitted import Fit, running
 from covey.pipeline.inheritance import inherited_colours, inherited_names
@@ -49,7 +50,9 @@ def merge(result: "Result", clusters: Sequence[Any]) -> "Result":
         ["--merge", ",".join(map(str, joined))],
     )
     with running(fit.options):
-        return _concluded(result, fit, _relabelled(fit, predictor), np.arange(predictor.k), same)
+        return _concluded(
+            result, fit, _relabelled(fit, model, predictor), np.arange(predictor.k), same
+        )
 
 
 def split(result: "Result", cluster: Any) -> "Result":
@@ -65,7 +68,7 @@ def split(result: "Result", cluster: Any) -> "Result":
             raise CoveyError(
                 f"Group {number} has too few different rows to be split. Choose another group."
             )
-        clustering = _relabelled(fit, Split(model.predictor, parent, halves))
+        clustering = _relabelled(fit, model, Split(model.predictor, parent, halves))
         numbers, pair = np.append(model.numbers, model.k), [parent, model.k]
         numbers[pair] = numbers[pair][np.argsort(np.argsort(clustering.labelled.numbers[pair]))]
         same = {other: other for other in range(model.k) if other != number}
@@ -114,11 +117,18 @@ def _quoted(model: Model, number: int) -> str:
     return f"“{clip(model.names[number])}”"
 
 
-def _relabelled(fit: Fit, predictor: Edited) -> Clustering:
+def _relabelled(fit: Fit, model: Model, predictor: Edited) -> Clustering:
     """The clustering after an edit. It starts from the labels that the rows have."""
     before, encoded = fit.clustering, fit.encoded
     found, (open_chunk, arguments) = before.search_result, encoded.points
-    searched = predictor.relabel(before.data.points, found.labels)
+    points = before.data.points
+    if units := find_units(encoded.rows, model.together, model.encode):
+        means = units.means[units.of_rows]
+        points = means[before.data.row_indices]
+        open_chunk, arguments = Points, (encoded.rows.split(means), None)
+    searched = predictor.relabel(points, found.labels)
+    if len(np.unique(searched)) < predictor.k:
+        raise CoveyError("--together keeps all of that group in one half. Choose another group.")
     found = SearchResult(found.method, predictor, searched, found.left_out, notes=found.notes)
     labels, _ = encoded.rows.executor.keep(
         "Editing the groups", _relabel, predictor, before.labelled.assigned, open_chunk, *arguments

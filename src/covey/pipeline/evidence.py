@@ -8,6 +8,7 @@ from covey.arrays import Floats, Ints
 from covey.metrics import calinski_harabasz_score, davies_bouldin_score, silhouette_samples
 from covey.model.outcome import Evidence
 from covey.selection.base import Alternative, SearchInput, SearchResult
+from covey.selection.precomputed import as_coordinates
 
 _EVIDENCE_ROWS = 5_000
 _FEWEST_OF_A_GROUP = 30
@@ -20,6 +21,7 @@ def gather_evidence(
 
     `positions` are those of the searched rows in the table, and `labels` those of the whole table.
     """
+    data = as_coordinates(data)
     labels, formed = labels[positions], search_result.used_features(data)
     counts = np.bincount(labels)
     taken = np.minimum(
@@ -41,6 +43,7 @@ def gather_evidence(
         labels=search_result.labels[some],
         partitions_by_k=cut(search_result.partitions_by_k),
         runners_up=cut(search_result.runners_up),
+        dendrogram=search_result.dendrogram and search_result.dendrogram.of_rows(some),
         solvers={},
     )
     return _score_rows(positions[some], points, labels, weights), search_result

@@ -27,6 +27,7 @@ from covey.io.sources.connection import hide_password
 from covey.model.model import Model
 from covey.model.outcome import Outcome
 from covey.pipeline.clustering import Clustering, fit_clusters, preprocess, scaling_of
+from covey.pipeline.constraints import limit_columns, valued_columns, with_limit_roles
 from covey.pipeline.evidence import gather_evidence
 from covey.pipeline.feature_spec import choose_features
 from covey.pipeline.fitted import Fit, provenance_of, running
@@ -37,7 +38,6 @@ from covey.pipeline.report_sample import ReportSample, draw_report_sample
 from covey.pipeline.result import Result, Views
 from covey.preprocessing.fitting import FeatureSpec
 from covey.table.cell_format import CellFormat
-from covey.table.column_names import select_columns
 from covey.table.decisions import all_decisions
 from covey.table.roles.uses import Roles
 
@@ -110,7 +110,7 @@ class Pipeline:
     def select(self, dataset: Dataset) -> tuple[RowSubset, Roles, FeatureSpec]:
         """The rows to cluster, the role of each column, and how rows are compared."""
         rows, roles, sample = select_rows(dataset, self.options)
-        roles = with_shape_advice(rows, roles, sample)
+        roles = with_limit_roles(with_shape_advice(rows, roles, sample), self.options)
         rows, roles, spec = choose_features(rows, roles, sample, self.options)
         return usable_rows(rows, roles), roles, spec
 
@@ -133,7 +133,7 @@ class Pipeline:
             rows=np.flatnonzero(sample.kept),
             verdict=clustering.validation.verdict,
             described=[n for n, r in roles.columns.items() if r.use != "ignore" and n not in used],
-            value=list(select_columns(self.options.value, sample.frame.columns, "--value")),
+            value=valued_columns(self.options, sample.frame.columns),
             name_column=roles.name_column,
             weights=sample.weights,
             title=sample.table.name,
@@ -250,6 +250,7 @@ def _model(clustering: Clustering, roles: Roles, explained: Explanation, options
         columns=_columns_used(clustering, roles),
         verdict=clustering.validation.verdict,
         sharpness=clustering.sharpness,
+        together=limit_columns(options, table.data.columns)[1],
         keep_totals=options.keep_totals,
         skip_aggregates=options.skip_aggregates,
         pivot=table.pivot,

@@ -15,6 +15,7 @@ from typing import Any, ClassVar
 from covey.dataset.engine_options import EngineOptions
 from covey.errors import CoveyError
 from covey.option_fields import flag, option, require_one_of, require_whole
+from covey.pipeline.size_limits import Size
 from covey.selection.registry import METHODS
 from covey.table.read_options import LOG_NEEDS, Columns, ReadOptions, RoleOptions
 
@@ -37,6 +38,17 @@ class SearchOptions:
     method: str = option(f"One of {', '.join(METHODS)}.", "auto")
     min_size: float | str | None = option(
         "Smallest group: a number of rows, or a share such as 5%."
+    )
+    max_size: float | str | None = option(
+        "Largest group: a number of rows, or a share such as 30%.", methods=_DISTANCE_METHODS
+    )
+    equal_size: bool = option("Make the groups equal in size.", False, methods=_DISTANCE_METHODS)
+    balance: str | None = option(
+        "Sizes count this column, such as workload. Without other limits, they are made equal.",
+        methods=_DISTANCE_METHODS,
+    )
+    together: str | None = option(
+        "Rows that share a value of this column stay in one group.", methods=_DISTANCE_METHODS
     )
     seed: int = option("Seed of every random choice.", 0, least=0)
 
@@ -72,8 +84,9 @@ class MethodOptions:
 
     distance: str | None = option(
         "For medoids: euclidean, manhattan, cosine, correlation, mahalanobis, canberra, "
-        "braycurtis, minkowski, jensenshannon or gower. For ratio: squared (default) or plain.",
-        methods=("medoids", "ratio"),
+        "braycurtis, minkowski, jensenshannon or gower. For medoids and ward: precomputed, if the "
+        "table is a matrix of distances. For ratio: squared (default) or plain.",
+        methods=("medoids", "ward", "ratio"),
     )
     power: float | None = option("For medoids: Minkowski's exponent.", methods=("medoids",))
     components: int | None = option(
@@ -169,6 +182,11 @@ class Options(
         require_one_of("fitness", self.fitness or "calibrated", ("calibrated", "ch"))
         if self.method == "ratio":
             require_one_of("distance for ratio", self.distance or "squared", ("squared", "plain"))
+        if self.method == "ward":
+            known = "euclidean", "precomputed"
+            require_one_of("distance for ward", self.distance or "euclidean", known)
+        if self.distance == "precomputed":
+            self._check_precomputed()
         for name, most in (("flight_length", 100), ("awareness", 1)):
             value = getattr(self, name)
             in_range = isinstance(value, numbers.Real) and 0 <= float(value) <= most
@@ -182,6 +200,15 @@ class Options(
                     f"{flag(name)} has no effect on buddy, whose groups hold equal numbers of rows "
                     "and are numbered by weight. Leave it out."
                 )
+
+    def _check_precomputed(self) -> None:
+        unused = [*(each.name for each in dataclasses.fields(FeatureOptions)), "use", "power"]
+        given = [flag(name) for name in unused if getattr(self, name) not in (None, "amount")]
+        if given or self.job == "track":
+            raise CoveyError(
+                f"{given[0] if given else 'Tracking'} needs measurements, and --distance "
+                "precomputed gives distances. Leave one of them out."
+            )
 
     def k_range(self) -> tuple[int, int] | None:
         """Return the inclusive range of the number of clusters, or None if `k` was not given."""
@@ -203,13 +230,17 @@ class Options(
 
     def min_share(self, rows: int) -> float | None:
         """Return `min_size` as a share of a table of this many rows."""
-        if self.min_size is None:
-            return None
-        match = re.fullmatch(r"(\d*\.?\d+)\s*(%?)", str(self.min_size).strip())
-        if match is None:
-            raise CoveyError(f"--min-size cannot be {self.min_size}. Give rows, as 30, or 5%.")
-        size = float(match[1])
-        return size / 100 if match[2] else size if size < 1 else size / rows
+        least, _ = self.size_limits()
+        return None if least is None else least.value / (1 if least.is_share else rows)
+
+    @property
+    def has_limits(self) -> bool:
+        """Whether any option constrains the clusters' sizes or members."""
+        return any((*self.size_limits(), self.equal_size, self.balance, self.together))
+
+    def size_limits(self) -> tuple[Size | None, Size | None]:
+        """Return `min_size` and `max_size`, parsed."""
+        return Size.parse("--min-size", self.min_size), Size.parse("--max-size", self.max_size)
 
     def for_method(self) -> dict[str, Any]:
         """Return the `MethodOptions` that were given, as keywords."""

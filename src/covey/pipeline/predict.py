@@ -8,12 +8,14 @@ import numpy as np
 import polars as pl
 
 from covey import progress
+from covey.algorithms.constrained import Priced
 from covey.algorithms.online_update import centre_sums, has_centres, update_centres
 from covey.arrays import Floats, Ints
 from covey.dataset.row_filter import weights_of, with_weight
 from covey.engines.threads import serial_blas, thread_limit
 from covey.errors import CoveyError
 from covey.model.model import FlaggedAssignment, Model
+from covey.model.together import joint_labels
 from covey.pipeline.labels import ClusterTotals, Labelled, LabelledRows
 from covey.pipeline.options import PredictOptions, UpdateOptions
 from covey.pipeline.output import check_labels_target, deliver_labels, require_replaceable
@@ -110,7 +112,9 @@ def predict(model: str | Path | Model, source: Any, options: PredictOptions) -> 
         check_labels_target(options.out, options.labels_table, options.overwrite)
     model = model if isinstance(model, Model) else Model.load(model)
     with thread_limit(options.threads), model.new_rows(source, options) as (dataset, rows):
-        assigned, totals = rows.keep("Placing the rows", _assign, model)
+        joint = joint_labels(rows, model.together, model.encode, model.predictor)
+        fixed = None if joint is None else rows.split(joint)
+        assigned, totals = rows.keep("Placing the rows", _assign, model, fixed)
     labelled = LabelledRows(replace(rows, dataset=dataset), assigned, totals, model.numbers)
     prediction = Prediction(model, labelled)
     if options.out is not None:
@@ -124,6 +128,11 @@ def update(model: str | Path | Model, source: Any, options: UpdateOptions) -> Mo
     if not isinstance(model, Model):
         require_replaceable(targets, [Path(model).expanduser()], options.overwrite)
         model = Model.load(model)
+    if isinstance(model.predictor, Priced):
+        raise CoveyError(
+            "Moving the centres would break the limits that this model's groups were fitted to. "
+            "Run `covey cluster` on all rows with --align, which keeps the numbers and names."
+        )
     if not has_centres(model.predictor) or model.weights is None:
         raise CoveyError(
             "This model's groups have no centres to move. Fit one with --method kmeans, or run "
@@ -160,8 +169,10 @@ def _with_updated_centres(model: Model, weights: Floats, sums: Floats) -> Model:
     return replace(model, predictor=predictor, shares=shares, weights=weights)
 
 
-def _assign(frame: pl.DataFrame, model: Model) -> tuple[FlaggedAssignment, ClusterTotals]:
-    assigned = model.assign(frame)
+def _assign(
+    frame: pl.DataFrame, model: Model, labels: Ints | None
+) -> tuple[FlaggedAssignment, ClusterTotals]:
+    assigned = model.assign(frame).overruled(labels)
     return assigned, ClusterTotals.of(assigned, None, model.k)
 
 

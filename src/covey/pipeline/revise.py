@@ -13,6 +13,7 @@ from covey.dataset.base import Dataset, RowSubset
 from covey.dataset.row_filter import select_rows, with_weight
 from covey.errors import CoveyError
 from covey.model.model import Model
+from covey.model.together import joint_labels
 from covey.option_fields import require_whole
 from covey.pipeline.clustering import Clustering, assign_clusters, encode_rows, search_input
 from covey.pipeline.editing import cluster_number, require_editable
@@ -55,6 +56,11 @@ def revise(
         targets = [Path(run.out).expanduser() / name for name in FOLDER_FILES]
         require_replaceable(targets, [Path(given).expanduser()], overwrite=True)
     model = require_editable(given if isinstance(given, Model) else Model.load(given))
+    if model.preprocessor.features[0].kind == "distance":
+        raise CoveyError(
+            "A saved model of a distance matrix cannot be revised. Cluster again with another -k, "
+            "or call merge or split on the result in Python."
+        )
     merges, splits = _edits(model, merge, split)
     if shorten is not None:
         require_whole("--shorten", shorten, 1)
@@ -154,6 +160,7 @@ class SavedPipeline(Pipeline):
             skip_aggregates=saved.skip_aggregates,
             pivot=saved.pivot,
             levels=saved.levels,
+            together=saved.together,
         )
         return replace(result, outcome=replace(result.outcome, model=model))
 
@@ -222,7 +229,9 @@ class SavedPipeline(Pipeline):
         model = self.model
         encoded = encode_rows(rows, model.preprocessor, roles.weight_column)
         data = search_input(encoded, self.options)
-        labels = model.predictor.predict(data.points).labels
+        labels, placed = model.predictor.predict(data.points).labels, None
+        if (joint := joint_labels(rows, model.together, model.encode, model.predictor)) is not None:
+            labels, placed = joint[data.row_indices], rows.executor.hold(rows.split(joint).items)
         if empty := set(range(model.k)) - set(model.numbers[labels].tolist()):
             raise CoveyError(
                 f"No row of {rows.dataset.schema_sample.name} falls in group {min(empty)}. "
@@ -230,7 +239,7 @@ class SavedPipeline(Pipeline):
             )
         left_out = {name: _UNUSED for name in roles.clustered_kinds if name not in model.columns}
         found = SearchResult(model.provenance.algorithm, model.predictor, labels, left_out)
-        clustering = assign_clusters(encoded, data, found)
+        clustering = assign_clusters(encoded, data, found, labels=placed)
         return replace(clustering, labelled=replace(clustering.labelled, numbers=model.numbers))
 
 

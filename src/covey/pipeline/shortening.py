@@ -43,6 +43,8 @@ def shorten(result: "Result", n: int) -> "Result":
     """The result of a model that reproduces the clusters, as best it can, from `n` columns."""
     require_editable(result.model)
     require_whole("--shorten", n, 1)
+    if result.model.together:
+        raise CoveyError("A short model would part the rows of --together. Fit one without it.")
     fit, kinds = result.fit, _candidates(result)
     if n >= len(kinds):
         raise CoveyError(
@@ -74,9 +76,12 @@ def shorten(result: "Result", n: int) -> "Result":
 def _candidates(result: "Result") -> dict[str, str]:
     """The kind of each column that the model needs. A short one takes them as they are given."""
     model, roles = result.model, result.fit.roles.columns
-    if model.levels or any(feature.kind == "text" for feature in model.preprocessor.features):
+    if model.levels or any(
+        feature.kind in ("text", "distance") for feature in model.preprocessor.features
+    ):
         raise CoveyError(
-            "A model of free text, of an embedding or of --relative periods cannot be shortened. "
+            "A model of free text, an embedding, distances or --relative periods cannot be "
+            "shortened. "
             "Use the whole model with `covey predict`."
         )
     kinds = {n: roles[n].kind for n in sorted([*model.columns, *model.preprocessor.adjusters])}

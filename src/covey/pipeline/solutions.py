@@ -13,7 +13,7 @@ from covey.algorithms.buddy import WeightRanges
 from covey.arrays import Ints
 from covey.errors import CoveyError
 from covey.model.outcome import Solution
-from covey.pipeline.clustering import Clustering, assign_clusters, fit_clusters
+from covey.pipeline.clustering import Clustering, assign_clusters, constraints_of, fit_clusters
 from covey.pipeline.fitted import running
 from covey.pipeline.inheritance import inherited_colours, inherited_names, persisting
 from covey.pipeline.numbering import align
@@ -53,8 +53,12 @@ class SolutionSet:
     def has(self, k: int) -> bool:
         """Whether the rows fall into `k` clusters within the user's limits."""
         if k not in self._results and k not in self._found:
-            with running(self._fit.options):
-                self._found[k] = self._solved(k) or self._searched(k)
+            self._found[k] = None
+            with running(self._fit.options), suppress(CoveyError):
+                found = self._solved(k)
+                # Whether limits can be met shows only when the rows are placed.
+                placed = self._assigned(found) if found and self._fit.options.has_limits else None
+                self._found[k] = placed or found or self._searched(k)
         return k in self._results or self._found[k] is not None
 
     def result(self, k: int) -> "Result":
@@ -79,8 +83,10 @@ class SolutionSet:
         data, found = self._fit.clustering.data, self._fit.clustering.search_result
         if (solver := found.solvers.get(k)) is None:
             return None
+        if (tree := found.dendrogram) and k > len(tree.shares):
+            return None
         for predictor in solver.predictors():
-            labels = predictor.predict(data.points).labels
+            labels = tree.cut(k) if tree else predictor.predict(data.points).labels
             shares = np.bincount(labels, data.weights, k)
             if predictor.k == k and 0 < shares.min() >= (data.min_share or 0) * shares.sum():
                 return replace(found, method=solver.method, predictor=predictor, labels=labels)
@@ -133,7 +139,9 @@ class SolutionSet:
         note = f"These are the {k} groups that the search formed. It preferred {preferred}."
         found = replace(found, curves=curves, runners_up=[], notes=[note])
         found = refine_on_all_rows(fit.encoded.numeric(fit.options.engine), data, found)
-        return assign_clusters(fit.encoded, data, found, fit.pipeline.entity)
+        constraints = constraints_of(fit.encoded, fit.options)
+        found, labels = constraints.enforce(data, found) if constraints else (found, None)
+        return assign_clusters(fit.encoded, data, found, fit.pipeline.entity, labels)
 
 
 class Solutions(Mapping[int, "Result"]):

@@ -11,6 +11,7 @@ from covey.model.outcome import Outcome
 from covey.report.charts.basic import Bar, bar_chart, curve_chart, silhouette_chart
 from covey.report.charts.chart import Chart, cluster_colours
 from covey.report.charts.flow import Partition, flow_chart, in_order
+from covey.report.dendrogram import dendrogram_chart
 from covey.report.maps import is_all_on_a_map, map_charts
 from covey.report.projection import project_rows, rows_chart
 from covey.report.revisions import accuracy_chart, solutions_chart
@@ -54,6 +55,7 @@ def figures(outcome: Outcome) -> Figures:
         _stability(outcome, labels, colours),
         solutions_chart(outcome) or _splits(outcome, labels, colours),
         accuracy_chart(outcome, labels, colours),
+        dendrogram_chart(outcome, labels, colours),
     ]
     return Figures(labels, colours, [chart for chart in charts if chart is not None])
 

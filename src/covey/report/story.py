@@ -81,6 +81,8 @@ def _identity(outcome: Outcome) -> str:
 def what_was_compared(outcome: Outcome) -> str:
     """Sentences on which columns formed the clusters, and which separate them most."""
     used = outcome.columns
+    if outcome.model.preprocessor.features[0].kind == "distance":
+        return "Rows were compared by the table's distances. Names are those of the central rows."
     if len(used) <= 3:
         return f"Rows were compared on {_quoted(used, used)}.{_how(outcome)}"
     text = f"Rows were compared on {len(used):,} of the {len(outcome.roles.columns):,} columns."

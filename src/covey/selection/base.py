@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.algorithms.base import Predictor
+from covey.algorithms.ward import Dendrogram
 from covey.arrays import Bools, Floats, Ints
 from covey.features import Feature
 
@@ -87,6 +88,7 @@ class SearchResult:
     partitions_by_k: list[Alternative] = field(default_factory=list)
     """The best partition at each of a few values of k, rising: how the clusters split."""
     runners_up: list[Alternative] = field(default_factory=list)
+    dendrogram: Dendrogram | None = field(default=None, kw_only=True)
     notes: list[str] = field(default_factory=list)
     solvers: dict[int, Solver] = field(default_factory=dict)
     """For each k that was tried, the way to its predictor: what `Result.solutions` is made of."""

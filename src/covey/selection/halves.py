@@ -13,6 +13,7 @@ from covey.algorithms.pca import Projected, Projection
 from covey.engines.memory import MemoryRows
 from covey.errors import CoveyError
 from covey.selection.base import SearchInput, SearchResult
+from covey.selection.precomputed import is_precomputed
 from covey.selection.search import run_search, take_rows
 
 # Whoever asks for a split does not mean a few outliers to be trimmed off.
@@ -30,6 +31,9 @@ def fit_halves(data: SearchInput, found: SearchResult, cluster: int) -> Predicto
     original, used = unedited(found.predictor), found.used_features(data)
     if len(np.unique(members.points[:, used], axis=0)) < 2:
         return None
+    if is_precomputed(data):
+        members = replace(members, k=(2, 2), min_share=None)
+        return run_search(MemoryRows(members.points), members, found.method).predictor
     if isinstance(original, NearestMedoid):
         return _medoids(members, original)
     members = replace(

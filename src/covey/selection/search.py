@@ -133,6 +133,7 @@ def _with_copies(result: SearchResult, originals: Originals) -> SearchResult:
         labels=result.labels[inverse],
         partitions_by_k=extended(result.partitions_by_k),
         runners_up=extended(result.runners_up),
+        dendrogram=result.dendrogram and result.dendrogram.of_rows(inverse),
         notes=[note, *result.notes],
     )
 

@@ -54,16 +54,18 @@ def sweep(
     score: Callable[[Floats, Ints, Floats | None], float] = silhouette,
     score_name: str = "Silhouette",
     scored_points: Floats | None = None,
+    cut: Callable[[int], Ints] | None = None,
 ) -> SearchResult:
     """The best of `fit(k)`, with its curves. Scores are taken on `scored_points`, if given.
 
     Unless `data.k` sets the range, it starts as 2 to 10 and grows while its top end is best.
+    `cut(k)` gives the labels, if they are not simply the predictor's.
     """
     points = data.points if scored_points is None else scored_points
 
     def attempt(k: int) -> Trial | None:
         predictor = fit(k)
-        labels = predictor.predict(data.points).labels
+        labels = cut(k) if cut else predictor.predict(data.points).labels
         sizes = np.bincount(labels, data.weights, k)
         if sizes.min() <= 0.0 or sizes.min() < (data.min_share or 0.0) * sizes.sum():
             return None

@@ -15,11 +15,13 @@ import numpy as np
 
 from covey.algorithms.base import NearestCentre
 from covey.algorithms.consensus import cluster_means
+from covey.algorithms.constrained import Priced, refit_alike
 from covey.algorithms.edited import unedited
 from covey.algorithms.kmeans import kmeans
 from covey.algorithms.medoids import Distance, NearestMedoid, find_medoids
 from covey.algorithms.mixture import Shape
 from covey.algorithms.spectral import spectral_coordinates
+from covey.algorithms.ward import WardTree
 from covey.arrays import Floats, Ints
 from covey.engines.threads import parallel_map
 from covey.selection.base import SearchInput, SearchResult
@@ -45,8 +47,14 @@ _RECOVERED = 0.95
 
 def suitable_refits(data: SearchInput, result: SearchResult, points: Floats) -> list[Refit]:
     """The refits that might recover the clusters, cheapest first. `points` has the columns used."""
+    if isinstance(result.predictor, Priced):
+        free = replace(result, predictor=result.predictor.inner)
+        others = [] if result.method == "kmeans" else suitable_refits(data, free, points)
+        return [partial(refit_alike, points), *others]
     if isinstance(original := unedited(result.predictor), NearestMedoid):
         return [partial(_medoids, original.distance, points)]
+    if result.method == "ward":
+        return [partial(_ward, points)]
     means = cluster_means(points, result.labels, np.ones(len(points)))
     by_centres = partial(_centres, points)
     if np.mean(NearestCentre(means).predict(points).labels == result.labels) >= _CENTRED:
@@ -70,6 +78,10 @@ def _centres(points: Floats, rows: Ints, weights: Floats, labels: Ints, seed: in
     fit = partial(kmeans, points[rows], len(start), weights=weights, effort="quick")
     fits = fit(start=start), fit(seed=seed), fit(seed=seed + 1)
     return min(fits, key=lambda one: one.inertia).labels
+
+
+def _ward(points: Floats, rows: Ints, weights: Floats, labels: Ints, _seed: int) -> Ints:
+    return WardTree(points[rows], weights).cut(int(labels.max()) + 1)
 
 
 def _kmeans_labels(reduced: ReducedSample, k: int) -> Ints:

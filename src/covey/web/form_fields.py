@@ -24,6 +24,7 @@ _METHODS = {name: name for name in METHODS} | {
     "mixture": "Mixture: oval groups",
     "density": "Density: any shape",
     "graph": "Graph: many groups",
+    "ward": "Ward: a tree of groups",
     "medoids": "Medoids: choose a distance",
 }
 _DISTANCES = {
@@ -37,8 +38,12 @@ _DISTANCES = {
     "minkowski": "Minkowski",
     "jensenshannon": "Jensen-Shannon",
     "gower": "Gower",
+    "precomputed": "The table holds distances",
 }
-_RATIO_DISTANCES = {"squared": "Squared", "plain": "Plain"}
+_OWN_DISTANCES = {
+    "ratio": {"squared": "Squared", "plain": "Plain"},
+    "ward": {name: _DISTANCES[name] for name in ("euclidean", "precomputed")},
+}
 _FITNESSES = {"calibrated": "Calibrated", "ch": "Raw Calinski-Harabasz"}
 _DECIMALS = {".": "Point: 1.5", ",": "Comma: 1,5"}
 _DATE_ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
@@ -81,7 +86,7 @@ FORM_FIELDS = {
     "k": FormField("Number of groups", "main"),
     "method": FormField("Method", "main", _METHODS),
     "by": FormField("Compare by", "main", _COMPARE_BY),
-    "distance": FormField("Distance", "main", _DISTANCES, {"ratio": _RATIO_DISTANCES}),
+    "distance": FormField("Distance", "main", _DISTANCES, _OWN_DISTANCES),
     "levels": FormField("Levels", "main"),
     "branches": FormField("Branches", "main"),
     "components": FormField("Components", "main"),
@@ -103,6 +108,10 @@ FORM_FIELDS = {
     "where": FormField("Only some rows", "more"),
     "solution": FormField("Solution to take", "more"),
     "min_size": FormField("Smallest group", "more"),
+    "max_size": FormField("Largest group", "more"),
+    "equal_size": FormField("Groups of equal size", "more"),
+    "balance": FormField("Sizes count", "more", "column"),
+    "together": FormField("Keep together by", "more", "column"),
     "keep_codes": FormField("Keep codes such as 99", "more"),
     "keep_totals": FormField("Keep total rows", "more"),
     "skip_aggregates": FormField("Skip suspected totals", "more"),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from covey.algorithms.base import NearestCentre, Predictor
+from covey.algorithms.constrained import Priced
 from covey.algorithms.edited import Merged, Split
 from covey.algorithms.mixture import Mixture
 from covey.algorithms.pca import Projected
@@ -60,6 +61,7 @@ def _require_plain_preprocessing(model: Model) -> None:
     steps = {
         "pivots a long table": model.pivot,
         "removes each period's level": model.levels,
+        "keeps rows together": model.together,
         "reads free text": model.preprocessor.texts,
         "compares rows by mix, trend or embedding": [
             shape for shape in model.preprocessor.shapes if shape.by != "pattern"
@@ -73,7 +75,7 @@ def _require_plain_preprocessing(model: Model) -> None:
 
 
 def _require_expressible(predictor: Predictor) -> None:
-    while isinstance(predictor, Projected | Merged | Split):
+    while isinstance(predictor, Projected | Priced | Merged | Split):
         if isinstance(predictor, Split):
             _require_expressible(predictor.halves)
         predictor = predictor.inner
@@ -87,6 +89,8 @@ def _add_costs(layers: list[Layer], predictor: Predictor, answers: list[str]) ->
     The predictor and the halves of each split all read the features, so they share their layers.
     """
     parts = _parts(predictor)
+    prices = parts[0].prices if isinstance(parts[0], Priced) else None
+    parts = [part.inner if isinstance(part, Priced) else part for part in parts]
     flag, *point = refer(len(layers) - 1, len(layers[-1]))
     inputs = [point] * len(parts)
     while any(isinstance(part, Projected) for part in parts):
@@ -96,6 +100,8 @@ def _add_costs(layers: list[Layer], predictor: Predictor, answers: list[str]) ->
         inputs = _cut(values, projected)
         parts = [part.inner if isinstance(part, Projected) else part for part in parts]
     costs = [_costs(part, own) for part, own in zip(parts, inputs, strict=True)]
+    if prices is not None:
+        costs[0] = _with_prices(parts[0], costs[0], prices)
     layers.append([flag, *(cost for own in costs for cost in own)])
     return lambda names: _choice(
         predictor, answers, list(zip(parts, _cut(names, costs), strict=True))
@@ -159,6 +165,13 @@ def _costs(predictor: Any, point: list[str]) -> list[str]:
         )
         costs = [linear(point, -2.0 * centre, centre @ centre) for centre in centres]
     return costs
+
+
+def _with_prices(predictor: Predictor, costs: list[str], prices: Floats) -> list[str]:
+    """Prices are added to squared distances, of which a mixture's costs are half."""
+    prices = prices[predictor.groups] if isinstance(predictor, NearestPrototype) else prices
+    prices = prices / 2 if isinstance(predictor, Mixture) else prices
+    return [total([cost, number(price)]) for cost, price in zip(costs, prices, strict=True)]
 
 
 def _gaussian_cost(point: list[str], mean: Floats, factor: Floats, offset: float) -> str:
