@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from covey.algorithms.embedding import embed
+from covey.algorithms.neighbours import Neighbours
 from covey.algorithms.pca import principal_components
 from covey.arrays import Floats, Ints
 from covey.explain.clustered_rows import split_by_cluster
@@ -23,6 +25,16 @@ HOVER_COLUMNS = 3
 CLEAR_CORRELATION = 0.5
 CROWDED = 12
 """The ratio of range to interquartile range past which a column is not plotted as it is."""
+NEIGHBOURS, COMPONENTS = 10, 30
+MIN_EMBEDDED = 100
+MIXING_FACTOR, MIXING_MARGIN = 1.5, 0.01
+"""A plane hides the clusters if it mixes them this many times as much as they are, and this more."""
+_EMBEDDED = (
+    "A flat view would pile the groups on each other, so this plot is a neighbour embedding: it "
+    "puts each row near the rows most like it, and was drawn without knowing the groups. Only "
+    "nearness has meaning. The sizes of the clumps and the distances between them have none, and "
+    "gaps look wider than they are."
+)
 
 
 @dataclass(frozen=True)
@@ -35,35 +47,39 @@ class Layout(Plane):
 
 
 def project_rows(outcome: Outcome) -> Layout:
-    """Project a sample of rows on two principal components, or plot two columns as they are."""
+    """Lay out a sample of rows: in two columns, two principal components or an embedding."""
     evidence, k = outcome.evidence, len(outcome.explanation.names)
-    some = _choose_rows(outcome.labels[evidence.rows], k, evidence.points.shape[1])
-    rows = evidence.rows[some]
+    labels, word = outcome.labels[evidence.rows], cluster_word(outcome.validation.verdict)
+    some = _choose_rows(labels, k, MAX_CELLS // evidence.points.shape[1])
     profiles = outcome.explanation.profiles
     leading = sorted(profiles, key=lambda profile: -profile.explained)[:40]
     values = {
-        measure: read_column(outcome.table.data[measure.column].gather(rows), [measure])[0]
-        for measure in (profile.measure for profile in leading)
+        m: read_column(outcome.table.data[m.column].gather(evidence.rows[some]), [m])[0]
+        for m in (profile.measure for profile in leading)
     }
-    own_units = _is_plane(outcome, np.array(list(values.values())))
-    if own_units:
-        measures = [profile.measure for profile in profiles]
-        points = np.column_stack([values[measure] for measure in measures])
-        axes = [clip(measure.column, 50) for measure in measures]
+    components, shares = _project(evidence.points[some])
+    if own_units := _is_plane(outcome, np.array(list(values.values()))):
+        points = np.column_stack([values[profile.measure] for profile in profiles])
+        axes = [clip(profile.measure.column, 50) for profile in profiles]
         caption = "The plot shows both columns in their own units."
+    # An embedding draws clumps even in one cloud, so a continuum keeps its plane.
+    elif outcome.validation.verdict != "continuum" and _plane_hides(components, labels[some]):
+        some = _choose_rows(labels, k, MAX_POINTS)
+        components = _project(evidence.points[some])[0]
+        points = embed(Neighbours(components, NEIGHBOURS).index, components[:, :2])
+        axes, caption = ["Neighbour embedding: the axes have no meaning", ""], _EMBEDDED
     else:
-        points, shares = _project(evidence.points[some])
-        labels = short_labels(list(dict.fromkeys(p.measure.column for p in profiles)))
-        by_label = {
-            " ".join([labels[m.column], m.level or ""]).strip(): v for m, v in values.items()
-        }
-        axes = [_axis_title(at, shares[at], points[:, at], by_label) for at in range(2)]
-        caption = _what_it_shows(float(shares.sum()), cluster_word(outcome.validation.verdict))
+        points = components[:, :2]
+        short = short_labels(list(dict.fromkeys(p.measure.column for p in profiles)))
+        named = {" ".join([short[m.column], m.level or ""]).strip(): v for m, v in values.items()}
+        axes = [_axis_title(at, shares[at], points[:, at], named) for at in range(2)]
+        caption = _what_it_shows(float(shares.sum()), word)
+    rows = evidence.rows[some]
     if len(rows) < (total := outcome.explanation.sizes.sum()):
         caption += f" It draws a sample of {len(rows):,} of the {total:,} rows."
-    clusters = split_by_cluster(outcome.labels[rows], k)
+    clusters = split_by_cluster(labels[some], k)
     centres = [np.median(points[each] if len(each) else points, axis=0) for each in clusters]
-    return Layout(points, outcome.labels[rows], np.array(centres), axes, own_units, rows, caption)
+    return Layout(points, labels[some], np.array(centres), axes, own_units, rows, caption)
 
 
 def rows_chart(outcome: Outcome, layout: Layout, labels: list[str], colours: list[str]) -> Chart:
@@ -89,9 +105,9 @@ def rows_chart(outcome: Outcome, layout: Layout, labels: list[str], colours: lis
     )
 
 
-def _choose_rows(labels: Ints, k: int, width: int) -> Ints:
+def _choose_rows(labels: Ints, k: int, wanted: int) -> Ints:
     """A systematic sample of each cluster, with a minimum size so that small ones show."""
-    fraction = np.clip(MAX_CELLS // width, MIN_POINTS, MAX_POINTS) / len(labels)
+    fraction = np.clip(wanted, MIN_POINTS, MAX_POINTS) / len(labels)
     least = min(20, MIN_POINTS // k + 1)
     picks = []
     for rows in split_by_cluster(labels, k):
@@ -109,14 +125,26 @@ def _is_plane(outcome: Outcome, values: Floats) -> bool:
 
 
 def _project(points: Floats) -> tuple[Floats, Floats]:
-    """The rows in two components, and each one's share of the variance."""
+    """The rows in their leading components, and the first two's shares of the variance."""
     points = points / (np.abs(points).max() or 1.0)
-    projection, variances = principal_components(points, count=2)
+    projection, variances = principal_components(points, count=COMPONENTS)
     plane, shares = projection.apply(points), variances[:2] / (variances.sum() or 1.0)
     if plane.shape[1] == 1:
         spread = np.random.default_rng(0).random(len(plane))
         return np.column_stack([plane, spread]), np.append(shares, 0.0)
     return plane, shares
+
+
+def _plane_hides(components: Floats, labels: Ints) -> bool:
+    """Whether rows of different clusters meet far more often in the first two components."""
+
+    def mixing(points: Floats) -> float:
+        return float(np.mean(labels[Neighbours(points, NEIGHBOURS // 2).index] != labels[:, None]))
+
+    if len(labels) < MIN_EMBEDDED or components.shape[1] == 2:
+        return False
+    excess = mixing(components[:, :2]) - MIXING_MARGIN
+    return excess > 0 and excess > MIXING_FACTOR * mixing(components)
 
 
 def _axis_title(axis: int, share: float, coordinates: Floats, by_label: dict[str, Floats]) -> str:
