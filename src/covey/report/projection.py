@@ -78,7 +78,7 @@ def project_rows(outcome: Outcome) -> Layout:
     if len(rows) < (total := outcome.explanation.sizes.sum()):
         caption += f" It draws a sample of {len(rows):,} of the {total:,} rows."
     clusters = split_by_cluster(labels[some], k)
-    centres = [np.median(points[each] if len(each) else points, axis=0) for each in clusters]
+    centres = [_middle(points[each] if len(each) else points) for each in clusters]
     return Layout(points, labels[some], np.array(centres), axes, own_units, rows, caption)
 
 
@@ -114,6 +114,12 @@ def _choose_rows(labels: Ints, k: int, wanted: int) -> Ints:
         count = min(len(rows), max(round(len(rows) * fraction), least))
         picks.append(rows[np.linspace(0, len(rows) - 1, count).astype(int)])
     return np.sort(np.concatenate(picks))
+
+
+def _middle(points: Floats) -> Floats:
+    """The row nearest the median, so that the number of a curved or divided cluster lies on it."""
+    offsets = (points - np.median(points, axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-300)
+    return points[np.abs(offsets).sum(axis=1).argmin()]
 
 
 def _is_plane(outcome: Outcome, values: Floats) -> bool:
