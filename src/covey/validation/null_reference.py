@@ -5,13 +5,16 @@ are the comparison data of Ruscio and Kaczetow, "Simulating multivariate nonnorm
 iterative algorithm" (2008). Both are searched alike, so the search cannot favour the rows.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from covey.algorithms.kmeans import kmeans
+from covey.algorithms.mixture import MixtureFitter, Shape
 from covey.algorithms.pca import principal_components
+from covey.algorithms.ward import WardTree
 from covey.arrays import Floats
 from covey.engines.threads import parallel_map
 
@@ -21,13 +24,19 @@ N_REFERENCES = len(_DISTRIBUTIONS)
 _SPLITS = (2, 3, 5)
 _STARTS = 3
 _CORRECTIONS = 4
-# No reference is quite like the rows, so beating them by a small share proves nothing. The margin
-# is the first of these, plus the second over the root of the number of rows.
-_MARGIN = 0.06
-_NOISE = 0.5
+# No reference is quite like the rows, so beating them by a little proves nothing. A margin is the
+# first of its numbers, plus the second over the root of the number of rows.
+_INERTIA_MARGIN, _MIXTURE_MARGIN = (0.03, 0.5), (0.04, 1.2)
+_MIXTURE_DIMENSIONS, _MIXTURE_STEPS, _REG_COVAR = 5, 12, 0.02
+# Whitening leaves components with less than this share of the variance short.
+_FAINT = 0.002
 _ROWS_PER_CLUSTER = 12
 # Outliers lie this many times as far from the centre as the upper quartile of the rows.
 _FAR = 1.5
+
+
+Measure = Callable[..., Floats]
+"""For some scores and each k of `splits`, how tightly they split into k clusters, on a log scale."""
 
 
 class Excess(NamedTuple):
@@ -35,7 +44,7 @@ class Excess(NamedTuple):
 
     k: int
     gain: float
-    """The share by which the inertia is less than in the tightest reference."""
+    """By how much they beat the tightest reference, as a multiple of the margin."""
 
 
 def excess_structure(scores: Floats, rng: np.random.Generator) -> Excess | None:
@@ -48,19 +57,36 @@ def excess_structure(scores: Floats, rng: np.random.Generator) -> Excess | None:
     if scores.shape[1] < 2 or not splits:
         return None
     sizes = np.sqrt(principal_components(scores)[1][: max(splits)])
-    observed = _relative_inertias(scores, sizes, splits)
-    gains = dict.fromkeys(splits, 1.0)
-    margin = _MARGIN + _NOISE / len(scores) ** 0.5
-    # Most tables lose to one of the first references, so only the later ones are fitted together.
-    for shapes in (_DISTRIBUTIONS[:1], _DISTRIBUTIONS[1:4], _DISTRIBUTIONS[4:]):
-        references = [reference_sample(scores, shape, rng) for shape in shapes]
-        measure = partial(_relative_inertias, sizes=sizes, splits=list(gains))
-        for inertias in parallel_map(measure, references):
-            gains = {k: min(gain, 1 - observed[k] / inertias[k]) for k, gain in gains.items()}
-        gains = {k: gain for k, gain in gains.items() if gain > margin}
-        if not gains:
-            return None
-    return Excess(*max(gains.items(), key=lambda item: item[1]))
+    references: list[Floats] = []
+
+    def excess(measure: Measure, least: float, noise: float) -> Excess | None:
+        observed = dict(zip(splits, measure(scores, splits), strict=True))
+        gains, margin = dict.fromkeys(splits, np.inf), least + noise / len(scores) ** 0.5
+        # Most tables lose to one of the first references, so only later ones are fitted together.
+        for start, stop in ((0, 1), (1, 4), (4, N_REFERENCES)):
+            shapes, left = _DISTRIBUTIONS[len(references) : stop], list(gains)
+            references.extend(reference_sample(scores, shape, rng) for shape in shapes)
+            theirs = parallel_map(partial(measure, splits=left), references[start:stop])
+            for k, tightest in zip(left, np.max(theirs, axis=0), strict=True):
+                gains[k] = min(gains[k], (observed[k] - tightest) / margin)
+            if not (gains := {k: gain for k, gain in gains.items() if gain > 1}):
+                return None
+        return Excess(*max(gains.items(), key=lambda item: item[1]))
+
+    by_inertia = excess(partial(_kmeans_gains, sizes=sizes), *_INERTIA_MARGIN)
+    return by_inertia or excess(_mixture_gains, *_MIXTURE_MARGIN)
+
+
+def whitened(points: Floats, count: int) -> Floats:
+    """The first `count` principal components, with nearly equal variances."""
+    components = principal_components(points, count=count)[0].apply(points)
+    variances = components.var(axis=0)
+    return components / np.sqrt(variances + _FAINT * variances.sum() + 1e-300)
+
+
+def mixture_fitter(points: Floats, weights: Floats, shape: Shape) -> MixtureFitter:
+    """A fitter for `whitened` points."""
+    return MixtureFitter(points, weights, shape, _REG_COVAR * np.eye(points.shape[1]))
 
 
 def reference_sample(scores: Floats, shape: Distribution, rng: np.random.Generator) -> Floats:
@@ -96,19 +122,30 @@ def _noise(shape: Distribution, rows: int, width: int, rng: np.random.Generator)
     return np.pad(left @ right, ((0, 0), (0, width - right.shape[1])))
 
 
-def _relative_inertias(scores: Floats, sizes: Floats, splits: list[int]) -> dict[int, float]:
-    """For each k, the inertia of k-means in k principal components, over their total scatter.
+def _kmeans_gains(scores: Floats, splits: list[int], sizes: Floats) -> Floats:
+    """For each k, the log of the total scatter in k principal components over k-means' inertia.
 
     The components are given these `sizes`, since a reference's correlations are never quite exact.
     """
     components = principal_components(scores, count=len(sizes))[0].apply(scores)
     components *= sizes / np.maximum(components.std(axis=0), 1e-12)
-    inertias = {}
+    inertias = []
     for k in splits:
         points = components[:, :k]
         fits = (kmeans(points, k, seed=seed, effort="quick") for seed in range(_STARTS))
-        inertias[k] = min(fit.inertia for fit in fits) / (points**2).sum() + 1e-9
-    return inertias
+        inertias.append(min(fit.inertia for fit in fits) / (points**2).sum() + 1e-9)
+    return -np.log(inertias)
+
+
+def _mixture_gains(scores: Floats, splits: list[int]) -> Floats:
+    """For each k, the log-likelihood per row by which a tied mixture beats one Gaussian.
+
+    It sees clusters that lie side by side along a dominant axis, which k-means cuts across.
+    """
+    points, ones = whitened(scores, _MIXTURE_DIMENSIONS), np.ones(len(scores))
+    fitter, tree = mixture_fitter(points, ones, "tied"), WardTree(points, ones)
+    one, *more = (fitter.fit(tree.cut(k), _MIXTURE_STEPS).log_likelihood for k in [1, *splits])
+    return np.subtract(more, one) / len(points)
 
 
 def _without_outliers(scores: Floats) -> Floats:
