@@ -14,6 +14,7 @@ from covey.selection.separation import find_borders, find_valleys
 from covey.selection.standard_methods import search_medoids
 from covey.validation.null_reference import excess_structure, reference_sample
 from covey.validation.stability import best_overlaps
+from covey.validation.structure import assess_structure
 from covey.validation.verdict import validate_clusters
 
 
@@ -151,12 +152,55 @@ def test_medoids_are_refitted_in_their_own_distance():
     assert validate_clusters(data, search_medoids(data, "cosine")).stability.min() > 0.95
 
 
-def test_columns_left_out_play_no_part():
+def test_a_split_of_noise_in_a_table_with_groups_is_no_continuum():
     values = np.c_[blobs(400, 2, 15, 2), np.random.default_rng(1).normal(size=400)]
     data = search_input(values)
     left_out = {feature.source: "noise" for feature in data.features[:2]}
     search_result = given(data, (values[:, 2] > 0).astype(int), left_out=left_out)
-    assert validate_clusters(data, search_result).verdict == "continuum"
+    assert validate_clusters(data, search_result).verdict == "overlapping"
+
+
+def test_columns_of_noise_do_not_hide_groups():
+    values = np.c_[blobs(300, 2, 6, 2), np.random.default_rng(1).normal(size=(300, 40))]
+    structure = assess_structure(search_input(values))
+    assert not structure.is_continuum
+    assert len(structure.left_out) == 40
+
+
+def test_no_seed_or_order_changes_what_is_tested():
+    rng = np.random.default_rng(0)
+    values = np.where(rng.random((300, 5)) < 0.05, np.nan, np.round(blobs(300, 3, 3, 5)))
+    rows = rng.permutation(300)
+    first = assess_structure(search_input(values))
+    second = assess_structure(search_input(values[rows][:, [3, 0, 4, 2, 1]], seed=5, k=(4, 4)))
+    assert first.reason == second.reason
+    np.testing.assert_allclose(first.tested.smooth, second.tested.smooth, atol=1e-6)
+
+
+@pytest.mark.parametrize("apart", [2.8, 3.1, 3.4])
+def test_a_borderline_table_is_a_continuum_at_every_k_or_at_none(apart):
+    verdicts = [validated(blobs(500, 2, apart, 2), k, seed=k).verdict for k in range(2, 7)]
+    assert verdicts.count("continuum") in (0, len(verdicts))
+
+
+def test_a_structure_that_is_handed_in_decides():
+    data = search_input(blobs(200, 2, 12))
+    result, structure = given(data, np.arange(200) % 2), assess_structure(data)
+    assert validate_clusters(data, result, structure=structure).verdict == "distinct"
+    denied = replace(structure, is_continuum=True)
+    assert validate_clusters(data, result, structure=denied).verdict == "continuum"
+
+
+def test_many_groups_in_many_columns_are_no_continuum():
+    rng = np.random.default_rng(0)
+    values = rng.normal(0, 0.9, (40, 40))[np.arange(1000) % 40] + rng.normal(size=(1000, 40))
+    assert not assess_structure(search_input(values)).is_continuum
+
+
+def test_a_few_far_rows_among_many_are_a_group():
+    values = np.random.default_rng(0).normal(size=(15_000, 3))
+    values[:15] += 12
+    assert not assess_structure(search_input(values)).is_continuum
 
 
 def test_neither_the_unit_of_weight_nor_threads_change_anything():

@@ -1,4 +1,4 @@
-"""Keep the slices of a continuum few and of useful size.
+"""Search in the light of the table's structure, so that a continuum gets a few useful slices.
 
 Where there are no clusters, the best-scoring partition may only trim a tail off the cloud.
 """
@@ -6,43 +6,58 @@ Where there are no clusters, the best-scoring partition may only trim a tail off
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-
+from covey.engines.memory import MemoryRows
 from covey.engines.rows import Rows
 from covey.errors import CoveyError
+from covey.model.outcome import ForcedK
+from covey.pipeline.options import Options
 from covey.selection.base import SearchInput, SearchResult
 from covey.selection.search import run_search
-from covey.validation.verdict import validate_clusters
+from covey.validation.structure import Structure
 
-# If all slices but the largest hold less than this share together, each must hold as much.
-_LOPSIDED = 0.15
-# Otherwise, if one holds less than the first share, each must hold the second.
-_TINY, _USEFUL = 0.05, 0.1
+SLICING_METHODS = ("auto", "graph")
+"""The methods whose choice is Covey's own. The others keep to their published form."""
 
-
-def with_useful_slices(rows: Rows, data: SearchInput, found: SearchResult) -> SearchResult:
-    """The default search's result or, if it is a lopsided cut of a continuum, a more even one.
-
-    Limits that the user set on the number or the size of the clusters come first.
-    """
-    if data.k or data.min_share or not (share := _share_to_ask(data, found)):
-        return found
-    if validate_clusters(data, found).verdict != "continuum":
-        return found
-    with suppress(CoveyError):  # Where nearly all rows are equal, there is no even cut.
-        even = run_search(rows, replace(data, min_share=share), "auto")
-        note = (
-            "The best-scoring slices were very uneven, so the search was repeated with at least "
-            f"{share:.0%} of the rows in each. --min-size sets another limit."
-        )
-        return replace(even, notes=[*even.notes, note])
-    return found
+_MOST_SLICES = 6
+_LEAST_SHARE = 0.1
+# Where the user set k, a slice holds this share of an equal part.
+_OF_AN_EQUAL_PART = 0.3
 
 
-def _share_to_ask(data: SearchInput, found: SearchResult) -> float | None:
-    """The least share of each slice in a second search, or None if these are even enough."""
-    sizes = np.bincount(found.labels, data.weights)
-    shares = sizes / sizes.sum()
-    if 1 - shares.max() < _LOPSIDED:
-        return _LOPSIDED
-    return _USEFUL if shares.min() < _TINY else None
+def search_structure(
+    rows: Rows, data: SearchInput, options: Options, structure: Structure | None
+) -> SearchResult:
+    """Run the method's search, within limits if the table is a continuum."""
+    method, keywords = options.method, options.for_method()
+    if structure is None or method not in SLICING_METHODS:
+        return run_search(rows, data, method, **keywords)
+    data = replace(data, noise_columns=structure.left_out)
+    if structure.is_continuum and (share := _least_share(data)):
+        limited = replace(data, min_share=share, k=data.k or (2, _MOST_SLICES))
+        with suppress(CoveyError):  # Where nearly all rows are equal, there is no even cut.
+            found = run_search(rows, limited, method, **keywords)
+            note = (
+                f"The rows form one cloud, so each slice had to hold {share:.0%} of them. "
+                "--min-size sets another limit."
+            )
+            return replace(found, notes=[*found.notes, note])
+    return run_search(rows, data, method, **keywords)
+
+
+def _least_share(data: SearchInput) -> float | None:
+    """The least share of a slice, or None where the user set a size or asked for many."""
+    if data.min_share or (data.k and data.k[1] > _MOST_SLICES):
+        return None
+    return _OF_AN_EQUAL_PART / max(data.k[1], 2) if data.k else _LEAST_SHARE
+
+
+def forced_k(data: SearchInput, options: Options, structure: Structure | None) -> ForcedK | None:
+    """The user's range of k beside the method's own choice on the sample, if a range was given."""
+    if data.k is None:
+        return None
+    try:
+        rows = MemoryRows(data.points, data.weights)
+        own = search_structure(rows, replace(data, k=None), options, structure).predictor.k
+    except CoveyError:
+        own = None
+    return ForcedK(*data.k, own)

@@ -28,7 +28,7 @@ CROWDED = 12
 NEIGHBOURS, COMPONENTS = 10, 30
 MIN_EMBEDDED = 100
 MIXING_FACTOR, MIXING_MARGIN = 1.5, 0.01
-"""A plane hides the clusters if it mixes them this many times as much as they are, and this more."""
+"""A plane hides the clusters if it mixes them this many times as much as they are, plus this."""
 _EMBEDDED = (
     "A flat view would pile the groups on each other, so this plot is a neighbour embedding: it "
     "puts each row near the rows most like it, and was drawn without knowing the groups. Only "

@@ -5,28 +5,31 @@ are the comparison data of Ruscio and Kaczetow, "Simulating multivariate nonnorm
 iterative algorithm" (2008). Both are searched alike, so the search cannot favour the rows.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
+from covey.algorithms.graph import NeighbourGraph
 from covey.algorithms.kmeans import kmeans
 from covey.algorithms.mixture import MixtureFitter, Shape
+from covey.algorithms.neighbours import Neighbours
 from covey.algorithms.pca import principal_components
 from covey.algorithms.ward import WardTree
-from covey.arrays import Floats
+from covey.arrays import Floats, Ints
 from covey.engines.threads import parallel_map
 
 Distribution = Literal["box", "bell", "simplex", "heavy"]
 _DISTRIBUTIONS: tuple[Distribution, ...] = get_args(Distribution) * 4
 N_REFERENCES = len(_DISTRIBUTIONS)
-_SPLITS = (2, 3, 5)
+_SPLITS, _FINE_SPLITS = (2, 3, 5), (12, 25)
 _STARTS = 3
 _CORRECTIONS = 4
 # No reference is quite like the rows, so beating them by a little proves nothing. A margin is the
 # first of its numbers, plus the second over the root of the number of rows.
-_INERTIA_MARGIN, _MIXTURE_MARGIN = (0.03, 0.5), (0.04, 1.2)
+_INERTIA_MARGIN, _MIXTURE_MARGIN, _MODULARITY_MARGIN = (0.03, 0.5), (0.04, 1.2), (0.08, 1.0)
+_NEIGHBOURS, _CELLS, _ROWS_PER_CELL = 15, 150, 4
 _MIXTURE_DIMENSIONS, _MIXTURE_STEPS, _REG_COVAR = 5, 12, 0.02
 # Whitening leaves components with less than this share of the variance short.
 _FAINT = 0.002
@@ -36,7 +39,7 @@ _FAR = 1.5
 
 
 Measure = Callable[..., Floats]
-"""For some scores and each k of `splits`, how tightly they split into k clusters, on a log scale."""
+"""For some scores and each k of `splits`, how tightly they split into k clusters."""
 
 
 class Excess(NamedTuple):
@@ -53,28 +56,44 @@ def excess_structure(scores: Floats, rng: np.random.Generator) -> Excess | None:
         return None
     scores = _without_outliers(scores)
     scores = scores[:, np.ptp(scores, axis=0) > 0]
-    splits = [k for k in _SPLITS if k * _ROWS_PER_CLUSTER <= len(scores)]
-    if scores.shape[1] < 2 or not splits:
+    if scores.shape[1] < 2:
         return None
-    sizes = np.sqrt(principal_components(scores)[1][: max(splits)])
+    sizes = np.sqrt(principal_components(scores)[1][: max(_SPLITS)])
     references: list[Floats] = []
 
-    def excess(measure: Measure, least: float, noise: float) -> Excess | None:
-        observed = dict(zip(splits, measure(scores, splits), strict=True))
-        gains, margin = dict.fromkeys(splits, np.inf), least + noise / len(scores) ** 0.5
+    def excess(measure: Measure, splits: Sequence[int], margins: Sequence[float]) -> Excess | None:
+        gains = {k: np.inf for k in splits if k * _ROWS_PER_CLUSTER <= len(scores)}
+        observed = dict(zip(gains, measure(scores, list(gains)), strict=True)) if gains else {}
+        margin = margins[0] + margins[1] / len(scores) ** 0.5
         # Most tables lose to one of the first references, so only later ones are fitted together.
         for start, stop in ((0, 1), (1, 4), (4, N_REFERENCES)):
+            if not gains:
+                break
             shapes, left = _DISTRIBUTIONS[len(references) : stop], list(gains)
             references.extend(reference_sample(scores, shape, rng) for shape in shapes)
             theirs = parallel_map(partial(measure, splits=left), references[start:stop])
             for k, tightest in zip(left, np.max(theirs, axis=0), strict=True):
                 gains[k] = min(gains[k], (observed[k] - tightest) / margin)
-            if not (gains := {k: gain for k, gain in gains.items() if gain > 1}):
-                return None
-        return Excess(*max(gains.items(), key=lambda item: item[1]))
+            gains = {k: gain for k, gain in gains.items() if gain > 1}
+        return Excess(*max(gains.items(), key=lambda item: item[1])) if gains else None
 
-    by_inertia = excess(partial(_kmeans_gains, sizes=sizes), *_INERTIA_MARGIN)
-    return by_inertia or excess(_mixture_gains, *_MIXTURE_MARGIN)
+    return (
+        excess(partial(_kmeans_gains, sizes=sizes), _SPLITS, _INERTIA_MARGIN)
+        or excess(_mixture_gains, _SPLITS, _MIXTURE_MARGIN)
+        or excess(_modularities, _FINE_SPLITS, _MODULARITY_MARGIN)
+    )
+
+
+def communities(
+    points: Floats, weights: Floats, neighbours: Neighbours, tree: WardTree
+) -> dict[int, tuple[Ints, float]]:
+    """The neighbour graph's partition at each k, with its modularity (Newman and Girvan, 2004)."""
+    graph, found = NeighbourGraph(neighbours.index, weights), {}
+    cells = tree.cut(min(_CELLS, len(points) // _ROWS_PER_CELL))
+    for k, labels in graph.partitions(points, cells).items():
+        links = graph.links(labels)
+        found[k] = labels, float(links.trace() - np.square(links.sum(axis=1)).sum())
+    return found
 
 
 def whitened(points: Floats, count: int) -> Floats:
@@ -146,6 +165,13 @@ def _mixture_gains(scores: Floats, splits: list[int]) -> Floats:
     fitter, tree = mixture_fitter(points, ones, "tied"), WardTree(points, ones)
     one, *more = (fitter.fit(tree.cut(k), _MIXTURE_STEPS).log_likelihood for k in [1, *splits])
     return np.subtract(more, one) / len(points)
+
+
+def _modularities(scores: Floats, splits: list[int]) -> Floats:
+    """For each k, the modularity of the graph's communities. It sees many clusters in many axes."""
+    ones = np.ones(len(scores))
+    found = communities(scores, ones, Neighbours(scores, _NEIGHBOURS), WardTree(scores, ones))
+    return np.array([found[k][1] for k in splits])
 
 
 def _without_outliers(scores: Floats) -> Floats:

@@ -14,7 +14,6 @@ import numpy as np
 from covey.algorithms.base import NearestCentre
 from covey.algorithms.consensus import cluster_means
 from covey.algorithms.density import DensityTree
-from covey.algorithms.graph import NeighbourGraph
 from covey.algorithms.kmeans import kmeans
 from covey.algorithms.neighbours import Neighbours
 from covey.algorithms.pca import principal_components
@@ -33,7 +32,13 @@ from covey.selection.column_scores import (
 from covey.selection.feature_selection import uninformative_columns
 from covey.selection.search import originals_of, take_rows
 from covey.selection.separation import find_borders, find_valleys
-from covey.validation.null_reference import N_REFERENCES, excess_structure, mixture_fitter, whitened
+from covey.validation.null_reference import (
+    N_REFERENCES,
+    communities,
+    excess_structure,
+    mixture_fitter,
+    whitened,
+)
 from covey.validation.rounding import dequantise
 from covey.validation.valleys import total_evidence, valley_sets
 
@@ -41,11 +46,11 @@ MIN_EVIDENCE = 3.0
 """The evidence beyond chance that a partition's valleys must add up to. Set on unimodal data."""
 
 # More clusters have more borders at which chance can show a valley.
-_EVIDENCE_PER_CLUSTER = 0.25
-_SPLITS, _MIXTURE_SPLITS, _CURVED_SPLITS = (2, 4, 3, 6, 10), (2, 3, 4, 6), (2, 3)
+_EVIDENCE_PER_CLUSTER = 0.4
+_SPLITS, _MIXTURE_SPLITS, _CURVED_SPLITS = (2, 4, 3, 6, 10), (2, 3, 4), (2, 3)
 _ROWS_PER_CLUSTER = 4
 _PARTITIONED_ROWS, _COMPARED_ROWS, _FEW_ROWS = 2000, 1500, 50
-_NEIGHBOURS, _CORE_NEIGHBOURS, _CELLS = 15, 5, 150
+_NEIGHBOURS, _CORE_NEIGHBOURS = 15, 5
 _MIXTURE_DIMENSIONS, _MIXTURE_STEPS = 6, 25
 # A table wider than _WIDEST is tested in its first _COMPONENTS principal components.
 _WIDEST, _COMPONENTS = 200, 50
@@ -55,8 +60,8 @@ _VALLEYS = (
     "meet. Another number of groups may suit them better."
 )
 _EXCESS = (
-    "Split in {k}, the rows bunch more tightly than each of {references} single clouds with the same "
-    "columns and correlations, but no gaps were found between the groups."
+    "Split in {k}, the rows bunch more tightly than each of {references} single clouds with the "
+    "same columns and correlations, but no gaps were found between the groups."
 )
 _NEITHER = (
     "However the rows are cut, they do not thin out between the parts, and they bunch no more "
@@ -83,6 +88,8 @@ class Structure:
     reason: str
     """The evidence, in words that suit any partition without valleys of its own."""
     tested: TestedRows
+    left_out: dict[str, str]
+    """The columns of noise, each with the reason."""
 
 
 def assess_structure(data: SearchInput, entities: Ints | None = None) -> Structure:
@@ -93,31 +100,31 @@ def assess_structure(data: SearchInput, entities: Ints | None = None) -> Structu
     """
     rng = np.random.default_rng(0)
     with serial_blas:
-        tested, n_left_out = _tested_rows(data, entities, rng)
+        tested, left_out = _tested_rows(data, entities, rng)
         # Columns that were picked from many had more chances to show a valley.
-        if _has_valleys(tested, MIN_EVIDENCE + np.log1p(n_left_out) / 2, rng):
-            return Structure(False, _VALLEYS, tested)
+        if _has_valleys(tested, MIN_EVIDENCE + np.log1p(len(left_out)) / 2, rng):
+            return Structure(False, _VALLEYS, tested, left_out)
         # The number of equal rows that would carry the same information (Kish, 1965).
         effective = round(tested.weights.sum() ** 2 / (tested.weights @ tested.weights))
         rows = MemoryRows(tested.scores, tested.weights)
         sample = plain_sample(rows, min(_COMPARED_ROWS, effective), 0).numbers
         if excess := excess_structure(tested.scores[sample], rng):
-            return Structure(False, _EXCESS.format(k=excess.k, references=N_REFERENCES), tested)
+            reason = _EXCESS.format(k=excess.k, references=N_REFERENCES)
+            return Structure(False, reason, tested, left_out)
     few = f" With in effect {effective} rows, only wide gaps would show."
-    return Structure(True, _NEITHER + few * (effective < _FEW_ROWS), tested)
+    return Structure(True, _NEITHER + few * (effective < _FEW_ROWS), tested, left_out)
 
 
 def _tested_rows(
     data: SearchInput, entities: Ints | None, rng: np.random.Generator
-) -> tuple[TestedRows, int]:
-    """The input of the tests, and the number of columns that were left out of it."""
-    data = _in_canonical_order(data)
+) -> tuple[TestedRows, dict[str, str]]:
+    """The input of the tests, and the columns that were left out of it."""
+    data = _originals(_in_canonical_order(data), slice(None))
+    left_out = uninformative_columns(data)
     if entities is not None:
         data = take_rows(data, np.sort(np.unique(entities[data.row_indices], return_index=True)[1]))
-    left_out = uninformative_columns(data)
     used = np.flatnonzero([feature.source not in left_out for feature in data.features])
-    originals = originals_of(data, used).rows
-    data = take_rows(data, originals) if len(originals) < len(data.points) else data
+    data = _originals(data, used) if left_out else data
     weights = np.ones(len(data.points)) if data.weights is None else data.weights
     weights = np.round(weights / weights.max(), 12) + 1e-15
     blocks = feature_blocks([data.features[j] for j in used])
@@ -127,7 +134,12 @@ def _tested_rows(
     smooth = smooth_scores(dequantise(scores, weights, ordered, rng), None, weights, rng, ordered)
     if scores.shape[1] > _WIDEST:
         scores = smooth = principal_components(smooth, weights, _COMPONENTS)[0].apply(smooth)
-    return TestedRows(data.row_indices, scores, smooth, weights), len(left_out)
+    return TestedRows(data.row_indices, scores, smooth, weights), left_out
+
+
+def _originals(data: SearchInput, used: Ints | slice) -> SearchInput:
+    rows = originals_of(data, used).rows
+    return take_rows(data, rows) if len(rows) < len(data.points) else data
 
 
 def _in_canonical_order(data: SearchInput) -> SearchInput:
@@ -179,7 +191,7 @@ def _has_valleys(tested: TestedRows, needed: float, rng: np.random.Generator) ->
 def _partitions(points: Floats, weights: Floats) -> Iterator[tuple[Ints, bool]]:
     """Labels to test, the cheapest first, and whether their clusters may curve.
 
-    They are formed on a sample: by k-means, full mixtures, the density tree and the neighbour graph.
+    They are formed on a sample, by k-means, mixtures, the density tree and the neighbour graph.
     """
     rows, shares = covering_sample(MemoryRows(points, weights), _PARTITIONED_ROWS, 0)
     sample, most = points[rows], len(rows) // _ROWS_PER_CLUSTER
@@ -197,12 +209,7 @@ def _partitions(points: Floats, weights: Floats) -> Iterator[tuple[Ints, bool]]:
     density = DensityTree(neighbours, _CORE_NEIGHBOURS)
     for k in _CURVED_SPLITS:
         yield density.cut(k)[nearest], True
-    graph = NeighbourGraph(neighbours.index, shares)
-    found = graph.partitions(sample, tree.cut(min(_CELLS, most)))
-    finest = max(found, key=lambda k: _modularity(graph.links(found[k])))
+    found = communities(sample, shares, neighbours, tree)
+    finest = max(found, key=lambda k: found[k][1])
     for k in sorted({*_CURVED_SPLITS, (finest + 1) // 2, finest} & found.keys()):
-        yield found[k][nearest], k == _CURVED_SPLITS[0]
-
-
-def _modularity(links: Floats) -> float:
-    return float(links.trace() - np.square(links.sum(axis=1)).sum())
+        yield found[k][0][nearest], k == _CURVED_SPLITS[0]
