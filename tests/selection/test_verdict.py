@@ -214,11 +214,11 @@ def test_neither_the_unit_of_weight_nor_threads_change_anything():
 
 
 def test_evidence_follows_the_effective_number_of_rows():
-    values, weights = blobs(2000, 2, 4, width=2), np.where(np.arange(2000) < 20, 1e4, 1.0)
+    values, weights = blobs(2000, 2, 4, width=2), np.where(np.arange(2000) < 12, 1e4, 1.0)
     assert validated(values, 2).verdict != "continuum"
     validation = validated(values, 2, weights=weights)
     assert validation.verdict == "continuum"
-    assert "in effect 20 rows" in validation.reason
+    assert "in effect 12 rows" in validation.reason
 
 
 @pytest.mark.parametrize(("rows", "k"), [(2, 1), (2, 2), (5, 5), (7, 2), (60, 1)])

@@ -162,6 +162,9 @@ def _mixture_gains(scores: Floats, splits: list[int]) -> Floats:
     It sees clusters that lie side by side along a dominant axis, which k-means cuts across.
     """
     points, ones = whitened(scores, _MIXTURE_DIMENSIONS), np.ones(len(scores))
+    # The outer quarter is drawn in, or each far row of a heavy tail would earn a component.
+    radii = np.linalg.norm(points, axis=1, keepdims=True)
+    points *= np.minimum(np.quantile(radii, 0.75) / np.maximum(radii, 1e-300), 1.0)
     fitter, tree = mixture_fitter(points, ones, "tied"), WardTree(points, ones)
     one, *more = (fitter.fit(tree.cut(k), _MIXTURE_STEPS).log_likelihood for k in [1, *splits])
     return np.subtract(more, one) / len(points)
