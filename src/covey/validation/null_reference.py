@@ -161,7 +161,9 @@ def _mixture_gains(scores: Floats, splits: list[int]) -> Floats:
 
     It sees clusters that lie side by side along a dominant axis, which k-means cuts across.
     """
-    points, ones = whitened(scores, _MIXTURE_DIMENSIONS), np.ones(len(scores))
+    # The last component is left out: among shares of a whole it holds only their curvature.
+    count = min(_MIXTURE_DIMENSIONS, scores.shape[1] - 1)
+    points, ones = whitened(scores, count), np.ones(len(scores))
     # The outer quarter is drawn in, or each far row of a heavy tail would earn a component.
     radii = np.linalg.norm(points, axis=1, keepdims=True)
     points *= np.minimum(np.quantile(radii, 0.75) / np.maximum(radii, 1e-300), 1.0)

@@ -47,6 +47,8 @@ MIN_EVIDENCE = 3.0
 
 # More clusters have more borders at which chance can show a valley.
 _EVIDENCE_PER_CLUSTER = 0.4
+# Scattering a column's ties by this many standard deviations leaves chance clumps of its own.
+_FAR_SCATTERED, _SCATTER_EVIDENCE = 0.05, 4.0
 _SPLITS, _MIXTURE_SPLITS, _CURVED_SPLITS = (2, 4, 3, 6, 10), (2, 3, 4), (2, 3)
 _ROWS_PER_CLUSTER = 4
 _PARTITIONED_ROWS, _COMPARED_ROWS, _FEW_ROWS = 2000, 1500, 50
@@ -101,8 +103,7 @@ def assess_structure(data: SearchInput, entities: Ints | None = None) -> Structu
     rng = np.random.default_rng(0)
     with serial_blas:
         tested, left_out = _tested_rows(data, entities, rng)
-        # Columns that were picked from many had more chances to show a valley.
-        if _has_valleys(tested, MIN_EVIDENCE + np.log1p(len(left_out)) / 2, rng):
+        if _has_valleys(tested, _evidence_needed(tested, len(left_out)), rng):
             return Structure(False, _VALLEYS, tested, left_out)
         # The number of equal rows that would carry the same information (Kish, 1965).
         effective = round(tested.weights.sum() ** 2 / (tested.weights @ tested.weights))
@@ -164,6 +165,13 @@ def _in_canonical_order(data: SearchInput) -> SearchInput:
         seed=0,
         row_indices=rows,
     )
+
+
+def _evidence_needed(tested: TestedRows, n_left_out: int) -> float:
+    """More where the columns were picked from many, or a few coarse ones were scattered."""
+    scattered = np.mean((tested.smooth - tested.scores).std(axis=0) > _FAR_SCATTERED)
+    penalty = _SCATTER_EVIDENCE * scattered / tested.scores.shape[1]
+    return float(MIN_EVIDENCE + np.log1p(n_left_out) / 2 + penalty)
 
 
 def _has_valleys(tested: TestedRows, needed: float, rng: np.random.Generator) -> bool:
