@@ -11,6 +11,7 @@ from covey.engines.rows import Rows
 from covey.errors import CoveyError
 from covey.model.outcome import ForcedK
 from covey.pipeline.options import Options
+from covey.pipeline.territories import with_compact_territories
 from covey.selection.base import SearchInput, SearchResult
 from covey.selection.search import run_search
 from covey.validation.structure import Structure
@@ -28,6 +29,13 @@ def search_structure(
     rows: Rows, data: SearchInput, options: Options, structure: Structure | None
 ) -> SearchResult:
     """Run the method's search, within limits if the table is a continuum."""
+    found = _search_within_limits(rows, data, options, structure)
+    return with_compact_territories(rows, data, found) if options.method == "auto" else found
+
+
+def _search_within_limits(
+    rows: Rows, data: SearchInput, options: Options, structure: Structure | None
+) -> SearchResult:
     method, keywords = options.method, options.for_method()
     if structure is None or method not in SLICING_METHODS:
         return run_search(rows, data, method, **keywords)
