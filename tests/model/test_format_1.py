@@ -13,6 +13,8 @@ import pytest
 
 import covey
 from covey.algorithms.base import Predictor
+from covey.algorithms.constrained import Priced
+from covey.algorithms.distance_matrix import NearestByDistances
 from covey.algorithms.edited import Edited
 from covey.model.saved_names import SAVED
 from covey.model.serialise import pack
@@ -33,7 +35,8 @@ def test_it_predicts_the_same_and_survives_another_save(kind, tmp_path):
 def test_every_kind_of_predictor_is_among_them():
     found = [covey.load(FOLDER / f"{kind}.covey").predictor for kind in EXPECTED]
     found += [each.inner for each in found if hasattr(each, "inner")]
-    first = {kind for kind in SAVED if issubclass(kind, Predictor) and not issubclass(kind, Edited)}
+    later = Edited | Priced | NearestByDistances
+    first = {kind for kind in SAVED if issubclass(kind, Predictor) and not issubclass(kind, later)}
     assert set(map(type, found)) == first
 
 

@@ -1,6 +1,8 @@
 """`Outcome`: all the results of one clustering run, from which every output is made."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from covey.arrays import Bools, Floats, Ints
@@ -25,6 +27,20 @@ class Evidence:
     silhouette: float
     calinski_harabasz: float
     davies_bouldin: float
+
+
+@dataclass(frozen=True)
+class ForcedK:
+    """The range of k that the user set, and the k that the same search chooses without it."""
+
+    low: int
+    high: int
+    search: Callable[[], int | None]
+
+    @cached_property
+    def own(self) -> int | None:
+        """None if the search cannot do without. It runs when a summary or a report needs it."""
+        return self.search()
 
 
 @dataclass(frozen=True)
@@ -96,3 +112,4 @@ class Outcome:
     regions: RegionMap | None = None
     shortening: Shortening | None = None
     solutions: list[Solution] = field(default_factory=list)
+    forced_k: ForcedK | None = None

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -22,22 +23,23 @@ from covey.engines.chunked_rows import Blocks, ChunkedRows, Points
 from covey.engines.dispatch import open_source
 from covey.engines.executor import Distributed, PerChunk
 from covey.engines.rows import Rows
+from covey.errors import CoveyError
 from covey.features import Scaling
 from covey.model.model import FlaggedAssignment, assign_points
 from covey.model.outliers import OutlierBounds, fit_outlier_bounds
 from covey.pipeline.constraints import Constraints
 from covey.pipeline.labels import ClusterTotals, LabelledRows
 from covey.pipeline.options import Options
-from covey.pipeline.slices import with_useful_slices
-from covey.pipeline.territories import with_compact_territories
+from covey.pipeline.slices import SLICING_METHODS, search_structure
 from covey.preprocessing.fitting import FeatureSpec, fit_preprocessor
 from covey.preprocessing.preprocessor import LazyPoints, Preprocessor, encoded
 from covey.selection.base import SearchInput, SearchResult
 from covey.selection.precomputed import as_coordinates
 from covey.selection.registry import METHODS
-from covey.selection.search import SEARCH_ROWS, draw_search_sample, run_search
+from covey.selection.search import SEARCH_ROWS, draw_search_sample
 from covey.validation import Validation
 from covey.validation.calibration import fit_sharpness
+from covey.validation.structure import Structure, assess_structure
 from covey.validation.verdict import validate_clusters
 
 _PREPROCESSING_ROWS = 50_000
@@ -51,6 +53,20 @@ class EncodedRows:
     preprocessor: Preprocessor
     weight_column: str | None
     points: Blocks
+    robust: Callable[[], Preprocessor] | None = None
+    """Fits the default's preprocessor, where the method scales its columns otherwise."""
+    _structures: list[Structure] = field(default_factory=list, init=False)
+
+    def structure(self, data: SearchInput, entity: str | None) -> Structure:
+        """Whether the rows are a continuum. It is decided once, under the default's scaling."""
+        if not self._structures:
+            with suppress(CoveyError):  # That scaling may find no column to use.
+                if self.robust and (robust := self.robust()).features:
+                    frame = self.rows.take(data.row_indices)
+                    points, missing = robust.encode(frame), robust.missing(frame)
+                    data = replace(data, points=points, features=robust.features, missing=missing)
+            self._structures.append(assess_structure(data, _entities(self.rows, data, entity)))
+        return self._structures[0]
 
     def numeric(self, engine: str) -> Rows:
         """The points, as the algorithms take them."""
@@ -108,8 +124,11 @@ def preprocess(
     """Fit a preprocessor to the columns in `kinds`, and encode the rows with it."""
     sample = preprocessing_sample(rows, seed)
     weights = weights_of(sample, weight_column)
-    preprocessor = fit_preprocessor(sample, kinds, weights, scaling, spec or FeatureSpec())
-    return encode_rows(rows, preprocessor, weight_column)
+    fit = partial(fit_preprocessor, sample, kinds, weights, spec=spec or FeatureSpec())
+    encoded = encode_rows(rows, fit(scaling), weight_column)
+    if scaling == "robust" or encoded.preprocessor.texts:
+        return encoded
+    return replace(encoded, robust=partial(fit, "robust"))
 
 
 def encode_rows(
@@ -138,20 +157,21 @@ def search_input(encoded: EncodedRows, options: Options, rows: Rows | None = Non
     )
 
 
-def search(encoded: EncodedRows, options: Options) -> tuple[SearchInput, SearchResult]:
+def search(
+    encoded: EncodedRows, options: Options, entity: str | None = None
+) -> tuple[SearchInput, SearchResult]:
     """Draw the search's sample, and run the method on it."""
     rows = encoded.numeric(options.engine)
     data = search_input(encoded, options, rows)
-    found = run_search(rows, data, options.method, **options.for_method())
-    if options.method == "auto":
-        found = with_compact_territories(rows, data, with_useful_slices(rows, data, found))
+    structure = encoded.structure(data, entity) if options.method in SLICING_METHODS else None
+    found = search_structure(rows, data, options, structure)
     if rows.n_rows > SEARCH_ROWS:
         note = (
             f"The groups were found and judged on a sample of {len(data.points):,} rows, drawn so "
             f"that small far groups are in it. All {rows.n_rows:,} rows were then placed."
         )
         found = replace(found, notes=[note, *found.notes])
-    return data, found
+    return data, found, structure
 
 
 def fit_clusters(encoded: EncodedRows, options: Options, entity: str | None = None) -> Clustering:
@@ -162,8 +182,8 @@ def fit_clusters(encoded: EncodedRows, options: Options, entity: str | None = No
     """
     progress.advance("Searching for groups")
     if (constraints := constraints_of(encoded, options)) is None:
-        return assign_clusters(encoded, *search(encoded, options), entity)
-    data, found = constraints.search(partial(search, encoded))
+        return assign_clusters(encoded, *search(encoded, options, entity), entity)
+    data, found = constraints.search(partial(search, encoded, entity=entity))
     found, labels = constraints.enforce(data, found)
     return assign_clusters(encoded, data, found, entity, labels)
 
@@ -185,11 +205,10 @@ def assign_clusters(
     """The steps after the search. Every row's `labels`, or the `validation`, may be known."""
     rows = encoded.rows
     progress.advance("Testing whether the groups are real")
-    entities = None
-    if entity:
-        entities = rows.gather([entity])[entity].rank("dense").to_numpy()[data.row_indices]
     located = as_coordinates(data)
-    validation = validation or validate_clusters(located, found, entities)
+    validation = validation or validate_clusters(
+        located, found, _entities(rows, data, entity), encoded.structure(located, entity)
+    )
 
     is_quantity = [feature.kind == "quantity" for feature in data.features]
     quantities = np.flatnonzero(found.used_features(data) & is_quantity)
@@ -209,6 +228,13 @@ def assign_clusters(
     return Clustering(
         encoded.preprocessor, data, found, validation, bounds, labelled, [], sharpness, encoded
     )
+
+
+def _entities(rows: RowSubset, data: SearchInput, entity: str | None) -> Ints | None:
+    """A number for the entity of each searched row."""
+    if not entity:
+        return None
+    return rows.gather([entity])[entity].rank("dense").to_numpy()[data.row_indices]
 
 
 def _by_size(sizes: Floats, points: Floats, labels: Ints) -> Ints:

@@ -30,7 +30,7 @@ from covey.pipeline.clustering import Clustering, fit_clusters, preprocess, scal
 from covey.pipeline.constraints import limit_columns, valued_columns, with_limit_roles
 from covey.pipeline.evidence import gather_evidence
 from covey.pipeline.feature_spec import choose_features
-from covey.pipeline.fitted import Fit, provenance_of, running
+from covey.pipeline.fitted import Fit, forced_k, provenance_of, running
 from covey.pipeline.numbering import align, inherit_names
 from covey.pipeline.options import Options
 from covey.pipeline.regions import join_regions, with_regions
@@ -62,23 +62,14 @@ class Pipeline:
             roles, outlines = join_regions(rows, roles, options)
             clustering = self.cluster(rows, roles, spec)
             labelled, older_names = align(clustering.labelled, older)
-            clustering, sources = (
-                replace(clustering, labelled=labelled),
-                source_names(source, dataset),
-            )
+            clustering = replace(clustering, labelled=labelled)
+            sources = source_names(source, dataset)
             provenance = provenance_of(options, roles, clustering, self.entity is not None)
             is_taken = options.solution in (None, len(labelled.numbers))
             own = options if is_taken else replace(options, solution=None, names=None)
-            fit = Fit(
-                self,
-                dataset,
-                roles,
-                clustering,
-                sources,
-                own.command(sources),
-                provenance,
-                outlines,
-            )
+            command = own.command(sources)
+            fit = Fit(self, dataset, roles, clustering, sources, command, provenance, outlines)
+            fit = replace(fit, forced_k=forced_k(clustering, options, self.entity))
             result = self.conclude(fit, older_names)
             if options.solution is not None:
                 result = result.solutions.pick(options.solution)
@@ -196,6 +187,7 @@ class Pipeline:
             seed=options.seed,
             command=fit.command,
             shortening=fit.shortening,
+            forced_k=None if fit.provenance.edits else fit.forced_k,
         )
 
 

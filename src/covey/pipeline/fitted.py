@@ -2,21 +2,27 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from covey.dataset.base import Dataset
 from covey.engines.dispatch import using
+from covey.engines.memory import MemoryRows
 from covey.engines.threads import serial_blas, thread_limit
-from covey.model.outcome import Shortening
+from covey.errors import CoveyError
+from covey.model.outcome import ForcedK, Shortening
 from covey.model.provenance import Provenance
 from covey.pipeline.clustering import Clustering, EncodedRows, encode_rows
 from covey.pipeline.options import Options
 from covey.pipeline.regions import JoinedOutlines
+from covey.pipeline.slices import search_structure
+from covey.selection.base import SearchInput
 from covey.table.column_names import select_columns, split_code
 from covey.table.roles.uses import Roles
 from covey.table.table import Decision
+from covey.validation.structure import Structure
 
 if TYPE_CHECKING:
     from covey.pipeline.fit import Pipeline
@@ -36,6 +42,7 @@ class Fit:
     command: str
     provenance: Provenance
     outlines: JoinedOutlines | None = None
+    forced_k: ForcedK | None = None
     shortening: Shortening | None = None
     decisions: list[Decision] | None = None
     """Those to report, where the roles no longer follow from Covey's own decisions."""
@@ -62,6 +69,22 @@ def running(options: Options) -> Iterator[None]:
     device = using("gpu" if options.engine == "gpu" else "memory")
     with thread_limit(options.threads), serial_blas, device:
         yield
+
+
+def forced_k(clustering: Clustering, options: Options, entity: str | None) -> ForcedK | None:
+    """The user's range of k, if any, with the way to the method's own choice on the sample."""
+    ends, encoded = options.k_range(), clustering.encoded
+    if ends is None or encoded is None:
+        return None
+    data, structure = clustering.data, encoded.structure(clustering.data, entity)
+    return ForcedK(*ends, partial(_own_k, replace(data, k=None), options, structure))
+
+
+def _own_k(data: SearchInput, options: Options, structure: Structure) -> int | None:
+    rows = MemoryRows(data.points, data.weights)
+    with running(options), suppress(CoveyError):
+        return search_structure(rows, data, options, structure).predictor.k
+    return None
 
 
 def provenance_of(

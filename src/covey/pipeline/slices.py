@@ -6,10 +6,8 @@ Where there are no clusters, the best-scoring partition may only trim a tail off
 from contextlib import suppress
 from dataclasses import replace
 
-from covey.engines.memory import MemoryRows
 from covey.engines.rows import Rows
 from covey.errors import CoveyError
-from covey.model.outcome import ForcedK
 from covey.pipeline.options import Options
 from covey.pipeline.territories import with_compact_territories
 from covey.selection.base import SearchInput, SearchResult
@@ -30,7 +28,9 @@ def search_structure(
 ) -> SearchResult:
     """Run the method's search, within limits if the table is a continuum."""
     found = _search_within_limits(rows, data, options, structure)
-    return with_compact_territories(rows, data, found) if options.method == "auto" else found
+    if structure is None or options.method != "auto":
+        return found
+    return with_compact_territories(rows, data, found, structure)
 
 
 def _search_within_limits(
@@ -57,15 +57,3 @@ def _least_share(data: SearchInput) -> float | None:
     if data.min_share or (data.k and data.k[1] > _MOST_SLICES):
         return None
     return _OF_AN_EQUAL_PART / max(data.k[1], 2) if data.k else _LEAST_SHARE
-
-
-def forced_k(data: SearchInput, options: Options, structure: Structure | None) -> ForcedK | None:
-    """The user's range of k beside the method's own choice on the sample, if a range was given."""
-    if data.k is None:
-        return None
-    try:
-        rows = MemoryRows(data.points, data.weights)
-        own = search_structure(rows, replace(data, k=None), options, structure).predictor.k
-    except CoveyError:
-        own = None
-    return ForcedK(*data.k, own)

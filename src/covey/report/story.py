@@ -42,6 +42,19 @@ def headline(outcome: Outcome) -> str:
     return f"{rows} form {counted(k, f'{verdict} group')}"
 
 
+def who_chose_k(outcome: Outcome) -> str:
+    """Sentences on a number of clusters that the user set, and on Covey's own. Else nothing."""
+    if outcome.forced_k is None:
+        return ""
+    forced, word = outcome.forced_k, cluster_word(outcome.validation.verdict)
+    low, high, own = forced.low, forced.high, forced.own
+    asked = counted(low, word) if low == high else f"{low} to {high} {word}s"
+    if own is None:
+        return f"You asked for {asked}."
+    too = " too" if own == len(outcome.explanation.names) else ""
+    return f"You asked for {asked}. Left to itself, Covey chooses {own}{too}."
+
+
 def what_a_row_is(outcome: Outcome) -> str:
     """Sentences on what a row stands for, how many were set aside, and their weights."""
     roles, text = outcome.roles, _identity(outcome)

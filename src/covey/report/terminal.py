@@ -29,6 +29,8 @@ def print_summary(summary: dict[str, Any], console: Console | None = None) -> No
         say(advice, "bold yellow")
         console.line()
     say(summary["headline"], VERDICT_STYLES[summary["verdict"]])
+    if summary["k_note"]:
+        say(summary["k_note"])
     say(f"Verdict: {summary['verdict']}. {summary['verdict_reason']}")
     console.line()
     console.print(_cluster_table(clusters[:MAX_CLUSTERS], word))

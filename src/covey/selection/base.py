@@ -34,6 +34,8 @@ class SearchInput:
     seed: int = 0
     row_indices: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     """The positions of these rows among all the rows to cluster, if they come from a table."""
+    noise_columns: dict[str, str] | None = None
+    """The result of `uninformative_columns`, if it is known."""
 
 
 @dataclass(frozen=True)

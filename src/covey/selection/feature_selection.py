@@ -36,6 +36,8 @@ _Z_SCORE = 3.9
 
 def uninformative_columns(data: SearchInput) -> dict[str, str]:
     """The source columns to leave out, each with the reason. At least one column is kept."""
+    if data.noise_columns is not None:
+        return data.noise_columns
     blocks = feature_blocks(data.features)
     if data.keep_columns or len(blocks) < 2:
         return {}

@@ -33,7 +33,7 @@ def validate_clusters(
     if result.predictor.k == 1:
         return Validation("continuum", "There is one group.", np.ones(1))
     with serial_blas:
-        verdict, reason = _decide(structure or assess_structure(data, entities), result.labels)
+        verdict, reason = verdict_on(structure or assess_structure(data, entities), result.labels)
         if entities is not None:
             # Each entity's first row is a random one.
             data, result = _only_rows(data, result, np.unique(entities, return_index=True)[1])
@@ -53,7 +53,7 @@ def _only_rows(
     return take_rows(data, rows), replace(result, labels=result.labels[rows])
 
 
-def _decide(structure: Structure, labels: Ints) -> tuple[Verdict, str]:
+def verdict_on(structure: Structure, labels: Ints) -> tuple[Verdict, str]:
     """The verdict on these labels of the table's rows, and its reason."""
     if structure.is_continuum:
         return "continuum", structure.reason
