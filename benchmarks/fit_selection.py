@@ -29,28 +29,36 @@ from covey.pipeline.fit import Pipeline
 from covey.pipeline.options import Options
 from covey.selection import auto, criteria
 from covey.selection.feature_selection import uninformative_columns
+from covey.selection.reduction import reduce_dimensions
 from covey.selection.search import draw_search_sample
 
 FOLDS = 5
 RIDGE = 1e-5
+# An index higher by this much is worth e times as much.
+TOLERANCE = 0.2
 # Each folder's say in the fit, shared among its tables.
-SAY = {"labelled": 4.0, "shapes": 2.0, "wide": 1.2, "series": 1.2, "texts": 1.0, "papers": 0.8}
-SAY_OF_GENERATED = 0.22
+SAY = {"labelled": 5.0, "shapes": 1.5, "wide": 1.3, "series": 1.2, "papers": 0.6}
+SAY |= {"texts": 0.8, "texts_product": 1.0, "texts_words": 0.4}
+SAY_OF_OTHERS = 0.35
 
 
 class Pool(NamedTuple):
-    """One table's admissible candidates."""
+    """The admissible candidates of one sample of a table."""
 
     criteria: np.ndarray
     agreement: np.ndarray
     ari: np.ndarray
 
-    def chosen_ari(self, weights):
-        """The index of the candidate that `criteria.rank` would choose."""
-        scores = self.criteria @ weights
-        top = np.argsort(-scores, kind="stable")[: criteria.CONTENDERS]
-        odds = np.exp(scores[top] - scores.max())
-        return self.ari[top[(self.agreement[np.ix_(top, top)] @ odds).argmax()]]
+    def choose(self, weights):
+        """The support and the index of the candidate that `criteria.rank` would choose."""
+        support = self.agreement @ criteria.softmax(self.criteria @ weights)
+        return support.max(), self.ari[support.argmax()]
+
+
+def chosen_ari(pools, weights):
+    """The index of the choice on the first sample where that is clear, or else on the last."""
+    (support, first), (_, last) = pools[0].choose(weights), pools[-1].choose(weights)
+    return first if support >= auto.CLEAR_SUPPORT else last
 
 
 def cached(file, compute):
@@ -76,39 +84,48 @@ def search_input(cache, table):
             kept = np.concatenate(list(rows.executor.map(np.asarray, rows.masks)))
         return data, frame["class"].rank("dense").to_numpy()[kept][data.row_indices]
 
-    return cached(cache / "inputs" / f"{table.name}.pickle", encode)
+    return cached(cache / "inputs" / f"{table.key}.pickle", encode)
 
 
-def pool_of(cache, table):
-    def form():
-        data, truth = search_input(cache, table)
-        search = next(auto.searches(data, uninformative_columns(data)))
-        candidates, matrix = search.pool
+def pools_of(cache, table):
+    """A `Pool` for each size of sample that the search may draw."""
+
+    def form(data, truth, reduced, size):
+        search = next(auto.searches(data, reduced, size))
+        candidates, matrix, agreement = search.pool
         kept = [at for at, one in enumerate(candidates) if one.admissible] or [0]
         nearest = search.sample.take(search.small.kept).nearest_rows(data.points)
         labels = [search.small.rejoin(candidates[at].labels)[nearest] for at in kept]
-        return Pool(
-            matrix[kept],
-            criteria.pairwise_agreement([candidates[at] for at in kept]),
-            np.array([adjusted_rand_score(truth, one) for one in labels]),
-        )
+        indices = np.array([adjusted_rand_score(truth, one) for one in labels])
+        return matrix[kept], agreement[np.ix_(kept, kept)], indices
 
-    return cached(cache / "candidates" / f"{table.name}.pickle", lambda: tuple(form()))
+    def form_all():
+        data, truth = search_input(cache, table)
+        reduced = reduce_dimensions(data, uninformative_columns(data))
+        return [form(data, truth, reduced, size) for size in auto.sample_sizes(reduced)]
+
+    found = cached(cache / "candidates" / f"{table.key}.pickle", form_all)
+    return [Pool(*one) for one in found]
 
 
-def fit(pools, say, used):
-    """The weights of the `used` criteria that maximise the index expected under a softmax."""
+def fit(tables, say, used):
+    """The weights of the `used` criteria that maximise a soft expectation of the index."""
+    pools = [pool for samples in tables for pool in samples]
+    lengths = np.array([len(samples) for samples in tables])
+    say = np.repeat(say / say.sum() / lengths, lengths)
     matrix = np.vstack([pool.criteria for pool in pools]) * used
-    ari, counts = np.concatenate([pool.ari for pool in pools]), [len(pool.ari) for pool in pools]
-    starts, say = np.cumsum(counts) - counts, say / say.sum()
+    worth = np.concatenate([np.exp(pool.ari / TOLERANCE) for pool in pools])
+    counts = [len(pool.ari) for pool in pools]
+    starts = np.cumsum(counts) - counts
 
     def loss(weights):
         scores = matrix @ weights
         odds = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), counts))
         chances = odds / np.repeat(np.add.reduceat(odds, starts), counts)
-        expected = np.add.reduceat(chances * ari, starts)
-        slope = (chances * (ari - np.repeat(expected, counts)) * np.repeat(say, counts)) @ matrix
-        return RIDGE * weights @ weights - say @ expected, 2 * RIDGE * weights - slope
+        expected = np.add.reduceat(chances * worth, starts)
+        excess = chances * (worth / np.repeat(expected, counts) - 1) * np.repeat(say, counts)
+        value, slope = TOLERANCE * say @ np.log(expected), TOLERANCE * excess @ matrix
+        return RIDGE * weights @ weights - value, 2 * RIDGE * weights - slope
 
     return minimize(loss, np.zeros(len(used)), jac=True, method="L-BFGS-B", tol=1e-9).x
 
@@ -150,18 +167,18 @@ def main():
     options = parser.parse_args()
     found, names = list(tables(options.data, options.cache)), np.array(list(criteria.WEIGHTS))
     folders = [table.folder for table in found]
-    say = np.array([SAY.get(one, SAY_OF_GENERATED) / folders.count(one) for one in folders])
+    say = np.array([SAY.get(one, SAY_OF_OTHERS) / folders.count(one) for one in folders])
     with ProcessPoolExecutor(options.jobs) as workers:
-        pools = [Pool(*one) for one in workers.map(partial(pool_of, options.cache), found)]
+        pools = list(workers.map(partial(pools_of, options.cache), found))
 
         def chosen(weights):
-            return [pool.chosen_ari(one) for pool, one in zip(pools, weights, strict=True)]
+            return list(map(chosen_ari, pools, weights))
 
         weights = held_out_weights(found, pools, say, names != "")
         columns = {
             "cross-validated": chosen(weights),
             "present weights": chosen([list(criteria.WEIGHTS.values())] * len(pools)),
-            "best candidate": [pool.ari.max() for pool in pools],
+            "best candidate": [samples[-1].ari.max() for samples in pools],
         }
         header("criterion", "weight", "cross-validated loss without it")
         for name, weight in zip(names, fit(pools, say, names != ""), strict=True):

@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 
 REPEATS = 12
+# Raw sentence vectors, and texts as Covey encodes them by meaning and by words.
+VECTORS = ("texts", "texts_product", "texts_words")
 # The tables of DATA/papers that have classes and no free text.
 PAPERS = ("abalone", "biodeg", "breast_cancer_wisconsin", "cmc", "iris", "wine", "zoo")
 # Tables from one source are held out together.
@@ -39,7 +41,11 @@ class Table(NamedTuple):
 
     @property
     def options(self):
-        return {"embedding": "e*"} if self.folder == "texts" else {}
+        return {"embedding": "e*"} if self.folder in VECTORS else {}
+
+    @property
+    def key(self):
+        return f"{self.folder}/{self.name}"
 
 
 def groups(random, k, rows, width, apart, unevenness=8.0):
@@ -171,8 +177,8 @@ def read(file):
 def tables(data, cache):
     """Every table. The sentence vectors come from `cache`, where sentence_vectors.py put them."""
     family = {name: names[0] for names in RELATIVES for name in names}
-    for folder in ("labelled", "shapes", "wide", "series", "texts"):
-        for file in sorted(((cache if folder == "texts" else data) / folder).glob("*.*")):
+    for folder in ("labelled", "shapes", "wide", "series", *VECTORS):
+        for file in sorted(((cache if folder in VECTORS else data) / folder).glob("*.*")):
             yield Table(folder, file.stem, family.get(file.stem, file.stem), partial(read, file))
     for number, generator in enumerate(GENERATORS):
         kind = generator.__name__

@@ -6,6 +6,7 @@ import pytest
 from naive import overlaps as naive
 
 from covey.algorithms.base import NearestCentre
+from covey.algorithms.consensus import best_overlaps
 from covey.algorithms.kmeans import kmeans
 from covey.engines.threads import thread_limit
 from covey.preprocessing.fitting import fit_columns
@@ -13,7 +14,6 @@ from covey.selection.base import SearchInput, SearchResult
 from covey.selection.separation import find_borders, find_valleys
 from covey.selection.standard_methods import search_medoids
 from covey.validation.null_reference import excess_structure, reference_sample
-from covey.validation.stability import best_overlaps
 from covey.validation.structure import assess_structure
 from covey.validation.verdict import validate_clusters
 

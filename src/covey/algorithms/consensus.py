@@ -3,7 +3,8 @@
 import numpy as np
 
 from covey.algorithms.kmeans import kmeans
-from covey.arrays import Floats, Ints
+from covey.arrays import Floats, Ints, read_only
+from covey.kernels.partitions import add_by_label, pairs_together
 
 
 def indicators(labels: Ints) -> Floats:
@@ -13,20 +14,29 @@ def indicators(labels: Ints) -> Floats:
 
 def cluster_means(points: Floats, labels: Ints, weights: Floats) -> Floats:
     """The weighted mean of each cluster. Every cluster must have some weight."""
-    shares = indicators(labels) * weights
-    return shares @ points / shares.sum(axis=1, keepdims=True)
+    sizes = np.bincount(labels, weights)
+    sums = np.zeros((len(sizes), points.shape[1]))
+    typed = zip((points, labels, weights), (float, np.intp, float), strict=True)
+    add_by_label(*(read_only(np.ascontiguousarray(one, dtype)) for one, dtype in typed), sums)
+    return sums / sizes[:, None]
 
 
 def agreements(partitions: list[Ints], weights: Floats) -> Floats:
     """The adjusted Rand index of each two partitions, in its large-sample form."""
-    blocks = [indicators(labels) for labels in partitions]
-    starts = np.cumsum([0] + [len(block) for block in blocks[:-1]])
-    stacked = np.vstack(blocks) * np.sqrt(weights / weights.sum(), dtype=np.float32)
-    shared = np.square(stacked @ stacked.T, dtype=np.float64)
-    both = np.add.reduceat(np.add.reduceat(shared, starts, axis=0), starts, axis=1)
+    labels, both = np.array(partitions, np.intp), np.empty((len(partitions),) * 2)
+    pairs_together(labels, weights / weights.sum(), np.zeros((labels.max() + 1,) * 2), both)
     own = both.diagonal()
     chance = np.outer(own, own)
     return (both - chance) / np.maximum((own[:, None] + own) / 2 - chance, 1e-12)
+
+
+def best_overlaps(labels: Ints, others: Ints, weights: Floats, k: int) -> Floats:
+    """Each cluster's highest Jaccard index with a cluster of `others`; NaN for one with no rows."""
+    width = int(others.max(initial=0)) + 1
+    shared = np.bincount(labels * width + others, weights, k * width).reshape(k, width)
+    sizes = shared.sum(axis=1)
+    union = sizes[:, None] + shared.sum(axis=0) - shared
+    return np.where(sizes > 0, (shared / np.maximum(union, 1e-300)).max(axis=1), np.nan)
 
 
 def consensus(partitions: list[Ints], weights: Floats) -> Ints:

@@ -48,6 +48,14 @@ class NeighbourGraph:
         add_links(*self._edges, np.array(labels, np.intp), links)
         return links
 
+    def smoothed(self, points: Floats, steps: int) -> Floats:
+        """Each row replaced by the mean of its neighbours, `steps` times over."""
+        starts, targets, strengths = self._edges
+        for _ in range(steps):
+            sums = np.add.reduceat(points[targets] * strengths[:, None], starts[:-1])
+            points = sums / self._degrees[:, None]
+        return points
+
     def moved(self, labels: Ints, resolution: float) -> Ints:
         """The labels after a few sweeps of local moving, which keep the number of clusters."""
         labels = np.array(labels, np.intp)

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from covey import progress
-from covey.arrays import Floats
+from covey.arrays import Ints
 from covey.engines.threads import parallel_map, serial_blas, thread_limit
 from covey.selection.base import (
     Alternative,
@@ -22,16 +22,19 @@ from covey.selection.candidates import (
     GraphGenerator,
     candidate_k_values,
 )
-from covey.selection.criteria import Scored, clearly_more, criteria_matrix, rank
+from covey.selection.criteria import Pool, Scored, clearly_more, rank, score_candidates, softmax
 from covey.selection.feature_selection import uninformative_columns
 from covey.selection.nesting import nested_candidates
 from covey.selection.predictors import PredictorFitter, PrototypeFitter
 from covey.selection.reduction import Limits, ReducedSample, limits_of, reduce_dimensions
 from covey.selection.small_clusters import SmallClusters, find_small_clusters
 
-_LOW_DIMENSIONAL_ROWS, _SAMPLE_ROWS = 4000, 2000
-_GRAPH_ROWS = 5000
+# A choice on the first sample stands if it has this support. Otherwise the larger one is searched.
+CLEAR_SUPPORT = 0.95
+_FIRST_SAMPLE, _LARGE_SAMPLE = 2000, 6000
 _ROWS_PER_CLUSTER = 4
+# A slight change in the rows moves the scores too, so rivals win more often than their odds say.
+_RIVALS, _RIVAL_TEMPERATURE = 20, 2.0
 # On a smaller table the steps are so short that threads would only queue for the interpreter.
 _THREADED_CELLS = 25_000
 
@@ -51,25 +54,34 @@ def search_graph(data: SearchInput) -> SearchResult:
 
 
 def _first_result(data: SearchInput, left_out: dict[str, str], graph_only: bool) -> SearchResult:
-    for attempt in searches(data, left_out, graph_only):
+    full_data = reduce_dimensions(data, left_out)
+    *smaller, large = sample_sizes(full_data)
+    for size in smaller:
+        quick = next(searches(data, full_data, size, graph_only))
+        if quick.ranked and quick.ranked[0].support >= CLEAR_SUPPORT and (result := quick.run()):
+            return result
+    for attempt in searches(data, full_data, large, graph_only):
         if result := attempt.run():
             return result
     raise attempt.limits.unmet()
 
 
+def sample_sizes(full_data: ReducedSample) -> list[int]:
+    """The numbers of rows to search in turn. A first sample must leave out enough to save time."""
+    is_large = len(full_data.points) > 1.5 * _FIRST_SAMPLE
+    return [_FIRST_SAMPLE, _LARGE_SAMPLE] if is_large else [_LARGE_SAMPLE]
+
+
 def searches(
-    data: SearchInput, left_out: dict[str, str], graph_only: bool = False
+    data: SearchInput, full_data: ReducedSample, size: int, graph_only: bool = False
 ) -> Iterator["CandidateSearch"]:
-    """The searches to try in turn.
+    """The searches to try in turn, on about `size` rows.
 
     Small clusters and outliers are held out first. The last search includes them, for limits that
     cannot be met without them.
     """
-    full_data = reduce_dimensions(data, left_out)
     limits = limits_of(data, full_data)
-    size = _LOW_DIMENSIONAL_ROWS if full_data.is_low_dimensional else _SAMPLE_ROWS
-    size = max(_GRAPH_ROWS if graph_only else size, _ROWS_PER_CLUSTER * limits.min_k)
-    sample = full_data.sample(size)
+    sample = full_data.sample(max(size, _ROWS_PER_CLUSTER * limits.min_k))
     attempt = partial(CandidateSearch, data, limits, full_data, sample, graph_only)
     small = find_small_clusters(sample, limits.min_share, limits.max_k - 1)
     no_small = np.full(len(sample.points), -1)
@@ -105,11 +117,13 @@ class CandidateSearch:
             for predictor in self._solver(candidate, kept).predictors():
                 assigned = predictor.predict(self.data.points).labels
                 if self.limits.allows(assigned, self.data.weights, predictor.k):
+                    nearest = kept.nearest_rows(self.data.points)
                     result = SearchResult(candidate.family, predictor, assigned, notes=notes)
                     nested = nested_candidates([scored, *ranked])
                     solvers = {one.k + self.small.count: self._solver(one, kept) for one in nested}
-                    result = replace(result, solvers=solvers)
-                    options = self._alternatives(result, [scored, *ranked], kept)
+                    rivals = self._rivals(candidate, assigned, nearest)
+                    result = replace(result, solvers=solvers, rivals=rivals)
+                    options = self._alternatives(result, [scored, *ranked], nearest)
                     return with_partitions_by_k(result, options, "Score of the best candidate")
         return None
 
@@ -134,20 +148,20 @@ class CandidateSearch:
         return generating(sample, self.inlier_limits)
 
     @cached_property
-    def pool(self) -> tuple[list[Candidate], Floats]:
-        """The partitions of the inliers that keep within the limits, and their criteria."""
+    def pool(self) -> Pool | None:
+        """The partitions of the inliers that keep within the limits, if any does."""
         limits, generator = self.inlier_limits, self.generator
         formed = _generate(generator, limits)
         allowed = [c for c in formed if limits.allows(c.labels, generator.reduced.weights)]
         excluded = [c for c in formed if c not in allowed]
-        return allowed, criteria_matrix(allowed, excluded) if allowed else np.empty(0)
+        return score_candidates(allowed, excluded) if allowed else None
 
     @cached_property
     def ranked(self) -> list[Scored]:
         """The scored partitions of the inliers, the chosen one first."""
         n_small, generator = self.small.count, self.generator
         min_k = self.limits.min_k - n_small
-        ranked = rank(*self.pool) if self.pool[0] else []
+        ranked = rank(self.pool) if self.pool else []
         if min_k > 1 or (min_k == 1 and not n_small and ranked):
             return ranked
         zeros = np.zeros(self.small.inlier_mask.sum(), np.intp)
@@ -162,17 +176,31 @@ class CandidateSearch:
         return [unsplit, *ranked]
 
     def _alternatives(
-        self, result: SearchResult, ranked: list[Scored], kept: ReducedSample
+        self, result: SearchResult, ranked: list[Scored], nearest: Ints
     ) -> list[Alternative]:
         """The best admissible candidate at each k, extended to the input's rows."""
         best = {result.predictor.k: ranked[0]}
         for one in ranked:
             if one.candidate.admissible:
                 best.setdefault(one.candidate.k + self.small.count, one)
-        nearest = kept.nearest_rows(self.data.points)
         return [
             Alternative(candidate.family, k, score, self.small.rejoin(candidate.labels)[nearest])
-            for k, (candidate, score) in sorted(best.items())
+            for k, (candidate, score, *_) in sorted(best.items())
+        ]
+
+    def _rivals(self, chosen: Candidate, assigned: Ints, nearest: Ints) -> list[Alternative]:
+        """The best candidates with their chances, extended to the input's rows."""
+        best = [one for one in self.ranked[:_RIVALS] if one.candidate.admissible]
+        scores = np.array([one.score for one in best])
+        chances = softmax(scores / _RIVAL_TEMPERATURE).tolist() if best else []
+        return [
+            Alternative(
+                one.family,
+                one.k + self.small.count,
+                chance,
+                assigned if one is chosen else self.small.rejoin(one.labels)[nearest],
+            )
+            for (one, *_), chance in zip(best, chances, strict=True)
         ]
 
     def _note(self, ranked: list[Scored]) -> str:

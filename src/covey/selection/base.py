@@ -94,6 +94,8 @@ class SearchResult:
     notes: list[str] = field(default_factory=list)
     solvers: dict[int, Solver] = field(default_factory=dict)
     """For each k that was tried, the way to its predictor: what `Result.solutions` is made of."""
+    rivals: list[Alternative] = field(default_factory=list)
+    """The partitions that a slightly different table might have given, scored by their chances."""
 
     def used_features(self, data: SearchInput) -> Bools:
         """Which features of `data` formed the clusters."""

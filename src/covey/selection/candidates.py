@@ -9,12 +9,13 @@ import numpy as np
 from covey.algorithms.consensus import cluster_means, consensus
 from covey.algorithms.graph import NeighbourGraph
 from covey.algorithms.kmeans import KMeansFit, kmeans
+from covey.algorithms.mixture import MixtureFit
 from covey.algorithms.neighbours import Neighbours
 from covey.algorithms.spectral import spectral_coordinates
 from covey.algorithms.ward import WardTree
 from covey.arrays import Floats, Ints
 from covey.engines.threads import parallel_map
-from covey.selection.reduction import Limits, ReducedSample
+from covey.selection.reduction import MAX_K, Limits, ReducedSample
 from covey.selection.separation import Separation, measure_separation
 from covey.selection.small_clusters import SMALL_SHARE
 
@@ -23,6 +24,8 @@ VOTERS = ("kmeans", "ward", "spectral", "tied mixture", "mixture")
 
 _GRAPH_CELLS, _EIGENVECTORS, _GRAPH_NEIGHBOURS = 200, 64, 10
 _ITERATIONS = 25
+# Mixtures with full covariances are the slowest family, so they are fitted on about this many rows.
+_EM_ROWS = 1800
 _MIN_ROWS = 5
 # In the second neighbour graph, an edge that is not mutual keeps this share of its strength.
 _ONE_WAY = 1 / 6
@@ -59,6 +62,10 @@ class Candidate:
     """The BIC gain per row over one Gaussian, with a shared covariance."""
     fit: MixtureGains | None
     """None for a partition that does not compete as a mixture."""
+    explained: float
+    """The share of the variance that lies between the clusters."""
+    explained_when_smoothed: float
+    """The same in `ReducedSample.smoothed`."""
 
     @cached_property
     def shares(self) -> Floats:
@@ -73,17 +80,22 @@ class Candidate:
         """Each cluster's share of the edges' ends."""
         return self.links.sum(axis=1)
 
+    @cached_property
+    def entropy(self) -> float:
+        return float(-self.shares @ np.log(self.shares))
+
     @property
-    def exits(self) -> Floats:
-        """The part of each volume that leads to other clusters."""
-        return np.maximum(self.volumes - self.links.diagonal(), 0.0)
+    def widest_borders(self) -> Floats:
+        """For each cluster, the largest share of its edges that leads to a single other one."""
+        return (self.links - np.diag(self.links.diagonal())).max(axis=1) / self.volumes
 
     @cached_property
-    def separation_summary(self) -> Floats:
-        """The square of the least degree of separation among the clusters, and the mean degree."""
-        conductance = self.exits / np.maximum(self.volumes * (1 - self.volumes), 1e-300)
-        degree = self.separation.degree(conductance)
-        return np.array([degree.min() ** 2, degree.mean()])
+    def mean_separation(self) -> float:
+        """The clusters' mean degree of separation, from 0 to 1."""
+        volumes = self.volumes
+        exits = np.maximum(volumes - self.links.diagonal(), 0.0)
+        conductance = exits / np.maximum(volumes * (1 - volumes), 1e-300)
+        return float(self.separation.degree(conductance).mean())
 
     @cached_property
     def admissible(self) -> bool:
@@ -103,13 +115,12 @@ class GraphGenerator:
         self._tied, self._full = self._leading.fitter("tied"), self._leading.fitter("full")
         self._one_gaussian = self._criteria(np.zeros(len(reduced.points), np.intp))
         self._ward = WardTree(reduced.points, reduced.weights)
-        self._graph = NeighbourGraph(reduced.neighbours.index, reduced.weights)
         count = len(reduced.points)
         largest = max(limits.min_k, min(limits.max_k, count // _ROWS_EACH_AT_LEAST))
         cells = self._ward.cut(max(min(_GRAPH_CELLS, count // 2), 2 * largest, 1))
         self._communities = parallel_map(
             lambda graph: graph.partitions(reduced.points, cells, limits.min_share),
-            [self._graph, _mutual_graph(reduced)],
+            [reduced.graph, _mutual_graph(reduced)],
         )
 
     def candidates(self, k: int, thorough: bool) -> list[Candidate]:
@@ -125,9 +136,10 @@ class GraphGenerator:
         """Measure a partition's separation, its edges and its fit."""
         fit = self.fit(labels) if as_mixture else None
         gain = fit.bic[0] if fit else self._tied.fit(labels, 1).bic - self._one_gaussian[1, 0]
-        separation, links = measure_separation(self.reduced, labels), self._graph.links(labels)
-        per_row = gain / self._tied.count
-        return Candidate(family, labels, self.reduced, separation, links, per_row, fit)
+        reduced = self.reduced
+        separation, links = measure_separation(reduced, labels), reduced.graph.links(labels)
+        per_row, explained = gain / self._tied.count, reduced.explained_variance(labels)
+        return Candidate(family, labels, reduced, separation, links, per_row, fit, *explained)
 
     def fit(self, labels: Ints) -> MixtureGains:
         """How much better than a single Gaussian these clusters fit."""
@@ -166,11 +178,16 @@ class CandidateGenerator(GraphGenerator):
         close = reduced.neighbours.index[:, :_GRAPH_NEIGHBOURS]
         self._embedding = spectral_coordinates(close, self._ward.cut(_GRAPH_CELLS), _EIGENVECTORS)
         self._trees = reduced.trees
+        self._em_rows = np.arange(0, len(leading.points), max(len(leading.points) // _EM_ROWS, 1))
+        self._em = leading.take(self._em_rows).fitter("full")
+        self._smoothed_ward = WardTree(reduced.smoothed, reduced.weights)
         self._kmeans_labels: dict[int, Ints] = {}
 
     def candidates(self, k: int, thorough: bool) -> list[Candidate]:
         """Equal partitions are measured once, and share their `labels`."""
         partitions = self._partitions(k) if thorough else [("kmeans", self.quick_labels(k))]
+        smoothed = self._lloyd(self.reduced.smoothed, self._smoothed_ward.cut(k)).labels
+        partitions.append(("smoothed kmeans", _renumbered(smoothed)))
         measured: dict[bytes, Candidate] = {}
         found = []
         for family, labels in partitions:
@@ -181,10 +198,9 @@ class CandidateGenerator(GraphGenerator):
         return found + super().candidates(k, thorough)
 
     def quick_labels(self, k: int) -> Ints:
-        """The k-means partition from Ward's clusters or a new seeding, by least inertia."""
+        """The k-means partition from Ward's clusters or the graph's, by least inertia."""
         if k not in self._kmeans_labels:
-            points = self.reduced.points
-            fits = self._lloyd(points, self._ward.cut(k)), self._kmeans(points, k)
+            fits = [self._lloyd(self.reduced.points, start) for start in self._starts(k)]
             self._kmeans_labels[k] = _renumbered(min(fits, key=lambda fit: fit.inertia).labels)
         return self._kmeans_labels[k]
 
@@ -192,25 +208,32 @@ class CandidateGenerator(GraphGenerator):
         """Each family's name and its labels for at most `k` clusters."""
         kmeans_labels, graph = self.quick_labels(k), self._spectral(k)
         whitened = self._lloyd(self._whitened, self._whitened_ward.cut(k)).labels
-        fits = [self._full.fit(start, _ITERATIONS) for start in (kmeans_labels, whitened, graph)]
+        starts = (_renumbered(one[self._em_rows]) for one in (kmeans_labels, whitened, graph))
+        fits = [self._em.fit(start, _ITERATIONS) for start in starts]
         tied = self._tied.fit(kmeans_labels, _ITERATIONS)
-        own = (kmeans_labels, self._ward.cut(k), graph, tied.labels, fits[0].labels)
+        own = (kmeans_labels, self._ward.cut(k), graph, tied.labels, self._of_all_rows(fits[0]))
         found = list(zip(VOTERS, map(_renumbered, own), strict=True))
         if (likeliest := max(fits, key=lambda fit: fit.bic)) is not fits[0]:
-            found.append(("mixture", _renumbered(likeliest.labels)))
+            found.append(("mixture", _renumbered(self._of_all_rows(likeliest))))
         agreed = consensus([labels for _, labels in found], self.reduced.weights)
         found.append(("consensus", _renumbered(agreed)))
         return found + [("density", tree.cut(k)) for tree in self._trees]
+
+    def _of_all_rows(self, fit: MixtureFit) -> Ints:
+        points = self._leading.points
+        return fit.labels if len(fit.labels) == len(points) else fit.mixture.predict(points).labels
 
     def _spectral(self, k: int) -> Ints:
         """k-means on the row-normalised spectral embedding."""
         embedding = self._embedding[:, :k]
         lengths = np.maximum(np.linalg.norm(embedding, axis=1, keepdims=True), 1e-30)
-        return _renumbered(self._kmeans(embedding / lengths, k).labels)
+        fits = [self._lloyd(embedding / lengths, start) for start in self._starts(k)]
+        return _renumbered(min(fits, key=lambda fit: fit.inertia).labels)
 
-    def _kmeans(self, points: Floats, k: int) -> KMeansFit:
-        weights, seed = self.reduced.weights, self.reduced.seed + k
-        return kmeans(points, k, weights=weights, seed=seed, effort="quick")
+    def _starts(self, k: int) -> list[Ints]:
+        """Partitions to start k-means from. Unlike random seedings, they are the same each time."""
+        communities = self._communities[0]
+        return [self._ward.cut(k), *([communities[k]] if k in communities else [])]
 
     def _lloyd(self, points: Floats, labels: Ints) -> KMeansFit:
         start = cluster_means(points, labels, self.reduced.weights)
@@ -231,7 +254,7 @@ def candidate_k_values(generator: GraphGenerator, limits: Limits) -> dict[int, b
     count = len(generator.reduced.points)
     usual = min(limits.max_k, max(min(_DEFAULT_MAX_K, count // _ROWS_EACH_USUALLY), limits.min_k))
     max_k = min(limits.max_k, count // _ROWS_EACH_AT_LEAST)
-    values = dict.fromkeys(range(limits.min_k, usual + 1), True)
+    values = dict.fromkeys(range(limits.min_k, usual + 1), usual <= MAX_K)
     if max_k <= usual or not values:
         return values
     n_separated: dict[int, float] = {}

@@ -7,105 +7,104 @@ import numpy as np
 from covey.algorithms.consensus import agreements
 from covey.arrays import Bools, Floats
 from covey.selection.candidates import Candidate
-from covey.selection.mixture_choice import AGREEMENT_ROWS, SLIGHT_GAIN, best_mixture
+from covey.selection.mixture_choice import SLIGHT_GAIN, is_sufficient_model, mixture_merits
 
 WEIGHTS = {
-    "best mixture": 9.6,
-    "merges a separated mixture": -11.0,
-    "drop in least separation": 7.9,
-    "drop in mean separation": 11.5,
-    "tied BIC": 7.5,
-    "modularity": 8.3,
-    "few edges cut": 5.7,
-    "code length": 10.9,
+    "mixture fit": 6.2,
+    "sufficient model": 7.7,
+    "tied BIC": 9.6,
+    "separation": 6.4,
+    "drop in separation": 6.4,
+    "narrow borders": 12.2,
+    "narrow widest border": -3.5,
+    "size of the smallest": 14.8,
+    "variance explained": -10.2,
+    "variance ratio when smoothed": 5.5,
+    "agreement": 5.2,
+    "graph communities": 6.6,
+    "two clusters": -6.3,
 }
 """Fitted by benchmarks/fit_selection.py. A score is a log-odds of being the best candidate."""
 
 _WORST_SHORTFALL = 1.5
-# A cut of fewer edges than this share of those that chance would cut is as good as none.
-_SLIGHT_CUT = 0.003
-# The code length counts in full where mixtures miss this share of the variance.
-_MUCH_UNMODELLED = 0.3
+# A border that takes less than this share of a cluster's edges is as good as none.
+_SLIGHT_BORDER = 0.003
+# Mixtures count for nothing where their coordinates miss this share of the variance.
+_MUCH_UNMODELLED = 0.5
 _CLEARLY_MORE = 1.1
-CONTENDERS = 10
+_AGREEMENT_ROWS = 1000
+
+
+class Pool(NamedTuple):
+    """Candidates, their criteria in the order of `WEIGHTS`, and the agreement of each two."""
+
+    candidates: list[Candidate]
+    criteria: Floats
+    agreement: Floats
 
 
 class Scored(NamedTuple):
-    """A candidate, and its score among the others."""
+    """A candidate, with its standing among the others."""
 
     candidate: Candidate
     score: float
+    support: float = 1.0
+    """Its expected adjusted Rand index with the best."""
 
 
-def rank(candidates: list[Candidate], criteria: Floats) -> list[Scored]:
+def rank(pool: Pool) -> list[Scored]:
     """The chosen candidate, then the other admissible ones by score, then the rest.
 
-    The chosen one agrees best with the contenders, each weighted by its odds. So of several
-    that score alike the central one wins, which a slight change in the rows seldom upsets.
+    The chosen one has the most support. So of several that score alike the central one wins,
+    which a slight change in the rows seldom upsets.
     """
-    scores = criteria @ list(WEIGHTS.values())
-    scored = map(Scored, candidates, scores.tolist())
-    ranked = sorted(scored, key=lambda one: (not one.candidate.admissible, -one.score))
-    contenders = [one for one in ranked[:CONTENDERS] if one.candidate.admissible] or ranked[:1]
-    odds = np.exp([one.score - ranked[0].score for one in contenders])
-    support = pairwise_agreement([one.candidate for one in contenders]) @ odds
-    return [ranked.pop(int(np.round(support, 4).argmax())), *ranked]
+    scores, rivals = pool.criteria @ list(WEIGHTS.values()), _rivals(pool.candidates)
+    chances = softmax(np.where(rivals, scores, -np.inf))
+    support = np.where(rivals, pool.agreement @ chances, 0.0)
+    scored = list(map(Scored, pool.candidates, scores.tolist(), support.tolist()))
+    chosen = scored.pop(int(np.round(support, 4).argmax()))
+    return [chosen, *sorted(scored, key=lambda one: (not one.candidate.admissible, -one.score))]
 
 
-def pairwise_agreement(candidates: list[Candidate]) -> Floats:
-    """The adjusted Rand index of each two candidates, on about a thousand of the rows."""
-    weights = candidates[0].reduced.weights
-    few = slice(None, None, -(-len(weights) // AGREEMENT_ROWS))
-    return agreements([c.labels[few] for c in candidates], weights[few])
+def softmax(scores: Floats) -> Floats:
+    """Probabilities from log-odds."""
+    odds = np.exp(scores - scores.max())
+    return odds / odds.sum()
 
 
-def criteria_matrix(candidates: list[Candidate], excluded: list[Candidate]) -> Floats:
-    """Candidates by the criteria of `WEIGHTS`.
+def score_candidates(candidates: list[Candidate], excluded: list[Candidate]) -> Pool:
+    """Measure each candidate by every criterion.
 
     `excluded` partitions break the user's limits, but still show what splitting further would do.
     """
-    admissible = np.array([c.admissible for c in candidates])
-    rivals = admissible if admissible.any() else ~admissible
-    mixture = best_mixture(candidates)
-    # Among graph candidates alone, every finer one may have a cluster that is too small.
-    splits = [c for c in candidates + excluded if c.admissible or mixture is None]
-    chance, inside = np.transpose([(c.volumes @ c.volumes, c.links.trace()) for c in candidates])
-    least_drop, mean_drop = np.transpose([_drops(c, splits) for c in candidates])
-    code_gains = np.array([-_code_length(c) for c in candidates])
-    unmodelled = min(candidates[0].reduced.unmodelled_share / _MUCH_UNMODELLED, 1.0)
+    reduced, rivals = candidates[0].reduced, _rivals(candidates)
+    few = slice(None, None, -(-len(reduced.weights) // _AGREEMENT_ROWS))
+    agreement = agreements([c.labels[few] for c in candidates], reduced.weights[few])
+    unmodelled = min(reduced.unmodelled_share / _MUCH_UNMODELLED, 1.0)
+    modelled = 1.0 - unmodelled
+
+    def each(measure: str) -> Floats:
+        return np.array([getattr(candidate, measure) for candidate in candidates], float)
+
+    k, smoothed = each("k"), each("explained_when_smoothed")
+    ratio = smoothed / np.maximum(1 - smoothed, 1e-12) / np.sqrt(k - 1)
+    borders = [-np.log(c.widest_borders + _SLIGHT_BORDER) / 3 for c in candidates]
     columns = {
-        "best mixture": [mixture is not None and c.labels is mixture.labels for c in candidates],
-        "merges a separated mixture": [_merging(c, mixture) for c in candidates],
-        "drop in least separation": 2 * least_drop,
-        "drop in mean separation": 2 * mean_drop * np.log([c.k for c in candidates]),
-        "tied BIC": _shortfall(np.array([c.tied_gain for c in candidates]), rivals),
-        "modularity": inside - chance,
-        "few edges cut": -np.log((1 - inside) / np.maximum(1 - chance, 1e-9) + _SLIGHT_CUT) / 3,
-        "code length": unmodelled * _shortfall(code_gains, rivals),
+        "mixture fit": modelled * mixture_merits(candidates, agreement),
+        "sufficient model": is_sufficient_model(candidates),
+        "tied BIC": _shortfall(each("tied_gain"), rivals, SLIGHT_GAIN),
+        "separation": modelled * each("mean_separation") * each("entropy"),
+        "drop in separation": 2 * np.log(k) * _drops(candidates, excluded),
+        "narrow borders": [c.volumes @ own for c, own in zip(candidates, borders, strict=True)],
+        "narrow widest border": [modelled * own.min() for own in borders],
+        "size of the smallest": [np.log(c.shares.min() * c.k) / 3 for c in candidates],
+        "variance explained": each("explained"),
+        "variance ratio when smoothed": _shortfall(ratio, rivals, 1e-12),
+        "agreement": agreement[:, rivals].mean(axis=1) * reduced.intrinsic_dimension / 4,
+        "graph communities": [unmodelled * (c.family == "graph") for c in candidates],
+        "two clusters": unmodelled * (k == 2),
     }
-    return np.array([columns[name] for name in WEIGHTS], float).T
-
-
-def _merging(candidate: Candidate, mixture: Candidate | None) -> float:
-    """For a candidate with fewer clusters than the best mixture, how separated that one's are."""
-    if mixture is None or candidate.k >= mixture.k:
-        return 0.0
-    return 3 * float(mixture.separation_summary[1]) ** 2
-
-
-def _drops(candidate: Candidate, others: list[Candidate]) -> Floats:
-    """How far the least and the mean separation exceed those of every finer partition.
-
-    Coarse partitions of well separated clusters are well separated too. Only the finest is
-    followed by a drop.
-    """
-    own = candidate.separation_summary
-
-    def best_from(k: int) -> Floats:
-        return np.max([one.separation_summary for one in others if one.k >= k] or [own], axis=0)
-
-    finer = best_from(candidate.k + 1)[0], best_from(clearly_more(candidate.k))[1]
-    return np.maximum(own - finer, 0.0)
+    return Pool(candidates, np.array([columns[name] for name in WEIGHTS], float).T, agreement)
 
 
 def clearly_more(k: int) -> int:
@@ -113,22 +112,31 @@ def clearly_more(k: int) -> int:
     return max(k + 1, round(k * _CLEARLY_MORE))
 
 
-def _shortfall(gains: Floats, rivals: Bools) -> Floats:
-    """Each gain less the best among the `rivals`, as a share of that best."""
-    best = gains[rivals].max()
-    return np.clip((gains - best) / (abs(best) + SLIGHT_GAIN), -_WORST_SHORTFALL, 0.0)
+def _rivals(candidates: list[Candidate]) -> Bools:
+    """The admissible candidates, or all if none is."""
+    admissible = np.array([c.admissible for c in candidates])
+    return admissible if admissible.any() else ~admissible
 
 
-def _code_length(candidate: Candidate) -> float:
-    """The map equation, less its value for a single cluster.
+def _drops(candidates: list[Candidate], excluded: list[Candidate]) -> Floats:
+    """How far each one's mean separation exceeds that of every clearly finer partition.
 
-    Rosvall and Bergstrom, "Maps of random walks on complex networks reveal community structure"
-    (2008).
+    Coarse partitions of well separated clusters are well separated too. Only the finest is
+    followed by a drop.
     """
+    # Among graph candidates alone, every finer one may have a cluster that is too small.
+    graph_only = all(c.family == "graph" for c in candidates)
+    splits = [c for c in candidates + excluded if c.admissible or graph_only]
+    ks, separations = np.array([(c.k, c.mean_separation) for c in splits]).reshape(-1, 2).T
+    finer = (separations[ks >= clearly_more(c.k)] for c in candidates)
+    drops = [
+        c.mean_separation - others.max() if len(others) else 0.0
+        for c, others in zip(candidates, finer, strict=True)
+    ]
+    return np.maximum(drops, 0.0)
 
-    def p_log_p(rates: Floats) -> float:
-        return float(rates @ np.log(np.maximum(rates, 1e-300)))
 
-    exits = candidate.exits
-    total = exits.sum(keepdims=True)
-    return p_log_p(total) - 2 * p_log_p(exits) + p_log_p(exits + candidate.volumes)
+def _shortfall(gains: Floats, rivals: Bools, slight: float) -> Floats:
+    """Each gain less the best among the `rivals`, as a share of that best plus a `slight` one."""
+    best = gains[rivals].max()
+    return np.clip((gains - best) / (abs(best) + slight), -_WORST_SHORTFALL, 0.0)

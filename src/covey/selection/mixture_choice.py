@@ -1,4 +1,4 @@
-"""The candidate that is best as a mixture model. Being it is one criterion of the score.
+"""How well each candidate fits as a mixture model: two criteria of the score.
 
 Fit is measured by the integrated completed likelihood (ICL) of Biernacki, Celeux and Govaert,
 "Assessing a mixture model for clustering with the integrated completed likelihood" (2000).
@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.algorithms.consensus import agreements
 from covey.algorithms.mixture import fit_classes
-from covey.arrays import Floats
+from covey.arrays import Bools, Floats
 from covey.selection.candidates import VOTERS, Candidate, MixtureGains
 
 # The weights of agreement, ICL with one shared covariance, ICL with one each, and balance.
 _WEIGHTS = np.array([0.1, 0.38, 0.33, 0.19])
-AGREEMENT_ROWS = 1000
+# A candidate that trails the best by this much counts for 1/e of it.
+_CLOSE = 0.015
 SLIGHT_GAIN = 0.1
 """A gain in log-likelihood per row that is too slight to count for much."""
 
@@ -28,45 +28,52 @@ class _Modelled(NamedTuple):
     fit: MixtureGains
 
 
-def best_mixture(candidates: list[Candidate]) -> Candidate | None:
-    """The best of those that were fitted as mixtures, or None if none was."""
-    modelled = [_Modelled(c, c.fit) for c in candidates if c.fit is not None]
-    if not modelled:
-        return None
-    ranked = [modelled[at].candidate for at in np.argsort(-_merits(modelled), kind="stable")]
-    ranked = [c for c in ranked if c.admissible] or ranked[:1]
-    best = ranked[0]
-    if best.reduced.one_hot.size:
-        return _sufficient_latent_classes(ranked) or best
-    plain = None if best.separation.isolated else _sufficient_mixture(modelled)
-    return plain if plain and plain.k > best.k else best
+def mixture_merits(candidates: list[Candidate], agreement: Floats) -> Floats:
+    """1 for the best mixture, and quickly less for others; 0 for one that was not fitted as such.
 
-
-def _merits(modelled: list[_Modelled]) -> Floats:
-    """The weighted sum of agreement, tied ICL, full ICL and balance, each at most 1."""
-    candidates = [c for c, _ in modelled]
-    gains = np.array([fit.icl_per_row for _, fit in modelled])
-    best = np.max([fit.icl_per_row for c, fit in modelled if c.admissible] or gains, axis=0)
+    The best has the highest weighted sum of agreement, tied ICL, full ICL and balance.
+    """
+    merits = np.zeros(len(candidates))
+    at = [number for number, c in enumerate(candidates) if c.fit is not None]
+    if not at:
+        return merits
+    modelled = [candidates[number] for number in at]
+    gains = np.array([c.fit.icl_per_row for c in modelled if c.fit is not None])
+    admissible = np.array([c.admissible for c in modelled])
+    rivals = admissible if admissible.any() else ~admissible
+    best = gains[rivals].max(axis=0)
     fits = np.clip(1 + (gains - best) / (np.abs(best).mean() + SLIGHT_GAIN), -0.5, 1.0)
-    balance = [-(c.shares @ np.log(c.shares)) / np.log(c.k) for c in candidates]
-    return np.c_[_agreement(candidates), fits, balance] @ _WEIGHTS
+    balance = [c.entropy / np.log(c.k) for c in modelled]
+    sums = np.c_[_votes(modelled, agreement[np.ix_(at, at)]), fits, balance] @ _WEIGHTS
+    merits[at] = np.exp(np.minimum(sums - sums[rivals].max(), 0.0) / _CLOSE)
+    return merits
 
 
-def _agreement(candidates: list[Candidate]) -> Floats:
+def is_sufficient_model(candidates: list[Candidate]) -> Bools:
+    """Marks the partition of a simple model, if there is one that no richer model improves on."""
+    modelled = [_Modelled(c, c.fit) for c in candidates if c.fit is not None]
+    admissible = [c for c, _ in modelled if c.admissible]
+    found = []
+    if admissible:
+        found.append(_sufficient_mixture(modelled))
+        if admissible[0].reduced.one_hot.size:
+            found.append(_sufficient_latent_classes(admissible))
+    return np.array([any(one and c.labels is one.labels for one in found) for c in candidates])
+
+
+def _votes(candidates: list[Candidate], agreement: Floats) -> Floats:
     """Each candidate's mean adjusted Rand index with the other families at the same k."""
-    weights = candidates[0].reduced.weights
-    few = slice(None, None, -(-len(weights) // AGREEMENT_ROWS))
-    agreement = np.zeros(len(candidates))
+    found = np.zeros(len(candidates))
     for k in {candidate.k for candidate in candidates}:
         peers = [i for i, candidate in enumerate(candidates) if candidate.k == k]
-        table = agreements([candidates[i].labels[few] for i in peers], weights[few])
+        table = agreement[np.ix_(peers, peers)]
         names = np.array([candidates[i].family for i in peers])
         votes = np.array([table[:, names == voter].max(axis=1, initial=0.0) for voter in VOTERS])
         others = np.array(VOTERS)[:, None] != names
         support = (votes * others).sum(axis=0) / others.sum(axis=0)
         # A consensus agrees with its own members by design, so it gets no more than their best.
-        agreement[peers] = np.minimum(support, support[names != "consensus"].max(initial=0.0))
-    return agreement
+        found[peers] = np.minimum(support, support[names != "consensus"].max(initial=0.0))
+    return found
 
 
 def _sufficient_mixture(modelled: list[_Modelled]) -> Candidate | None:

@@ -59,9 +59,9 @@ class PredictorFitter(PrototypeFitter):
         yield from super().predictors()
 
     def _refitted(self) -> Iterator[Projected]:
-        """Predictors refitted on all rows. In few dimensions a mixture draws the best borders."""
+        """Predictors refitted on all rows."""
         full_data = self.full_data
-        if shape := "full" if full_data.is_low_dimensional else _SHAPES.get(self.family):
+        if shape := _SHAPES.get(self.family):
             leading = full_data.leading(self.sample.mixture_dimensions)
             start = self._mixture(shape).inner.predict(leading.points).labels
             mixture = leading.fitter(shape).fit(start, _REFINEMENTS).mixture

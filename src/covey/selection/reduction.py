@@ -7,7 +7,9 @@ from functools import cached_property, partial
 import numpy as np
 
 from covey.algorithms.base import NearestCentre
+from covey.algorithms.consensus import cluster_means
 from covey.algorithms.density import DensityTree
+from covey.algorithms.graph import NeighbourGraph
 from covey.algorithms.kmeans import kmeans
 from covey.algorithms.mixture import MixtureFitter, Shape
 from covey.algorithms.neighbours import Neighbours
@@ -19,8 +21,7 @@ from covey.engines.threads import parallel_map
 from covey.errors import CoveyError
 from covey.selection.base import SearchInput
 
-_LOW_DIMENSIONS = 3
-_MIN_COMPONENTS, _MAX_COMPONENTS = 16, 30
+_MIN_COMPONENTS, _MAX_COMPONENTS = 16, 50
 # A mixture's cost, and the rows that it needs, grow with the square of its width.
 _MAX_MIXTURE_DIMENSIONS, _ROWS_PER_DIMENSION = 16, 15
 # Thin lines show with few neighbours, shallow valleys with many.
@@ -30,8 +31,10 @@ _CELLS = 24
 # Among finely measured columns, a mixture must not prefer the steps of a coarse one. Where every
 # column is coarse, their steps are all that there is to find.
 _FINE, _REG_COVAR_FACTORS = 0.05, (0.25, 3.0)
+_SMOOTHING_STEPS = 2
 
-_MAX_K = 100
+MAX_K = 100
+"""The most clusters that the default finds unasked."""
 
 
 @dataclass(frozen=True)
@@ -96,10 +99,25 @@ class ReducedSample:
         """For rows with all of the input's features, the nearest of these rows."""
         return NearestCentre(self.points).predict(self.projection.apply(points)).labels
 
+    def explained_variance(self, labels: Ints) -> tuple[float, float]:
+        """The share of the variance that lies between clusters: in `points`, and in `smoothed`."""
+        means = cluster_means(self._standardised, labels, self.weights)
+        plain, smoothed = (self.shares(labels) @ means**2).reshape(2, -1).sum(axis=1)
+        return float(plain), float(smoothed)
+
+    @cached_property
+    def _standardised(self) -> Floats:
+        """`points` beside `smoothed`, each centred and with a total variance of 1."""
+        shares = self.weights / self.weights.sum()
+        centred = [each - shares @ each for each in (self.points, self.smoothed)]
+        return np.hstack([each / np.sqrt((shares @ each**2).sum() + 1e-300) for each in centred])
+
     @property
-    def is_low_dimensional(self) -> bool:
-        """Whether there are so few dimensions that the density can be estimated everywhere."""
-        return self.points.shape[1] <= _LOW_DIMENSIONS
+    def intrinsic_dimension(self) -> float:
+        """The dimension of the surface that the rows lie on (Levina and Bickel, 2004)."""
+        distances = np.log(self.neighbours.distance + 1e-12)
+        growth = (distances[:, -1:] - distances).sum(axis=1).mean()
+        return min((distances.shape[1] - 1) / max(float(growth), 1e-12), self.points.shape[1])
 
     @property
     def mixture_dimensions(self) -> int:
@@ -115,13 +133,30 @@ class ReducedSample:
 
     @cached_property
     def jittered(self) -> Floats:
-        """The rows plus quantisation noise, which fills the gaps between a column's steps."""
-        noise = np.random.default_rng(self.seed).standard_normal(self.points.shape)
+        """The rows plus quantisation noise, which fills the gaps between a column's steps.
+
+        It only breaks ties, so every seed gets the same noise.
+        """
+        noise = np.random.default_rng(0).standard_normal(self.points.shape)
         return self.points + noise @ np.linalg.cholesky(self.quantisation_cov).T
 
     @cached_property
     def neighbours(self) -> Neighbours:
         return Neighbours(self.jittered, max(_NEIGHBOUR_COUNTS))
+
+    @cached_property
+    def graph(self) -> NeighbourGraph:
+        return NeighbourGraph(self.neighbours.index, self.weights)
+
+    @cached_property
+    def smoothed(self) -> Floats:
+        """The rows' directions from the mean, averaged over their neighbours.
+
+        In many dimensions that removes much of the noise. Minor components are enlarged a little.
+        """
+        directions = self.points / (self.points.std(axis=0) + 1e-30) ** 0.25
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-30
+        return self.graph.smoothed(directions, _SMOOTHING_STEPS)
 
     @cached_property
     def trees(self) -> list[DensityTree]:
@@ -224,7 +259,7 @@ class Limits:
 
 def limits_of(data: SearchInput, reduced: ReducedSample) -> Limits:
     """The input's limits, narrowed to what the rows allow."""
-    min_k, max_k = data.k or (2, _MAX_K)
+    min_k, max_k = data.k or (2, MAX_K)
     direction = np.random.default_rng(0).random(reduced.points.shape[1])
     distinct = len(np.unique(reduced.points @ direction))
     if distinct < min_k:

@@ -134,6 +134,7 @@ def _with_copies(result: SearchResult, originals: Originals) -> SearchResult:
         partitions_by_k=extended(result.partitions_by_k),
         runners_up=extended(result.runners_up),
         dendrogram=result.dendrogram and result.dendrogram.of_rows(inverse),
+        rivals=extended(result.rivals),
         notes=[note, *result.notes],
     )
 

@@ -7,14 +7,14 @@ alone would blame the clusters for those optima. The present clusters alone woul
 where any other cut is as good.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from covey.algorithms.base import NearestCentre
-from covey.algorithms.consensus import cluster_means
+from covey.algorithms.consensus import best_overlaps, cluster_means
 from covey.algorithms.constrained import Priced, refit_alike
 from covey.algorithms.edited import unedited
 from covey.algorithms.kmeans import kmeans
@@ -24,7 +24,7 @@ from covey.algorithms.spectral import spectral_coordinates
 from covey.algorithms.ward import WardTree
 from covey.arrays import Floats, Ints
 from covey.engines.threads import parallel_map
-from covey.selection.base import SearchInput, SearchResult
+from covey.selection.base import Alternative, SearchInput, SearchResult
 from covey.selection.reduction import ReducedSample, reduce_dimensions
 
 Refit = Callable[[Ints, Floats, Ints, int], Ints]
@@ -118,11 +118,18 @@ def _medoids(
     return distance.between(points[rows], sample[medoids]).argmin(axis=1)
 
 
-def stability(weights: Floats, labels: Ints, refits: list[Refit], seed: int) -> Floats:
-    """Each cluster's mean Jaccard overlap with its best match over bootstrap refits.
+def stability(
+    weights: Floats,
+    labels: Ints,
+    refits: list[Refit],
+    seed: int,
+    rivals: Sequence[Alternative] = (),
+) -> Floats:
+    """Each cluster's mean Jaccard overlap with its best match: in refits or, if lower, in rivals.
 
     Rerunning the whole search would cost too much. The clusters are refitted by whichever of
-    `refits` recovers them best in a few resamples that do not count.
+    `refits` recovers them best in a few resamples that do not count. The `rivals` stand for the
+    choice of k and of the algorithm.
     """
 
     def bootstrap(refit: Refit, numbers: range) -> Floats:
@@ -138,16 +145,11 @@ def stability(weights: Floats, labels: Ints, refits: list[Refit], seed: int) -> 
             chosen, best = refit, recovered
         if best >= _RECOVERED:
             break
-    return bootstrap(chosen, range(_TRIALS, _TRIALS + _RESAMPLES))
-
-
-def best_overlaps(labels: Ints, others: Ints, weights: Floats, k: int) -> Floats:
-    """Each cluster's highest Jaccard index with a cluster of `others`; NaN for one with no rows."""
-    width = int(others.max(initial=0)) + 1
-    shared = np.bincount(labels * width + others, weights, k * width).reshape(k, width)
-    sizes = shared.sum(axis=1)
-    union = sizes[:, None] + shared.sum(axis=0) - shared
-    return np.where(sizes > 0, (shared / np.maximum(union, 1e-300)).max(axis=1), np.nan)
+    refitted = bootstrap(chosen, range(_TRIALS, _TRIALS + _RESAMPLES))
+    overlaps = [
+        one.score * best_overlaps(labels, one.labels, weights, len(refitted)) for one in rivals
+    ]
+    return np.fmin(refitted, np.sum(overlaps, axis=0)) if rivals else refitted
 
 
 def _resample(weights: Floats, labels: Ints, refit: Refit, rng: np.random.Generator) -> Floats:

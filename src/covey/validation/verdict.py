@@ -42,7 +42,8 @@ def validate_clusters(
         weights = np.ones(len(data.points)) if data.weights is None else data.weights
         weights, labels = weights / weights.max(), result.labels.astype(np.intp)
         refits = suitable_refits(data, result, np.take(data.points, used, axis=1))
-        return Validation(verdict, reason, stability(weights, labels, refits, data.seed))
+        stable = stability(weights, labels, refits, data.seed, result.rivals)
+        return Validation(verdict, reason, stable)
 
 
 def _only_rows(
@@ -50,7 +51,8 @@ def _only_rows(
 ) -> tuple[SearchInput, SearchResult]:
     """Keep these rows, and a row of every cluster."""
     rows = np.union1d(rows, np.unique(result.labels, return_index=True)[1])
-    return take_rows(data, rows), replace(result, labels=result.labels[rows])
+    rivals = [replace(one, labels=one.labels[rows]) for one in result.rivals]
+    return take_rows(data, rows), replace(result, labels=result.labels[rows], rivals=rivals)
 
 
 def verdict_on(structure: Structure, labels: Ints) -> tuple[Verdict, str]:
