@@ -102,7 +102,7 @@ def pools_of(cache, table):
     def form_all():
         data, truth = search_input(cache, table)
         reduced = reduce_dimensions(data, uninformative_columns(data))
-        return [form(data, truth, reduced, size) for size in auto.sample_sizes(reduced)]
+        return [form(data, truth, reduced, size) for size in auto.sample_sizes(data)]
 
     found = cached(cache / "candidates" / f"{table.key}.pickle", form_all)
     return [Pool(*one) for one in found]

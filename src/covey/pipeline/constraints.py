@@ -143,6 +143,7 @@ class Constraints:
             found,
             method="kmeans" if is_kmeans and self.options.method == "auto" else found.method,
             predictor=priced,
+            rivals=[],
             labels=labels,
             partitions_by_k=[
                 replace(each, labels=labels) if each.k == k else each

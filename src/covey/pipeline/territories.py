@@ -14,7 +14,9 @@ _NOTE = (
 )
 
 
-def with_compact_territories(rows: Rows, data: SearchInput, found: SearchResult, structure: Structure) -> SearchResult:
+def with_compact_territories(
+    rows: Rows, data: SearchInput, found: SearchResult, structure: Structure
+) -> SearchResult:
     """The default search's result or, for positions alone at a fixed k without gaps, k-means'."""
     is_fixed = data.k is not None and data.k[0] == data.k[1] and not data.min_share
     if not (is_fixed and all(feature.partner for feature in data.features)):

@@ -26,7 +26,7 @@ from covey.selection.criteria import Pool, Scored, clearly_more, rank, score_can
 from covey.selection.feature_selection import uninformative_columns
 from covey.selection.nesting import nested_candidates
 from covey.selection.predictors import PredictorFitter, PrototypeFitter
-from covey.selection.reduction import Limits, ReducedSample, limits_of, reduce_dimensions
+from covey.selection.reduction import MAX_K, Limits, ReducedSample, limits_of, reduce_dimensions
 from covey.selection.small_clusters import SmallClusters, find_small_clusters
 
 # A choice on the first sample stands if it has this support. Otherwise the larger one is searched.
@@ -55,7 +55,7 @@ def search_graph(data: SearchInput) -> SearchResult:
 
 def _first_result(data: SearchInput, left_out: dict[str, str], graph_only: bool) -> SearchResult:
     full_data = reduce_dimensions(data, left_out)
-    *smaller, large = sample_sizes(full_data)
+    *smaller, large = sample_sizes(data)
     for size in smaller:
         quick = next(searches(data, full_data, size, graph_only))
         if quick.ranked and quick.ranked[0].support >= CLEAR_SUPPORT and (result := quick.run()):
@@ -66,10 +66,10 @@ def _first_result(data: SearchInput, left_out: dict[str, str], graph_only: bool)
     raise attempt.limits.unmet()
 
 
-def sample_sizes(full_data: ReducedSample) -> list[int]:
-    """The numbers of rows to search in turn. A first sample must leave out enough to save time."""
-    is_large = len(full_data.points) > 1.5 * _FIRST_SAMPLE
-    return [_FIRST_SAMPLE, _LARGE_SAMPLE] if is_large else [_LARGE_SAMPLE]
+def sample_sizes(data: SearchInput) -> list[int]:
+    """The numbers of rows to search in turn. A first sample must save time, and suffice for k."""
+    helps = len(data.points) > 1.5 * _FIRST_SAMPLE and not (data.k and data.k[0] > MAX_K)
+    return [_FIRST_SAMPLE, _LARGE_SAMPLE] if helps else [_LARGE_SAMPLE]
 
 
 def searches(

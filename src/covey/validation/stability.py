@@ -25,7 +25,7 @@ from covey.algorithms.ward import WardTree
 from covey.arrays import Floats, Ints
 from covey.engines.threads import parallel_map
 from covey.selection.base import Alternative, SearchInput, SearchResult
-from covey.selection.reduction import ReducedSample, reduce_dimensions
+from covey.selection.reduction import MAX_K, ReducedSample, reduce_dimensions
 
 Refit = Callable[[Ints, Floats, Ints, int], Ints]
 """New labels, from a resample's rows, weights and present labels (0 to k - 1), and a seed."""
@@ -37,7 +37,8 @@ _NEIGHBOURS = 10
 _CELLS = 60
 _MEDOID_ROWS = 600
 
-_RESAMPLES = 12
+# Beyond `MAX_K` clusters a refit is slow, and there are fewer.
+_RESAMPLES, _FEWEST_RESAMPLES = 12, 4
 _TRIALS = 2
 _ROWS = 1500
 _ROWS_PER_CLUSTER = 60
@@ -57,7 +58,8 @@ def suitable_refits(data: SearchInput, result: SearchResult, points: Floats) -> 
         return [partial(_ward, points)]
     means = cluster_means(points, result.labels, np.ones(len(points)))
     by_centres = partial(_centres, points)
-    if np.mean(NearestCentre(means).predict(points).labels == result.labels) >= _CENTRED:
+    centred = np.mean(NearestCentre(means).predict(points).labels == result.labels)
+    if centred >= _CENTRED or len(means) > MAX_K:
         return [by_centres]
     # The coordinates in which the search worked, with the rows back in the input's order.
     reduced = reduce_dimensions(data, result.left_out)
@@ -68,6 +70,8 @@ def suitable_refits(data: SearchInput, result: SearchResult, points: Floats) -> 
             replace(reduced, points=reduced.points[rows], weights=weights, seed=seed), labels
         )
 
+    if result.method == "graph":
+        return [by_centres, on_reduced(_communities)]
     methods: list[Callable[[ReducedSample, Ints], Ints]]
     methods = [partial(_mixture, "tied"), partial(_mixture, "full"), _spectral, _density]
     return [by_centres, *map(on_reduced, methods)]
@@ -101,6 +105,12 @@ def _spectral(reduced: ReducedSample, labels: Ints) -> Ints:
     cells = _kmeans_labels(reduced, min(max(_CELLS, 4 * k), len(labels)))
     embedding = spectral_coordinates(reduced.neighbours.index[:, :_NEIGHBOURS], cells, k)
     return _centres(embedding, np.arange(len(labels)), reduced.weights, labels, reduced.seed)
+
+
+def _communities(reduced: ReducedSample, labels: Ints) -> Ints:
+    k = int(labels.max()) + 1
+    cells = _kmeans_labels(reduced, min(max(_CELLS, 4 * k), len(labels)))
+    return reduced.graph.partitions(reduced.points, cells).get(k, cells)
 
 
 def _density(reduced: ReducedSample, labels: Ints) -> Ints:
@@ -145,7 +155,8 @@ def stability(
             chosen, best = refit, recovered
         if best >= _RECOVERED:
             break
-    refitted = bootstrap(chosen, range(_TRIALS, _TRIALS + _RESAMPLES))
+    count = int(np.clip(_RESAMPLES * MAX_K / (labels.max() + 1), _FEWEST_RESAMPLES, _RESAMPLES))
+    refitted = bootstrap(chosen, range(_TRIALS, _TRIALS + count))
     overlaps = [
         one.score * best_overlaps(labels, one.labels, weights, len(refitted)) for one in rivals
     ]
