@@ -16,8 +16,8 @@ def cluster_means(points: Floats, labels: Ints, weights: Floats) -> Floats:
     """The weighted mean of each cluster. Every cluster must have some weight."""
     sizes = np.bincount(labels, weights)
     sums = np.zeros((len(sizes), points.shape[1]))
-    typed = zip((points, labels, weights), (float, np.intp, float), strict=True)
-    add_by_label(*(read_only(np.ascontiguousarray(one, dtype)) for one, dtype in typed), sums)
+    points, weights = (read_only(np.ascontiguousarray(one, float)) for one in (points, weights))
+    add_by_label(points, np.array(labels, np.intp), weights, sums)
     return sums / sizes[:, None]
 
 

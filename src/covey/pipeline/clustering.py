@@ -171,7 +171,7 @@ def search(
             f"that small far groups are in it. All {rows.n_rows:,} rows were then placed."
         )
         found = replace(found, notes=[note, *found.notes])
-    return data, found, structure
+    return data, found
 
 
 def fit_clusters(encoded: EncodedRows, options: Options, entity: str | None = None) -> Clustering:

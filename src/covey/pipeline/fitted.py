@@ -42,10 +42,10 @@ class Fit:
     command: str
     provenance: Provenance
     outlines: JoinedOutlines | None = None
-    forced_k: ForcedK | None = None
     shortening: Shortening | None = None
     decisions: list[Decision] | None = None
     """Those to report, where the roles no longer follow from Covey's own decisions."""
+    forced_k: ForcedK | None = None
     siblings: "SolutionSet | None" = field(default=None, repr=False)
     """The solutions among which this is one, unless it is the one that the search chose."""
 
