@@ -1,11 +1,11 @@
 """Fit the weights of the default's score, and cross-validate it by family of table.
 
-    python benchmarks/fit_selection.py DATA CACHE [--whole] [--seeds N] [--jobs N]
+    python benchmarks/fit_selection.py DATA CACHE [--whole] [--repeat] [--jobs N]
 
 DATA has labelled/, shapes/, wide/, series/ and papers/; sentence_vectors.py adds texts/ to CACHE.
 Each table's candidates are cached with their criteria and their adjusted Rand index: delete
 CACHE/candidates after changing either. --whole runs the whole search on each table with weights
-that were fitted without its family, and --seeds also gives the agreement between such runs.
+that were fitted without its family, and --repeat also gives its agreement with reruns.
 """
 
 import argparse
@@ -13,7 +13,6 @@ import pickle
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,15 +21,19 @@ from scipy.optimize import minimize
 from selection_tables import tables
 from timing import header, row
 
+from covey.engines.memory import MemoryRows
 from covey.engines.threads import serial_blas, thread_limit
 from covey.metrics import adjusted_rand_score
 from covey.pipeline.clustering import preprocess
 from covey.pipeline.fit import Pipeline
 from covey.pipeline.options import Options
+from covey.pipeline.slices import search_structure
 from covey.selection import auto, criteria
 from covey.selection.feature_selection import uninformative_columns
 from covey.selection.reduction import reduce_dimensions
-from covey.selection.search import draw_search_sample
+from covey.selection.search import draw_search_sample, take_rows
+from covey.validation.structure import assess_structure
+from covey.validation.verdict import validate_clusters
 
 FOLDS = 5
 RIDGE = 1e-5
@@ -39,7 +42,8 @@ TOLERANCE = 0.2
 # Each folder's say in the fit, shared among its tables.
 SAY = {"labelled": 5.0, "shapes": 1.5, "wide": 1.3, "series": 1.2, "papers": 0.6}
 SAY |= {"texts": 0.8, "texts_product": 1.0, "texts_words": 0.4}
-SAY_OF_OTHERS = 0.35
+SAY_OF_GENERATED = 0.35
+REPEATED = ("labelled", "shapes", "wide", "series", "papers")
 
 
 class Pool(NamedTuple):
@@ -137,14 +141,31 @@ def held_out_weights(found, pools, say, used):
     return np.array([fit(pools, say * (folds != fold), used) for fold in range(FOLDS)])[folds]
 
 
-def whole_search(cache, seeds, table, weights):
-    """The mean index of the search's labels over the seeds, and their mean agreement."""
+def whole_search(cache, repeat, table, weights):
+    """The index of the whole search and, if asked to `repeat` it, how well the answer holds."""
     criteria.WEIGHTS.update(zip(criteria.WEIGHTS, weights, strict=True))
     data, truth = search_input(cache, table)
-    with thread_limit(1):
-        runs = [auto.search(replace(data, seed=seed)).labels for seed in range(seeds)]
-    agreement = [adjusted_rand_score(*pair) for pair in combinations(runs, 2)] or [np.nan]
-    return np.mean([adjusted_rand_score(truth, one) for one in runs]), np.mean(agreement)
+
+    def run(data):
+        rows, structure = MemoryRows(data.points, data.weights), assess_structure(data)
+        return search_structure(rows, data, Options(), structure), structure
+
+    with thread_limit(1), serial_blas:
+        found, structure = run(data)
+        figures = {"whole search": adjusted_rand_score(truth, found.labels)}
+        if not repeat or table.folder not in REPEATED:
+            return figures
+        most = np.flatnonzero(np.random.default_rng(0).random(len(truth)) > 0.02)
+        reseeded, thinned = run(replace(data, seed=1))[0], run(take_rows(data, most))[0]
+        is_stable = validate_clusters(data, found, None, structure).stability.mean() > 0.85
+    seeds = adjusted_rand_score(found.labels, reseeded.labels)
+    rows = adjusted_rand_score(found.labels[most], thinned.labels)
+    return figures | {
+        "agreement with another seed": seeds,
+        "stable, yet under 0.75": is_stable and seeds < 0.75,
+        "agreement without 2% of the rows": rows,
+        "stable, yet under 0.75 there": is_stable and rows < 0.75,
+    }
 
 
 def report(found, columns):
@@ -162,12 +183,12 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("cache", type=Path)
     parser.add_argument("--whole", action="store_true")
-    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--repeat", action="store_true")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     found, names = list(tables(options.data, options.cache)), np.array(list(criteria.WEIGHTS))
     folders = [table.folder for table in found]
-    say = np.array([SAY.get(one, SAY_OF_OTHERS) / folders.count(one) for one in folders])
+    say = np.array([SAY.get(one, SAY_OF_GENERATED) / folders.count(one) for one in folders])
     with ProcessPoolExecutor(options.jobs) as workers:
         pools = list(workers.map(partial(pools_of, options.cache), found))
 
@@ -186,9 +207,9 @@ def main():
             loss = np.average(np.subtract(columns["cross-validated"], without), weights=say)
             row(name, f"{weight:.1f}", f"{loss:.3f}")
         if options.whole:
-            search = partial(whole_search, options.cache, options.seeds)
-            results = np.transpose(list(workers.map(search, found, weights)))
-            columns |= {"whole search": results[0], "agreement of seeds": results[1]}
+            search = partial(whole_search, options.cache, options.repeat)
+            results = list(workers.map(search, found, weights))
+            columns |= {name: [one.get(name, np.nan) for one in results] for name in results[0]}
     report(found, columns)
 
 

@@ -10,7 +10,7 @@ from browser import PHONE, browser, visit  # noqa: F401
 
 import covey
 from covey.metrics import adjusted_rand_score
-from covey.pipeline import clustering
+from covey.pipeline import slices
 from covey.pipeline.inheritance import inherited_colours, persisting
 from covey.report.charts.chart import COLOURS
 from covey.selection.registry import METHODS
@@ -31,7 +31,7 @@ def test_every_k_of_a_range_has_a_result_without_a_second_search(method, survey,
     result = covey.cluster(
         survey["a", "b", "c"], k=(2, 5), method=method, **options.get(method, {})
     )
-    monkeypatch.setattr(clustering, "run_search", None)
+    monkeypatch.setattr(slices, "run_search", None)
     result = pickle.loads(pickle.dumps(result))
     assert list(result.solutions) == [2, 3, 4, 5] and result.solutions[result.k] is result
     for k, solution in result.solutions.items():

@@ -124,9 +124,9 @@ class GraphGenerator:
         )
 
     def candidates(self, k: int, thorough: bool) -> list[Candidate]:
-        """The candidates with at most `k` clusters. Unless `thorough`, only the quick ones."""
+        """The candidates with `k` clusters. Only if `thorough` do they count as mixtures."""
         found = [some[k] for some in self._communities if k in some]
-        return [self.evaluate("graph", labels) for labels in found]
+        return [self.evaluate("graph", labels, as_mixture=thorough) for labels in found]
 
     def quick_labels(self, k: int) -> Ints:
         """One partition, which shows whether this k deserves more."""
@@ -195,7 +195,7 @@ class CandidateGenerator(GraphGenerator):
             if key not in measured:
                 measured[key] = self.evaluate(family, labels, as_mixture=thorough)
             found.append(replace(measured[key], family=family))
-        return found + super().candidates(k, thorough)
+        return found + super().candidates(k, thorough=False)
 
     def quick_labels(self, k: int) -> Ints:
         """The k-means partition from Ward's clusters or the graph's, by least inertia."""
