@@ -67,3 +67,9 @@ def test_small_clusters_merge_first():
     points[:15] += 50
     assert np.bincount(partitions(points)[2]).min() == 15
     assert np.bincount(partitions(points, min_share=0.1)[2]).min() > 31
+
+
+def test_smoothing_is_a_random_walk():
+    points, graph, matrix = cloud(2)
+    walk = matrix / matrix.sum(axis=1, keepdims=True)
+    assert np.allclose(graph.smoothed(points, 2), walk @ walk @ points)

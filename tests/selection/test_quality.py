@@ -5,6 +5,8 @@ import pytest
 
 import covey
 from covey.metrics import adjusted_rand_score
+from covey.selection.base import Alternative
+from covey.validation.stability import stability
 
 
 def turned(random, points, width, noise):
@@ -50,3 +52,28 @@ def test_the_mean_index_stays_high(generate, sizes):
 def test_curved_groups_are_followed_when_k_is_given(generate, width, k):
     rows, truth = generate(np.random.default_rng(0), width)
     assert adjusted_rand_score(truth, covey.cluster(rows, k=k).labels) > 0.95
+
+
+def test_seeds_and_orders_give_the_same_slices():
+    random = np.random.default_rng(0)
+    rows = random.integers(1, 6, (500, 12)) + random.integers(2, size=(500, 1))
+    first, order = covey.cluster(rows, k="3..6"), random.permutation(500)
+    again = covey.cluster(rows[order], k="3..6", seed=1)
+    assert adjusted_rand_score(first.labels[order], again.labels) > 0.95
+
+
+def test_stability_falls_where_another_k_was_as_likely():
+    labels, weights = np.arange(400) % 3, np.ones(400)
+    merged = np.minimum(labels, 1)
+    rivals = [Alternative("kmeans", 3, 0.5, labels), Alternative("ward", 2, 0.5, merged)]
+    unchanged = [lambda rows, weights, labels, seed: labels]
+    assert stability(weights, labels, unchanged, 0, rivals) == pytest.approx([1, 0.75, 0.75])
+
+
+def test_only_a_choice_in_doubt_is_made_again_on_more_rows():
+    random = np.random.default_rng(0)
+    truth, noise = random.integers(25, size=3200), random.normal(size=(3200, 12))
+    centres = random.normal(size=(25, 12))
+    clear, blurred = covey.cluster(noise + 5 * centres[truth % 3]), noise + centres[truth]
+    assert any("formed on" in note for note in clear.notes)
+    assert not any("formed on" in note for note in covey.cluster(blurred).notes)
