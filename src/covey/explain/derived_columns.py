@@ -1,7 +1,7 @@
 """Explain clusters by the derived columns that formed them.
 
 Under `--by mix` or `--by trend`, with adjustment, or with free text, the raw columns are not what
-was compared. Shares, standardised series, residuals and word indicators are profiled instead, and
+was compared. Shares, standardised series, residuals and phrase indicators are profiled instead, and
 trends and topics give the clusters their names.
 """
 
@@ -13,73 +13,25 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from covey.arrays import Bools, Floats, Ints
-from covey.explain.clustered_rows import ClusteredRows
+from covey.algorithms.online_update import cluster_sums
+from covey.arrays import Floats
+from covey.explain.clustered_rows import ClusteredRows, split_by_cluster
 from covey.explain.explanation import Explanation
 from covey.explain.members import EXAMPLES
+from covey.explain.topics import Topics, capitalised, find_topics
 from covey.explain.trend_names import trend_names
 from covey.preprocessing.composition import RowTransform
 from covey.preprocessing.numeric import numbers
 from covey.preprocessing.preprocessor import Preprocessor
 from covey.preprocessing.residualise import design, fit_slopes
-from covey.preprocessing.text import TextStep, common_terms, find_terms
+from covey.preprocessing.text import TextStep
 from covey.table.column_names import unique_names
 from covey.table.messages import counted
 
-_WORDS_IN_A_NAME = 3
-_WORDS_PER_CLUSTER = 4
-_MAX_WORDS = 80
-_MIN_LIFT = 1.3
-# A further word of a name must score at least this share of the first word's score.
-_MIN_SCORE_RATIO = 0.03
-
+_ROWS_PER_CENTRE = 100
 _MAX_SERIES_NAMED = 2
 
 Explainer = Callable[[ClusteredRows], Explanation]
-
-
-class Topics(NamedTuple):
-    """The words that characterise each cluster's texts."""
-
-    names: list[str]
-    """Empty for a cluster that no word sets apart."""
-    present: dict[str, Bools]
-    """For each top word of any cluster, a mask of the texts that contain it."""
-    words: list[list[str]]
-    """Each cluster's top words."""
-    matches: Ints
-    """For each text, how many of its cluster's top words it contains."""
-    wordless: int
-    """How many texts have no word at all."""
-
-
-def find_topics(texts: Ints, codes: Ints, words: list[str], labels: Ints) -> Topics:
-    """Each cluster's top words, scored by document frequency times log lift.
-
-    The document-term matrix is in coordinate form: text `texts[i]` contains word `codes[i]`.
-    """
-    sizes, k = np.bincount(labels).clip(1), int(labels.max()) + 1
-    cells = labels[texts].astype(np.intp) * len(words) + codes
-    counts = np.bincount(cells, minlength=k * len(words)).reshape(k, len(words))
-    shares = counts / sizes[:, None]
-    lift = (shares / (counts.sum(axis=0).clip(1) / len(labels))).clip(1.0)
-    scores = shares * np.log(lift) * (lift >= min(_MIN_LIFT, 1 + 0.5 / k))
-    top_codes, shown = [], list[int]()
-    for own in scores:
-        best = np.argsort(-own, kind="stable")[:_WORDS_PER_CLUSTER].tolist()
-        best = [code for code in best if own[code] > _MIN_SCORE_RATIO * own[best[0]]]
-        top_codes.append(best)
-        shown += best[: max(_MAX_WORDS // k, 1)]
-    present = {words[code]: np.zeros(len(labels), bool) for code in shown}
-    for code in set(shown):
-        present[words[code]][texts[codes == code]] = True
-    is_own = np.zeros(counts.shape, bool)
-    for cluster, best in enumerate(top_codes):
-        is_own[cluster, best] = True
-    matches = np.bincount(texts[is_own.ravel()[cells]], minlength=len(labels))
-    own_words = [[words[code] for code in best] for best in top_codes]
-    names = [", ".join(each[:_WORDS_IN_A_NAME]) for each in own_words]
-    return Topics(names, present, own_words, matches, len(labels) - len(np.unique(texts)))
 
 
 class Derived(NamedTuple):
@@ -98,7 +50,7 @@ def explain_with_derived_columns(
     hidden |= {step.column for step in preprocessor.texts} - set(texts)
     if hidden and not texts:
         texts = [n for n, kind in data.kinds.items() if kind == "text" and n not in hidden][:1]
-    topics = {name: _topics(data.frame[name], data.labels) for name in texts}
+    topics = {name: _topics(data, preprocessor, name) for name in texts}
     derived = _derived_numbers(data, preprocessor) + [
         Derived(name, pl.Series(f"“{word}”", has))
         for name, topic in topics.items()
@@ -134,26 +86,33 @@ def _explain_derived(
 def _with_quotes(
     explanation: Explanation, data: ClusteredRows, column: str, topics: Topics, plain: list[str]
 ) -> Explanation:
-    """Make each cluster's top words its traits, and texts with most of them its examples."""
+    """Make each cluster's top phrases its traits, and central texts with one its examples."""
     by_name = {profile.measure.column: profile for profile in explanation.profiles}
     traits = [
         [each for each in usual if each.measure.column in plain]
         + [by_name[name] for word in words if (name := f"“{word}”") in by_name]
-        for usual, words in zip(explanation.traits, topics.words, strict=True)
+        for usual, words in zip(explanation.traits, topics.phrases, strict=True)
     ]
-    order = np.lexsort((data.distance, -topics.matches))
+    order = np.lexsort((data.distance, ~topics.quotable, data.outlier))
     order = order[data.frame[column].gather(order).is_first_distinct().to_numpy()]
     members = [
         replace(each, typical=data.rows[order[data.labels[order] == at][:EXAMPLES]].tolist())
         for at, each in enumerate(explanation.members)
     ]
     caveats = list(explanation.caveats)
-    if topics.wordless and not plain and column in data.used:
+    if (misfits := sum(each.outliers for each in members)) and not plain:
         caveats.append(
-            f"No common word is in {counted(topics.wordless, 'text')}. Such a text joins the "
-            "group that is nearest to the average, whatever it is about."
+            f"Flagged as outliers, since they fit no topic: {counted(misfits, 'text')}. Each is "
+            "counted in the nearest group, whatever it is about."
         )
-    return replace(explanation, traits=traits, members=members, caveats=caveats, quoted=column)
+    return replace(
+        explanation,
+        traits=traits,
+        members=members,
+        caveats=caveats,
+        quoted=column,
+        themes=[] if plain else topics.themes,
+    )
 
 
 def _derived_numbers(data: ClusteredRows, preprocessor: Preprocessor) -> list[Derived]:
@@ -182,10 +141,16 @@ def _derived_numbers(data: ClusteredRows, preprocessor: Preprocessor) -> list[De
     ]
 
 
-def _topics(column: pl.Series, labels: Ints) -> Topics:
-    terms = find_terms(column)
-    safe = np.isin(terms.codes, common_terms(terms, column))
-    return find_topics(terms.texts[safe], terms.codes[safe], terms.spellings.to_list(), labels)
+def _topics(data: ClusteredRows, preprocessor: Preprocessor, column: str) -> Topics:
+    """The topics of one column, with centres among its own features if it has any."""
+    clusters = split_by_cluster(data.labels, data.k)
+    rows = np.concatenate([own[:: len(own) // _ROWS_PER_CENTRE + 1] for own in clusters])
+    steps = (step for step in preprocessor.texts if isinstance(step, TextStep))
+    encode = next((step.directions for step in steps if step.column == column), None)
+    sample = data.frame[rows]
+    points = encode(sample[column]) if encode else preprocessor.encode(sample)
+    sums = cluster_sums(points, data.labels[rows], None, data.k)
+    return find_topics(data.frame[column], data.labels, sums[:, :-1] / sums[:, -1:].clip(1), encode)
 
 
 def _trend_names(data: ClusteredRows, preprocessor: Preprocessor) -> list[list[str]]:
@@ -201,8 +166,10 @@ def _trend_names(data: ClusteredRows, preprocessor: Preprocessor) -> list[list[s
 
 def _names(explanation: Explanation, prefixes: list[list[str]], plain: list[str]) -> list[str]:
     """Join each cluster's prefixes, adding its usual name if they repeat or leave out a trait."""
-    names = ["; ".join(filter(None, parts)) or "mixed" for parts in zip(*prefixes, strict=True)]
-    names = [name[0].upper() + name[1:] for name in names]
+    joined = ("; ".join(filter(None, parts)) for parts in zip(*prefixes, strict=True))
+    names = [capitalised(name or "mixed") for name in joined]
+    if not plain and explanation.quoted:
+        return unique_names(names)
     uses = Counter(names)
     return [
         f"{name}: {usual}"

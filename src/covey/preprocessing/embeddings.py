@@ -67,6 +67,11 @@ def fit_sphere(vectors: Floats, weights: Floats, variance: float) -> tuple[Float
     return (centre, float(np.sqrt(spread / variance))) if spread > 1e-9 else None
 
 
+def unit_rows(vectors: Floats) -> Floats:
+    """The rows at length 1. Those of zeros stay so."""
+    return np.nan_to_num(_normalised(vectors), copy=False)
+
+
 def _read(column: pl.Series, width: int) -> Floats:
     lists = column.drop_nulls().cast(pl.String).str.extract_all(_NUMBER)
     if (lists.list.len() != width).any():

@@ -1,150 +1,147 @@
-"""Encode text: as TF-IDF reduced by latent semantic analysis, or by its alphanumeric weight.
+"""Encode text: by its words and its meaning, or by its alphanumeric weight."""
 
-Deerwester and others, "Indexing by latent semantic analysis" (1990).
-"""
-
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from covey import progress
 from covey.algorithms.buddy import alphanumeric_weight
-from covey.algorithms.pca import randomised_svd
-from covey.arrays import Floats, Ints
+from covey.algorithms.pca import Projection
+from covey.arrays import Bools, Floats, Ints
+from covey.errors import CoveyError
 from covey.features import Feature
-from covey.preprocessing.embeddings import SphereStep, fit_sphere
+from covey.preprocessing.embeddings import SphereStep, fit_sphere, unit_rows
+from covey.preprocessing.encoder import Encoder
+from covey.preprocessing.topic_space import Novelty, fit_novelty, fit_topic_space
+from covey.preprocessing.words import (
+    ADDRESS,
+    FEWEST_TEXTS,
+    find_terms,
+    fit_word_vectors,
+    term_matrix,
+)
 
-FEWEST_TEXTS = 5
-"""A word in fewer different texts could point to a person, so no model or name holds it."""
-
-# Links, addresses, handles and codes are matched whole, so that no fragment passes for a word.
-_TOKEN = r"https?://\S+|www\.\S+|[\w.+-]*@[\w.]+|&\w+;|\p{Han}|[\w--\p{Han}]+(?:['’]\w+)?"
-_WORD = r"^(?:\p{Han}|[\p{L}\p{M}]{2,})$"
-_ENDING = r"^([a-z]{3,}?)(?:ings?|ed|es|e|s)?$"
-_DOUBLED = r"(?:(l)l|(p)p|(t)t|(n)n|(g)g|(s)s)$"
-_FUNCTION_WORDS = """
-    about after again all also am an and any are as at be because been before being both but by
-    can cannot could did do does doing dont each even ever for from get gets getting got had has
-    have having he her here him his how if im in into is it its just me more most much my no nor
-    not now of off on once one only or other our out over own really same she should so some still
-    such than that the their them then there these they this those through to too under until up
-    ur us very via was we were what when where which while who whom why will with would yet you
-    your yours
-"""
-
-_DIMENSIONS = 32
-_MAX_WORDS = 5000
-_SPARE_DIMENSIONS = 12
-_CLEAR_FALL = 2.0
-
-
-class Terms(NamedTuple):
-    """A binary document-term matrix, as the coordinates of its ones."""
-
-    texts: Ints
-    codes: Ints
-    """Indices into `stems`."""
-    stems: pl.Series
-    spellings: pl.Series
-    """The commonest word of each stem."""
-
-
-def find_terms(column: pl.Series) -> Terms:
-    """Tokenise and stem the texts. Only English endings and stop words are dropped."""
-    tokens = (
-        pl.DataFrame({"word": column.cast(pl.String).str.to_lowercase().str.extract_all(_TOKEN)})
-        .with_row_index("text")
-        .explode("word")
-    )
-    word = pl.col("word").str.replace(r"['’]s$", "").str.replace(r"^\p{L}{1,2}['’](\w{3,})", "$1")
-    stem = word.str.replace(_ENDING, "$1").str.replace(_DOUBLED, "$1$2$3$4$5$6")
-    words = (
-        tokens.group_by("word")
-        .len()
-        .filter(word.str.contains(_WORD) & ~word.is_in(_FUNCTION_WORDS.split()))
-        .with_columns(stem=stem, spelling=word)
-        .sort("stem", "len", "word", descending=[False, True, False])
-        .with_columns(code=pl.col("stem").rle_id())
-    )
-    stems = words.filter(pl.col("stem").is_first_distinct())
-    pairs = tokens.join(words["word", "code"], "word")
-    width = max(len(stems), 1)
-    cells = (pairs["text"].cast(pl.Int64) * width + pairs["code"]).unique().sort().to_numpy()
-    return Terms(*np.divmod(cells, width), stems["stem"], stems["spelling"])
-
-
-def common_terms(terms: Terms, column: pl.Series) -> Ints:
-    """The codes of the stems in enough different texts, the commonest first."""
-    is_first = column.is_first_distinct().to_numpy()
-    counts = np.bincount(terms.codes[is_first[terms.texts]], minlength=len(terms.stems))
-    order = np.argsort(-counts, kind="stable")
-    return order[counts[order] >= FEWEST_TEXTS]
+_FITTED_TEXTS = 6000
+_BLOCK_TEXTS = 4096
+# Words count for this much beside meaning. They bring terms and languages that an encoder lacks.
+_WORDS_WEIGHT = 0.6
 
 
 @dataclass(frozen=True)
 class TextStep(SphereStep):
-    """A column of free text. One without a known word counts as missing."""
+    """A column of free text. One with no known word and no sentence vector counts as missing."""
 
     stems: list[str]
     axes: Floats
-    """Stems by features, with each stem's inverse document frequency folded in."""
+    """A vector for each stem. Those of a text's stems are summed."""
+    encoder: Encoder | None = None
+    projection: Projection | None = None
+    """From that sum's direction, followed by the sentence vector, to the features."""
+    novelty: Novelty | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.axes.shape != (len(self.stems), len(self.centre)):
+        if self.axes.ndim != 2 or len(self.axes) != len(self.stems):
             raise ValueError(f"The words of {self.column} do not match their axes.")
+        last = self.axes if self.projection is None else self.projection.matrix
+        if last.shape[1] != len(self.centre):
+            raise ValueError(f"The axes of {self.column} do not match its features.")
 
     @property
     def description(self) -> str:
-        return f"TF-IDF of {len(self.stems):,} words, reduced to {len(self.centre)} dimensions"
+        meaning = f"its meaning to {self.encoder.name}, and " if self.encoder else ""
+        return f"{meaning}{len(self.stems):,} words, reduced to {len(self.centre)} dimensions"
 
     def vectors(self, column: pl.Series) -> Floats:
-        terms, count = find_terms(column), len(self.stems)
-        columns_of = (
-            terms.stems.cast(pl.Enum(self.stems), strict=False).to_physical().cast(pl.Int64)
-        )
-        return (
-            _term_matrix(terms, columns_of.fill_null(-1).to_numpy(), (len(column), count))
-            @ self.axes
-        )
+        if self.projection is None:
+            return _summed_words(column, self.stems, self.axes)
+        blocks, places = _distinct_blocks(column)
+        vectors = [np.empty((0, len(self.centre)))]
+        for texts in blocks:
+            joined = np.hstack(_parts(texts, self.stems, self.axes, self.encoder))
+            if joined.shape[1] != len(self.projection.mean):
+                raise CoveyError("This model does not match its text model. Fit it again.")
+            vectors.append(self.projection.apply(joined) * joined.any(axis=1, keepdims=True))
+        return np.vstack(vectors)[places]
+
+    def directions(self, texts: pl.Series) -> Floats:
+        """Unit vectors in which related topics lie near each other: the encoder's own, if any."""
+        if self.encoder is None:
+            return unit_rows(self.vectors(texts))
+        return sentence_vectors(texts.cast(pl.String).fill_null(""), self.encoder)
+
+    def misfits(self, column: pl.Series) -> Bools:
+        """Which texts have little in common with any of those that were fitted."""
+        if self.encoder is None or self.novelty is None:
+            return ~self.vectors(column).any(axis=1)
+        blocks, places = _distinct_blocks(column)
+        flags = [self.novelty.flags(sentence_vectors(texts, self.encoder)) for texts in blocks]
+        return np.concatenate([np.empty(0, bool), *flags])[places]
 
 
-def fit_text(column: pl.Series, weights: Floats, variance: float) -> TextStep | str:
+def fit_text(
+    column: pl.Series, weights: Floats, variance: float, encoder: Encoder | None = None
+) -> TextStep | str:
     """The column's step, with features of total `variance`; or the reason why it has none."""
-    terms = find_terms(column)
-    common = common_terms(terms, column)[:_MAX_WORDS]
-    columns_of = np.full(len(terms.stems), -1)
-    columns_of[common] = np.arange(len(common))
-    present = _term_matrix(terms, columns_of, (len(column), len(common)))
-    if len(common) < 2:
+    texts = column.filter(weights > 0).cast(pl.String).drop_nulls().unique().sort()
+    stems, axes = fit_word_vectors(texts)
+    if not stems and encoder is None:
         return f"has too few words that occur in {FEWEST_TEXTS} different texts"
-    idf = 1 + np.log((1 + len(column)) / (1 + present.sum(axis=0)))
-    lengths = np.sqrt(present @ idf**2).clip(1.0)
-    scores = present.multiply(idf).multiply((np.sqrt(weights) / lengths)[:, None]).tocsr()
-    variances, axes = randomised_svd(scores, min(_DIMENSIONS + _SPARE_DIMENSIONS, len(common)))
-    axes = axes[:, : _n_components(variances)] * idf[:, None]
-    if (fitted := fit_sphere(present @ axes, weights, variance)) is None:
+    if len(texts) > _FITTED_TEXTS:
+        texts = texts.gather(np.linspace(0, len(texts) - 1, _FITTED_TEXTS).astype(int))
+    parts = _parts(texts, stems, axes, encoder)
+    known = np.hstack(parts).any(axis=1)
+    if known.sum() < FEWEST_TEXTS:
+        return f"has fewer than {FEWEST_TEXTS} different texts"
+    parts = [part[known] for part in parts]
+    if (projection := fit_topic_space(parts, [_WORDS_WEIGHT, 1.0])) is None:
         return "has the same words in every row"
-    return TextStep(column.name, *fitted, terms.stems.gather(common).to_list(), axes)
+    novelty = fit_novelty(parts[1]) if encoder else None
+    origin = np.zeros(projection.matrix.shape[1])
+    step = TextStep(column.name, origin, 1.0, stems, axes, encoder, projection, novelty)
+    if (fitted := fit_sphere(step.vectors(column), weights, variance)) is None:
+        return "has the same words in every row"
+    return replace(step, centre=fitted[0], scale=fitted[1])
 
 
-def _term_matrix(terms: Terms, columns_of: Ints, shape: tuple[int, int]) -> Any:
-    """A sparse matrix of texts by known stems. `columns_of` is -1 for the others."""
-    from scipy.sparse import csr_array
-
-    columns = columns_of[terms.codes]
-    known = columns >= 0
-    return csr_array((np.ones(known.sum()), (terms.texts[known], columns[known])), shape)
+def with_encoder_at(step: SphereStep, given: str | Path) -> SphereStep:
+    """The step, with any encoder of its own taken from another place."""
+    if not isinstance(step, TextStep) or step.encoder is None:
+        return step
+    return replace(step, encoder=step.encoder.moved_to(given))
 
 
-def _n_components(variances: Floats) -> int:
-    """The number of components before a clear fall in variance, or else up to 32."""
-    variances = variances[variances > 1e-10 * variances[0]][: _DIMENSIONS + 1]
-    falls = variances[1:-1] / variances[2:]
-    if len(falls) and falls.max() > _CLEAR_FALL:
-        return int(falls.argmax()) + 2
-    return min(len(variances), _DIMENSIONS)
+def sentence_vectors(texts: pl.Series, encoder: Encoder) -> Floats:
+    """The texts' vectors. Links, addresses and handles say nothing of a topic, and are left out."""
+    return encoder.encode(texts.str.replace_all(ADDRESS, " ").str.strip_chars().to_list())
+
+
+def _summed_words(texts: pl.Series, stems: list[str], axes: Floats) -> Floats:
+    return term_matrix(find_terms(texts), stems, len(texts)) @ axes
+
+
+def _parts(
+    texts: pl.Series, stems: list[str], axes: Floats, encoder: Encoder | None
+) -> list[Floats]:
+    """Each text's direction by its words, and by its meaning."""
+    meaning = sentence_vectors(texts, encoder) if encoder else np.empty((len(texts), 0))
+    return [unit_rows(_summed_words(texts, stems, axes)), meaning]
+
+
+def _distinct_blocks(column: pl.Series) -> tuple[Iterator[pl.Series], Ints]:
+    """The different texts, in blocks that take little memory, and each row's place among them."""
+    cells = column.cast(pl.String).fill_null("")
+    texts = cells.unique().sort()
+
+    def blocks() -> Iterator[pl.Series]:
+        for start in range(0, len(texts), _BLOCK_TEXTS):
+            progress.advance("Reading the texts", start, len(texts))
+            yield texts[start : start + _BLOCK_TEXTS]
+
+    return blocks(), cells.rank("dense").to_numpy().astype(np.intp) - 1
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The report's card for each cluster, with its traits, members and example rows."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,16 +19,26 @@ NAMES_SHOWN = 24
 NOTABLE = 0.2
 """The Cliff's delta from which a `--describe` column is shown on a card."""
 EXAMPLE_COLUMNS = 3
+_CONTACT = re.compile(r"[\w.+-]{0,64}@[\w.-]*\w|\+?\(?\d(?:[ ()./-]{0,2}\d){6,}")
+"""An e-mail address, a handle, or seven digits and more, as in a phone or card number."""
+_QUOTE_LENGTH = 280
 
 
 def cell_texts(outcome: Outcome, column: str, rows: Ints | list[int]) -> list[str]:
     """The cells of one column at these row positions, as text."""
-    length = 280 if column == outcome.explanation.quoted else 40
     cells = outcome.table.data[column].gather(rows)
+    if column == outcome.explanation.quoted:
+        return [_quote(cell) for cell in cells.to_list()]
     measures = (p.measure for p in outcome.explanation.profiles if p.measure.column == column)
     if cells.dtype.is_integer() and any(m.kind == "quantity" and not m.years for m in measures):
         cells = cells.cast(float)  # Amounts take a thousands separator, unlike codes and years.
-    return [cell_text(cell, length) for cell in cells.to_list()]
+    return [cell_text(cell) for cell in cells.to_list()]
+
+
+def _quote(cell: object) -> str:
+    """The start of a text, without what could be used to reach its writer."""
+    masked = cell and _CONTACT.sub("[…]", str(cell)[: 10 * _QUOTE_LENGTH])
+    return cell_text(masked, _QUOTE_LENGTH)
 
 
 def row_titles(outcome: Outcome, rows: Ints | list[int]) -> list[str]:
@@ -84,8 +95,8 @@ class Card:
     """How many members neither list holds."""
     example_columns: list[str]
     examples: list[Example]
-    quotes: bool
-    """Whether the examples' cells are free text."""
+    quotes: list[str]
+    """Typical texts, if the examples' cells are free text."""
 
 
 def cards(outcome: Outcome) -> list[Card]:
@@ -102,6 +113,7 @@ def _card(outcome: Outcome, cluster: int, brief: bool) -> Card:
     columns = list(dict.fromkeys(profile.measure.column for profile in traits)) or outcome.columns
     columns = [explanation.quoted] if explanation.quoted else columns
     names = [clip(name, 50) for name in members.names]
+    typical = members.typical[: 2 if brief else None]
     return Card(
         traits=[_trait(profile, cluster) for profile in traits],
         described=[_trait(p, cluster) for p in described if abs(p.separation[cluster]) >= NOTABLE],
@@ -110,7 +122,7 @@ def _card(outcome: Outcome, cluster: int, brief: bool) -> Card:
         unnamed=int(explanation.sizes[cluster]) - len(names),
         example_columns=list(short_labels(columns[:EXAMPLE_COLUMNS]).values()),
         examples=_examples(outcome, members, columns[:EXAMPLE_COLUMNS], 1 if brief else 2),
-        quotes=explanation.quoted is not None,
+        quotes=cell_texts(outcome, explanation.quoted, typical) if explanation.quoted else [],
     )
 
 

@@ -1,5 +1,6 @@
 """What kind of thing each column holds, judged by its values and then by its name."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -18,6 +19,14 @@ MAX_CODES = 30
 """The most whole numbers that are taken for the codes of a category."""
 MAX_CLUSTERED_LEVELS = 50
 MAX_DESCRIBED_LEVELS = 1_000
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_WORD = rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]+"
+_TEXT_HEADER = re.compile(
+    r"\b(?:answer|comment|description|feedback|headline|keyword|message|note|query|question|reason"
+    r"|response|review|subject|summary|text|title|topic)s?\b"
+)
+_NAME_HEADER = re.compile(r"name|\b(?:user|login|author|customer|person)s?\b")
 
 
 @dataclass(frozen=True)
@@ -69,6 +78,28 @@ def sample_rows(frame: pl.DataFrame, size: int = SAMPLE) -> pl.DataFrame:
 def is_sparse(column: pl.Series) -> bool:
     """Whether too few rows have a value for the column to form clusters."""
     return column.count() < 0.2 * len(column)
+
+
+def mean_words(column: pl.Series) -> float:
+    """The mean number of words in a filled cell. Two Chinese or Japanese characters make one."""
+    cells = sample_rows(column.drop_nulls().to_frame()).to_series().cast(pl.String)
+    return int(cells.str.count_matches(_WORD).sum()) / max(len(cells), 1)
+
+
+def holds_short_texts(column: pl.Series, role: Role) -> bool:
+    """Whether a column of names or of many categories holds titles or brief answers.
+
+    The names of people and places have few words, each with a capital.
+    """
+    if role.kind not in ("name", "category") or role.use == "cluster" or column.dtype != pl.String:
+        return False
+    cells = sample_rows(column.drop_nulls().to_frame()).to_series()
+    if cells.str.contains(r"\p{L}{2}").sum() < len(cells) / 2:
+        return False
+    if _TEXT_HEADER.search(hints.words_of(column.name)) or mean_words(cells) >= 3:
+        return True
+    is_worded = cells.str.contains(r"(?:^|\s)\p{Ll}").sum() > len(cells) / 2
+    return is_worded and not _NAME_HEADER.search(hints.words_of(column.name))
 
 
 def as_floats(column: pl.Series) -> Floats:
@@ -235,7 +266,7 @@ def _other_kind(column: pl.Series, is_category: bool) -> Role:
 
 def _varied_kind(sample: pl.Series) -> Role:
     """The role of text that differs in most rows."""
-    if sample.str.count_matches(r"\S+").sum() >= 6 * len(sample):
+    if mean_words(sample) >= 6:
         return Role("text", "ignore", "is free text")
     if worded_kind(sample) == "time of day":
         return CLOCK_TIMES

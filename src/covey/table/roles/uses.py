@@ -12,7 +12,16 @@ from covey.table.hints import words_of
 from covey.table.messages import quoted
 from covey.table.read_options import RoleOptions
 from covey.table.roles.copies import find_copies
-from covey.table.roles.kinds import CLOCK_TIMES, MAX_CODES, SPARSE, Role, is_sparse, sample_rows
+from covey.table.roles.kinds import (
+    CLOCK_TIMES,
+    MAX_CODES,
+    SPARSE,
+    Role,
+    holds_short_texts,
+    is_sparse,
+    mean_words,
+    sample_rows,
+)
 from covey.table.roles.personal import has_email_address
 from covey.table.table import Decision, Table
 
@@ -30,6 +39,8 @@ class ColumnChoices:
     outright: dict[str, set[str]]
     wants_names: bool
     """False under `--id none`."""
+    names_texts: bool = False
+    """Whether --free-text or --embedding is given."""
 
     @classmethod
     def of(cls, options: RoleOptions, table: Table) -> "ColumnChoices":
@@ -55,7 +66,8 @@ class ColumnChoices:
             claimed = set(selected["ignore"]).union(*outright.values())
             declared = (name for name, kind in table.declared.items() if kind == "weight")
             selected["weight"] = [name for name in declared if name not in claimed][:1]
-        return cls(selected, outright, wants_names)
+        names_texts = any(getattr(options, name, None) for name in ("free_text", "embedding"))
+        return cls(selected, outright, wants_names, names_texts)
 
     @property
     def insisted(self) -> frozenset[str]:
@@ -116,6 +128,7 @@ def _name_column(frame: pl.DataFrame, kinds: dict[str, Role], final: dict[str, R
             name: sample[name].drop_nulls().n_unique()
             for name, role in kinds.items()
             if role.kind == kind and not (role.is_private or final[name].is_private)
+            if final[name].kind != "text"
             if role != CLOCK_TIMES and not has_email_address(frame[name])
         }
         best = max(levels.values(), default=0)
@@ -141,14 +154,34 @@ def _settle_columns(
         name: _reason_to_describe(frame[name], roles) for name in used if name not in insisted
     }
     demoted = {name: reason for name, reason in reasons.items() if reason}
+    texts = _lone_texts(frame, roles, choices) if len(demoted) == len(used) else []
     # Where most columns are sparse, or are ranks, that is what the table is about.
-    if len(demoted) <= len(used) / 2 or set(_EARLIER_RUN) <= roles.keys():
+    if len(demoted) <= len(used) / 2 or set(_EARLIER_RUN) <= roles.keys() or texts:
         roles |= {name: Role(roles[name].kind, "describe", why) for name, why in demoted.items()}
     used = [name for name in used if roles[name].use == "cluster"]
     for name, (earlier, how) in find_copies(frame[used]).items():
         if name not in insisted:
             roles[name] = Role("copy", "ignore", f"repeats {quoted(earlier)} {how}")
-    return roles
+    return roles | dict.fromkeys(texts, Role("text", "cluster", "is all there is to go by"))
+
+
+def _lone_texts(frame: pl.DataFrame, roles: dict[str, Role], choices: ColumnChoices) -> list[str]:
+    """The columns to go by where no other can form clusters.
+
+    They are those of free text, or else the wordiest of those with short texts, such as titles.
+    """
+    if choices.names_texts:
+        return []
+    free = {
+        name: role
+        for name, role in roles.items()
+        if not (role.is_private or role.reason.startswith("named by"))
+        if not choices.selected["use"] or name in choices.selected["use"]
+    }
+    if texts := [name for name, role in free.items() if role.kind == "text"]:
+        return texts
+    short = [name for name, role in free.items() if holds_short_texts(frame[name], role)]
+    return sorted(short, key=lambda name: -mean_words(frame[name]))[:1]
 
 
 def _retyped(column: pl.Series, kind: str, role: Role) -> Role:
@@ -185,6 +218,8 @@ def _overrides(
                     )
     for name in choices.outright["use"]:
         role = _usable(frame[name], roles[name])
+        if roles[name].kind == "name" and holds_short_texts(frame[name], roles[name]):
+            role = replace(role, kind="text")  # As a category, few rows would share a value.
         is_used = role.use != "ignore" and roles[name].use != "cluster"
         changed[name] = Role(role.kind, "cluster", "named by --use") if is_used else role
     if identifier := choices.single("id"):

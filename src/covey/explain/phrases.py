@@ -1,0 +1,102 @@
+"""The words and short phrases of some texts that may stand in a name."""
+
+import polars as pl
+
+from covey.explain import word_lists
+from covey.preprocessing.words import FEWEST_TEXTS, TOKEN, stemmed
+
+MAX_WORDS = 3
+_MAX_CHARACTERS = 3000
+_LANGUAGE_SHARE = 0.2
+"""A text is in a language if this share of its words are that language's stop words."""
+
+
+def find_phrases(texts: pl.Series) -> pl.DataFrame:
+    """A row for each phrase in each of the texts, which must all differ.
+
+    Its columns are `text`, a position in `texts`; `phrase`, the stems; `spelling`; and `length`.
+    A phrase is a run of up to three nameable words, with no punctuation in it.
+    """
+    written = texts.str.slice(0, _MAX_CHARACTERS).str.extract_all(TOKEN + r"|[^\w\s-]")
+    tokens = (
+        pl.DataFrame({"written": written})
+        .with_row_index("text")
+        .explode("written")
+        .with_columns(token=pl.col("written").str.to_lowercase())
+    )
+    tokens = (
+        tokens.with_columns(is_stop_word=_is_foreign_stop_word(), is_person=_is_person())
+        .filter(~pl.col("token").is_in(word_lists.LINKING_WORDS.split()))
+        .with_row_index("place")
+    )
+    words = tokens.filter(~pl.col("is_stop_word")).join(_nameable(tokens), "token").sort("place")
+    words = words.filter(pl.col("text").n_unique().over("stem") >= FEWEST_TEXTS)
+    runs = (_runs(words, length) for length in range(1, MAX_WORDS + 1))
+    return pl.concat(runs).unique(["text", "phrase"], keep="first", maintain_order=True)
+
+
+def _nameable(tokens: pl.DataFrame) -> pl.DataFrame:
+    """Each `token` that is no stop word, obscenity or person, with its `stem` and `spelling`.
+
+    The spelling has capitals if the word nearly always has them.
+    """
+    usage = tokens.group_by("token").agg(
+        personal=pl.col("is_person").mean(),
+        capitalised=(pl.col("written") != pl.col("token")).mean(),
+        written=pl.col("written").mode().min(),
+    )
+    word, token = pl.col("spelling"), pl.col("token")
+    spelling = pl.when((pl.col("capitalised") > 0.9) & (word == token)).then("written")
+    return (
+        stemmed(usage["token"])
+        .join(usage, "token")
+        .filter(
+            ~word.is_in(f"{word_lists.ENGLISH_STOP_WORDS} {word_lists.GIVEN_NAMES}".split()),
+            ~word.str.contains(word_lists.OBSCENITY),
+            pl.col("personal") < 0.25,
+        )
+        .select("token", "stem", spelling.otherwise(word).alias("spelling"))
+    )
+
+
+def _is_foreign_stop_word() -> pl.Expr:
+    token = pl.col("token")
+    in_lists = (token.is_in(words.split()) for words in word_lists.OTHER_STOP_WORDS)
+    n_words = token.str.contains(r"^\w").sum().over("text")
+    counts = ((found, found.sum().over("text")) for found in in_lists)
+    return pl.any_horizontal(
+        found & (count > 1) & (count >= _LANGUAGE_SHARE * n_words)
+        | found & (found.mean() >= _LANGUAGE_SHARE * 0.75)
+        for found, count in counts
+    )
+
+
+def _is_person() -> pl.Expr:
+    """Whether a word follows a given name or, with a capital, a title or a greeting."""
+    token, text = pl.col("token"), pl.col("text")
+    is_capitalised = pl.col("written").str.contains(r"^\p{Lu}")
+
+    def follows(words: str, distance: int = 1) -> pl.Expr:
+        return token.is_in(words.split()).shift(distance) & (text == text.shift(distance))
+
+    titles = word_lists.BEFORE_A_PERSON
+    is_named = follows(titles) | (follows(". ,") & follows(titles, 2))
+    is_named |= follows("is") & follows("name", 2)
+    is_named &= is_capitalised
+    is_surname = follows(word_lists.GIVEN_NAMES) & (is_capitalised == is_capitalised.shift())
+    is_surname |= is_named.shift() & is_capitalised & (text == text.shift())
+    return (is_named | is_surname).fill_null(False)
+
+
+def _runs(words: pl.DataFrame, length: int) -> pl.DataFrame:
+    def joined(column: str) -> pl.Expr:
+        return pl.concat_str([pl.col(column).shift(-at) for at in range(length)], separator=" ")
+
+    def span(column: str) -> pl.Expr:
+        return pl.col(column).shift(1 - length) - pl.col(column)
+
+    return (
+        words.with_columns(phrase=joined("stem"), spelling=joined("spelling"), length=length)
+        .filter(span("place") == length - 1, span("text") == 0)
+        .select("text", "phrase", "spelling", "length")
+    )
