@@ -1,11 +1,13 @@
 """The words and short phrases of some texts that may stand in a name."""
 
+import numpy as np
 import polars as pl
 
+from covey.arrays import Bools
 from covey.explain import word_lists
 from covey.preprocessing.words import FEWEST_TEXTS, TOKEN, stemmed
 
-MAX_WORDS = 3
+_MAX_WORDS = 3
 _MAX_CHARACTERS = 3000
 _LANGUAGE_SHARE = 0.2
 """A text is in a language if this share of its words are that language's stop words."""
@@ -22,16 +24,17 @@ def find_phrases(texts: pl.Series) -> pl.DataFrame:
         pl.DataFrame({"written": written})
         .with_row_index("text")
         .explode("written")
+        .drop_nulls()
         .with_columns(token=pl.col("written").str.to_lowercase())
     )
     tokens = (
-        tokens.with_columns(is_stop_word=_is_foreign_stop_word(), is_person=_is_person())
+        tokens.with_columns(is_stop_word=_foreign_stop_words(tokens), is_person=_is_person())
         .filter(~pl.col("token").is_in(word_lists.LINKING_WORDS.split()))
         .with_row_index("place")
     )
     words = tokens.filter(~pl.col("is_stop_word")).join(_nameable(tokens), "token").sort("place")
     words = words.filter(pl.col("text").n_unique().over("stem") >= FEWEST_TEXTS)
-    runs = (_runs(words, length) for length in range(1, MAX_WORDS + 1))
+    runs = (_runs(words, length) for length in range(1, _MAX_WORDS + 1))
     return pl.concat(runs).unique(["text", "phrase"], keep="first", maintain_order=True)
 
 
@@ -59,16 +62,18 @@ def _nameable(tokens: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _is_foreign_stop_word() -> pl.Expr:
-    token = pl.col("token")
-    in_lists = (token.is_in(words.split()) for words in word_lists.OTHER_STOP_WORDS)
-    n_words = token.str.contains(r"^\w").sum().over("text")
-    counts = ((found, found.sum().over("text")) for found in in_lists)
-    return pl.any_horizontal(
-        found & (count > 1) & (count >= _LANGUAGE_SHARE * n_words)
-        | found & (found.mean() >= _LANGUAGE_SHARE * 0.75)
-        for found, count in counts
-    )
+def _foreign_stop_words(tokens: pl.DataFrame) -> Bools:
+    """Which tokens are stop words of a language that their text, or the whole column, is in."""
+    texts = tokens["text"].to_numpy()
+    n_words = np.bincount(texts, tokens["token"].str.contains(r"^\w").to_numpy())
+    is_english = tokens["token"].is_in(word_lists.ENGLISH_STOP_WORDS.split()).to_numpy()
+    marked = np.zeros(len(tokens), bool)
+    for words in word_lists.OTHER_STOP_WORDS:
+        found = tokens["token"].is_in(words.split()).to_numpy() & ~is_english
+        counts = np.bincount(texts, found)
+        speaks = counts >= np.maximum(_LANGUAGE_SHARE * n_words, 2)
+        marked |= found & (speaks[texts] | (found.sum() >= _LANGUAGE_SHARE * n_words.sum()))
+    return marked
 
 
 def _is_person() -> pl.Expr:

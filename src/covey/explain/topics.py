@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,11 +18,11 @@ from covey.explain.wording import listing
 from covey.preprocessing.embeddings import unit_rows
 
 _CANDIDATES = 20
-_MIN_LIFT = 1.3
+_MIN_LIFT, _MIN_SHARE = 1.3, 0.03
 _FEWEST_WITH_A_PHRASE = 3
 # A phrase says more than one of its words, so it wins at a part of that word's score.
 _LENGTH_BONUS = {1: 1.0, 2: 2.5, 3: 2.8}
-_OFTEN = 0.25
+_OFTEN = 0.3
 # A further phrase must score this share of the first. One is added while few texts have the name.
 _MIN_SCORE_RATIO, _ENOUGH_COVERAGE = 0.2, 0.4
 _PHRASES_IN_A_NAME, _WORDS_IN_A_NAME, _PHRASES_IN_A_THEME = 3, 4, 3
@@ -38,7 +39,7 @@ class Phrase(NamedTuple):
     spelling: str
     score: float
     share: float
-    """Of the cluster's different texts."""
+    """Of the cluster's rows."""
 
     @property
     def words(self) -> set[str]:
@@ -71,7 +72,8 @@ def find_topics(
     cells = column.cast(pl.String).fill_null("")
     texts, places = cells.unique().sort(), cells.rank("dense").to_numpy().astype(np.intp) - 1
     found = find_phrases(texts)
-    members = pl.DataFrame({"text": places, "cluster": labels}).cast(pl.UInt32).unique()
+    members = pl.DataFrame({"text": places, "cluster": labels}).cast(pl.UInt32)
+    members = members.group_by("text", "cluster").agg(rows=pl.len())
     k = int(labels.max()) + 1
     ranked = _by_nearness(_ranked_phrases(found, members, k), centres, encode)
     ranked = list(map(_widened, ranked))
@@ -101,18 +103,23 @@ def find_topics(
 
 
 def _ranked_phrases(found: pl.DataFrame, members: pl.DataFrame, k: int) -> list[list[Phrase]]:
-    """Each cluster's best phrases, by the share of its texts that have one, times the log lift."""
+    """Each cluster's best phrases, by the share of its texts that have one, times the log lift.
+
+    `members` has the number of `rows` for each `text` and `cluster`.
+    """
     count, length = pl.col("count"), pl.col("length")
     share = count / pl.col("size")
-    lift = share / (count.sum().over("phrase") / len(members))
+    lift = share / (count.sum().over("phrase") / members["rows"].sum())
     best = (
         found.join(members, "text")
         .group_by("cluster", "phrase", "length")
-        .agg(count=pl.len())
-        .join(members.group_by("cluster").agg(size=pl.len()), "cluster")
+        .agg(count=pl.col("rows").sum(), texts=pl.len())
+        .join(members.group_by("cluster").agg(size=pl.col("rows").sum()), "cluster")
         .with_columns(share=share, score=share * lift.log() * length.replace_strict(_LENGTH_BONUS))
         .filter(
-            lift >= min(_MIN_LIFT, 1 + 0.5 / k), (length == 1) | (count >= _FEWEST_WITH_A_PHRASE)
+            lift >= min(_MIN_LIFT, 1 + 0.5 / k),
+            share >= _MIN_SHARE,
+            (length == 1) | (pl.col("texts") >= _FEWEST_WITH_A_PHRASE),
         )
         .sort("score", "phrase", descending=[True, False])
         .group_by("cluster", maintain_order=True)
@@ -192,10 +199,11 @@ def _widened(ranked: list[Phrase]) -> list[Phrase]:
 
 
 def _unrelated(phrases: list[Phrase]) -> list[Phrase]:
-    """Those that share no word with an earlier one that is kept."""
+    """Those that share no word with an earlier one that is kept. "Iraqi" counts as "Iraq"."""
     kept: list[Phrase] = []
     for phrase in phrases:
-        if not any(phrase.words & earlier.words for earlier in kept):
+        pairs = product(phrase.words, (word for earlier in kept for word in earlier.words))
+        if not any(one.startswith(other) or other.startswith(one) for one, other in pairs):
             kept.append(phrase)
     return kept
 
@@ -210,10 +218,10 @@ def _themes(
     of_topic = WardTree(directions, np.ones(k)).cut(round(k**0.5))
     themes = [np.flatnonzero(of_topic == at) for at in range(of_topic.max() + 1)]
     members = members.with_columns(cluster=pl.Series(of_topic, dtype=pl.UInt32)[members["cluster"]])
-    ranked = _ranked_phrases(found, members.unique(), len(themes))
+    ranked = _ranked_phrases(found, members, len(themes))
     ranked = _by_nearness(ranked, np.array([centres[own].sum(axis=0) for own in themes]), encode)
     names = [listing([p.spelling for p in _unrelated(own)[:_PHRASES_IN_A_THEME]]) for own in ranked]
-    order = np.argsort(-np.bincount(members["cluster"]), kind="stable")
+    order = np.argsort(-np.bincount(members["cluster"], members["rows"]), kind="stable")
     return [Theme(capitalised(names[at] or "other topics"), themes[at].tolist()) for at in order]
 
 

@@ -25,7 +25,7 @@ ENGLISH_STOP_WORDS = f"""
     theirs themselves therefore thing things think though thought three throughout thus thx together
     told took toward towards tried try trying two unless upon use used uses using ve wanna want
     wanted wants wasnt way well went whatever whats whenever whereas wherever whether whoever whole
-    whose within without wont yeah yes yourself yourselves
+    whose within without wont yeah yes yourself yourselves http https url www
 """
 
 OTHER_STOP_WORDS = (

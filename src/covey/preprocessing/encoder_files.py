@@ -64,8 +64,8 @@ def fetched_files(name: str) -> EncoderFiles:
         files = _gather(partial(_download, name))
     if files is None:
         raise CoveyError(
-            f"The text model {name} lacks tokenizer.json or onnx/model.onnx. Give --text-model a "
-            "sentence encoder that was exported to ONNX."
+            f"The text model {name} was not found, or lacks tokenizer.json or onnx/model.onnx. "
+            "Give --text-model a sentence encoder that was exported to ONNX."
         )
     return files
 
@@ -101,10 +101,13 @@ def _download(name: str, file: str) -> Path | None:
     hub = _hub()
     bar = _forwarding_bar() if progress.has_listener() else None
     try:
+        # Offline, this fails at once, where the download would retry for half a minute.
+        if not hub.file_exists(name, file, revision=_revision(name)):
+            return None
         return Path(hub.hf_hub_download(name, file, revision=_revision(name), tqdm_class=bar))
-    except hub.errors.RemoteEntryNotFoundError:
-        return None
     except Exception as error:  # Its HTTP client and its storage client each have their own.
+        if getattr(getattr(error, "response", None), "status_code", None) == 404:  # From a mirror.
+            return None
         progress.advance("Downloading the text model")  # A cancelled job stops here.
         raise CoveyError(
             f"The text model {name} could not be downloaded. Check its name and the network, or "

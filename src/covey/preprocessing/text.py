@@ -24,7 +24,7 @@ from covey.preprocessing.words import (
     term_matrix,
 )
 
-_FITTED_TEXTS = 6000
+_FITTED_TEXTS = 4000
 _BLOCK_TEXTS = 4096
 # Words count for this much beside meaning. They bring terms and languages that an encoder lacks.
 _WORDS_WEIGHT = 0.6
@@ -85,7 +85,10 @@ class TextStep(SphereStep):
 def fit_text(
     column: pl.Series, weights: Floats, variance: float, encoder: Encoder | None = None
 ) -> TextStep | str:
-    """The column's step, with features of total `variance`; or the reason why it has none."""
+    """The column's step, with features of total `variance`; or the reason why it has none.
+
+    Each different text of some weight counts once, since a copy is no neighbour to learn from.
+    """
     texts = column.filter(weights > 0).cast(pl.String).drop_nulls().unique().sort()
     stems, axes = fit_word_vectors(texts)
     if not stems and encoder is None:
@@ -100,11 +103,10 @@ def fit_text(
     if (projection := fit_topic_space(parts, [_WORDS_WEIGHT, 1.0])) is None:
         return "has the same words in every row"
     novelty = fit_novelty(parts[1]) if encoder else None
-    origin = np.zeros(projection.matrix.shape[1])
-    step = TextStep(column.name, origin, 1.0, stems, axes, encoder, projection, novelty)
-    if (fitted := fit_sphere(step.vectors(column), weights, variance)) is None:
+    vectors = projection.apply(np.hstack(parts))
+    if (fitted := fit_sphere(vectors, np.ones(len(vectors)), variance)) is None:
         return "has the same words in every row"
-    return replace(step, centre=fitted[0], scale=fitted[1])
+    return TextStep(column.name, *fitted, stems, axes, encoder, projection, novelty)
 
 
 def with_encoder_at(step: SphereStep, given: str | Path) -> SphereStep:
