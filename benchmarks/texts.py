@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -110,6 +111,7 @@ def memory(folder):
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", module="umap")
     data, *parts = sys.argv[1:]
     for part in parts or ["speed"]:
         {"quality": quality, "speed": speed, "memory": memory}[part](Path(data) / "texts")

@@ -169,7 +169,7 @@ def _names(explanation: Explanation, prefixes: list[list[str]], plain: list[str]
     joined = ("; ".join(filter(None, parts)) for parts in zip(*prefixes, strict=True))
     names = [capitalised(name or "mixed") for name in joined]
     if not plain and explanation.quoted:
-        return [name.replace("_", " ") for name in unique_names(names)]
+        return [name.replace("Mixed_", "Mixed ") for name in unique_names(names)]
     uses = Counter(names)
     return [
         f"{name}: {usual}"

@@ -8,6 +8,7 @@ import io
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,8 +34,7 @@ class EncoderFiles(NamedTuple):
 
 def resolved_name(given: str | Path) -> str:
     """A repository's name as it is, or a folder's full path, with ~ for the user's home."""
-    folder = Path(given).expanduser()
-    if str(given) and folder.is_dir():
+    if folder := _folder(given):
         folder, home = folder.absolute(), Path.home()
         return str("~" / folder.relative_to(home) if folder.is_relative_to(home) else folder)
     if not _REPOSITORY.fullmatch(str(given)):
@@ -48,7 +48,8 @@ def resolved_name(given: str | Path) -> str:
 def local_files(name: str) -> EncoderFiles | None:
     """The files of a `resolved_name`, if this machine has them. It asks no server."""
     if not _REPOSITORY.fullmatch(name):
-        return _gather(partial(_in_folder, Path(name).expanduser()))
+        folder = _folder(name)
+        return _gather(partial(_in_folder, folder)) if folder else None
     return _gather(partial(_in_cache, name))
 
 
@@ -75,6 +76,13 @@ def _gather(find: Callable[[str], Path | None]) -> EncoderFiles | None:
     pooling, tokenizer = find("1_Pooling/config.json"), find("tokenizer.json")
     graph = tokenizer and next(filter(None, map(find, _GRAPHS)), None)
     return EncoderFiles(pooling, tokenizer, graph) if tokenizer and graph else None
+
+
+def _folder(name: str | Path) -> Path | None:
+    with suppress(OSError, RuntimeError):  # A name that is too long, or ~ of an unknown user.
+        if name and (folder := Path(name).expanduser()).is_dir():
+            return folder
+    return None
 
 
 def _in_folder(folder: Path, file: str) -> Path | None:

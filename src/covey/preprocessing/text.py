@@ -76,7 +76,7 @@ class TextStep(SphereStep):
     def misfits(self, column: pl.Series) -> Bools:
         """Which texts have little in common with any of those that were fitted."""
         if self.encoder is None or self.novelty is None:
-            return ~self.vectors(column).any(axis=1)
+            return np.count_nonzero(self.vectors(column), axis=1) == 0
         blocks, places = _distinct_blocks(column)
         flags = [self.novelty.flags(sentence_vectors(texts, self.encoder)) for texts in blocks]
         return np.concatenate([np.empty(0, bool), *flags])[places]

@@ -43,7 +43,7 @@ def fit_topic_space(parts: list[Floats], weights: list[float]) -> Projection | N
 def _components(points: Floats, count: int) -> Projection:
     """The first `count` principal components, less those with no variance."""
     projection, variances = principal_components(points)
-    count = min(count, np.count_nonzero(variances > 1e-10 * variances[0]))
+    count = min(count, int((variances > 1e-10 * variances[0]).sum()))
     return Projection(projection.mean, projection.matrix[:, :count])
 
 
