@@ -40,6 +40,7 @@ SHORT_SET = [
     "tests/scale/test_dask.py::test_the_local_cluster_listens_on_loopback_only",
     "tests/table/test_database.py",
     "tests/table/test_sources.py",
+    "tests/texts",
     "tests/web/test_form.py",
 ]
 SHORT_SET_NEEDS = ["duckdb", "httpx", "openpyxl", "pandas", "pyarrow", "pytest", "pytest-xdist"]

@@ -5,6 +5,9 @@ import secrets
 
 import pytest
 
+# Unless a test asks for an encoder, it needs no extra, no network and no cache of the user's.
+os.environ.update(COVEY_TEXT_MODEL="words", COVEY_TEXT_CACHE_MB="0")
+
 
 @pytest.fixture
 def write_file(tmp_path):

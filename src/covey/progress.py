@@ -28,6 +28,11 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
+def has_listener() -> bool:
+    """Whether anything receives the progress and the notices."""
+    return _listener.get() is not None
+
+
 def advance(task: str, done: int = 0, total: int = 1) -> None:
     """Report progress. This is also where a cancelled job stops."""
     if listener := _listener.get():

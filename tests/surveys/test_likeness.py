@@ -80,7 +80,8 @@ def test_text_is_named_by_its_words_and_the_model_holds_no_rare_one(draw, recove
     assert set(result.names[result.labels[0]].lower().split(", ")) <= set(TOPICS[0].split())
     assert len(result.model.preprocessor.texts[0].stems) == 18
     assert "okonkwo" not in repr(result.model).lower()
-    assert cells[result.outcome.explanation.members[0].typical[0]] in result.report()
+    typical = cells[result.outcome.explanation.members[0].typical[0]]
+    assert typical.split(" @")[0] in result.report()
 
 
 def test_text_sits_beside_numbers(draw, recovered):

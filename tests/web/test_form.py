@@ -16,7 +16,8 @@ def test_every_field_is_an_option_of_some_job():
 
 
 def test_no_field_takes_a_path_a_url_or_a_query():
-    for name in FORM_FIELDS:
+    # The page takes only "words" for a text model, as tests/texts/test_topics.py checks.
+    for name in FORM_FIELDS.keys() - {"text_model"}:
         assert not re.search(r"Path|Any", str(FIELDS[name].type)), name
         assert not re.search(r"URL|SQL|[Ff]older|address|[Ww]rite", FIELDS[name].metadata["help"])
 

@@ -34,6 +34,14 @@ TRAITS = 5
 
 
 @dataclass(frozen=True)
+class Theme:
+    """Several clusters of texts that are about related things."""
+
+    name: str
+    clusters: list[int]
+
+
+@dataclass(frozen=True)
 class Explanation:
     """The clusters in the table's original units. Lists go by cluster unless stated otherwise."""
 
@@ -60,6 +68,8 @@ class Explanation:
     """Profiled columns that the table lacks, such as shares, with a cell for each clustered row."""
     quoted: str | None = None
     """The free-text column that examples quote, if any."""
+    themes: list[Theme] = field(default_factory=list)
+    """Where texts form many clusters, the broader themes that they fold under."""
 
     def renamed(self, names: Sequence[str]) -> "Explanation":
         """A copy with these cluster names, which must be distinct and not empty."""

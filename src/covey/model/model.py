@@ -366,7 +366,8 @@ class Model:
         with serial_blas:
             points = self.encode(frame) if points is None else points
             assigned = assign_points(points, self.predictor, self.outlier_bounds, self.sharpness)
-        return assigned._replace(outlier=assigned.outlier | self._has_unseen_value(frame))
+        is_new = self._has_unseen_value(frame) | self.preprocessor.misfits(self._completed(frame))
+        return assigned._replace(outlier=assigned.outlier | is_new)
 
     def probabilities(self, points: Source) -> Floats:
         """Compute the probability that each row belongs to each cluster.

@@ -23,6 +23,7 @@ from covey.preprocessing.categorical import CategoryStep
 from covey.preprocessing.circular import CircularStep
 from covey.preprocessing.composition import RowTransform
 from covey.preprocessing.embeddings import SphereStep
+from covey.preprocessing.encoder import Encoder
 from covey.preprocessing.impute import Imputer
 from covey.preprocessing.multi_select import MultiSelectStep
 from covey.preprocessing.numeric import NumberStep
@@ -30,6 +31,7 @@ from covey.preprocessing.position import Position
 from covey.preprocessing.preprocessor import Preprocessor
 from covey.preprocessing.residualise import Adjustment
 from covey.preprocessing.text import TextStep, WeightStep
+from covey.preprocessing.topic_space import Novelty
 from covey.table.cell_format import CellFormat
 from covey.table.cycles import Cycle
 from covey.table.table import Pivot, RollUp, Valued
@@ -85,7 +87,9 @@ SAVED: dict[type, Saved] = {
     MultiSelectStep: Saved("MultiSelectStep", "column separator options numbers"),
     Imputer: Saved("Donors", "index slope trust"),
     WeightStep: Saved("WeightStep", "column"),
-    TextStep: Saved("TextStep", "column centre scale stems axes"),
+    TextStep: Saved("TextStep", "column centre scale stems axes encoder projection novelty"),
+    Encoder: Saved("Encoder", "name digest"),
+    Novelty: Saved("Novelty", "axes least"),
     SphereStep: Saved("SphereStep", "column centre scale"),
     RowTransform: Saved("Shape", "by columns typical flat flat_is_relative"),
     Adjustment: Saved("Adjustment", "numbers categories slopes gains"),

@@ -219,9 +219,21 @@ def assign_clusters(
     searched: Distributed[Ints] | PerChunk[Ints] | None = labels
     if len(data.points) == rows.height:  # Not every method labels its own rows by its predictor.
         searched = rows.split(found.labels[np.argsort(data.row_indices)])
+    misfits = None
+    if encoded.preprocessor.texts:
+        flags = rows.map(encoded.preprocessor.misfits, columns=encoded.preprocessor.columns)
+        misfits = PerChunk(list(flags))
     open_chunk, arguments = encoded.points
     assigned, totals = rows.executor.keep(
-        "Placing the rows", _assign, predictor, bounds, sharpness, searched, open_chunk, *arguments
+        "Placing the rows",
+        _assign,
+        predictor,
+        bounds,
+        sharpness,
+        searched,
+        misfits,
+        open_chunk,
+        *arguments,
     )
     numbers = _by_size(ClusterTotals.summed(totals).weights, data.points, found.labels)
     labelled = LabelledRows(rows, assigned, totals, numbers)
@@ -275,9 +287,12 @@ def _assign(
     bounds: OutlierBounds,
     sharpness: float,
     labels: Ints | None,
+    misfits: Bools | None,
     open_chunk: Callable[..., Points],
     *arguments: Any,
 ) -> tuple[FlaggedAssignment, ClusterTotals]:
     points, weights = open_chunk(*arguments)
     assigned = assign_points(points, predictor, bounds, sharpness).overruled(labels)
+    if misfits is not None:
+        assigned.outlier[misfits] = True
     return assigned, ClusterTotals.of(assigned, weights, predictor.k)

@@ -28,6 +28,8 @@ from covey.pipeline.clustering import EncodedRows, preprocess, scaling_of, searc
 from covey.pipeline.fit import usable_rows
 from covey.pipeline.options import COMPARED, CompareOptions
 from covey.pipeline.output import require_replaceable
+from covey.preprocessing.encoder import choose_encoder
+from covey.preprocessing.fitting import FeatureSpec
 from covey.report.comparison import PAGE, render_comparison
 from covey.selection import baselines
 from covey.table.column_names import find_column, select_columns, split_list
@@ -199,7 +201,9 @@ def _subsample(rows: RowSubset, most: int, seed: int) -> RowSubset:
 
 
 def _preprocess(rows: RowSubset, roles: Roles, scaling: Scaling, seed: int) -> EncodedRows:
-    return preprocess(rows, roles.clustered_kinds, roles.weight_column, scaling, seed)
+    kinds = roles.clustered_kinds
+    spec = FeatureSpec(encoder=choose_encoder(None)[0] if "text" in kinds.values() else None)
+    return preprocess(rows, kinds, roles.weight_column, scaling, seed, spec)
 
 
 def _evaluate(method: str, shared: _SharedInput, options: CompareOptions) -> MethodScores:

@@ -11,6 +11,7 @@ from covey.dataset.base import RowSubset
 from covey.errors import CoveyError
 from covey.pipeline.options import Options
 from covey.preprocessing.composition import By
+from covey.preprocessing.encoder import choose_encoder
 from covey.preprocessing.fitting import FeatureSpec
 from covey.table.column_names import named_outright, select_columns
 from covey.table.detectors.mix_parts import find_non_parts
@@ -39,9 +40,6 @@ def choose_features(
     vectors = [name for name in embedding if not table.data[name].dtype.is_numeric()]
     embedding = [name for name in embedding if name not in vectors]
     columns = dict(roles.columns)
-    if not (texts or embedding or vectors or any(r.use == "cluster" for r in columns.values())):
-        alone = [name for name, role in columns.items() if role.reason == "is free text"]
-        columns |= dict.fromkeys(alone, Role("text", "cluster", "is all there is to go by"))
     columns |= dict.fromkeys(vectors, Role("text", "cluster", "named by --embedding"))
     columns |= dict.fromkeys(texts, Role("text", "cluster", "named by --free-text"))
     columns |= dict.fromkeys(embedding, Role("quantity", "cluster", "named by --embedding"))
@@ -64,7 +62,10 @@ def choose_features(
         parts = [name for names in series for name in names]
         roles = _only(roles, {*parts, *texts, *embedding, *vectors}, options)
         rows = _with_a_shape(rows, by, parts)
-    return rows, roles, FeatureSpec(shapes, kinds, vectors)
+    has_text = any(kind == "text" and n not in vectors for n, kind in roles.clustered_kinds.items())
+    encoder, caveats = choose_encoder(options.text_model) if has_text else (None, [])
+    roles = replace(roles, caveats=[*caveats, *roles.caveats])
+    return rows, roles, FeatureSpec(shapes, kinds, vectors, encoder)
 
 
 def _adjuster_kind(column: pl.Series, role: Role) -> str:

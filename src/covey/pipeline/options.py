@@ -69,7 +69,12 @@ class FeatureOptions:
         "First remove what these columns explain, such as sex or energy.", methods=_DISTANCE_METHODS
     )
     free_text: Columns = option(
-        "Compare these columns by their words, however short.", methods=_DISTANCE_METHODS
+        "Compare these columns as free text, however short.", methods=_DISTANCE_METHODS
+    )
+    text_model: str | Path | None = option(
+        "Sentence encoder that compares texts by meaning: a name on Hugging Face, or a folder. "
+        "Or words, for shared words alone.",
+        methods=_DISTANCE_METHODS,
     )
     embedding: Columns = option(
         "Columns that together hold a ready embedding, such as emb_*.", methods=_DISTANCE_METHODS
@@ -326,6 +331,9 @@ class NewRowOptions(EngineOptions, ReadOptions):
     """The options that `covey predict` and `covey update` share."""
 
     where: str | None = option("Take only the rows that meet a condition, such as year = 2007.")
+    text_model: str | Path | None = option(
+        "Where the model's sentence encoder is: a folder, or a name to download from Hugging Face."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -19,6 +19,7 @@ from covey.model.together import joint_labels
 from covey.pipeline.labels import ClusterTotals, Labelled, LabelledRows
 from covey.pipeline.options import PredictOptions, UpdateOptions
 from covey.pipeline.output import check_labels_target, deliver_labels, require_replaceable
+from covey.preprocessing.text import with_encoder_at
 from covey.table.messages import counted
 from covey.table.table import Table
 
@@ -111,6 +112,7 @@ def predict(model: str | Path | Model, source: Any, options: PredictOptions) -> 
         require_replaceable([Path(options.out)], inputs, overwrite=True)
         check_labels_target(options.out, options.labels_table, options.overwrite)
     model = model if isinstance(model, Model) else Model.load(model)
+    model = _with_text_model(model, options.text_model)
     with thread_limit(options.threads), model.new_rows(source, options) as (dataset, rows):
         joint = joint_labels(rows, model.together, model.encode, model.predictor)
         fixed = None if joint is None else rows.split(joint)
@@ -133,6 +135,7 @@ def update(model: str | Path | Model, source: Any, options: UpdateOptions) -> Mo
             "Moving the centres would break the limits that this model's groups were fitted to. "
             "Run `covey cluster` on all rows with --align, which keeps the numbers and names."
         )
+    model = _with_text_model(model, options.text_model)
     if not has_centres(model.predictor) or model.weights is None:
         raise CoveyError(
             "This model's groups have no centres to move. Fit one with --method kmeans, or run "
@@ -159,6 +162,14 @@ def update(model: str | Path | Model, source: Any, options: UpdateOptions) -> Mo
     for target in targets:
         updated.save(target)
     return updated
+
+
+def _with_text_model(model: Model, given: str | Path | None) -> Model:
+    """The model, reading texts with the copy of its encoder that --text-model names."""
+    if given is None:
+        return model
+    texts = [with_encoder_at(step, given) for step in model.preprocessor.texts]
+    return replace(model, preprocessor=replace(model.preprocessor, texts=texts))
 
 
 def _with_updated_centres(model: Model, weights: Floats, sums: Floats) -> Model:

@@ -12,6 +12,7 @@ from covey.preprocessing.categorical import CategoryStep, fit_category
 from covey.preprocessing.circular import CUT_ROWS, OtherColumns, fit_circular
 from covey.preprocessing.composition import By, RowTransform, fit_shape
 from covey.preprocessing.embeddings import fit_vectors
+from covey.preprocessing.encoder import Encoder
 from covey.preprocessing.impute import fit_imputer
 from covey.preprocessing.multi_select import MultiSelectStep, fit_multi_select
 from covey.preprocessing.numeric import NumberStep, fit_number
@@ -115,6 +116,8 @@ class FeatureSpec:
     """The kind of each column whose effect is removed."""
     vectors: list[str] = field(default_factory=list)
     """The columns of text whose cells are lists of numbers."""
+    encoder: Encoder | None = None
+    """Without one, texts are compared by their words alone."""
 
 
 def fit_preprocessor(
@@ -141,7 +144,9 @@ def fit_preprocessor(
         for step in _row_wise_steps(shape, frame, weights, variance, scaling)
     ]
     fitted = {
-        name: (fit_vectors if name in spec.vectors else fit_text)(frame[name], weights, variance)
+        name: fit_vectors(frame[name], weights, variance)
+        if name in spec.vectors
+        else fit_text(frame[name], weights, variance, spec.encoder)
         for name in texts
     }
     reasons = {name: step for name, step in fitted.items() if isinstance(step, str)}

@@ -116,6 +116,13 @@ class Preprocessor:
         missing = np.isnan(self.encode_with_blanks(frame))
         return np.ascontiguousarray(missing.T) if missing.any() else None
 
+    def misfits(self, frame: pl.DataFrame) -> Bools:
+        """Which rows fit no topic, if free text is all that there is to go by."""
+        texts = [step for step in self.texts if isinstance(step, TextStep)]
+        if len(texts) < len(self.steps):
+            return np.zeros(frame.height, bool)
+        return np.all([step.misfits(frame[step.column]) for step in texts], axis=0)
+
     def encode_with_blanks(self, frame: pl.DataFrame) -> Floats:
         """Features by rows, with NaN for missing values."""
         present = set(frame.columns)

@@ -109,7 +109,8 @@ def _how(outcome: Outcome) -> str:
     preprocessor, levels = outcome.model.preprocessor, outcome.model.levels
     texts = [_SHAPES[by] for by in dict.fromkeys(shape.by for shape in preprocessor.shapes)]
     if preprocessor.texts:
-        texts.append("Texts were compared by topic.")
+        has_encoder = any(getattr(step, "encoder", None) for step in preprocessor.texts)
+        texts.append(f"Texts were compared by {'meaning' if has_encoder else 'topic'}.")
     if levels is not None:
         texts.append(f"Amounts are in percent of what is typical in each “{levels.time}”.")
     if covariates := preprocessor.adjusters:

@@ -1,6 +1,7 @@
 """The result as plain data: what `--json` prints and summary.json holds."""
 
 import math
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,7 @@ def summary(outcome: Outcome) -> dict[str, Any]:
             "name_column": outcome.roles.name_column,
             "weight_column": outcome.roles.weight_column,
             "clusters": [_cluster(outcome, *each) for each in enumerate(silhouettes)],
+            "themes": [asdict(theme) for theme in explanation.themes],
             "scores": {
                 "silhouette": evidence.silhouette,
                 "calinski_harabasz": evidence.calinski_harabasz,

@@ -36,6 +36,8 @@ def print_summary(summary: dict[str, Any], console: Console | None = None) -> No
     console.print(_cluster_table(clusters[:MAX_CLUSTERS], word))
     if len(clusters) > MAX_CLUSTERS:
         say(f"and {len(clusters) - MAX_CLUSTERS} more, listed in the report and by --json", "dim")
+    for theme in summary["themes"][:MAX_CLUSTERS]:
+        say(f"Theme: {theme['name']} ({word}s {listing(list(map(str, theme['clusters'])), 12)})")
     strongest = list(dict.fromkeys([*summary["column_strengths"], *summary["columns_used"]]))
     console.line()
     say(f"Formed by: {_some(strongest)} ({summary['algorithm']})")

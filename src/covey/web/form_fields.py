@@ -27,6 +27,7 @@ _METHODS = {name: name for name in METHODS} | {
     "ward": "Ward: a tree of groups",
     "medoids": "Medoids: choose a distance",
 }
+_TEXT_MODELS = {"words": "Shared words, not meaning"}
 _DISTANCES = {
     "euclidean": "Euclidean",
     "manhattan": "Manhattan",
@@ -101,7 +102,8 @@ FORM_FIELDS = {
     "iterations": FormField("Iterations", "more"),
     "patience": FormField("Patience", "more"),
     "adjust_for": FormField("Adjust for", "more", "columns"),
-    "free_text": FormField("Compare by words", "more", "columns"),
+    "free_text": FormField("Compare as free text", "more", "columns"),
+    "text_model": FormField("Compare texts by", "more", _TEXT_MODELS),
     "embedding": FormField("Embedding columns", "more"),
     "weight": FormField("Weight of each row", "more", "column"),
     "value": FormField("Totals to share out", "more", "columns"),
@@ -202,6 +204,8 @@ def _typed(field: dataclasses.Field[Any], value: Any) -> Any:
     is_switch, is_list = isinstance(value, bool), isinstance(value, list)
     if is_switch != (field.type is bool) or (is_list and form_field.choices != "columns"):
         raise CoveyError(f"{form_field.label} cannot be {value!r}. {field.metadata['help']}")
+    if form_field.choices is _TEXT_MODELS and value not in _TEXT_MODELS:
+        raise CoveyError("The page cannot name a text model. Use the command line for it.")
     if is_switch or is_list:
         return value
     parse = _NUMBERS.get(field.type, str)
