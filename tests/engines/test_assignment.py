@@ -4,12 +4,22 @@ import numpy as np
 import pytest
 from naive import kmeans as naive
 
-from covey.engines import lloyd_state
+from covey.engines import lloyd_state, screening
+from covey.engines import rows as rows_module
 from covey.engines.memory import MemoryRows
 from covey.errors import CoveyError
 
+LAYOUTS = [
+    "as chosen",
+    "quantised",
+    "quantised, sorted",
+    "sorted",
+    "screened",
+    "screened, projected",
+]
 
-@pytest.fixture(params=["as chosen", "quantised", "quantised, sorted", "sorted"], autouse=True)
+
+@pytest.fixture(params=LAYOUTS, autouse=True)
 def layout(request, monkeypatch):
     if "quantised" in request.param:
         monkeypatch.setattr(lloyd_state, "WIDE", 1)
@@ -18,8 +28,13 @@ def layout(request, monkeypatch):
         monkeypatch.setattr(lloyd_state, "_MOST_NEAR_TIES", 2.0)
     if "sorted" in request.param:
         monkeypatch.setattr(lloyd_state, "_FEWEST_FOR_ELKAN", 3)
+        monkeypatch.setattr(lloyd_state, "_BOUNDS_COST", 0)
         monkeypatch.setattr(lloyd_state.PruningCostModel, "margin", lambda *_: 1.0)
         monkeypatch.setattr(lloyd_state.PruningCostModel, "sorted_cost", lambda *_: 0.0)
+    if "screened" in request.param:
+        monkeypatch.setattr(rows_module, "suits_screening", lambda shape, k: k > 1)
+        monkeypatch.setattr(screening, "_SURVIVOR_COST", 0)
+        monkeypatch.setattr(screening, "_BASIS_COST", 0 if "projected" in request.param else np.inf)
 
 
 def reassign(points, centres, steps, weights=None):
@@ -39,7 +54,9 @@ def reassign(points, centres, steps, weights=None):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(("width", "k"), [(1, 1), (2, 60), (7, 5), (8, 17), (9, 2), (33, 30)])
+@pytest.mark.parametrize(
+    ("width", "k"), [(1, 1), (2, 60), (7, 5), (8, 17), (9, 2), (33, 30), (6, 128)]
+)
 @pytest.mark.parametrize("spread", [0, 4, 3000])
 def test_passes_follow_moving_centres(dtype, width, k, spread):
     random = np.random.default_rng([width, k, spread])

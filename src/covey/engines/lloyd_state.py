@@ -4,71 +4,62 @@ A cost model decides when to sort the rows, and for which pruning. It affects sp
 """
 
 import platform
-from typing import Any, Literal, NamedTuple
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from covey.arrays import Floats, Ints
 from covey.kernels.kmeans_assign import BATCH, Bounds, Mode, PackedRows, Workspace, assign
-from covey.kernels.kmeans_bounds import measure_centre_distances
 from covey.kernels.kmeans_packing import LEVELS, find_moves, sort_slots
 from covey.kernels.simd import LANES, SQUARE
 from covey.kernels.tiles import aligned
 
-MOST_RANKED = 2048
-
-Pruning = Literal["hamerly", "sort_means", "elkan"]
-"""Hamerly margins skip whole tiles. The other two also skip centres, and need sorted rows."""
+Pruning = Literal["hamerly", "elkan"]
+"""Hamerly margins skip whole tiles. Elkan bounds also skip centres, and need sorted rows."""
 
 WIDE = 12
 INT16_IS_FASTER = platform.machine().lower() in ("x86_64", "amd64")
 _SORT_AFTER = {1, 2} | {2**power + 1 for power in range(1, 20)}
 """The passes after which sorting is considered."""
 
-_FEWEST_FOR_SORT_MEANS, _FEWEST_FOR_ELKAN = 9, 24
+_FEWEST_FOR_ELKAN, _MOST_FOR_ELKAN = 24, 2048
 # Costs count multiplications of a row's number by a centre's.
 _TRY_COST, _ELKAN_COST = 7, 12  # For each centre that a row tries, besides its dot product.
+_BOUNDS_COST = 300  # For each row, to keep its tile's Elkan bounds.
 _SORT_COST, _PACK_COST = 250, 10  # For each row, and for each of its numbers.
-_FIXED_COST = 1_500_000  # For each sort.
+_FIXED_COST = 8_000_000  # For each sort.
 _SAMPLED_TILES = 64
 
 _FEWEST_TO_QUANTISE = 12  # With fewer, one pass cannot pay for quantising.
+_MANY_CENTRES = 128  # With so many, half as many columns pay for it.
 _MOST_NEAR_TIES = 0.1
 _MOST_MOVED = 0.25
 
 _UNSORTED = np.empty(0, np.int32)
-_NO_DISTANCES = np.empty((0, 0), np.float32)
 _NO_BOUNDS = np.empty((2, 0), np.float32)
+_SHARING = threading.RLock()
+
+Shared = TypeVar("Shared")
 
 
 class Centres:
-    """The centres of one pass. Its blocks share them, so that they are ranked only once."""
+    """The centres of one pass, and whatever its blocks derive from them."""
 
-    def __init__(self, exact: Floats) -> None:
+    def __init__(self, exact: Floats, n_rows: int = 0) -> None:
         self.exact = exact
         """k by columns, float64, relative to the origin of the rows."""
-        self._ranked: tuple[Ints, Floats] | None = None
+        self.n_rows = n_rows
+        """The rows of all the blocks, if known. They share the cost of what is derived."""
+        self._shared: dict[Hashable, Any] = {}
 
-    def ranked(self) -> tuple[Ints, Floats]:
-        """For each centre, all centres from the nearest on, and lower bounds on their distances.
-
-        Both are padded to a multiple of 4.
-        """
-        if self._ranked is None:
-            k = len(self.exact)
-            distances = np.empty((k, k + -k % 4), np.float32)
-            measure_centre_distances(self.exact, distances)
-            # Positive floats sort as their bits do. With its number in its lowest bits, a distance
-            # carries its centre through one plain sort, and is only rounded down.
-            low_bits = MOST_RANKED - 1
-            keys = distances.view(np.int32)
-            keys &= ~low_bits
-            keys |= np.arange(distances.shape[1], dtype=np.int32)
-            keys.sort(axis=1)
-            order = keys & low_bits
-            keys ^= order
-            self._ranked = order, distances
-        return self._ranked
+    def shared(self, key: Hashable, make: Callable[[], Shared]) -> Shared:
+        """What `make` returns. Only the first block to ask for `key` calls it."""
+        with _SHARING:
+            if key not in self._shared:
+                self._shared[key] = make()
+        return self._shared[key]
 
 
 class PruningCostModel(NamedTuple):
@@ -107,23 +98,20 @@ class PruningCostModel(NamedTuple):
         upper, lower, other = self.sampled_bounds[::step].T.astype(float)
         with np.errstate(all="ignore"):
             if pruning == "elkan":
-                spent = 5.0 * np.linalg.norm(centres.exact - self.previous, axis=1).mean()
+                spent = 3.0 * np.linalg.norm(centres.exact - self.previous, axis=1).mean()
                 tried = 6 + k * spent / (np.fmax(np.sqrt(other) - upper, 0.0) + spent)
             else:
                 tried = k * np.where(lower < upper + (3.0 * self.drift or np.inf), 1.0, 0.2)
-            if pruning == "sort_means":
-                near = centres.ranked()[1][self.tile_labels[::step]] < 2.6 * upper[:, None]
-                tried *= (near.sum(axis=1) + 8) / k
-        return float(self.shape[0] * tried.mean() * self._cost(pruning) * self._passes_ahead())
+        cost = tried.mean() * self._cost(pruning) + _BOUNDS_COST * (pruning == "elkan")
+        return float(self.shape[0] * cost * self._passes_ahead())
 
 
 def best_pruning(shape: tuple[int, ...], k: int) -> Pruning:
-    """The best pruning for sorted rows. Among many columns, sort-means rules out nothing."""
+    """The best pruning for sorted rows."""
     count, width = shape
-    fewest = _FEWEST_FOR_SORT_MEANS if width < WIDE else _FEWEST_FOR_ELKAN
-    if not fewest <= k <= min(MOST_RANKED, count // LANES):
+    if not _FEWEST_FOR_ELKAN <= k <= min(_MOST_FOR_ELKAN, count // 4):
         return "hamerly"
-    return "sort_means" if width < WIDE else "elkan"
+    return "elkan" if k * (width / 2 + _TRY_COST) > 2 * _BOUNDS_COST else "hamerly"
 
 
 class LloydState:
@@ -147,12 +135,10 @@ class LloydState:
         self._origin = np.zeros(max(width, SQUARE), origin.dtype)
         self._origin[:width] = origin
         self._slot_rows, self._labels = _UNSORTED, aligned((count + -count % LANES,), np.int32)
-        order = np.empty((2, k + -k % 4 + 4), np.int32)
-        order[0] = np.arange(order.shape[1])
-        self._unranked = order, _NO_DISTANCES
         self._pruning: Pruning = "hamerly"
         self._passes = self._sorted_after = self._moved = 0
-        pays = INT16_IS_FASTER and width >= WIDE and (keep_packed or k >= _FEWEST_TO_QUANTISE)
+        is_wide = width >= (WIDE // 2 if k >= _MANY_CENTRES else WIDE)
+        pays = INT16_IS_FASTER and is_wide and (keep_packed or k >= _FEWEST_TO_QUANTISE)
         self._allocate(quantised=pays and not measured)
         self.row_bounds = np.empty((2, len(self._labels)), np.float32) if measured else _NO_BOUNDS
         self._pass(centres, self.row_bounds)
@@ -192,7 +178,7 @@ class LloydState:
     def _allocate(self, quantised: bool) -> None:
         """Make new tiles and bounds, which the next pass fills."""
         count, width, k = len(self._labels) // LANES, self._points.shape[1], len(self.centres)
-        depth, padded = (width + 1) // 2 if quantised else width, k + -k % 4
+        depth, padded = (width + 1) // 2 if quantised else width, k + 4 - k % 4
         tiles = aligned((count if self._keep_packed else BATCH, depth, LANES), np.float32)
         lengths = aligned((len(tiles), LANES), np.float32)
         self._rows = PackedRows(
@@ -204,25 +190,27 @@ class LloydState:
             np.zeros((count * (self._pruning == "elkan"), k + -k % LANES), np.uint16),
             np.empty((count * self._keep_packed, 3), np.float32),
         )
+        order = np.empty((2, padded + 4), np.int32)
+        order[0] = np.arange(padded + 4)
         self._workspace = Workspace(
             np.empty((padded, depth), np.float32),
-            np.zeros((4, k + -k % LANES), np.float32),
+            np.zeros((4, padded + -padded % LANES), np.float32),
             np.empty(count, np.int32),
             aligned((padded + width + SQUARE, LANES), np.float32),
             np.empty(3 * LANES, np.int32),
+            order,
         )
         self._is_packed, self._near_ties = False, 0
 
     def _pass(self, centres: Centres, row_bounds: Floats) -> Ints:
         """Run the assignment step, and return the numbers of the tiles that it visited."""
-        sort_means, elkan = self._pruning == "sort_means", self._pruning == "elkan"
-        mode = Mode(not self._is_packed, self._keep_packed, sort_means, elkan, row_bounds.size > 0)
-        ranking = centres.ranked() if sort_means else self._unranked
+        elkan = self._pruning == "elkan"
+        mode = Mode(not self._is_packed, self._keep_packed, elkan, row_bounds.size > 0)
         # Numba finds the type of a plain tuple several times faster than that of a named one.
         plain: tuple[Any, ...] = self._rows[:], mode[:], self._bounds[:], self._workspace[:]
         rows, flags, bounds, workspace = plain
         queued, self._tried, self._near_ties, self._drift = assign(
-            rows, centres.exact, self.centres, ranking, flags, bounds, workspace, row_bounds
+            rows, centres.exact, self.centres, flags, bounds, workspace, row_bounds
         )
         self.centres, self._is_packed, self._passes = centres.exact, True, self._passes + 1
         return self._workspace.queue[:queued]
@@ -244,11 +232,11 @@ class LloydState:
     def _sort(self, margins: Floats) -> None:
         count, k = len(self._points), len(self.centres)
         self._pruning = best_pruning(self._points.shape, k)
-        split, starts = self._pruning != "hamerly", np.zeros(k * LEVELS, np.int32)
-        rows, labels = np.empty((2, count + LANES * (k if split else 1)), np.int32)
-        slots = sort_slots(
-            self._slot_rows, count, self._labels, margins, split, starts, self._former, rows, labels
+        starts = np.zeros(k * LEVELS, np.int32)
+        rows, labels = aligned((2, len(self._labels)), np.int32)
+        sort_slots(
+            self._slot_rows, count, self._labels, margins, starts, self._former, rows, labels
         )
-        self._slot_rows, self._labels, self._former = rows[:slots], labels[:slots], labels.copy()
+        self._slot_rows, self._labels, self._former = rows, labels, labels.copy()
         self._sorted_after, self._moved = self._passes, 0
         self._allocate(self._rows.quantised)

@@ -9,6 +9,7 @@ import numpy as np
 
 from covey.arrays import Floats, Ints, join_fields, read_only
 from covey.engines.lloyd_state import Centres, LloydState
+from covey.engines.screening import ScreenedState, suits_screening
 from covey.kernels.kmeans_assign import own_distances
 from covey.kernels.kmeans_sums import accumulate, transfer
 
@@ -43,7 +44,7 @@ class Block:
         self.weights = weights
         self.start = start
         """The number of its first row in the whole table."""
-        self._last: LloydState | None = None
+        self._last: LloydState | ScreenedState | None = None
 
     def __len__(self) -> int:
         return self.points.shape[0]
@@ -57,6 +58,8 @@ class Block:
         rows = self.points, self.origin, _UNWEIGHTED if self.weights is None else self.weights
         if self.keep_packed and last is not None and len(last.centres) == k:
             moves = last.reassign(centres)
+        elif self.keep_packed and suits_screening(self.points.shape, k):
+            self._last = last = ScreenedState(self.points, self.origin, centres)
         else:
             self._last = last = LloydState(
                 self.points, self.origin, centres, keep_packed=self.keep_packed
@@ -92,7 +95,8 @@ def block_bounds(n_rows: int, n_columns: int, at_least: int = 8) -> list[tuple[i
     # On fewer rows than this, a thread costs more than it saves.
     fewest = max(256, min(8192, 2**17 // n_columns))
     most = max(256, min(65536, 2**22 // n_columns))
-    count = max(-(-n_rows // most), min(at_least, n_rows // fewest), 1)
+    shares = n_rows // fewest  # Larger blocks prune better, so past two their number grows slowly.
+    count = max(-(-n_rows // most), min(at_least, max(shares // 3, min(shares, 2))), 1)
     count += count > 1 and count % 2
     return list(pairwise(n_rows * block // count for block in range(count + 1)))
 
@@ -137,7 +141,7 @@ class Rows(ABC):
 
     def sum_clusters(self, centres: Floats) -> Floats:
         """For the rows nearest to each centre: their sum, their weight, their summed squares."""
-        first, *rest = self.map(_sum_clusters, Centres(centres))
+        first, *rest = self.map(_sum_clusters, Centres(centres, self.n_rows))
         sums = first.copy()
         for part in rest:
             sums += part

@@ -3,6 +3,7 @@
 import contextvars
 import functools
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -82,6 +83,14 @@ def parallel_map(function: Callable[[Item], Outcome], items: Sequence[Item]) -> 
     return results
 
 
+@functools.lru_cache(1)
+def _blas_libraries(modules: int) -> Any:
+    """Finding them takes milliseconds, so it is done again only once more modules are imported."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
 class _SerialBlas:
     """Holds BLAS to one thread for as long as any caller is inside the block.
 
@@ -93,11 +102,9 @@ class _SerialBlas:
         self._callers = 0
 
     def __enter__(self) -> None:
-        from threadpoolctl import threadpool_limits
-
         with self._lock:
             if self._callers == 0:
-                self._limits = threadpool_limits(1, "blas")
+                self._limits = _blas_libraries(len(sys.modules)).limit(limits=1)
             self._callers += 1
 
     def __exit__(self, *_: object) -> None:

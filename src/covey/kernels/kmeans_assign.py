@@ -18,7 +18,7 @@ import numpy as np
 from covey.arrays import Floats, Ints
 from covey.errors import CoveyError
 from covey.kernels.compile import inline, kernel
-from covey.kernels.kmeans_bounds import count_within_reach, list_candidates, update_elkan_bounds
+from covey.kernels.kmeans_bounds import list_candidates, update_elkan_bounds
 from covey.kernels.kmeans_packing import pack_centres, pack_tile
 from covey.kernels.kmeans_search import FAR, search_tile
 from covey.kernels.simd import (
@@ -74,7 +74,7 @@ class Bounds(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """Arrays that a pass overwrites. The centres are padded to a multiple of 4."""
+    """Arrays that a pass overwrites. The centres are padded with at least one far one."""
 
     factors: Floats
     """The packed centres."""
@@ -86,19 +86,19 @@ class Workspace(NamedTuple):
     """16 lanes for each centre and each column, and 8 rows more."""
     lanes: Ints
     """Room for the row numbers of three tiles."""
+    order: Ints
+    """A row of the centres' numbers, which is only read, and a row for those to try."""
 
 
 class Mode(NamedTuple):
-    """What a pass does. `sort_means` and `elkan` exclude each other, and need sorted rows."""
+    """What a pass does."""
 
     pack: bool
     """Fill the tiles on the way."""
     keep_packed: bool
     """Another pass may follow, so update the bounds."""
-    sort_means: bool
-    """Try only the centres near a tile's own."""
     elkan: bool
-    """Try only the centres whose Elkan bound has reached zero."""
+    """Try only the centres whose Elkan bound has reached zero. It pays on sorted rows."""
     row_bounds: bool
     """Write out the bounds of each visited slot."""
 
@@ -183,7 +183,6 @@ def assign(
     rows: PackedRows,
     centres: Floats,
     previous: Floats,
-    ranking: tuple[Ints, Floats],
     mode: Mode,
     state: Bounds,
     workspace: Workspace,
@@ -191,18 +190,15 @@ def assign(
 ) -> tuple[int, int, int, float]:
     """Update `state` for centres that have moved from `previous` to `centres`.
 
-    With `mode.sort_means`, `ranking` is `Centres.ranked()`. Otherwise only its first array is used:
-    a row of the centres' numbers, and a row of scratch. With `mode.row_bounds`, `row_bounds`
-    receives for each visited slot an upper bound on the distance to the nearest centre, and a
-    lower bound on that to any other.
+    With `mode.row_bounds`, `row_bounds` receives for each visited slot an upper bound on the
+    distance to the nearest centre, and a lower bound on that to any other.
 
     Returns the number of tiles visited, the centres they tried, the near ties, and the drift.
     """
     points, origin, slot_rows, tiles, lengths, quantised = rows
     labels, hamerly_margins, elkan_bounds, sampled_bounds = state
-    factors, terms, queue, scratch, lanes = workspace
-    order, centre_distances = ranking
-    pack, keep_packed, sort_means, elkan, write_bounds = mode
+    factors, terms, queue, scratch, lanes, order = workspace
+    pack, keep_packed, elkan, write_bounds = mode
     (count, width), k, padded = points.shape, len(centres), len(factors)
     scores, limits, transposed = scratch[:padded], scratch[padded], scratch[padded + 1 :]
 
@@ -211,7 +207,7 @@ def assign(
     queued = _queue_tiles(hamerly_margins, drift, elkan, queue)
     # Prefetching a later tile pays where tiles are large and every centre is tried.
     stride = LANES * points.strides[0] if pack else tiles.strides[0]
-    fetch_ahead = stride > 256 and not (elkan or sort_means or (pack and len(slot_rows)))
+    fetch_ahead = stride > 256 and not (elkan or (pack and len(slot_rows)))
     fetch_bytes = 64 * (stride // (16 * padded)) if fetch_ahead else 0
     all_tried = near_ties = sampled = 0
     for turn in range(queued):
@@ -231,24 +227,19 @@ def assign(
             prefetch(labels, ahead * LANES)
             coming = np.int64(tiles.ctypes.data) + ahead * stride, fetch_bytes
 
-        # 2. List the centres to try. `beyond` is a lower bound on the distance to the rest.
+        # 2. List the centres to try.
         tried, listed = k, order[np.uintp(elkan and not pack)]
         if elkan and not pack:
             tried = list_candidates(elkan_bounds[tile], terms[2], load(labels, at), k, listed)
             if tried == 1:
                 continue
-        length, beyond = load(lengths[tile], 0), splat(terms, np.inf)
-        if sort_means:
-            own = np.uintp(labels[np.uintp(at)])
-            distances = centre_distances[own]
-            tried, beyond = count_within_reach(tiles[tile], length, factors[own], distances)
-            tried, listed = min(tried, k), order[own]
 
         # 3. Search them in low precision.
+        length = load(lengths[tile], 0)
         label, most, least, under, shift = search_tile(
             tiles[tile], quantised, length, width, factors, terms, listed, tried, scores, coming
         )
-        upper, lower = sqrt(most), minimum(beyond, sqrt(least))
+        upper, lower = sqrt(most), sqrt(least)
         store(labels, at, label)
         all_tried += tried
 

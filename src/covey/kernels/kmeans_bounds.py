@@ -1,15 +1,11 @@
 """Triangle-inequality bounds that let the assignment step skip centres.
 
-Sort-means tries centres in order of their distance from a tile's own, and stops at twice the rows'
-distance to that (Phillips, "Acceleration of k-means and related clustering algorithms", 2002).
-
 An Elkan bound is a lower bound on how much farther a centre is than the own centre of any row in a
 tile. The centre is skipped while it is positive (Elkan, "Using the triangle inequality to
 accelerate k-means", 2003). It is stored as the upper half of its float32, which rounds it towards
 zero.
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -17,7 +13,7 @@ from llvmlite import ir
 from numba import types
 
 from covey.arrays import Floats, Ints
-from covey.kernels.compile import inline, kernel
+from covey.kernels.compile import inline
 from covey.kernels.kmeans_search import FAR
 from covey.kernels.simd import (
     INTEGERS,
@@ -33,50 +29,11 @@ from covey.kernels.simd import (
     minimum,
     not_less,
     reciprocal,
-    smallest,
+    shuffle,
     splat,
     sqrt,
     store,
 )
-
-
-@kernel
-def measure_centre_distances(centres: Floats, distances: Floats) -> None:
-    """Lower bounds on the distances between centres. Padding comes last, as if very far."""
-    k, width = centres.shape
-    for a in range(k):
-        for b in range(a):
-            squared = 0.0
-            for j in range(width):
-                squared += (centres[a, j] - centres[b, j]) * (centres[a, j] - centres[b, j])
-            distances[a, b] = distances[b, a] = max(
-                min(math.sqrt(squared), 1e15) * (1.0 - 1e-6), 1e-30
-            )
-        distances[a, a] = 0.0
-        for b in range(k, distances.shape[1]):
-            distances[a, b] = 1e16
-
-
-@inline
-def count_within_reach(
-    tile: Floats, length: Vector, own: Floats, distances: Floats
-) -> tuple[int, Vector]:
-    """How many centres sort-means must try, and each row's least distance to the rest.
-
-    `own` holds the factors of the tile's centre, and `distances` the rising distances from it.
-    """
-    squared = splat(tile, 0.0)
-    for j in range(tile.shape[0]):
-        step = load(tile, j * LANES) + splat(tile, 0.5 * own[j])
-        squared = squared + step * step
-    rounding = sqrt(length) * splat(tile, 3e-7) + splat(tile, 1e-15)
-    to_own = sqrt(squared) * splat(tile, 1.0 + 1e-5) + rounding
-    reach, count = np.float32(2.0) * largest(to_own), 4
-    while count < len(distances) and not distances[np.uintp(count)] > reach:
-        count += 4
-    if count == len(distances):
-        return count, splat(tile, np.inf)
-    return count, splat(tile, distances[np.uintp(count)]) - to_own
 
 
 @intrinsic
@@ -99,6 +56,32 @@ def _store_halves(_: Any, halves: Any, offset: Any, vector: Any) -> Any:
     return types.void(halves, types.intp, vector), emit
 
 
+@intrinsic
+def _store_smallest(_: Any, array: Any, offset: Any, vectors: Any) -> Any:
+    """Write the smallest lane of each of four vectors. They share most of the shuffles."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
+        def halved(a: Any, b: Any, count: int, run: int) -> Any:
+            """Of the first `count` lanes of a and b, the lesser of the halves of each run."""
+            lanes = [lane for lane in range(count) if lane % run < run // 2]
+            low = shuffle(builder, a, b, lanes)
+            high = shuffle(builder, a, b, [lane + run // 2 for lane in lanes])
+            return builder.select(builder.fcmp_ordered("<", low, high), low, high)
+
+        a, b, c, d = (builder.extract_value(args[2], at) for at in range(4))
+        least = halved(halved(a, b, 32, 16), halved(c, d, 32, 16), 32, 8)
+        least = halved(least, least, 16, 4)
+        target = address(context, builder, array, args[0], args[1], 4)
+        builder.store(halved(least, least, 8, 2), target, align=4)
+
+    return types.void(array, types.intp, vectors), emit
+
+
+@inline
+def _excess(scores: Floats, position: int, under: Vector, shift: Vector) -> Vector:
+    return minimum(load(scores, position * LANES), splat(scores, FAR)) * under + shift
+
+
 @inline
 def list_candidates(
     elkan_bounds: Ints, drifts: Floats, labels: Vector, k: int, listed: Ints
@@ -106,23 +89,23 @@ def list_candidates(
     """Lower a tile's Elkan bounds by the centres' drifts, and list the centres that reach zero.
 
     Its rows' own centres are always listed. Returns the count. The list is padded to a multiple of
-    4.
+    4 with the far centre `k`.
     """
     zero, own, count = splat(drifts, 0.0), splat(drifts, largest(gather(drifts, labels))), 0
-    for start in range(0, k, 3 * LANES):  # Fewer and longer loops over bits are mispredicted less.
-        spent, stop = 0, min(start + 3 * LANES, k)
+    for start in range(0, k, 4 * LANES):  # Fewer and longer loops over bits are mispredicted less.
+        spent, stop = 0, min(start + 4 * LANES, k)
         for at in range(start, stop, LANES):
             left = _load_halves(elkan_bounds, at) * splat(drifts, 1.0 - 1e-6) - (
                 load(drifts, at) + own
             )
             _store_halves(elkan_bounds, at, maximum(left, zero))
             spent |= not_less(zero, left) << (at - start)
-        spent &= (1 << (stop - start)) - 1
+        spent &= (2 << (stop - start - 1)) - 1
         while spent:
             listed[np.uintp(count)] = start + first_lane(spent)
             count, spent = count + 1, spent & (spent - 1)
     for step in range(3):
-        listed[np.uintp(count + step)] = 0
+        listed[np.uintp(count + step)] = k
     return count
 
 
@@ -140,9 +123,10 @@ def update_elkan_bounds(
 
     `score * under + shift` is the least by which a centre's squared distance exceeds `upper`'s.
     """
-    for position in range(len(order)):
-        score = minimum(load(scores, position * LANES), splat(scores, FAR))
-        scratch[position] = smallest(score * under + shift)
+    for at in range(0, len(order), 4):
+        a, b = _excess(scores, at, under, shift), _excess(scores, at + 1, under, shift)
+        c, d = _excess(scores, at + 2, under, shift), _excess(scores, at + 3, under, shift)
+        _store_smallest(scratch, at, (a, b, c, d))
     # The same difference of squares means least to the row that is farthest from its centre.
     zero, far = splat(scores, 0.0), splat(scores, largest(upper))
     halves = scratch.view(np.uint32)

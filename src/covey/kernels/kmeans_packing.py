@@ -100,14 +100,6 @@ def pack_centres(centres: Floats, factors: Floats, terms: Floats, quantised: boo
                 factors[c, j] = -2.0 * centres[c, j]
 
 
-@inline
-def _is_repeat(rows: Ints, slot: int, count: int) -> bool:
-    """Whether a slot is padding, which repeats the row before it."""
-    if len(rows):
-        return slot > 0 and rows[np.uintp(slot)] == rows[np.uintp(slot - 1)]
-    return slot >= count
-
-
 @kernel
 def find_moves(rows: Ints, count: int, queue: Ints, former: Ints, labels: Ints, moves: Ints) -> int:
     """List each row of the tiles in `queue` that changed label, with its former and its new one.
@@ -123,7 +115,7 @@ def find_moves(rows: Ints, count: int, queue: Ints, former: Ints, labels: Ints, 
             move = moves[np.uintp(moved)]
             move[0] = rows[np.uintp(slot)] if len(rows) else slot
             move[1], move[2] = former[np.uintp(slot)], labels[np.uintp(slot)]
-            moved += not _is_repeat(rows, slot, count)
+            moved += slot < count  # The slots after are padding.
         store(former, at, load(labels, at))
     return moved
 
@@ -134,41 +126,29 @@ def sort_slots(
     count: int,
     labels: Ints,
     hamerly_margins: Floats,
-    split_labels: bool,
     starts: Ints,
     keys: Ints,
     new_rows: Ints,
     new_labels: Ints,
-) -> int:
+) -> None:
     """Counting-sort the rows by label, then by Hamerly margin in `LEVELS` that double from 1.
 
-    With `split_labels`, no tile holds two labels. `starts` comes in as a zero for each label and
-    level, and `keys` is scratch. Returns the number of slots.
+    `starts` comes in as a zero for each label and level, and `keys` is scratch.
     """
-    for slot in range(len(labels)):
+    for slot in range(count):
         level = 0
         for power in range(LEVELS - 1):
             level += hamerly_margins[slot] > np.float32(1 << power)
         keys[slot] = labels[slot] * LEVELS + level
-    for slot in range(len(labels)):
-        starts[np.uintp(keys[slot])] += not _is_repeat(rows, slot, count)
+    for slot in range(count):
+        starts[np.uintp(keys[slot])] += 1
     total = 0
     for key in range(len(starts)):
         starts[key], total = total, total + starts[key]
-        if (split_labels and key % LEVELS == LEVELS - 1) or key == len(starts) - 1:
-            total += -total % LANES
-    for slot in range(total):
-        new_rows[slot] = -1
-    for slot in range(len(labels)):
-        if not _is_repeat(rows, slot, count):
-            own = np.uintp(keys[slot])
-            target = np.uintp(starts[own])
-            new_rows[target], new_labels[target] = (
-                rows[slot] if len(rows) else slot,
-                labels[slot],
-            )
-            starts[own] += 1
-    for slot in range(1, total):
-        if new_rows[slot] < 0:
-            new_rows[slot], new_labels[slot] = new_rows[slot - 1], new_labels[slot - 1]
-    return total
+    for slot in range(count):
+        own = np.uintp(keys[slot])
+        target = np.uintp(starts[own])
+        new_rows[target], new_labels[target] = rows[slot] if len(rows) else slot, labels[slot]
+        starts[own] += 1
+    for slot in range(count, len(labels)):
+        new_rows[slot], new_labels[slot] = new_rows[count - 1], new_labels[count - 1]

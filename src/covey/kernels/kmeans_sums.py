@@ -46,6 +46,12 @@ def transfer(points: Floats, origin: Floats, weights: Floats, moves: Ints, sums:
             former[j] -= weight * value
             own[j] += weight * value
             squared += value * value
+        if not len(weights) and former[width] == 1.0:  # Its last row: nothing at all is left.
+            for j in range(width + 2):
+                former[j] = 0.0
+            own[width] += 1.0
+            own[width + 1] += squared
+            continue
         for at, amount in ((np.uintp(width), weight), (np.uintp(width + 1), weight * squared)):
             accurate &= amount <= (1.0 - 1e-4) * former[at]
             former[at] -= amount

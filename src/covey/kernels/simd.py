@@ -9,13 +9,15 @@ import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import extending, types
 from numba.extending import models, overload, register_model
 
 LANES = 16
 SQUARE = 8
 """The side of the square that `transpose_8x8` transposes."""
+MANY_REGISTERS = bool(binding.get_host_cpu_features().get("avx512f"))
+"""Whether a vector fits in one register. If not, more than four running sums spill to memory."""
 
 _INT = ir.IntType(32)
 _POINTER = ir.IntType(8).as_pointer()
