@@ -5,12 +5,13 @@ from naive import kmeans as naive
 from sklearn.datasets import make_blobs
 
 from covey.algorithms.kmeans import kmeans
-from covey.algorithms.lloyd import lloyd
+from covey.algorithms.lloyd import lloyd, refine
 from covey.algorithms.minibatch import OnlineCentres
 from covey.algorithms.pca import principal_components
 from covey.algorithms.sampling import covering_sample
 from covey.algorithms.seeding import kmeans_plusplus
 from covey.engines.memory import MemoryRows
+from covey.engines.threads import thread_limit
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -47,6 +48,58 @@ def test_seeding_matches_its_naive_twin():
     expected = naive.greedy_seeds(points, weights, np.random.default_rng(1).random((9, 4)))
     found = kmeans_plusplus(points, 9, weights, np.random.default_rng(1))
     assert np.array_equal(found, points[expected])
+
+
+def many_blobs(k, width, seed=0):
+    return make_blobs(12 * k, width, centers=k, center_box=(-9, 9), random_state=seed)
+
+
+def test_seeding_in_rounds_finds_each_cluster_with_a_weight():
+    points, labels = many_blobs(140, 40)
+    points[labels < 10] += 100.0
+    seeds = kmeans_plusplus(points, 130, 1.0 * (labels >= 10), np.random.default_rng(0))
+    found = labels[naive.nearest(seeds, points)]
+    assert found.min() >= 10 and len(set(found)) >= 120
+
+
+def test_seeding_in_rounds_copes_with_fewer_distinct_rows_than_seeds():
+    seeds = kmeans_plusplus(np.eye(40).repeat(4, axis=0), 130, None, np.random.default_rng(0))
+    assert len(seeds) == 130 and len(np.unique(seeds, axis=0)) == 40
+
+
+@pytest.mark.parametrize("width", [8, 50])
+def test_hundreds_of_clusters_are_all_found(width):
+    points, labels = many_blobs(200, width)
+    assert kmeans(points, 200).inertia <= naive.inertia(points, labels) * (1 + 1e-9)
+
+
+def test_many_centres_in_one_wide_cloud_beat_scikit_learn_on_any_number_of_threads():
+    points = np.random.default_rng(0).normal(size=(4500, 64)) * 0.95 ** np.arange(64)
+    with thread_limit(1):
+        found = kmeans(points, 200)
+    with thread_limit(3):
+        assert np.array_equal(kmeans(points, 200).centres, found.centres)
+    assert found.inertia < sklearn.cluster.KMeans(200, random_state=0).fit(points).inertia_
+
+
+@pytest.mark.parametrize("spread", [0.5, 5.0])
+def test_refining_ends_as_low_as_lloyd_in_fewer_passes(spread, monkeypatch):
+    points = make_blobs(60_000, 3, centers=8, cluster_std=spread, random_state=0)[0]
+    rows, passes = MemoryRows(points), []
+    start = kmeans(points[:5000], 8).centres - rows.origin
+    plain, one_pass = lloyd(rows, start, tolerance=1e-4), rows.sum_clusters
+    monkeypatch.setattr(rows, "sum_clusters", lambda at: passes.append(at) or one_pass(at))
+    centres = refine(rows, rows.subset(np.arange(5000)), start, 1e-4)
+    assert len(passes) < plain.iterations
+    assert lloyd(rows, centres, 0).inertia <= plain.inertia * 1.0005
+
+
+def test_refining_survives_a_sample_that_is_unlike_the_rows():
+    points = make_blobs(5000, 2, centers=6, cluster_std=3, random_state=0)[0]
+    rows = MemoryRows(points)
+    start, sample = rows.offsets(np.arange(6)), rows.subset(np.flatnonzero(points[:, 0] > 4)[:30])
+    refined = lloyd(rows, refine(rows, sample, start, 1e-4), 0)
+    assert refined.inertia <= lloyd(rows, refined.centres).inertia * 1.01
 
 
 @pytest.mark.parametrize("seed", range(4))

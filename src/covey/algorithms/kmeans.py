@@ -15,42 +15,50 @@ from covey.arrays import Floats, Ints, join_fields, read_only
 from covey.engines.dispatch import open_rows
 from covey.engines.lloyd_state import Centres
 from covey.engines.rows import Block, Rows
+from covey.engines.threads import parallel_map, serial_blas
+from covey.kernels.kmeans_sums import move_centres
 from covey.kernels.local_search import move_single_rows
 
 Effort = Literal["quick", "full"]
 
 _SEEDING_CELLS = 2**24
+_SEEDING_WORK = 2**32  # Rows times columns times k.
 
 # Breathing.
-_DEEPEST = 5  # The most centres that are added and dropped at once.
-_WORTHWHILE = 1e-4  # A smaller gain than this share of the inertia lowers the depth.
+_DEPTH = 5  # The centres that are added and dropped at once, unless this share of them is more.
+_DEPTH_SHARE = 0.05
+_WORTHWHILE = 3e-3  # A cycle that gains less than this share of the inertia has failed.
+_MOST_FAILURES = 5
+_STEPS_BEFORE, _STEPS_IN, _STEPS_OUT = 10, 4, 6  # Of Lloyd's loop, which need not converge here.
 _TOLERANCE = 1e-3
 _MOST_COMPARED = 256
 
 # Hartigan's moves.
 _ROUNDS = 8
+_WORTH_A_ROUND = 0.03  # A round gains about a tenth of what the one before it did.
 _SWEEPS = 10
 _REACH = 4.0  # Moves bring other rows within reach, so rows this many times further are tried too.
+_SHORTLIST = 8
+_SCORED_CELLS = 2**18
 
 
-def breathe(
-    rows: Rows, best: Solution, random: np.random.Generator, enough: float = 0.0
-) -> Solution:
+def breathe(rows: Rows, best: Solution, random: np.random.Generator, failures: int = 1) -> Solution:
     """Add centres where the error is largest, then drop as many where their utility is least.
 
-    Each cycle that fails to help adds one centre fewer, down to none. One that lowers the inertia
-    by less than the share `enough`, if that is given, is the last.
+    It goes on until so many cycles have failed to gain much. Each failure moves fewer centres.
     """
     k = len(best.centres)
-    depth = min(_DEEPEST, k, rows.n_rows - k) if k > 1 else 0
-    current = best
-    while depth > 0 and best.inertia > 0.0 and not _well_separated(best):
-        wider = lloyd(rows, _breathe_in(current, depth, random), 10, _TOLERANCE)
-        current = lloyd(rows, _breathe_out(rows, wider.centres, depth), 50, _TOLERANCE)
-        if current.inertia > best.inertia * (1.0 - _WORTHWHILE):
-            depth -= 1
-        if enough and current.inertia > best.inertia * (1.0 - enough):
-            depth = 0
+    deepest = min(max(_DEPTH, int(_DEPTH_SHARE * k)), k, rows.n_rows - k) if k > 1 else 0
+    # In small clusters any shake gains a little, which Hartigan's moves gain more cheaply.
+    worthwhile = max(_WORTHWHILE, 0.5 * k / rows.n_rows)
+    current, left = best, min(failures, deepest)
+    while left and best.inertia > 0.0 and not _well_separated(best):
+        depth = max(deepest * left // failures, 1)
+        wider = lloyd(
+            rows, _breathe_in(current, depth, random), _STEPS_IN, _TOLERANCE, scored=False
+        )
+        current = lloyd(rows, _breathe_out(rows, wider.centres, depth), _STEPS_OUT, _TOLERANCE)
+        left -= current.inertia > best.inertia * (1.0 - worthwhile)
         if current.inertia < best.inertia:
             best = current
     return best
@@ -102,28 +110,51 @@ def _utility(block: Block, centres: Centres) -> Floats:
     return np.bincount(labels, rise, len(centres.exact))
 
 
-def hartigan(rows: Rows, solution: Solution) -> Solution:
-    """Move the rows near a border one at a time, wherever that lowers the inertia."""
-    at_zero = np.zeros(len(rows.origin))
+def hartigan(rows: Rows, solution: Solution, max_iterations: int, tolerance: float) -> Solution:
+    """Move the rows near a border one at a time, wherever that lowers the inertia.
+
+    Each round ends with Lloyd's loop. Another follows only if the gain was worth its time.
+    """
     for _ in range(_ROUNDS):
-        if solution.sizes.min() <= 0.0:
+        refined = lloyd(rows, _after_single_moves(rows, solution), max_iterations, tolerance)
+        iterations = min(solution.iterations + refined.iterations, max_iterations)
+        before, solution = solution.inertia, refined._replace(iterations=iterations)
+        if solution.inertia >= before * (1.0 - _WORTH_A_ROUND):
             break
-        parts = rows.map(_borderline, Centres(solution.centres), solution.sizes)
-        numbers, labels, weights = join_fields(parts)
-        points = read_only(rows.offsets(numbers))
-        centres, sizes = solution.centres.copy(), solution.sizes.copy()
-        sweeps = 0
-        while sweeps < _SWEEPS and move_single_rows(
-            points, at_zero, weights, labels, centres, sizes
-        ):
-            sweeps += 1
-        if not sweeps:
-            break
-        refined = lloyd(rows, centres)
-        if refined.inertia >= solution.inertia:
-            break
-        solution = refined._replace(iterations=solution.iterations)
     return solution
+
+
+def _after_single_moves(rows: Rows, solution: Solution) -> Floats:
+    """The means of the clusters, after sweeps over their borderline rows."""
+    sizes, centres = solution.sizes.copy(), np.empty_like(solution.centres)
+    _, empty = move_centres(rows.sum_clusters(solution.centres), solution.centres, centres)
+    if empty:
+        return centres
+    numbers, labels, weights = join_fields(rows.map(_borderline, Centres(solution.centres), sizes))
+    points = read_only(rows.take(numbers))
+    shortlists = _shortlists(points, rows.origin, centres)
+    for _ in range(_SWEEPS):
+        if not move_single_rows(points, rows.origin, weights, labels, shortlists, centres, sizes):
+            break
+    return centres
+
+
+def _shortlists(points: Floats, origin: Floats, centres: Floats) -> Ints:
+    """For each row, a few of the nearest centres."""
+    k, count = len(centres), _SHORTLIST
+    if k <= count:
+        return np.tile(np.arange(k), (len(points), 1))
+    scale = 1.0 / max(np.abs(centres).max(), 1e-300)  # So that float32 can multiply them.
+    scaled = (scale * centres).astype(np.float32)
+    halves = 0.5 * np.square(scaled).sum(axis=1)
+
+    def nearest(part: Floats) -> Ints:
+        offsets = np.multiply(part - origin, scale, dtype=np.float64).astype(np.float32)
+        return np.argpartition(halves - offsets @ scaled.T, count)[:, :count].copy()
+
+    with serial_blas:
+        parts = np.array_split(points, len(points) * k // _SCORED_CELLS + 1)
+        return np.concatenate(parallel_map(nearest, parts))
 
 
 def _borderline(block: Block, centres: Centres, sizes: Floats) -> tuple[Ints, Ints, Floats]:
@@ -183,10 +214,14 @@ def search_centres(
     start = seed_centres(searched, k, kmeans_plusplus, random)
     if effort == "quick":
         return lloyd(rows, start, max_iterations, tolerance)
-    found = breathe(searched, lloyd(searched, start, max_iterations, 1e-3), random)
+    found = lloyd(searched, start, min(max_iterations, _STEPS_BEFORE), _TOLERANCE)
+    # Cycles on a sample cost little beside the last loop, so more of them may fail. A deep cycle
+    # mends many faults at once, and needs no second try.
+    failures = min(rows.n_rows // size + (1 if k * _DEPTH_SHARE > _DEPTH else 2), _MOST_FAILURES)
+    found = breathe(searched, found, random, failures)
     if searched is not rows:
         return lloyd(rows, found.centres, max_iterations, tolerance / 10)
-    return hartigan(rows, lloyd(rows, found.centres, max_iterations))
+    return hartigan(rows, found, max_iterations, tolerance)
 
 
 def searched_start(
@@ -195,11 +230,12 @@ def searched_start(
     """A `Seeder` that improves k-means++ by breathing, so that no cluster lacks a centre."""
     rows = open_rows(points, weights, origin=np.zeros(points.shape[1]))
     start = kmeans_plusplus(points, k, weights, random)
-    return breathe(rows, lloyd(rows, start, 10, 1e-3), random, enough=0.005).centres
+    return breathe(rows, lloyd(rows, start, _STEPS_BEFORE, _TOLERANCE), random).centres
 
 
 def seed_centres(rows: Rows, k: int, seeder: Seeder, random: np.random.Generator) -> Floats:
     """Starting centres, from all of the rows or as many as are cheap to hold densely."""
-    size = max(4 * k, _SEEDING_CELLS // len(rows.origin))
+    width = len(rows.origin)
+    size = max(4 * k, min(_SEEDING_CELLS // width, _SEEDING_WORK // (k * (width + 8))))
     sample = plain_sample(rows, size, int(random.integers(2**32)))
     return seeder(rows.offsets(sample.numbers), k, sample.weights, random)

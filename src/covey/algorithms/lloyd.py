@@ -10,6 +10,8 @@ from covey.engines.rows import Block, Rows
 from covey.kernels.kmeans_assign import NOT_FINITE
 from covey.kernels.kmeans_sums import move_centres
 
+_MOST_PASSES, _MOST_SAMPLE_STEPS = 300, 20
+
 
 class Solution(NamedTuple):
     """Centres, relative to the origin of the rows, and the clusters of rows nearest to them."""
@@ -60,6 +62,35 @@ def lloyd(
         iterations, shift, centres = iterations + 1, next_shift, moved
         if shift > 0.0:
             sums = rows.sum_clusters(centres)
+
+
+def refine(rows: Rows, sample: Rows, start: Floats, tolerance: float) -> Floats:
+    """The centres at which Lloyd's loop on `rows` converges, in few passes over them.
+
+    A pass shows by how much the means of the `sample` are off. Corrected by that, the sample
+    takes the next steps alone (after Johnson and Zhang, "Accelerating stochastic gradient descent
+    using predictive variance reduction", 2013). Both must have the same origin.
+    """
+    threshold = tolerance * mean_variance(sample.sum_clusters(start))
+    centres, last = start, None
+    for _ in range(_MOST_PASSES):
+        step = _step(rows, centres)
+        if last is not None and step.inertia > last.inertia:  # The sample has misled.
+            return lloyd(rows, last.centres, tolerance=tolerance, scored=False).centres
+        correction, last = step.centres - _step(sample, centres).centres, step
+        centres = step.centres
+        for taken in range(_MOST_SAMPLE_STEPS):
+            before, centres = centres, _step(sample, centres).centres + correction
+            if np.square(centres - before).sum() <= threshold:
+                if not taken:
+                    return step.centres
+                break
+    return step.centres
+
+
+def _step(rows: Rows, centres: Floats) -> Solution:
+    """The means of the clusters of `centres`, and the errors before that move."""
+    return lloyd(rows, centres, max_iterations=1, scored=False)
 
 
 def solution_from(rows: Rows, centres: Floats, sums: Floats, iterations: int) -> Solution:

@@ -5,12 +5,18 @@ from collections.abc import Callable
 
 import numpy as np
 
-from covey.arrays import Floats
+from covey.arrays import Floats, Ints
 from covey.engines.dispatch import operations_for
+from covey.engines.threads import parallel_map, serial_blas
 from covey.kernels.tiles import in_unit_range
 
 Seeder = Callable[[Floats, int, Floats | None, np.random.Generator], Floats]
 """Takes points, k, weights and a source of randomness, and returns k starting centres."""
+
+# From so many columns and centres on, the trials of several steps are measured together.
+_FEWEST_COLUMNS, _FEWEST_CENTRES = 32, 128
+_LONGEST_ROUND, _ROUND_TRIALS = 64, 4
+_PRODUCT_ROWS = 2048
 
 
 def random_rows(
@@ -30,6 +36,47 @@ def kmeans_plusplus(
     Each is the best of a few trials, drawn by squared distance from those chosen before.
     """
     chances = np.ones(len(points)) if weights is None else weights / weights.max()
-    uniforms = random.random((k, 4 * math.ceil((2 + int(math.log(k))) / 4)))
-    chosen = operations_for(points).choose_seeds(in_unit_range(points), chances, uniforms)
+    if points.shape[1] >= _FEWEST_COLUMNS and k >= _FEWEST_CENTRES:
+        with serial_blas:
+            chosen = _choose_in_rounds(in_unit_range(points), k, chances, random)
+    else:
+        uniforms = random.random((k, 4 * math.ceil((2 + int(math.log(k))) / 4)))
+        chosen = operations_for(points).choose_seeds(in_unit_range(points), chances, uniforms)
     return np.asarray(points[chosen], np.float64)
+
+
+def _choose_in_rounds(points: Floats, k: int, weights: Floats, random: np.random.Generator) -> Ints:
+    """Greedy k-means++ that draws the trials of many steps at once, for one matrix product.
+
+    Rounds are short near the start and the end, where one seed changes the chances most.
+    """
+    points, weights = points.astype(np.float32), weights.astype(np.float32)
+    lengths = np.einsum("ij,ij->i", points, points)
+    chosen: list[int] = []
+    closest = np.full(len(points), np.inf, np.float32)
+    while len(chosen) < k:
+        steps = min(len(chosen) // 4 + 1, (k - len(chosen)) // 4 + 1, _LONGEST_ROUND)
+        running = np.cumsum(weights * closest if chosen else weights, dtype=np.float64)
+        targets = random.random((steps, _ROUND_TRIALS)) * running[-1]
+        drawn = running.searchsorted(targets, "right") % len(points)  # Row 0 if none has a chance.
+        squared = _squared_distances(points, lengths, drawn.ravel()).reshape(*drawn.shape, -1)
+        for trials, after in zip(drawn, squared, strict=True):
+            best = (np.minimum(after, closest, out=after) @ weights).argmin()
+            chosen.append(trials[best])
+            closest = after[best]
+    return np.array(chosen)
+
+
+def _squared_distances(points: Floats, lengths: Floats, rows: Ints) -> Floats:
+    """From each of `rows` to every point. `lengths` are the points' squared lengths."""
+    squared, doubled = np.empty((len(rows), len(points)), np.float32), -2.0 * points[rows]
+
+    def fill(start: int) -> None:
+        span = slice(start, start + _PRODUCT_ROWS)
+        part = doubled @ points[span].T
+        part += lengths[span]
+        part += lengths[rows, None]
+        np.maximum(part, 0.0, out=squared[:, span])
+
+    parallel_map(fill, range(0, len(points), _PRODUCT_ROWS))
+    return squared

@@ -10,6 +10,8 @@ from covey.engines.executor import Executor, PerChunk
 from covey.engines.memory import MemoryRows, Source, SourcedBlock
 from covey.engines.rows import Part, Rows, block_bounds, choose_origin, origin_rows
 
+_CACHED_ROWS = 2**15
+
 
 class Points(NamedTuple):
     """One block's rows. There may be none."""
@@ -34,7 +36,6 @@ class ChunkedRows(Rows):
         self._executor, self._blocks = executor, blocks
         self._starts = PerChunk((np.cumsum(counts) - counts).tolist())
         self.n_rows, self.total_weight = int(sum(counts)), total_weight
-        self.origin = np.empty(0)  # Taking rows needs none.
         self.origin = choose_origin(self.take(origin_rows(self.n_rows)))
 
     def map(self, step: Callable[..., Part], *arguments: Any) -> list[Part]:
@@ -42,8 +43,20 @@ class ChunkedRows(Rows):
         parts = self._executor.map(_on_block, *shared, self._starts, *self._blocks.arguments)
         return [part for some in parts for part in some]
 
+    def take(self, numbers: Ints) -> Floats:
+        """Each chunk is asked once, and not block by block."""
+        starts = self._starts.items
+        own = np.split(numbers, np.searchsorted(numbers, starts[1:]))
+        within = PerChunk([part - start for part, start in zip(own, starts, strict=True)])
+        parts = self._executor.map(_take, self._blocks.open, within, *self._blocks.arguments)
+        return np.concatenate([part for part in parts if part is not None])
+
     def subset(self, numbers: Ints, weights: Floats | None = None) -> Rows:
         return MemoryRows(self.take(numbers), weights, self.origin)
+
+
+def _take(open: Callable[..., Points], rows: Ints, *own: Any) -> Floats | None:
+    return open(*own).points[rows] if len(rows) else None
 
 
 def _on_block(
@@ -57,7 +70,8 @@ def _on_block(
     """Run `step` on one chunk, in blocks small enough for the processor's cache."""
     points, weights = open(*own)
     count, width = points.shape
+    bounds = block_bounds(count, width, at_least=count // _CACHED_ROWS) if count else ()
     return [
         step(SourcedBlock(points, range(first, stop), origin, weights, start + first), *arguments)
-        for first, stop in (block_bounds(count, width, at_least=1) if count else ())
+        for first, stop in bounds
     ]

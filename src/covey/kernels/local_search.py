@@ -9,9 +9,15 @@ from covey.kernels.kmeans_assign import squared_distance
 
 @kernel
 def move_single_rows(
-    points: Floats, origin: Floats, weights: Floats, labels: Ints, centres: Floats, sizes: Floats
+    points: Floats,
+    origin: Floats,
+    weights: Floats,
+    labels: Ints,
+    shortlists: Ints,
+    centres: Floats,
+    sizes: Floats,
 ) -> int:
-    """Offer each row to every other cluster, once, and return how many moved.
+    """Offer each row to each cluster on its shortlist, once, and return how many moved.
 
     Unlike Lloyd's rule this counts how both centres follow the row, so it leaves many of Lloyd's
     fixed points (Telgarsky and Vattani, "Hartigan's method", 2010). `centres` must be the means
@@ -24,9 +30,11 @@ def move_single_rows(
             continue
         saving = squared_distance(points, i, origin, centres, own) * sizes[own]
         best, lowest = own, saving / (sizes[own] - weight) * (1.0 - 1e-9)
-        for c in range(centres.shape[0]):
+        for c in shortlists[i]:
+            if c == own:
+                continue
             cost = squared_distance(points, i, origin, centres, c) * sizes[c] / (sizes[c] + weight)
-            if c != own and cost < lowest:
+            if cost < lowest:
                 best, lowest = c, cost
         if best != own:
             sizes[own] -= weight
