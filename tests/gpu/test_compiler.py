@@ -26,6 +26,7 @@ DTYPES = {
     "take_rows": EITHER,
     "find_nearest": EITHER,
     "sum_clusters": EITHER,
+    "sum_listed": EITHER,
     "fit_subsets": [(float32, float64)],
     "to_trials": [(float32, float64)],
     "to_clusters": [(float32, float32), (float64, float64)],

@@ -59,6 +59,15 @@ def test_a_team_takes_several_spans(monkeypatch):
     assert_passes_are_naive(normal(2 * SPAN + 7, 2), normal(3, 2))
 
 
+def test_sums_too_many_for_each_team_to_keep_are_taken_by_cluster(monkeypatch, launches):
+    monkeypatch.setattr(gpu_launches, "_MOST_PART_CELLS", 100)
+    monkeypatch.setattr(gpu_launches, "_MOST_TEAMS", 2)
+    points, centres = normal(THREADS + 9, 5).astype(np.float32), normal(THREADS // 2, 5)
+    centres[1] += 50.0  # No row is nearest to it.
+    assert_passes_are_naive(points + 1e3, centres + 1e3, np.arange(len(points)) % 3 / 2)
+    assert [name for name, _ in launches] == ["find_nearest", "find_nearest", "sum_listed"]
+
+
 def test_ties_go_to_the_lower_number_and_near_ties_are_settled():
     points = np.array([[0.0], [1.0], [1.0 + 1e-12], [1.0 - 1e-12], [2.0]])
     rows = open_rows(points, None, "gpu", origin=np.zeros(1))

@@ -7,13 +7,13 @@ import numpy as np
 from numba import cuda
 
 from covey.arrays import Floats, Ints, detached
-from covey.engines.gpu.launches import Table, compute, total
+from covey.engines.gpu.launches import Table, compute, starves, total
 from covey.engines.gpu.storage import Stored, device_lock, store
 from covey.engines.lloyd_state import Centres
 from covey.engines.memory import MemoryRows, as_points
 from covey.engines.rows import Block, Nearest
 from covey.errors import CoveyError
-from covey.kernels.cuda.assign import SPAN, find_nearest, sum_clusters
+from covey.kernels.cuda.assign import SPAN, find_nearest, sum_clusters, sum_listed
 from covey.kernels.cuda.tasks import THREADS, take_rows
 
 _BLOCK_CELLS = 2**28
@@ -103,10 +103,21 @@ class _GpuBlock(Block):
     def sum_clusters(self, centres: Centres) -> Floats:
         k, width = centres.exact.shape
         sets = max(1, THREADS // (k * width))  # So that few clusters still keep a team busy.
-        sums = total(sum_clusters, self._table, centres.exact, k * sets * (2 * width + 1), SPAN)
+        cells = k * sets * (2 * width + 1)
+        if sets == 1 and starves(cells):
+            sums = self._sum_by_cluster(centres, cells)
+        else:
+            sums = total(sum_clusters, self._table, centres.exact, cells, SPAN)
         sums = sums.reshape(k, sets, -1).sum(axis=1)
         columns, squares, sizes = np.split(sums, (width, 2 * width), axis=1)
         return np.column_stack([columns, sizes, squares.sum(axis=1)])
+
+    def _sum_by_cluster(self, centres: Centres, cells: int) -> Floats:
+        """Label the rows in one launch and sum them in another, which needs no partial sums."""
+        labels, k = self.labels(centres), len(centres.exact)
+        rows = np.argsort(labels.astype(np.min_scalar_type(k)), kind="stable")  # A radix sort.
+        given = np.concatenate([[0], np.bincount(labels, minlength=k).cumsum(), rows])
+        return compute(sum_listed, self._table, given, k, cells, centres.exact.size)
 
     def labels(self, centres: Centres) -> Ints:
         return self._find(centres, 1)[0].astype(np.int32)

@@ -18,6 +18,7 @@ Answer = TypeVar("Answer")
 
 _MOST_TEAMS = 2048
 _MOST_PART_CELLS = 7 * 2**20  # With the results, they fit in the scratch memory that is reused.
+_BUSY_TEAMS = 132  # The multiprocessors of an H100.
 _MOST_BATCH_CELLS = 2**25
 _FEWEST_TEAMS = 1 if SIMULATED else 128  # Numba warns of a smaller grid. Spare teams end at once.
 
@@ -111,6 +112,11 @@ def total(kernel: Any, table: Table, given: Floats, cells: int, span: int = THRE
     """
     teams = max(1, min(-(-table.rows // span), _MOST_TEAMS, _MOST_PART_CELLS // cells))
     return _gatherer.ask(_Call(kernel, table, given, len(given), teams, cells, teams * cells, True))
+
+
+def starves(cells: int) -> bool:
+    """Whether so many sums leave `total` room for too few teams to fill the device."""
+    return _MOST_PART_CELLS // cells < _BUSY_TEAMS
 
 
 def per_team(kernel: Any, table: Table, given: Floats, k: int, cells: int, room: int) -> Floats:

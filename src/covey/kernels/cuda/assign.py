@@ -295,3 +295,31 @@ def sum_clusters(points: Floats, weights: Floats, tasks: Ints, values: Floats, o
                 out[at + width + j] += squares
                 if j == 0:
                     out[at + 2 * width] += size
+
+
+@cuda_kernel
+def sum_listed(points: Floats, weights: Floats, tasks: Ints, values: Floats, out: Floats) -> None:
+    """The sums of `sum_clusters`, whole, with a thread for each cluster and column.
+
+    After the origin come k + 1 positions in a list of the rows by cluster, and then that list.
+    """
+    task = read_task(tasks)
+    if cuda.blockIdx.x >= task.teams:
+        return
+    width, bounds = task.width, task.values_at + task.width
+    for cell in range(cuda.grid(1), task.k * width, task.teams * THREADS):
+        cluster, j = cell // width, cell % width
+        total, squares, size = 0.0, 0.0, 0.0
+        for position in range(int(values[bounds + cluster]), int(values[bounds + cluster + 1])):
+            row = np.int64(values[bounds + task.k + 1 + position])
+            weight = weight_of(weights, task, row)
+            value = (
+                np.float64(points[task.points_at + row * width + j]) - values[task.values_at + j]
+            )
+            total += weight * value
+            squares += weight * value * value
+            size += weight
+        at = task.out_at + cluster * (2 * width + 1)
+        out[at + j], out[at + width + j] = total, squares
+        if j == 0:
+            out[at + 2 * width] = size
