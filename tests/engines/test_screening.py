@@ -11,7 +11,7 @@ from covey.engines.memory import MemoryRows
 K = 200
 
 
-def cloud(decay, rows=1500):
+def cloud(decay, rows=780):
     random = np.random.default_rng(0)
     rotation = np.linalg.qr(random.normal(size=(48, 48)))[0]
     return random.normal(size=(rows, 48)) * decay ** np.arange(48) @ rotation
@@ -50,7 +50,7 @@ def test_few_pairs_are_measured_in_full(decay, is_projected, offers):
 
 
 def test_screening_is_given_up_where_it_rules_out_too_little(offers):
-    points = cloud(1.0, 800)
+    points = cloud(1.0)
     points[::2, 0] += 1e4  # Half of the rows are too far from the origin for int16.
     assert check_loop(points, 3) == 3
     assert len(offers) <= 2

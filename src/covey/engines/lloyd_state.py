@@ -25,6 +25,7 @@ _SORT_AFTER = {1, 2} | {2**power + 1 for power in range(1, 20)}
 """The passes after which sorting is considered."""
 
 _FEWEST_FOR_ELKAN, _MOST_FOR_ELKAN = 24, 2048
+_FEWEST_ROWS_A_CENTRE = 4
 # Costs count multiplications of a row's number by a centre's.
 _TRY_COST, _ELKAN_COST = 7, 12  # For each centre that a row tries, besides its dot product.
 _BOUNDS_COST = 300  # For each row, to keep its tile's Elkan bounds.
@@ -109,7 +110,7 @@ class PruningCostModel(NamedTuple):
 def best_pruning(shape: tuple[int, ...], k: int) -> Pruning:
     """The best pruning for sorted rows."""
     count, width = shape
-    if not _FEWEST_FOR_ELKAN <= k <= min(_MOST_FOR_ELKAN, count // 4):
+    if not _FEWEST_FOR_ELKAN <= k <= min(_MOST_FOR_ELKAN, count // _FEWEST_ROWS_A_CENTRE):
         return "hamerly"
     return "elkan" if k * (width / 2 + _TRY_COST) > 2 * _BOUNDS_COST else "hamerly"
 

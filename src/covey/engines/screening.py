@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.arrays import Bools, Floats, Ints
-from covey.engines.lloyd_state import Centres, LloydState
+from covey.engines.lloyd_state import Centres, LloydState, best_pruning
 from covey.engines.threads import serial_blas
 from covey.kernels.kmeans_assign import own_distances
 from covey.kernels.kmeans_packing import TINY
@@ -20,8 +20,7 @@ from covey.kernels.kmeans_screen import STRETCH, quantise_centres, screen
 from covey.kernels.simd import LANES, SQUARE
 from covey.kernels.tiles import aligned, in_unit_range
 
-_FEWEST_COLUMNS, _FEWEST_CENTRES = 48, 192
-_MOST_ROWS_A_CENTRE = 32
+_FEWEST_COLUMNS, _FEWEST_CENTRES = 24, 192
 _SURVIVOR_COST = 12  # Measuring a pair by itself costs so many quantised dot products.
 _BASIS_COST = 30  # Finding the components costs so many pairs, for each square of the width.
 _SAMPLED_ROWS, _SAMPLED_CENTRES = 64, 4096
@@ -29,9 +28,9 @@ _PROJECTED_CELLS = 2**17  # So many numbers stay in the cache while they are pro
 
 
 def suits_screening(shape: tuple[int, ...], k: int) -> bool:
-    """Whether a block of this shape is better screened than sorted for Elkan bounds."""
-    count, width = shape
-    return width >= _FEWEST_COLUMNS and k >= max(_FEWEST_CENTRES, count // _MOST_ROWS_A_CENTRE)
+    """Whether a block of this shape is wide, and has too many centres for Elkan bounds."""
+    is_large = shape[1] >= _FEWEST_COLUMNS and k >= _FEWEST_CENTRES
+    return is_large and best_pruning(shape, k) != "elkan"
 
 
 def project(offsets: Floats, basis: Floats | None) -> Floats:
