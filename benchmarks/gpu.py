@@ -1,28 +1,30 @@
 """The gpu engine beside flash-kmeans and PyTorch. Needs an NVIDIA GPU; absent peers are left out.
 
-Usage: python benchmarks/gpu.py [--rows 10000000 ...] [--silhouette-rows 1000000]
+Usage: python benchmarks/gpu.py [--seed 11] [--rows 10000000 ...] [--silhouette-rows 1000000]
 """
 
-import argparse
 import importlib.util
 import sys
 from functools import partial
 
 import numpy as np
-from timing import fastest, header, row, sum_up
+from timing import fastest, header, log_uniform, row, seeded_parser, sum_up
 
 from covey.algorithms.lloyd import lloyd, solution_from
 from covey.engines.dispatch import open_rows, require
 from covey.errors import CoveyError
 from covey.metrics import silhouette_score
 
-SHAPES = [(4, 8), (4, 64), (16, 8), (16, 64), (64, 8), (64, 64)]
+# Ranges of columns and of k, with two shapes from each.
+RANGES = [((2, 16), (4, 64)), ((16, 128), (4, 256)), ((128, 1536), (256, 4096))]
+EMBEDDINGS = 768, 1024
+MOST_CELLS = 2**30  # Wide shapes get fewer rows.
 PASSES = 10
 
 
-def blobs(rows, width, k):
+def blobs(rows, width, k, seed):
     """Blobs that overlap, so that Lloyd's loop does not come to rest within the passes."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     labels = random.integers(k, size=rows)
     points = random.standard_normal((rows, width), np.float32)
     points += (random.standard_normal((k, width)) / np.sqrt(width)).astype(np.float32)[labels]
@@ -46,7 +48,7 @@ def with_pytorch(points, centres, assign=by_product):
 
     for _ in range(PASSES):
         sums, sizes = torch.zeros_like(centres), torch.zeros_like(centres[:, 0])
-        for part in points.split(2**22):
+        for part in points.split(min(2**22, 2**28 // len(centres))):
             members = part.new_zeros(len(part), len(centres))
             members.scatter_(1, assign(part, centres)[:, None], 1.0)
             sums.addmm_(members.T, part)
@@ -90,9 +92,9 @@ def time_peer(peer, rows, points, start):
     return seconds / PASSES, solution_from(rows, centres, rows.sum_clusters(centres), 0).inertia
 
 
-def compare_shape(n_rows, width, k, peers):
+def compare_shape(n_rows, width, k, peers, seed):
     """Print its row. Returns how many times as long the fastest peer takes, if any ran."""
-    points, _ = blobs(n_rows, width, k)
+    points, _ = blobs(n_rows, width, k, seed)
     rows, start = open_rows(points, None, "gpu"), points[:k].copy()
     run = partial(lloyd, rows, start.astype(np.float64) - rows.origin, PASSES)
     run()
@@ -115,17 +117,22 @@ def compare_shape(n_rows, width, k, peers):
     return min(times) / seconds if times else None
 
 
-def compare_passes(counts):
-    peers = find_peers()
+def compare_passes(counts, seed):
+    peers, random = find_peers(), np.random.default_rng(seed)
+    shapes = [[log_uniform(random, *limits) for limits in pair] for pair in sorted(RANGES * 2)]
     names = [f"{name} ms a pass (inertia / Covey's)" for name in peers]
     header("Rows x columns, k", "Covey ms a pass", "GB/s", "Labels unlike the CPU's", *names)
-    ratios = [compare_shape(count, *shape, peers) for count in counts for shape in SHAPES]
+    ratios = [
+        compare_shape(min(count, MOST_CELLS // width), width, k, peers, seed)
+        for count in counts
+        for width, k in (*shapes, EMBEDDINGS)
+    ]
     if any(ratios):
         sum_up([ratio for ratio in ratios if ratio])
 
 
-def time_silhouette(n_rows):
-    points, labels = blobs(n_rows, 16, 8)
+def time_silhouette(n_rows, seed):
+    points, labels = blobs(n_rows, 16, 8, seed)
     few = points[:20_000], labels[:20_000]
     gap = abs(silhouette_score(*few, engine="gpu") - silhouette_score(*few))
     seconds, _ = fastest(partial(silhouette_score, points, labels, engine="gpu"))
@@ -134,7 +141,7 @@ def time_silhouette(n_rows):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = seeded_parser(__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[10_000_000])
     parser.add_argument("--silhouette-rows", type=int, default=1_000_000)
     arguments = parser.parse_args()
@@ -142,8 +149,8 @@ def main():
         require("gpu")
     except CoveyError as error:
         sys.exit(str(error))
-    compare_passes(arguments.rows)
-    time_silhouette(arguments.silhouette_rows)
+    compare_passes(arguments.rows, arguments.seed)
+    time_silhouette(arguments.silhouette_rows, arguments.seed)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
     python benchmarks/scale.py                      both parts, on small tables
     python benchmarks/scale.py disk 5e6 50e6        add --csv for text in place of Parquet
-    python benchmarks/scale.py dask 5e6
+    python benchmarks/scale.py dask 5e6 --seed 11   the seed draws the columns, k and the rows
 
 Every run goes from the files to a label for each row. Each is a process of its own on the disk
 part, so its time includes imports. All labels are scored by their inertia in z-scores.
@@ -20,16 +20,23 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from timing import header, row
+from timing import header, log_uniform, row, seeded_parser
 
-K, COLUMNS, FILE_ROWS, BATCH_ROWS = 8, 20, 250_000, 50_000
+FILE_ROWS, BATCH_ROWS = 250_000, 50_000
+SEED, K, COLUMNS = 0, 8, 20  # `draw_shape` sets them, in each process.
+
+
+def draw_shape(seed: int) -> None:
+    global SEED, K, COLUMNS
+    random = np.random.default_rng(seed)
+    SEED, K, COLUMNS = seed, log_uniform(random, 4, 16), log_uniform(random, 12, 32)
 
 
 def generate(folder: Path, rows: int, suffix: str) -> None:
     """Gaussian groups of unequal size."""
     import polars as pl
 
-    random = np.random.default_rng(1)
+    random = np.random.default_rng([SEED, 1])
     centres, shares = random.normal(0, 2, (COLUMNS, K)), np.arange(3, K + 3)
     for number, (start, stop) in enumerate(pairwise([*range(0, rows, FILE_ROWS), rows])):
         values = centres[:, random.choice(K, stop - start, p=shares / shares.sum())]
@@ -111,7 +118,8 @@ def run_covey(folder: Path, labels: Path, **options) -> dict:
     finally:
         ChunkedRows.sum_clusters = plain
     result.labels.astype(np.int32, copy=False).tofile(labels)
-    return {"stages": stages, "passes": passes}
+    scratch = sum(file.stat().st_size for file in labels.parent.glob("covey-*/*"))
+    return {"stages": stages, "passes": passes, "scratch": scratch}
 
 
 RUNS = {
@@ -125,6 +133,7 @@ RUNS = {
 
 def child(name: str, folder: str, labels: str) -> None:
     """One run. The peak is read from /proc, since rusage inherits that of the parent."""
+    tempfile.tempdir = str(Path(labels).parent)  # There the scratch files are its own.
     facts = RUNS[name](Path(folder), Path(labels))
     status = Path("/proc/self/status")
     lines = status.read_text().splitlines() if status.exists() else []
@@ -146,15 +155,23 @@ def print_passes(rows: int, facts: dict) -> None:
 
 
 def disk(folder: Path, labels: Path, rows: int) -> None:
-    header(f"{rows:,} x {COLUMNS}", "Seconds", "Speed", "Peak MB", "Inertia per row")
+    header(
+        f"{rows:,} x {COLUMNS}, k = {K}",
+        "Seconds",
+        "Speed",
+        "Peak MB",
+        "Scratch MB",
+        "Inertia per row",
+    )
     times = []
     for name in RUNS:
         start = time.perf_counter()
-        command = [sys.executable, __file__, "--child", name, str(folder), str(labels)]
+        command = [sys.executable, __file__, f"--seed={SEED}", "--child", name, folder, labels]
         facts = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
         times.append(time.perf_counter() - start)
         score = inertia(folder, np.fromfile(labels, np.int32))
-        row(name, f"{times[-1]:.1f}", f"{times[0] / times[-1]:.1f}x", facts["peak"], f"{score:.5f}")
+        sizes = facts["peak"], f"{facts.get('scratch', 0) / 1e6:,.0f}"
+        row(name, f"{times[-1]:.1f}", f"{times[0] / times[-1]:.1f}x", *sizes, f"{score:.5f}")
     print_passes(rows, facts)
 
 
@@ -197,15 +214,19 @@ def dask(folder: Path, labels: Path, rows: int) -> None:
 
 def main() -> None:
     parts = {"disk": (disk, 2e6), "dask": (dask, 5e5)}
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = seeded_parser(__doc__)
     parser.add_argument("part", nargs="?", choices=parts)
     parser.add_argument("rows", nargs="*", type=float)
     parser.add_argument("--csv", action="store_true")
+    parser.add_argument("--out", action="store_true", help="also time writing labels.csv")
     parser.add_argument("--child", nargs=3, help=argparse.SUPPRESS)
     given = parser.parse_args()
+    draw_shape(given.seed)
     if given.child:
         child(*given.child)
         return
+    if not given.out:
+        del RUNS["Covey, with --out"]
     for part, usual in [parts[given.part]] if given.part else parts.values():
         for rows in map(int, given.rows or [usual]):
             with tempfile.TemporaryDirectory() as name:

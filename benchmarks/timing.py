@@ -1,5 +1,6 @@
 """What the benchmarks share: timing a call, and printing a table."""
 
+import argparse
 import statistics
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -36,3 +37,17 @@ def milliseconds(seconds: Iterable[float]) -> list[str]:
 def sum_up(ratios: Sequence[float]) -> None:
     """Print the geometric mean and the worst of the speed ratios."""
     print(f"\nGeometric mean {statistics.geometric_mean(ratios):.1f}x, worst {min(ratios):.1f}x.")
+
+
+def seeded_parser(description: str | None) -> argparse.ArgumentParser:
+    """A command line with `--seed`, from which a benchmark draws its shapes and its tables."""
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--seed", type=int, default=0, help="0 to 9 are for profiling")
+    return parser
+
+
+def log_uniform(random: Any, low: float, high: float) -> int:
+    """A whole number from `low` to `high`, each order of magnitude being as likely."""
+    return round(low * (high / low) ** random.random())
