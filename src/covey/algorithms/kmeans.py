@@ -4,6 +4,7 @@ Breathing moves whole centres (Fritzke, "Breathing k-means", 2020). Hartigan's m
 rows (Hartigan, "Clustering Algorithms", 1975).
 """
 
+import math
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -54,10 +55,11 @@ def breathe(rows: Rows, best: Solution, random: np.random.Generator, failures: i
     current, left = best, min(failures, deepest)
     while left and best.inertia > 0.0 and not _well_separated(best):
         depth = max(deepest * left // failures, 1)
-        wider = lloyd(
-            rows, _breathe_in(current, depth, random), _STEPS_IN, _TOLERANCE, scored=False
-        )
+        added = _breathe_in(current, depth, random)
+        wider = lloyd(rows, added, _STEPS_IN, _TOLERANCE, scored=False)
         current = lloyd(rows, _breathe_out(rows, wider.centres, depth), _STEPS_OUT, _TOLERANCE)
+        if math.isclose(current.inertia, best.inertia):  # It came back to the very same clusters.
+            break
         left -= current.inertia > best.inertia * (1.0 - worthwhile)
         if current.inertia < best.inertia:
             best = current
@@ -87,6 +89,7 @@ def _breathe_in(solution: Solution, depth: int, random: np.random.Generator) -> 
 def _breathe_out(rows: Rows, centres: Floats, depth: int) -> Floats:
     """Drop the `depth` centres of least utility, but spare the nearest neighbour of each."""
     utility = np.sum(rows.map(_utility, Centres(centres)), axis=0)
+    halves = 0.5 * np.square(centres).sum(axis=1)
     dropped: list[int] = []
     spared: set[int] = set()
     for centre in np.argsort(utility, kind="stable").tolist():
@@ -96,9 +99,9 @@ def _breathe_out(rows: Rows, centres: Floats, depth: int) -> Floats:
         if len(dropped) == depth:
             break
         if len(spared) + depth < len(centres):
-            squared = np.square(centres - centres[centre]).sum(axis=1)
-            squared[centre] = np.inf
-            spared.add(int(squared.argmin()))
+            scores = halves - np.einsum("ij,j->i", centres, centres[centre])
+            scores[centre] = np.inf
+            spared.add(int(scores.argmin()))
     return np.delete(centres, dropped, axis=0)
 
 

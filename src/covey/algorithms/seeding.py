@@ -15,7 +15,8 @@ Seeder = Callable[[Floats, int, Floats | None, np.random.Generator], Floats]
 
 # From so many columns and centres on, the trials of several steps are measured together.
 _FEWEST_COLUMNS, _FEWEST_CENTRES = 32, 128
-_LONGEST_ROUND, _ROUND_TRIALS = 64, 4
+_LONGEST_ROUND = 64
+_FIRST_TRIALS, _LAST_TRIALS = 3, 20
 _PRODUCT_ROWS = 2048
 
 
@@ -48,7 +49,8 @@ def kmeans_plusplus(
 def _choose_in_rounds(points: Floats, k: int, weights: Floats, random: np.random.Generator) -> Ints:
     """Greedy k-means++ that draws the trials of many steps at once, for one matrix product.
 
-    Rounds are short near the start and the end, where one seed changes the chances most.
+    Rounds are short near the start and the end, where one seed changes the chances most. Trials
+    grow towards the end, where the clusters that lack a seed are small and seldom drawn.
     """
     points, weights = points.astype(np.float32), weights.astype(np.float32)
     lengths = np.einsum("ij,ij->i", points, points)
@@ -56,8 +58,9 @@ def _choose_in_rounds(points: Floats, k: int, weights: Floats, random: np.random
     closest = np.full(len(points), np.inf, np.float32)
     while len(chosen) < k:
         steps = min(len(chosen) // 4 + 1, (k - len(chosen)) // 4 + 1, _LONGEST_ROUND)
+        count = _FIRST_TRIALS + round((_LAST_TRIALS - _FIRST_TRIALS) * (len(chosen) / k) ** 4)
         running = np.cumsum(weights * closest if chosen else weights, dtype=np.float64)
-        targets = random.random((steps, _ROUND_TRIALS)) * running[-1]
+        targets = random.random((steps, count)) * running[-1]
         drawn = running.searchsorted(targets, "right") % len(points)  # Row 0 if none has a chance.
         squared = _squared_distances(points, lengths, drawn.ravel()).reshape(*drawn.shape, -1)
         for trials, after in zip(drawn, squared, strict=True):

@@ -34,7 +34,7 @@ _FIXED_COST = 8_000_000  # For each sort.
 _SAMPLED_TILES = 64
 
 _FEWEST_TO_QUANTISE = 12  # With fewer, one pass cannot pay for quantising.
-_MANY_CENTRES = 128  # With so many, half as many columns pay for it.
+_MANY_CENTRES = 128  # With so many, half as many columns pay for it over several passes.
 _MOST_NEAR_TIES = 0.1
 _MOST_MOVED = 0.25
 
@@ -138,7 +138,7 @@ class LloydState:
         self._slot_rows, self._labels = _UNSORTED, aligned((count + -count % LANES,), np.int32)
         self._pruning: Pruning = "hamerly"
         self._passes = self._sorted_after = self._moved = 0
-        is_wide = width >= (WIDE // 2 if k >= _MANY_CENTRES else WIDE)
+        is_wide = width >= (WIDE // 2 if keep_packed and k >= _MANY_CENTRES else WIDE)
         pays = INT16_IS_FASTER and is_wide and (keep_packed or k >= _FEWEST_TO_QUANTISE)
         self._allocate(quantised=pays and not measured)
         self.row_bounds = np.empty((2, len(self._labels)), np.float32) if measured else _NO_BOUNDS
