@@ -3,7 +3,6 @@
 A cost model decides when to sort the rows, and for which pruning. It affects speed alone.
 """
 
-import platform
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -13,14 +12,14 @@ import numpy as np
 from covey.arrays import Floats, Ints
 from covey.kernels.kmeans_assign import BATCH, Bounds, Mode, PackedRows, Workspace, assign
 from covey.kernels.kmeans_packing import LEVELS, find_moves, sort_slots
-from covey.kernels.simd import LANES, SQUARE
+from covey.kernels.simd import IS_X86, LANES, SQUARE
 from covey.kernels.tiles import aligned
 
 Pruning = Literal["hamerly", "elkan"]
 """Hamerly margins skip whole tiles. Elkan bounds also skip centres, and need sorted rows."""
 
 WIDE = 12
-INT16_IS_FASTER = platform.machine().lower() in ("x86_64", "amd64")
+INT16_IS_FASTER = IS_X86
 _SORT_AFTER = {1, 2} | {2**power + 1 for power in range(1, 20)}
 """The passes after which sorting is considered."""
 

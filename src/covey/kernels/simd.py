@@ -6,6 +6,7 @@ whatever registers the processor has. Offsets count elements from the start of a
 """
 
 import operator
+import platform
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,8 @@ from numba.extending import models, overload, register_model
 LANES = 16
 SQUARE = 8
 """The side of the square that `transpose_8x8` transposes."""
-MANY_REGISTERS = bool(binding.get_host_cpu_features().get("avx512f"))
+IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+MANY_REGISTERS = IS_X86 and bool(binding.get_host_cpu_features().get("avx512f"))
 """Whether a vector fits in one register. If not, more than four running sums spill to memory."""
 
 _INT = ir.IntType(32)
