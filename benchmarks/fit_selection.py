@@ -21,7 +21,6 @@ from scipy.optimize import minimize
 from selection_tables import tables
 from timing import header, row
 
-from covey.engines.memory import MemoryRows
 from covey.engines.threads import serial_blas, thread_limit
 from covey.metrics import adjusted_rand_score
 from covey.pipeline.clustering import preprocess
@@ -147,8 +146,8 @@ def whole_search(cache, repeat, table, weights):
     data, truth = search_input(cache, table)
 
     def run(data):
-        rows, structure = MemoryRows(data.points, data.weights), assess_structure(data)
-        return search_structure(rows, data, Options(), structure), structure
+        structure = assess_structure(data)
+        return search_structure(data, Options(), structure), structure
 
     with thread_limit(1), serial_blas:
         found, structure = run(data)

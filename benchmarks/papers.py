@@ -191,7 +191,8 @@ def constant_d(points, start):
     sizes = np.bincount(labels, minlength=len(start)).astype(float)
     centres = np.eye(len(start))[labels].T @ points / np.maximum(sizes, 1)[:, None]
     origin, weights = np.zeros(points.shape[1]), np.ones(len(points))
-    while move_single_rows(read_only(points), origin, weights, labels, centres, sizes):
+    every = np.tile(np.arange(len(start)), (len(points), 1))
+    while move_single_rows(read_only(points), origin, weights, labels, every, centres, sizes):
         pass
     return labels
 

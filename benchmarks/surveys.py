@@ -20,7 +20,7 @@ from sklearn.preprocessing import Normalizer
 
 import covey
 from covey.algorithms.kmeans import kmeans
-from covey.preprocessing.fitting import Likeness, fit_likeness
+from covey.preprocessing.fitting import FeatureSpec, fit_preprocessor
 
 LINES, ENTITIES, ITEMS = 10_000_000, 200_000, 40
 TOPICS = 10
@@ -68,13 +68,13 @@ def peer(texts: pl.DataFrame, seed: int) -> Any:
 
 def same_steps(texts: pl.DataFrame, seed: int) -> Any:
     """Covey's encoding and k-means, which is all that the peer does."""
-    space = fit_likeness(texts, {"text": "text"}, None, "robust", Likeness())
-    return kmeans(space.encode(texts), TOPICS, seed=seed).labels
+    steps = fit_preprocessor(texts, {"text": "text"}, None, "robust", FeatureSpec())
+    return kmeans(steps.encode(texts), TOPICS, seed=seed).labels
 
 
 def whole_job(texts: pl.DataFrame, seed: int) -> Any:
     """With the choice of method, the verdict and the names."""
-    return covey.cluster(texts, use="text", k=TOPICS, seed=seed).labels
+    return covey.cluster(texts, use="text", k=TOPICS, seed=seed, text_model="words").labels
 
 
 def topics(path: Path) -> None:

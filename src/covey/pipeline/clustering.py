@@ -36,7 +36,7 @@ from covey.preprocessing.preprocessor import LazyPoints, Preprocessor, encoded
 from covey.selection.base import SearchInput, SearchResult
 from covey.selection.precomputed import as_coordinates
 from covey.selection.registry import METHODS
-from covey.selection.search import SEARCH_ROWS, draw_search_sample
+from covey.selection.search import SEARCH_ROWS, draw_search_sample, refine_on_all_rows
 from covey.validation import Validation
 from covey.validation.calibration import fit_sharpness
 from covey.validation.structure import Structure, assess_structure
@@ -164,7 +164,7 @@ def search(
     rows = encoded.numeric(options.engine)
     data = search_input(encoded, options, rows)
     structure = encoded.structure(data, entity) if options.method in SLICING_METHODS else None
-    found = search_structure(rows, data, options, structure)
+    found = refine_on_all_rows(rows, data, search_structure(data, options, structure))
     if rows.n_rows > SEARCH_ROWS:
         note = (
             f"The groups were found and judged on a sample of {len(data.points):,} rows, drawn so "

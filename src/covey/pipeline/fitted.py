@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from covey.dataset.base import Dataset
 from covey.engines.dispatch import using
-from covey.engines.memory import MemoryRows
 from covey.engines.threads import serial_blas, thread_limit
 from covey.errors import CoveyError
 from covey.model.outcome import ForcedK, Shortening
@@ -81,9 +80,8 @@ def forced_k(clustering: Clustering, options: Options, entity: str | None) -> Fo
 
 
 def _own_k(data: SearchInput, options: Options, structure: Structure) -> int | None:
-    rows = MemoryRows(data.points, data.weights)
     with running(options), suppress(CoveyError):
-        return search_structure(rows, data, options, structure).predictor.k
+        return search_structure(data, options, structure).predictor.k
     return None
 
 

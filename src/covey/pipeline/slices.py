@@ -6,7 +6,6 @@ Where there are no clusters, the best-scoring partition may only trim a tail off
 from contextlib import suppress
 from dataclasses import replace
 
-from covey.engines.rows import Rows
 from covey.errors import CoveyError
 from covey.pipeline.options import Options
 from covey.pipeline.territories import with_compact_territories
@@ -24,32 +23,32 @@ _OF_AN_EQUAL_PART = 0.3
 
 
 def search_structure(
-    rows: Rows, data: SearchInput, options: Options, structure: Structure | None
+    data: SearchInput, options: Options, structure: Structure | None
 ) -> SearchResult:
     """Run the method's search, within limits if the table is a continuum."""
-    found = _search_within_limits(rows, data, options, structure)
+    found = _search_within_limits(data, options, structure)
     if structure is None or options.method != "auto":
         return found
-    return with_compact_territories(rows, data, found, structure)
+    return with_compact_territories(data, found, structure)
 
 
 def _search_within_limits(
-    rows: Rows, data: SearchInput, options: Options, structure: Structure | None
+    data: SearchInput, options: Options, structure: Structure | None
 ) -> SearchResult:
     method, keywords = options.method, options.for_method()
     if structure is None or method not in SLICING_METHODS:
-        return run_search(rows, data, method, **keywords)
+        return run_search(data, method, **keywords)
     data = replace(data, noise_columns=structure.left_out)
     if structure.is_continuum and (share := _least_share(data)):
         limited = replace(data, min_share=share, k=data.k or (2, _MOST_SLICES))
         with suppress(CoveyError):  # Where nearly all rows are equal, there is no even cut.
-            found = run_search(rows, limited, method, **keywords)
+            found = run_search(limited, method, **keywords)
             note = (
                 f"The rows form one cloud, so each slice had to hold {share:.0%} of them. "
                 "--min-size sets another limit."
             )
             return replace(found, notes=[*found.notes, note])
-    return run_search(rows, data, method, **keywords)
+    return run_search(data, method, **keywords)
 
 
 def _least_share(data: SearchInput) -> float | None:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from covey.engines.rows import Rows
 from covey.selection.base import SearchInput, SearchResult
 from covey.selection.search import run_search
 from covey.validation.structure import Structure
@@ -15,7 +14,7 @@ _NOTE = (
 
 
 def with_compact_territories(
-    rows: Rows, data: SearchInput, found: SearchResult, structure: Structure
+    data: SearchInput, found: SearchResult, structure: Structure
 ) -> SearchResult:
     """The default search's result or, for positions alone at a fixed k without gaps, k-means'."""
     is_fixed = data.k is not None and data.k[0] == data.k[1] and not data.min_share
@@ -23,5 +22,5 @@ def with_compact_territories(
         return found
     if verdict_on(structure, found.labels)[0] == "distinct":
         return found
-    compact = run_search(rows, data, "kmeans")
+    compact = run_search(data, "kmeans")
     return replace(compact, notes=[*compact.notes, _NOTE])

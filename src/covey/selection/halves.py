@@ -10,7 +10,6 @@ from covey.algorithms.edited import unedited
 from covey.algorithms.medoids import NearestMedoid, find_medoids
 from covey.algorithms.online_update import has_centres
 from covey.algorithms.pca import Projected, Projection
-from covey.engines.memory import MemoryRows
 from covey.errors import CoveyError
 from covey.selection.base import SearchInput, SearchResult
 from covey.selection.precomputed import is_precomputed
@@ -33,7 +32,7 @@ def fit_halves(data: SearchInput, found: SearchResult, cluster: int) -> Predicto
         return None
     if is_precomputed(data):
         members = replace(members, k=(2, 2), min_share=None)
-        return run_search(MemoryRows(members.points), members, found.method).predictor
+        return run_search(members, found.method).predictor
     if isinstance(original, NearestMedoid):
         return _medoids(members, original)
     members = replace(
@@ -45,13 +44,13 @@ def fit_halves(data: SearchInput, found: SearchResult, cluster: int) -> Predicto
         min_share=None,
         keep_columns=True,
     )
-    rows, halves = MemoryRows(members.points, members.weights), None
+    halves = None
     if not isinstance(original, NearestCentre):
         with suppress(CoveyError):
-            halves = run_search(rows, replace(members, min_share=_LEAST_SHARE), "auto").predictor
+            halves = run_search(replace(members, min_share=_LEAST_SHARE), "auto").predictor
     # A model that `covey update` can move must stay one.
     if halves is None or (has_centres(original) and not has_centres(halves)):
-        halves = run_search(rows, members, "kmeans").predictor
+        halves = run_search(members, "kmeans").predictor
     if used.all():
         return halves
     return Projected(Projection(np.zeros(len(used)), np.eye(len(used))[:, used]), halves)

@@ -11,10 +11,11 @@ import numpy as np
 from covey import progress
 from covey.algorithms.base import NearestCentre, Predictor
 from covey.algorithms.duplicates import Originals, find_originals
-from covey.algorithms.lloyd import lloyd
+from covey.algorithms.lloyd import lloyd, refine
 from covey.algorithms.pca import Projected
 from covey.algorithms.sampling import covering_sample
 from covey.arrays import Bools, Floats, Ints
+from covey.engines.memory import MemoryRows
 from covey.engines.rows import Rows
 from covey.errors import CoveyError
 from covey.features import Feature
@@ -57,17 +58,16 @@ def draw_search_sample(
     return data
 
 
-def run_search(rows: Rows, data: SearchInput, method: str, **options: Any) -> SearchResult:
-    """Run a method's search, without copies. Centres found on a sample are refined on all rows."""
-    result = _search_originals(partial(METHODS[method].load_search(), **options), data)
-    return refine_on_all_rows(rows, data, result)
+def run_search(data: SearchInput, method: str, **options: Any) -> SearchResult:
+    """Run a method's search on the sample, without its copies."""
+    return _search_originals(partial(METHODS[method].load_search(), **options), data)
 
 
 def refine_on_all_rows(rows: Rows, data: SearchInput, result: SearchResult) -> SearchResult:
     """The result with any k-means centres that were found on a sample refined on all rows."""
     if rows.n_rows > SEARCH_ROWS and result.method == "kmeans":
         progress.advance("Refining on all rows")
-        predictor = _refined(rows, result.predictor)
+        predictor = _refined(rows, data, result.predictor)
         labels = predictor.predict(data.points).labels
         if len(np.unique(labels)) == predictor.k:
             return replace(result, predictor=predictor, labels=labels)
@@ -139,11 +139,12 @@ def _with_copies(result: SearchResult, originals: Originals) -> SearchResult:
     )
 
 
-def _refined(rows: Rows, predictor: Predictor) -> Predictor:
+def _refined(rows: Rows, data: SearchInput, predictor: Predictor) -> Predictor:
     """The predictor after Lloyd's iterations on all rows. One without centres is unchanged."""
     if isinstance(predictor, NearestCentre):
-        refined = lloyd(rows, predictor.centres - rows.origin, tolerance=1e-4, scored=False)
-        return NearestCentre(refined.centres + rows.origin)
+        sample = MemoryRows(data.points, data.weights, rows.origin)
+        centres = refine(rows, sample, predictor.centres - rows.origin, tolerance=1e-4)
+        return NearestCentre(centres + rows.origin)
     if not (isinstance(predictor, Projected) and isinstance(predictor.inner, NearestCentre)):
         return predictor
     # Within the components' span, a row and its projection have the same nearest centre. One Lloyd
