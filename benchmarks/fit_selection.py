@@ -34,7 +34,7 @@ from covey.selection.search import draw_search_sample, take_rows
 from covey.validation.structure import assess_structure
 from covey.validation.verdict import validate_clusters
 
-FOLDS = 5
+FOLDS, SHUFFLES = 5, 5
 RIDGE = 1e-5
 # An index higher by this much is worth e times as much.
 TOLERANCE = 0.2
@@ -133,10 +133,11 @@ def fit(tables, say, used):
     return minimize(loss, np.zeros(len(used)), jac=True, method="L-BFGS-B", tol=1e-9).x
 
 
-def held_out_weights(found, pools, say, used):
+def held_out_weights(found, pools, say, used, shuffle=0):
     """For each table, the weights fitted on the other folds. A family lies in one fold."""
     families = list(dict.fromkeys(table.family for table in found))
-    folds = np.array([families.index(table.family) % FOLDS for table in found])
+    order = np.random.default_rng(shuffle).permutation(len(families))
+    folds = order[[families.index(table.family) for table in found]] % FOLDS
     return np.array([fit(pools, say * (folds != fold), used) for fold in range(FOLDS)])[folds]
 
 
@@ -194,18 +195,22 @@ def main():
         def chosen(weights):
             return list(map(chosen_ari, pools, weights))
 
-        weights = held_out_weights(found, pools, say, names != "")
+        def cross_validated(used):
+            shuffles = (held_out_weights(found, pools, say, used, one) for one in range(SHUFFLES))
+            return np.mean([chosen(weights) for weights in shuffles], axis=0)
+
         columns = {
-            "cross-validated": chosen(weights),
+            "cross-validated": cross_validated(names != ""),
             "present weights": chosen([list(criteria.WEIGHTS.values())] * len(pools)),
             "best candidate": [samples[-1].ari.max() for samples in pools],
         }
         header("criterion", "weight", "cross-validated loss without it")
         for name, weight in zip(names, fit(pools, say, names != ""), strict=True):
-            without = chosen(held_out_weights(found, pools, say, names != name))
+            without = cross_validated(names != name)
             loss = np.average(np.subtract(columns["cross-validated"], without), weights=say)
             row(name, f"{weight:.1f}", f"{loss:.3f}")
         if options.whole:
+            weights = held_out_weights(found, pools, say, names != "")
             search = partial(whole_search, options.cache, options.repeat)
             results = list(workers.map(search, found, weights))
             columns |= {name: [one.get(name, np.nan) for one in results] for name in results[0]}

@@ -27,6 +27,7 @@ _ITERATIONS = 25
 # Mixtures with full covariances are the slowest family, so they are fitted on about this many rows.
 _EM_ROWS = 1800
 _MIN_ROWS = 5
+_SMOOTHING_STEPS = 2
 # In the second neighbour graph, an edge that is not mutual keeps this share of its strength.
 _ONE_WAY = 1 / 6
 
@@ -64,8 +65,6 @@ class Candidate:
     """None for a partition that does not compete as a mixture."""
     explained: float
     """The share of the variance that lies between the clusters."""
-    explained_when_smoothed: float
-    """The same in `ReducedSample.smoothed`."""
 
     @cached_property
     def shares(self) -> Floats:
@@ -139,7 +138,7 @@ class GraphGenerator:
         reduced = self.reduced
         separation, links = measure_separation(reduced, labels), reduced.graph.links(labels)
         per_row, explained = gain / self._tied.count, reduced.explained_variance(labels)
-        return Candidate(family, labels, reduced, separation, links, per_row, fit, *explained)
+        return Candidate(family, labels, reduced, separation, links, per_row, fit, explained)
 
     def fit(self, labels: Ints) -> MixtureGains:
         """How much better than a single Gaussian these clusters fit."""
@@ -164,6 +163,16 @@ def _mutual_graph(reduced: ReducedSample) -> NeighbourGraph:
     return NeighbourGraph(neighbours.index, reduced.weights, _ONE_WAY)
 
 
+def _smoothed_directions(reduced: ReducedSample) -> Floats:
+    """The rows' directions from the mean, averaged over their neighbours.
+
+    In many dimensions that removes much of the noise. Minor components are enlarged a little.
+    """
+    directions = reduced.points / (reduced.points.std(axis=0) + 1e-30) ** 0.25
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-30
+    return reduced.graph.smoothed(directions, _SMOOTHING_STEPS)
+
+
 class CandidateGenerator(GraphGenerator):
     """Partitions a sample by each family of algorithms, reusing trees and graphs across k."""
 
@@ -180,13 +189,14 @@ class CandidateGenerator(GraphGenerator):
         self._trees = reduced.trees
         self._em_rows = np.arange(0, len(leading.points), max(len(leading.points) // _EM_ROWS, 1))
         self._em = leading.take(self._em_rows).fitter("full")
-        self._smoothed_ward = WardTree(reduced.smoothed, reduced.weights)
+        self._smoothed = _smoothed_directions(reduced)
+        self._smoothed_ward = WardTree(self._smoothed, reduced.weights)
         self._kmeans_labels: dict[int, Ints] = {}
 
     def candidates(self, k: int, thorough: bool) -> list[Candidate]:
         """Equal partitions are measured once, and share their `labels`."""
         partitions = self._partitions(k) if thorough else [("kmeans", self.quick_labels(k))]
-        smoothed = self._lloyd(self.reduced.smoothed, self._smoothed_ward.cut(k)).labels
+        smoothed = self._lloyd(self._smoothed, self._smoothed_ward.cut(k)).labels
         partitions.append(("smoothed kmeans", _renumbered(smoothed)))
         measured: dict[bytes, Candidate] = {}
         found = []

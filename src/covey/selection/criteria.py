@@ -10,19 +10,17 @@ from covey.selection.candidates import Candidate
 from covey.selection.mixture_choice import SLIGHT_GAIN, is_sufficient_model, mixture_merits
 
 WEIGHTS = {
-    "mixture fit": 6.2,
-    "sufficient model": 7.7,
-    "tied BIC": 9.6,
-    "separation": 6.4,
-    "drop in separation": 6.4,
-    "narrow borders": 12.2,
-    "narrow widest border": -3.5,
-    "size of the smallest": 14.8,
-    "variance explained": -10.2,
-    "variance ratio when smoothed": 5.5,
-    "agreement": 5.2,
-    "graph communities": 6.6,
-    "two clusters": -6.3,
+    "mixture fit": 6.1,
+    "sufficient model": 9.0,
+    "tied BIC": 10.3,
+    "separation": 6.8,
+    "drop in separation": 7.1,
+    "narrow borders": 11.7,
+    "narrow widest border": -3.2,
+    "size of the smallest": 17.8,
+    "variance explained": -5.8,
+    "graph communities": 6.2,
+    "two clusters": -7.3,
 }
 """Fitted by benchmarks/fit_selection.py. A score is a log-odds of being the best candidate."""
 
@@ -86,21 +84,18 @@ def score_candidates(candidates: list[Candidate], excluded: list[Candidate]) -> 
     def each(measure: str) -> Floats:
         return np.array([getattr(candidate, measure) for candidate in candidates], float)
 
-    k, smoothed = each("k"), each("explained_when_smoothed")
-    ratio = smoothed / np.maximum(1 - smoothed, 1e-12) / np.sqrt(k - 1)
+    k = each("k")
     borders = [-np.log(c.widest_borders + _SLIGHT_BORDER) / 3 for c in candidates]
     columns = {
         "mixture fit": modelled * mixture_merits(candidates, agreement),
         "sufficient model": is_sufficient_model(candidates),
-        "tied BIC": _shortfall(each("tied_gain"), rivals, SLIGHT_GAIN),
+        "tied BIC": _shortfall(each("tied_gain"), rivals),
         "separation": modelled * each("mean_separation") * each("entropy"),
         "drop in separation": 2 * np.log(k) * _drops(candidates, excluded),
         "narrow borders": [c.volumes @ own for c, own in zip(candidates, borders, strict=True)],
         "narrow widest border": [modelled * own.min() for own in borders],
         "size of the smallest": [np.log(c.shares.min() * c.k) / 3 for c in candidates],
         "variance explained": each("explained"),
-        "variance ratio when smoothed": _shortfall(ratio, rivals, 1e-12),
-        "agreement": agreement[:, rivals].mean(axis=1) * reduced.intrinsic_dimension / 4,
         "graph communities": [unmodelled * (c.family == "graph") for c in candidates],
         "two clusters": unmodelled * (k == 2),
     }
@@ -136,7 +131,7 @@ def _drops(candidates: list[Candidate], excluded: list[Candidate]) -> Floats:
     return np.maximum(drops, 0.0)
 
 
-def _shortfall(gains: Floats, rivals: Bools, slight: float) -> Floats:
-    """Each gain less the best among the `rivals`, as a share of that best plus a `slight` one."""
+def _shortfall(gains: Floats, rivals: Bools) -> Floats:
+    """Each gain less the best among the `rivals`, as a share of that best."""
     best = gains[rivals].max()
-    return np.clip((gains - best) / (abs(best) + slight), -_WORST_SHORTFALL, 0.0)
+    return np.clip((gains - best) / (abs(best) + SLIGHT_GAIN), -_WORST_SHORTFALL, 0.0)

@@ -31,7 +31,6 @@ _CELLS = 24
 # Among finely measured columns, a mixture must not prefer the steps of a coarse one. Where every
 # column is coarse, their steps are all that there is to find.
 _FINE, _REG_COVAR_FACTORS = 0.05, (0.25, 3.0)
-_SMOOTHING_STEPS = 2
 
 MAX_K = 100
 """The most clusters that the default finds unasked."""
@@ -99,25 +98,15 @@ class ReducedSample:
         """For rows with all of the input's features, the nearest of these rows."""
         return NearestCentre(self.points).predict(self.projection.apply(points)).labels
 
-    def explained_variance(self, labels: Ints) -> tuple[float, float]:
-        """The share of the variance that lies between clusters: in `points`, and in `smoothed`."""
-        means = cluster_means(self._standardised, labels, self.weights)
-        plain, smoothed = (self.shares(labels) @ means**2).reshape(2, -1).sum(axis=1)
-        return float(plain), float(smoothed)
+    def explained_variance(self, labels: Ints) -> float:
+        """The share of the variance that lies between the clusters."""
+        shares, means = self.shares(labels), cluster_means(self.points, labels, self.weights)
+        return float(shares @ ((means - shares @ means) ** 2).sum(axis=1)) / self._variance
 
     @cached_property
-    def _standardised(self) -> Floats:
-        """`points` beside `smoothed`, each centred and with a total variance of 1."""
-        shares = self.weights / self.weights.sum()
-        centred = [each - shares @ each for each in (self.points, self.smoothed)]
-        return np.hstack([each / np.sqrt((shares @ each**2).sum() + 1e-300) for each in centred])
-
-    @property
-    def intrinsic_dimension(self) -> float:
-        """The dimension of the surface that the rows lie on (Levina and Bickel, 2004)."""
-        distances = np.log(self.neighbours.distance + 1e-12)
-        growth = (distances[:, -1:] - distances).sum(axis=1).mean()
-        return min((distances.shape[1] - 1) / max(float(growth), 1e-12), self.points.shape[1])
+    def _variance(self) -> float:
+        centred = self.points - np.average(self.points, 0, self.weights)
+        return float(np.average((centred**2).sum(axis=1), 0, self.weights)) + 1e-300
 
     @property
     def mixture_dimensions(self) -> int:
@@ -147,16 +136,6 @@ class ReducedSample:
     @cached_property
     def graph(self) -> NeighbourGraph:
         return NeighbourGraph(self.neighbours.index, self.weights)
-
-    @cached_property
-    def smoothed(self) -> Floats:
-        """The rows' directions from the mean, averaged over their neighbours.
-
-        In many dimensions that removes much of the noise. Minor components are enlarged a little.
-        """
-        directions = self.points / (self.points.std(axis=0) + 1e-30) ** 0.25
-        directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-30
-        return self.graph.smoothed(directions, _SMOOTHING_STEPS)
 
     @cached_property
     def trees(self) -> list[DensityTree]:
