@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+PATIENCE = 15
+"""Seconds for which a test waits for a page. Slow work, such as compiling, must be done before."""
 DESKTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 375, "height": 700}
 
@@ -45,6 +47,7 @@ def visit(browser):
 
     def open_page(url, **options):
         contexts.append(browser.new_context(**{"viewport": DESKTOP, **options}))
+        contexts[-1].set_default_timeout(PATIENCE * 1000)
         seen = Visit(contexts[-1].new_page())
 
         def screen(route):

@@ -17,6 +17,11 @@ class CoveyError(ValueError):
     There is no method 'kmean'. Did you mean kmeans?
     """
 
+    @property
+    def message(self) -> str:
+        """The message as it was given. Unlike `str(error)`, an `Advice` keeps its settings."""
+        return self.args[0] if self.args and isinstance(self.args[0], str) else str(self)
+
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     """Import a module that an extra supplies, or say how to install it."""

@@ -43,11 +43,8 @@ def test_a_control_takes_its_help_and_default_from_the_field():
     assert by_name["seed"]["help"] == FIELDS["seed"].metadata["help"]
     assert (by_name["keep_totals"]["kind"], by_name["keep_totals"]["default"]) == ("switch", False)
     assert by_name["power"]["methods"] == ("medoids",)
-    assert [by_name[name]["rereads"] for name in ("sheet", "where", "k")] == [
-        "table",
-        "roles",
-        None,
-    ]
+    rereads = [name for name in ("sheet", "where", "by", "k", "seed") if by_name[name]["rereads"]]
+    assert rereads == ["sheet", "where", "by"]
 
 
 def test_values_are_typed_and_blanks_dropped():

@@ -3,6 +3,7 @@
 import io
 import json
 import mimetypes
+import re
 import tempfile
 import time
 import zipfile
@@ -13,9 +14,10 @@ from fastapi.testclient import TestClient
 
 import covey
 from covey import api
-from covey.web import app, uploads
+from covey.web import app, runs, uploads
 from covey.web.app import create_app
 from covey.web.form_fields import JOBS, Job
+from covey.web.wording import worded
 
 HOME = "http://127.0.0.1:8000"
 QUICK = {"method": "kmeans", "k": "3"}
@@ -38,7 +40,7 @@ def send(client, contents, name="shops.csv"):
 
 
 def start(client, table, options=QUICK):
-    return f"{table}/runs/{client.post(f'{table}/runs', json=options).json()['key']}"
+    return f"{table}/runs/{client.post(f'{table}/runs', json=options).json()['number']}"
 
 
 def watch(client, run, until=lambda status: status["state"] != "running"):
@@ -52,6 +54,14 @@ def finish(client, table, options=QUICK):
     status = watch(client, run)
     assert status["state"] == "done", status["fault"]
     return run
+
+
+def rename(client, run, names):
+    return client.patch(f"{run}/names", json=names)
+
+
+def groups(client, run, fact):
+    return [group[fact] for group in client.get(run).json()["groups"]]
 
 
 def test_a_run_gives_what_the_library_gives(client, table, shops, tmp_path):
@@ -68,13 +78,13 @@ def test_a_run_gives_what_the_library_gives(client, table, shops, tmp_path):
 
 def test_the_example_can_be_read(client):
     held = client.post("/api/example").json()
-    inspection = client.post(f"/api/tables/{held['key']}/inspection", json={}).json()
-    assert (inspection["source"], inspection["rows"]) == ("generated_households.csv", 400)
+    plan = client.post(f"/api/tables/{held['key']}/plan", json={}).json()
+    assert (plan["source"], plan["rows"]) == ("generated_households.csv", 400)
 
 
 def test_the_preview_follows_the_reading_options(client):
     table = send(client, b"a;b\n1,5;x\n-99;y\n2,5;x\n")
-    first, second = client.post(f"{table}/preview", json={"missing": "-99"}).json()["columns"]
+    first, second = client.post(f"{table}/plan", json={"missing": "-99"}).json()["preview"]
     assert first == {"name": "a", "numeric": True, "cells": ["1.5", None, "2.5"]}
     assert second["cells"] == ["x", "y", "x"]
 
@@ -83,7 +93,7 @@ def test_everything_carries_the_new_names_and_leaves_no_file(client, table, tmp_
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
     run, names = finish(client, table), ["Greengrocers", "Bakers", "Dairies"]
-    client.put(f"{run}/names", json=names)
+    rename(client, run, dict(enumerate(names)))
     with zipfile.ZipFile(io.BytesIO(client.get(f"{run}/files/everything.zip").content)) as archive:
         archive.extractall(out := tmp_path / "out")
     assert covey.load(out / "model.covey").names == names
@@ -96,12 +106,12 @@ def test_everything_carries_the_new_names_and_leaves_no_file(client, table, tmp_
 
 def test_renaming_restores_a_blank_and_refuses_a_repeat(client, table):
     run = finish(client, table)
-    found = [group["name"] for group in client.get(run).json()["groups"]]
-    client.put(f"{run}/names", json=["a", "b", "c"])
-    for refused in (["a", "a", "c"], ["a"], "names.txt"):
-        assert client.put(f"{run}/names", json=refused).status_code == 400
-    groups = client.put(f"{run}/names", json=["a", " ", "c"]).json()["groups"]
-    assert [group["name"] for group in groups] == ["a", found[1], "c"]
+    found = groups(client, run, "name")
+    rename(client, run, {0: "a", 1: "b", 2: "c"})
+    for refused in ({1: "a"}, {3: "d"}, ["a"], "names.txt"):
+        assert rename(client, run, refused).status_code == 400
+    rename(client, run, {1: " "})
+    assert groups(client, run, "name") == ["a", found[1], "c"]
 
 
 @pytest.mark.parametrize(
@@ -112,9 +122,9 @@ def test_a_bad_file_gets_the_command_lines_message(client, tmp_path, contents):
     with pytest.raises(covey.CoveyError) as fault:
         covey.cluster(tmp_path / "my data.csv")
     table = send(client, contents, "my data.csv")
-    reply = client.post(f"{table}/preview", json={})
+    reply = client.post(f"{table}/plan", json={})
     assert (reply.status_code, reply.json()["detail"]) == (400, str(fault.value))
-    assert watch(client, start(client, table))["fault"] == str(fault.value)
+    assert watch(client, start(client, table))["fault"] == worded(str(fault.value))
 
 
 @pytest.mark.parametrize(
@@ -132,13 +142,13 @@ def test_a_bad_file_gets_the_command_lines_message(client, tmp_path, contents):
 def test_a_files_name_is_only_a_label(client, shops, tmp_path, monkeypatch, name, label):
     (tmp_path / "other.csv").write_text("x,y\n1,2\n3,4\n")
     monkeypatch.chdir(tmp_path)
-    inspection = client.post(f"{send(client, shops, name)}/inspection", json={}).json()
-    assert (inspection["source"], inspection["rows"]) == (label, 90)
+    plan = client.post(f"{send(client, shops, name)}/plan", json={}).json()
+    assert (plan["source"], plan["rows"]) == (label, 90)
 
 
 @pytest.mark.parametrize("option", ["out", "labels", "names", "align", "query", "source"])
 def test_options_that_name_a_place_are_refused(client, table, tmp_path, option):
-    for action in ("preview", "inspection", "runs"):
+    for action in ("plan", "runs"):
         reply = client.post(f"{table}/{action}", json={option: str(tmp_path / "place")})
         assert reply.status_code == 400
         assert "no option" in reply.json()["detail"]
@@ -193,25 +203,75 @@ def test_the_page_s_files_keep_their_types_whatever_the_system_registered():
 
 def test_tables_and_their_runs_are_kept_apart(client, shops):
     one, other = send(client, shops), send(client, shops)
-    runs = start(client, one), start(client, other, {**QUICK, "k": 2})
-    assert [len(watch(client, run)["groups"]) for run in runs] == [3, 2]
-    assert client.get(runs[0].replace(one, other)).status_code == 404
+    both = start(client, one), start(client, other, {**QUICK, "k": 2})
+    assert [len(watch(client, run)["groups"]) for run in both] == [3, 2]
     client.delete(one)
-    assert [client.get(run).status_code for run in runs] == [404, 200]
+    assert [client.get(run).status_code for run in both] == [404, 200]
 
 
-def test_a_failed_run_leaves_the_last_result_and_older_ones_go(client, table):
-    oldest, last = finish(client, table), finish(client, table)
+def test_every_result_is_kept_and_no_run_is_made_twice(client, table):
+    first, second = finish(client, table), finish(client, table, {**QUICK, "k": "2"})
     failed = start(client, table, {"k": "lots"})
-    assert "k cannot be lots" in watch(client, failed)["fault"]
-    assert [client.get(f"{r}/report").status_code for r in (oldest, last, failed)] == [
-        404,
-        200,
-        400,
-    ]
+    assert watch(client, failed)["fault"][0]["field"] == "k"
+    assert start(client, table, {**QUICK, "seed": ""}) == first
+    assert [run["number"] for run in client.get(table).json()["runs"]] == [1, 2, 3]
+    statuses = [client.get(f"{run}/report").status_code for run in (first, second, failed)]
+    assert statuses == [200, 200, 400]
 
 
-@pytest.mark.parametrize("how", ["cancel", "delete", "restart"])
+def test_a_full_list_refuses_a_run_and_drops_none(client, shops, monkeypatch):
+    monkeypatch.setattr(uploads, "MAX_RUNS", 1)
+    first = finish(client, table := send(client, shops))
+    assert "Remove one" in client.post(f"{table}/runs", json={}).json()["detail"]
+    assert client.get(first).json()["state"] == "done"
+    client.delete(first)
+    assert finish(client, table) != first
+
+
+def test_only_a_few_runs_work_at_once(client, table, endless_job):
+    seeds = range(runs.MAX_AT_WORK + 1)
+    replies = [client.post(f"{table}/runs", json={"seed": seed}).status_code for seed in seeds]
+    assert replies == [201] * runs.MAX_AT_WORK + [400]
+
+
+def test_names_and_colours_follow_their_rows_into_later_runs(client, table):
+    first = finish(client, table)
+    rename(client, first, {0: "Greengrocers", 1: "Bakers", 2: "Dairies"})
+    colours = groups(client, first, "colour")
+    finish(client, table, {**QUICK, "k": "2"})  # This run has no place for one of the names.
+    fewer = finish(client, table, {**QUICK, "where": "fruit < 20 or bread < 9"})
+    assert groups(client, fewer, "name") == ["Bakers", "Dairies", "Greengrocers"]
+    assert groups(client, fewer, "colour")[0] != colours[0]
+    again = client.post(f"{table}/runs?after=1", json={**QUICK, "where": "fruit < 20", "k": "2"})
+    watch(client, again := f"{table}/runs/{again.json()['number']}")
+    assert groups(client, again, "colour") == colours[1:]
+    report = client.get(f"{again}/files/report.html").text
+    assert f'id="card-0" style="--colour:{colours[1]}"' in report
+    comparison = client.get(f"{again}/comparison/1").json()
+    assert comparison == {"shared": [[0, 30, 0], [0, 0, 20]], "agreement": 1}
+
+
+def test_runs_on_other_rows_share_nothing(client, table):
+    rename(client, finish(client, table), {0: "Greengrocers"})
+    other = finish(client, table, {**QUICK, "header": "2"})
+    assert "Greengrocers" not in groups(client, other, "name")
+    assert "different rows" in client.get(f"{other}/comparison/1").json()["detail"]
+
+
+@pytest.mark.parametrize("options", [{"k": "2..4", "method": "kmeans"}, {"method": "buddy"}])
+def test_the_shown_report_has_controls_where_the_saved_one_has_flags(client, prices, options):
+    run = finish(client, send(client, prices), options | {"describe": ["shop"]})
+
+    def flags(path):
+        body = client.get(f"{run}/{path}").text.partition("<main>")[2].partition("</main>")[0]
+        text = re.sub(r"<pre>.*?</pre>|<[^>]*>", " ", body)
+        return re.findall(r"(?<![\w-])(?:--[a-z]+|-k\b|covey [a-z]+)", text)
+
+    assert "--describe" in flags("files/report.html")
+    assert flags("report") == []
+
+
+@pytest.mark.parametrize("how", ["cancel", "remove", "delete"])
 def test_a_run_reports_progress_and_stops_when_given_up(client, table, endless_job, how):
     run = start(client, table)
     status = watch(client, run, until=lambda status: status["share"])
@@ -219,10 +279,8 @@ def test_a_run_reports_progress_and_stops_when_given_up(client, table, endless_j
     assert status["notices"] == ["This will take a while."]
     if how == "cancel":
         assert client.post(f"{run}/cancel").json()["state"] == "cancelled"
-    elif how == "delete":
-        client.delete(table)
     else:
-        start(client, table)
+        client.delete(table if how == "delete" else run)
     assert endless_job.wait(10)
 
 
@@ -234,10 +292,17 @@ def test_stopping_the_server_stops_its_runs(shops, endless_job):
 
 def test_the_stalest_table_makes_room(client, shops):
     tables = [send(client, shops) for _ in range(uploads.MAX_UPLOADS)]
-    client.post(f"{tables[0]}/preview", json={})
+    client.post(f"{tables[0]}/plan", json={})
     send(client, shops)
-    statuses = [client.post(f"{table}/preview", json={}).status_code for table in tables[:3]]
+    statuses = [client.post(f"{table}/plan", json={}).status_code for table in tables[:3]]
     assert statuses == [200, 404, 200]
+
+
+def test_files_without_a_result_never_push_out_one_that_has(client, table):
+    run = finish(client, table)
+    for _ in range(uploads.MAX_UPLOADS + 1):
+        send(client, b"\x89PNG")
+    assert client.get(run).status_code == 200
 
 
 def test_an_idle_table_is_forgotten(shops, endless_job, monkeypatch):

@@ -1,32 +1,18 @@
 """The page in headless Chromium, used as a person would use it."""
 
 import json
-import socket
-import threading
+import re
 
 import polars as pl
 import pytest
-import uvicorn
-from browser import PHONE, browser, visit  # noqa: F401
+from browser import PATIENCE, PHONE, browser, visit  # noqa: F401
 from playwright.sync_api import expect
 
 from covey import api
-from covey.web.app import create_app
 from covey.web.form_fields import JOBS, Job
 
-PATIENCE = 120_000  # The first run of all compiles the kernels.
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def address():
-    server = uvicorn.Server(uvicorn.Config(create_app(max_upload=1), log_level="warning"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=[[listener]])
-        thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        server.should_exit = True
-        thread.join()
+expect.set_options(timeout=PATIENCE * 1000)
+POLL = re.compile(r"/api/tables/[\w-]+$")
 
 
 @pytest.fixture
@@ -35,8 +21,8 @@ def page(visit, address):  # noqa: F811
     seen = visit(address)
     seen.page.get_by_role("button", name="Choose a file").wait_for()
     yield seen.page
-    # Chromium logs every refusal by the server, though the page shows those properly.
-    assert [error for error in seen.errors if "status of 4" not in error] == []
+    # Chromium logs every request that fails or is refused, though the page deals with those.
+    assert [error for error in seen.errors if not re.search("status of 4|net::", error)] == []
     assert seen.requests == []
 
 
@@ -44,17 +30,22 @@ def choose(page, contents, name="shops.csv"):
     page.set_input_files("#file", {"name": name, "mimeType": "text/csv", "buffer": contents})
 
 
-def run(page, k="3"):
-    page.get_by_label("Number of groups").fill(k)
+def fill_in(page, k="3"):
     page.get_by_label("Method").select_option("kmeans")
-    page.get_by_role("button", name="Find groups").click()
+    page.get_by_label("Number of groups").fill(k)
+
+
+def run(page, k="3"):
+    fill_in(page, k)
+    page.locator("#run").click()
     return report(page)
 
 
 def report(page):
-    expect(page.locator("#screen-groups")).to_be_visible(timeout=PATIENCE)
-    frame = page.frame_locator("iframe")
-    frame.locator("body[data-drawn]").wait_for(timeout=PATIENCE)
+    expect(page.locator("#screen-groups")).to_be_visible()
+    expect(page.locator("iframe")).to_have_count(1)
+    frame = page.frame_locator("iframe").first
+    frame.locator("body[data-drawn]").wait_for()
     return frame
 
 
@@ -130,6 +121,12 @@ def test_many_columns_are_searched_and_set_together(page):
     page.get_by_label("Tick all").click()
     page.locator("#set-ticked").get_by_text("Left out").click()
     expect(page.locator("#plan")).to_contain_text("up to 40 columns")
+    for search in ("music 7", "fears 7"):
+        page.get_by_label("Search columns").fill(search)
+        page.get_by_label("Tick all").click()
+    expect(page.locator("#ticked-count")).to_have_text("2 columns ticked, 1 outside this search")
+    page.get_by_role("button", name="Only these").click()
+    expect(page.locator("#plan")).to_contain_text("by your 2 columns")
     assert fits(page)
 
 
@@ -167,33 +164,117 @@ def test_a_dropped_file_is_taken(page, shops):
 def test_faults_are_shown_and_lead_to_their_field(page, shops):
     choose(page, b"1" * (2**20 + 1))
     expect(page.locator("#start-fault")).to_contain_text("limit of 1 MB")
-    choose(page, b"", "nothing.csv")
-    expect(page.locator("#table-fault")).to_contain_text("nothing.csv: It is empty")
-    expect(page.locator("#run")).to_be_hidden()
     choose(page, shops)
     page.get_by_label("Number of groups").fill("1")
     page.locator("#run").click()
-    expect(page.locator("#run-fault")).to_contain_text("k cannot be 1")
-    page.get_by_text("Reading options").click()
+    expect(page.locator("#run-fault")).to_contain_text("Number of groups cannot be 1")
+    page.locator("#reading-options summary").click()
     page.get_by_label("Sheet").fill("2")
     page.keyboard.press("Tab")
-    page.locator("#table-fault").get_by_role("button", name="--sheet").click()
+    page.locator("#table-fault").get_by_role("button", name="Sheet").click()
     for key in ("ControlOrMeta+a", "Delete", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#table-size")).to_have_text("90 rows, 5 columns")
 
 
+def test_the_button_and_a_fault_are_in_view_on_a_small_laptop(page, shops):
+    page.set_viewport_size({"width": 1280, "height": 600})
+    choose(page, shops)
+    page.get_by_text("More options").click()
+    page.get_by_label("What to do").select_option("track")
+    expect(page.locator("#run-fault")).to_contain_text("Tracking needs Name of each row")
+    page.reload()
+    expect(page.locator("#columns li")).to_have_count(5)
+    for part in ("#run", "#run-fault"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+
+
+def test_roles_and_typed_values_outlive_a_wrong_header_and_a_reload(page, shops):
+    choose(page, shops)
+    page.get_by_label("Role of fruit").select_option("Left out")
+    page.locator("#reading-options summary").click()
+    for header, size in (("3", "88 rows"), ("", "90 rows")):
+        page.get_by_label("Header row").fill(header)
+        page.keyboard.press("Tab")
+        expect(page.locator("#table-size")).to_contain_text(size)
+    page.get_by_label("Number of groups").press_sequentially("12")
+    page.reload()
+    expect(page.get_by_label("Role of fruit")).to_have_value("ignore")
+    expect(page.get_by_label("Number of groups")).to_have_value("12")
+
+
 def test_a_run_shows_progress_outlives_a_reload_and_is_cancelled(page, shops, endless_job):
     choose(page, shops)
     page.locator("#run").click()
-    expect(page.get_by_role("dialog")).to_contain_text("Counting sheep")
+    expect(page.locator("#running")).to_contain_text("Counting sheep")
     page.reload()
     expect(page.get_by_role("progressbar")).to_have_attribute("value", "0.25")
     with page.expect_response("**/cancel"):
         page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#running")).to_be_hidden()
     assert endless_job.wait(10)
-    expect(page.get_by_role("dialog")).to_be_hidden()
     expect(page.locator("#run-fault")).to_be_hidden()
+
+
+def test_hasty_keys_and_failed_polls_lose_no_run(page, shops, held_job):
+    choose(page, shops)
+    fill_in(page)
+    for key in ("Enter", "Escape", "Enter", "Enter"):
+        page.keyboard.press(key)
+    page.route(POLL, lambda route: route.abort())
+    expect(page.locator("#running")).to_contain_text("does not answer")
+    page.unroute(POLL)
+    held_job.set()
+    expect(page.locator("#name-list textarea")).to_have_count(3)
+    expect(page.locator("#run-list li")).to_have_count(1)
+
+
+def test_runs_are_kept_and_compared_and_hand_on_their_names(page, shops):
+    choose(page, shops)
+    run(page)
+    page.get_by_label("Group 2").fill("Dairies")
+    page.get_by_role("link", name="Change settings").click()
+    expect(run(page, k="4").locator("#verdict")).to_contain_text("Dairies")
+    page.get_by_label("Compare with another run").select_option("1")
+    expect(page.locator("#comparison tr", has_text="Dairies").last).to_contain_text("20 rows0020")
+    page.locator("#run-1").click()
+    expect(page.locator("#name-list textarea")).to_have_count(3)
+    page.get_by_role("button", name="this run's settings").click()
+    expect(page.get_by_label("Number of groups")).to_have_value("3")
+
+
+def test_a_save_disturbs_neither_the_typing_nor_the_report(page, shops):
+    choose(page, shops)
+    run(page).locator("body").evaluate("scrollTo(0, 900)")
+    saves = []
+    page.route("**/names", lambda route: saves.append(route), times=1)
+    page.get_by_label("Group 0").fill("Green")
+    with page.expect_request("**/names"):
+        page.keyboard.press("Enter")
+    page.keyboard.type("grocers")
+    saves[0].continue_()
+    expect(page.frame_locator("iframe").last.locator("#verdict b").first).to_have_text("Green")
+    assert report(page).locator("body").evaluate("scrollY") == 900
+    expect(page.get_by_label("Group 0")).to_have_value("Greengrocers")
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="Open the report in full").click()
+    expect(opened.value.locator("#verdict")).to_contain_text("Greengrocers")
+
+
+def test_another_file_costs_neither_this_tab_nor_its_duplicate_anything(page, shops, prices):
+    choose(page, shops)
+    run(page)
+    with page.expect_popup() as opened:
+        page.evaluate("void open(location.href)")  # It gets a copy of the tab's storage.
+    expect((duplicate := opened.value).locator("#run-list li")).to_have_count(1)
+    choose(duplicate, prices, "prices.csv")
+    expect(duplicate.locator("#table-name")).to_have_text("prices.csv")
+    duplicate.get_by_role("link", name="File").click()
+    expect(duplicate.locator("#table-list li")).to_have_text(["prices.csv", "shops.csv"])
+    choose(page, b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "cat.png")
+    expect(page.locator("#start-fault")).to_contain_text("cat.png")
+    page.get_by_role("link", name="Groups").click()
+    assert json.loads(download(page, "Summary").path().read_bytes())["k"] == 3
 
 
 def test_a_second_job_gets_a_menu_and_its_own_options(page, monkeypatch):
@@ -206,26 +287,21 @@ def test_a_second_job_gets_a_menu_and_its_own_options(page, monkeypatch):
     page.get_by_label("What to do").select_option("halve")
     expect(page.get_by_label("Number of groups")).to_have_count(0)
     page.get_by_role("button", name="Split in two").click()
-    expect(page.locator("#name-list textarea")).to_have_count(2, timeout=PATIENCE)
+    expect(page.locator("#name-list textarea")).to_have_count(2)
 
 
-def test_a_long_panel_is_pivoted_and_followed(page):
-    lines = ["shop,year,item,price"] + [
-        f"S{shop},{year},{item},{10 + 9 * (shop % 2 == at) + (7 * shop + year + at) % 5 / 9}"
-        for shop in range(20)
-        for year in (2020, 2021, 2022)
-        for at, item in enumerate(["tea", "jam"])
-    ]
-    choose(page, "\n".join(lines).encode())
-    expect(page.locator("#screen-table")).to_contain_text("This table looks long")
+def test_a_long_table_is_pivoted_from_its_report_and_followed_by_one_button(page, prices):
+    choose(page, prices)
     page.locator("#reading-options summary").click()
-    for label, columns in {"rows": "shop,year", "items": "item", "values": "price"}.items():
-        page.get_by_label(f"Long table: {label}").fill(columns)
-        page.keyboard.press("Tab")
+    page.get_by_label("Long table: rows").fill("shop")
+    page.keyboard.press("Tab")
+    expect(page.locator("#run-fault")).to_contain_text("needs both")
+    expect(page.locator("#advice")).to_contain_text("This table looks long")
+    assert "--" not in page.locator("body").inner_text()
+    page.get_by_label("Long table: rows").clear()
+    run(page, k="2").locator("#verdict").get_by_role("button", name="Set this up").click()
+    expect(page.locator("#table-size")).to_have_text("20 rows, 3 columns")
+    choose(page, prices, "again.csv")
+    page.locator("#advice").get_by_role("button", name="Follow over time").click()
     expect(page.locator("#table-size")).to_have_text("60 rows, 4 columns")
-    page.get_by_label("What to do").select_option("track")
-    page.get_by_label("Name of each row").select_option("shop")
-    page.get_by_label("Time of each row").select_option("year")
-    page.get_by_label("Remove each period's level").check()
-    page.locator("#run").click()
-    expect(report(page).locator("#time")).to_contain_text("0 of the 20 in “shop” moved")
+    expect(run(page, k="2").locator("#time")).to_contain_text("0 of the 20 in “shop” moved")

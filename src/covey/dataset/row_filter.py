@@ -107,10 +107,10 @@ def with_valueless_rows(rows: RowSubset, roles: Roles) -> Roles:
 
 
 def with_shape_advice(rows: RowSubset, roles: Roles, sample: Table) -> Roles:
-    """The roles, with a first caveat if the table looks long or is a panel."""
+    """The roles, with advice before their caveats if the table looks long or is a panel."""
     first = np.arange(min(rows.height, SHAPE_ROWS))
     advice = shape_advice(sample, roles, lambda: rows.take(first), rows.dataset.request)
-    return replace(roles, caveats=[advice, *roles.caveats]) if advice else roles
+    return replace(roles, caveats=[*advice, *roles.caveats])
 
 
 def sample_subset(rows: RowSubset) -> Sampled:

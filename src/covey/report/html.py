@@ -6,8 +6,9 @@ read or written, they are built again.
 
 import functools
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,33 @@ from covey.table.messages import counted
 _GLOBALS = "window.vegaEmbed = vegaEmbed; window.vega = vega; window.vegaLite = vegaLite;"
 
 _FOLDER = Path(__file__).parent
+
+
+class Voice:
+    """How a page words its advice. This one, for a page that is saved, speaks as the terminal."""
+
+    def message(self, text: str, length: int) -> str:
+        """A caveat, a note or a reason, cut to `length`."""
+        return wording.clip(text, length)
+
+    def undo(self, decision: dict[str, Any], length: int, link: bool) -> Markup:
+        """What undoes a decision of the summary. If that is cut, `link` leads to the whole."""
+        typed = Markup("<code>{}</code>").format(wording.clip(decision["undo"], length))
+        is_cut = link and len(decision["undo"]) > length
+        return typed + Markup(' <a href="#appendix">in full</a>') if is_cut else typed
+
+
+_voice: ContextVar[Voice] = ContextVar("voice")
+
+
+@contextmanager
+def speaking(voice: Voice) -> Iterator[None]:
+    """Give this voice to every page that is rendered in the block."""
+    token = _voice.set(voice)
+    try:
+        yield
+    finally:
+        _voice.reset(token)
 
 
 @functools.cache
@@ -100,6 +128,8 @@ def _environment() -> Environment:
         thousands="{:,}".format,
         ink=ink_on,
         wrappable=_wrappable,
+        message=lambda *given: _voice.get(Voice()).message(*given),
+        undo=lambda *given: _voice.get(Voice()).undo(*given),
     )
     return environment
 

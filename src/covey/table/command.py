@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, fields
 from itertools import zip_longest
 from typing import Any
 
+from covey.advice import Setting
 from covey.option_fields import flag
 from covey.table.read_options import ReadOptions
 
-_PIVOT = ("rows", "items", "values", "combine", "absent", "lines", "time", "event", "as_of")
-_READING = [each.name for each in fields(ReadOptions) if each.name not in _PIVOT]
+PIVOT_OPTIONS = ("rows", "items", "values", "combine", "absent", "lines", "time", "event", "as_of")
+_READING = [each.name for each in fields(ReadOptions) if each.name not in PIVOT_OPTIONS]
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,13 @@ class Request:
         given = {(flag(name), str(value)) for name, value in self.options.items()}
         return given.issuperset(zip_longest(words[::2], words[1::2], fillvalue="True"))
 
-    def command(self, job: str, fallback: list[str], added: list[str]) -> str:
-        """A command that reads the same rows, with these further options."""
+    def setting(self, job: str, fallback: list[str], added: list[str]) -> Setting:
+        """These further options, typed as a whole command that reads the same rows."""
         sources = [self.source] if self.source else fallback
         reading = [word for name in _READING for word in _words(name, self.options.get(name))]
-        return shlex.join(["covey", job, *sources, *reading, *self._with_condition(added)])
+        added = self._with_condition(added)
+        values = {"where": None, **Setting.of(added).values}
+        return Setting(shlex.join(["covey", job, *sources, *reading, *added]), values, job)
 
     def _with_condition(self, added: list[str]) -> list[str]:
         """The options with the user's --where, which in a pivot chooses lines."""
@@ -38,7 +41,7 @@ class Request:
             return added
         name = "--lines" if {"--rows", "--items"} & set(added) else "--where"
         if name not in added:
-            return [*added, name, where]
+            return [name, where, *added] if len(added) % 2 else [*added, name, where]
         at = added.index(name) + 1
         # "and" binds more tightly than "or", so each alternative needs the test.
         alternatives = re.split(r"(?i)\s+or\s+(?=.+?(?:[<>=]|\s(?:in|is|contains)\b))", where)

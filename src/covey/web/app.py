@@ -18,8 +18,9 @@ from starlette.requests import ClientDisconnect
 from covey.errors import CoveyError, import_extra
 from covey.web.guard import Guard
 from covey.web.routes import UPLOAD_PATH, router
-from covey.web.runs import message_for
-from covey.web.uploads import IDLE_SECONDS, Forgotten, Uploads
+from covey.web.runs import Forgotten, message_for
+from covey.web.uploads import IDLE_SECONDS, Uploads
+from covey.web.wording import worded
 
 _STATIC = Path(__file__).with_name("static")
 _SWEEP_SECONDS = 60
@@ -68,7 +69,8 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 def _refuse(request: Request, error: Exception) -> Response:
     status = 404 if isinstance(error, Forgotten) else 400 if isinstance(error, CoveyError) else 500
-    return JSONResponse({"detail": message_for(error)}, status)
+    message = message_for(error)
+    return JSONResponse({"detail": message, "fault": worded(message)}, status)
 
 
 def _refuse_malformed(request: Request, error: Exception) -> Response:

@@ -158,13 +158,36 @@ def controls(options: type) -> list[dict[str, Any]]:
 
 def keywords(options: type, filled: Filled) -> dict[str, Any]:
     """The form's values for this dataclass, as typed keywords. Blanks keep their defaults."""
-    if refused := [name for name in filled if name not in FORM_FIELDS]:
-        raise CoveyError(f"The page has no option {refused[0]!r}. Use the command line for it.")
+    require_known(filled)
     return {
         name: _typed(field, filled[name])
         for name, field in _form_options(options).items()
         if filled.get(name) not in (None, "", [])
     }
+
+
+def require_known(filled: Filled) -> None:
+    """Refuse an option that the page does not have."""
+    if refused := [name for name in filled if name not in FORM_FIELDS]:
+        raise CoveyError(f"The page has no option {refused[0]!r}. Use the command line for it.")
+
+
+def option_field(name: str) -> dataclasses.Field[Any]:
+    """The dataclass field of one of `FORM_FIELDS`."""
+    jobs = (_form_options(job.options) for job in JOBS.values())
+    return next(fields[name] for fields in jobs if name in fields)
+
+
+def choices_of(name: str) -> dict[str, str]:
+    """The label of each value in an option's menus. An option that is typed has none."""
+    field = FORM_FIELDS[name]
+    menus = [field.choices, *(field.method_choices or {}).values()]
+    return {value: menu[value] for menu in menus if isinstance(menu, Mapping) for value in menu}
+
+
+def shapes_plan(name: str) -> bool:
+    """Whether an option can change the rows and columns that count, and not just the search."""
+    return name not in ("k", "min_size", "max_size") and option_field(name).type not in _NUMBERS
 
 
 def _form_options(options: type) -> dict[str, dataclasses.Field[Any]]:
@@ -179,7 +202,6 @@ def _control(field: dataclasses.Field[Any]) -> dict[str, Any]:
     is_menu = isinstance(choices, Mapping)
     return {
         "name": field.name,
-        "flag": flag(field.name),
         "label": label,
         "help": field.metadata["help"],
         "default": None if field.default is dataclasses.MISSING else field.default,
@@ -188,15 +210,8 @@ def _control(field: dataclasses.Field[Any]) -> dict[str, Any]:
         "kind": "choice" if is_menu else choices or ("switch" if field.type is bool else "text"),
         "choices": choices if is_menu else None,
         "method_choices": method_choices or {},
-        "rereads": _rereads(field.name),
+        "rereads": shapes_plan(field.name),
     }
-
-
-def _rereads(name: str) -> str | None:
-    """What the page must fetch again when this option changes: "table", "roles" or nothing."""
-    if name in _form_options(api.ReadOptions):
-        return "table"
-    return "roles" if name in _form_options(api.InspectOptions) else None
 
 
 def _typed(field: dataclasses.Field[Any], value: Any) -> Any:

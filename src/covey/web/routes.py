@@ -1,33 +1,29 @@
-"""The HTTP API of the page: uploads, previews, runs, the report and downloads."""
+"""The HTTP API of the page: uploads, plans, runs, the report and downloads.
 
-import io
-import tempfile
-import zipfile
-from collections.abc import Callable
+Modules that load a numeric library are imported when first needed, so that the page opens at once.
+"""
+
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, Request
 from fastapi.responses import HTMLResponse, Response
 
-from covey import api
 from covey.errors import CoveyError
-from covey.web.form_fields import JOBS, Filled, controls, keywords
+from covey.web.downloads import DOWNLOADS, make_download
+from covey.web.form_fields import JOBS, Filled, Job, controls, keywords
 from covey.web.guard import MEGABYTE, too_large
-from covey.web.runs import Run
+from covey.web.runs import Recipe, Run
 from covey.web.uploads import Upload, Uploads
+from covey.web.wording import plain
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from covey import Result
-
-_ROWS = 5
-_LONGEST_CELL = 80
 
 UPLOAD_PATH = "/api/tables"
 _TABLE = UPLOAD_PATH + "/{table_key}"
-_RUN = _TABLE + "/runs/{run_key}"
+_RUN = _TABLE + "/runs/{number}"
+_MOST_COMPARED = 60
 _EXAMPLE = "generated_households.csv"
 # The report shows the user's text beside scripts, so it gets an origin that can reach nothing.
 _REPORT_POLICY = "sandbox allow-scripts allow-downloads allow-modals; frame-ancestors 'self'"
@@ -35,80 +31,6 @@ _REPORT_POLICY = "sandbox allow-scripts allow-downloads allow-modals; frame-ance
 router = APIRouter()
 Reply = dict[str, Any]
 Options = Annotated[Filled, Body()]
-
-
-def preview(frame: "pl.DataFrame") -> dict[str, Any]:
-    """Each column's first cells as text. A blank is None."""
-    columns = [
-        {
-            "name": column.name,
-            "numeric": column.dtype.is_numeric(),
-            "cells": [_text(cell) for cell in column],
-        }
-        for column in frame.head(_ROWS)
-    ]
-    return {"columns": columns}
-
-
-def _text(cell: Any) -> str | None:
-    if cell is None:
-        return None
-    if isinstance(cell, bool):
-        return "yes" if cell else "no"
-    text = f"{cell:.12g}" if isinstance(cell, float) else str(cell)
-    return text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
-
-
-def _write_main_files(result: "Result", folder: Path) -> None:
-    result.write(folder)
-
-
-def _write_workbook(result: "Result", folder: Path) -> None:
-    result.save_tables(folder / "tables.xlsx")
-
-
-def _write_charts(result: "Result", folder: Path) -> None:
-    result.save_charts(folder / "charts", ("png", "svg"))
-
-
-class Download(NamedTuple):
-    """A downloadable file. One whose name ends in .zip holds all that its writers wrote."""
-
-    label: str
-    help: str
-    writers: tuple[Callable[["Result", Path], None], ...] = (_write_main_files,)
-
-
-DOWNLOADS = {
-    "everything.zip": Download(
-        "Everything", "All the files below", (_write_main_files, _write_workbook, _write_charts)
-    ),
-    "report.html": Download("Report", "One file to send, opens offline"),
-    "labels.csv": Download("Your rows", "Each with its group"),
-    "tables.xlsx": Download("Tables", "The report's figures, for Excel", (_write_workbook,)),
-    "charts.zip": Download("Charts", "As PNG and SVG pictures", (_write_charts,)),
-    "model.covey": Download("Model", "Places new rows in these groups"),
-    "summary.json": Download("Summary", "For other programs"),
-}
-
-
-def make_download(result: "Result", name: str) -> bytes:
-    """The contents of one of `DOWNLOADS`. Nothing stays on disk."""
-    if name not in DOWNLOADS:
-        raise CoveyError(f"There is no such download. Choose from {', '.join(DOWNLOADS)}.")
-    with tempfile.TemporaryDirectory(prefix="covey-") as temporary:
-        folder = Path(temporary)
-        for write in DOWNLOADS[name].writers:
-            write(result, folder)
-        return _zipped(folder) if name.endswith(".zip") else (folder / name).read_bytes()
-
-
-def _zipped(folder: Path) -> bytes:
-    contents = io.BytesIO()
-    with zipfile.ZipFile(contents, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for file in sorted(filter(Path.is_file, folder.rglob("*"))):
-            archive.write(file, file.relative_to(folder))
-    return contents.getvalue()
 
 
 def _uploads(request: Request) -> Uploads:
@@ -125,8 +47,8 @@ def _upload(uploads: Held, table_key: str) -> Upload:
 NamedUpload = Annotated[Upload, Depends(_upload)]
 
 
-def _run(upload: NamedUpload, run_key: str) -> Run:
-    return upload.run(run_key)
+def _run(upload: NamedUpload, number: int) -> Run:
+    return upload.runs.get(number)
 
 
 NamedRun = Annotated[Run, Depends(_run)]
@@ -138,14 +60,14 @@ def describe_page(request: Request) -> Reply:
     max_upload = request.app.state.max_upload
     return {
         "jobs": [
-            {"name": name, "label": job.label, "controls": controls(job.options)}
+            {"name": name, "label": job.label, "controls": _controls(job)}
             for name, job in JOBS.items()
         ],
         "downloads": [
             {"name": name, "label": file.label, "help": file.help}
             for name, file in DOWNLOADS.items()
         ],
-        "limit": {"bytes": max_upload * MEGABYTE, "message": too_large(max_upload)},
+        "limit": {"bytes": max_upload * MEGABYTE, "message": plain(too_large(max_upload))},
     }
 
 
@@ -169,25 +91,34 @@ def forget_table(uploads: Held, table_key: str) -> None:
     uploads.forget(table_key)
 
 
-@router.post(_TABLE + "/preview")
-def preview_table(upload: NamedUpload, filled: Options) -> Reply:
-    """The table's first rows."""
-    return preview(api.read(upload.open(), **keywords(api.ReadOptions, filled)))
+@router.get(_TABLE)
+def list_runs(upload: NamedUpload) -> Reply:
+    """The state of every run on the table."""
+    return {"runs": [run.status() for run in upload.runs.listed()]}
 
 
-@router.post(_TABLE + "/inspection")
-def inspect_table(upload: NamedUpload, filled: Options) -> Reply:
-    """What `covey inspect --json` prints."""
-    return api.inspect(upload.open(), **keywords(api.InspectOptions, filled))
+@router.post(_TABLE + "/plan")
+def plan_run(upload: NamedUpload, filled: Options, job: str = "cluster") -> Reply:
+    """The table as the job would read it, and what it would do with each column."""
+    from covey.web.planning import describe_table
+
+    return describe_table(upload, _job(job).options, filled)
 
 
 @router.post(_TABLE + "/runs", status_code=201)
-def start_run(upload: NamedUpload, filled: Options, job: str = "cluster") -> Reply:
-    """Start a job on the table."""
-    if job not in JOBS:
-        raise CoveyError(f"There is no such job. Choose from {', '.join(JOBS)}.")
-    chosen = keywords(JOBS[job].options, filled)
-    return {"key": upload.start(lambda: JOBS[job].function(upload.open(), **chosen))}
+def start_run(
+    upload: NamedUpload, filled: Options, job: str = "cluster", after: int | None = None
+) -> Reply:
+    """Start a job on the table, unless a run has these very settings."""
+    _, function, options = _job(job)
+    given = {name: filled[name] for name in keywords(options, filled)}
+
+    def work() -> "Result":
+        from covey.web.planning import run_keywords
+
+        return function(upload.open(), **run_keywords(upload, options, given))
+
+    return upload.runs.start(Recipe(job, given), work, after).status()
 
 
 @router.get(_RUN)
@@ -203,17 +134,41 @@ def cancel_run(run: NamedRun) -> Reply:
     return run.status()
 
 
-@router.put(_RUN + "/names")
-def rename_groups(run: NamedRun, names: Annotated[list[str], Body()]) -> Reply:
-    """Rename the clusters, in the report and in every download."""
+@router.delete(_RUN, status_code=204)
+def remove_run(upload: NamedUpload, number: int) -> None:
+    """Drop a run and its result."""
+    upload.runs.remove(number)
+
+
+@router.patch(_RUN + "/names")
+def rename_groups(run: NamedRun, names: Annotated[dict[int, str], Body()]) -> Reply:
+    """Rename some clusters, in the report and in every download."""
     run.rename(names)
     return run.status()
+
+
+@router.get(_RUN + "/comparison/{other}")
+def compare_runs(upload: NamedUpload, run: NamedRun, other: int) -> Reply:
+    """How many rows each of the run's clusters shares with each of another's."""
+    from covey.metrics import adjusted_rand_score
+    from covey.web.matching import shared_rows
+
+    labels, others = run.found.labels, (compared := upload.runs.get(other)).found.labels
+    if not run.has_rows_of(compared) or not (both := (labels >= 0) & (others >= 0)).any():
+        raise CoveyError("These runs grouped different rows. Open each to read its report.")
+    return {
+        "shared": shared_rows(labels, others)[:_MOST_COMPARED, :_MOST_COMPARED].tolist(),
+        "agreement": adjusted_rand_score(labels[both], others[both]),
+    }
 
 
 @router.get(_RUN + "/report")
 def show_report(run: NamedRun) -> Response:
     """The report, to be shown."""
-    return HTMLResponse(run.result.report(), headers={"Content-Security-Policy": _REPORT_POLICY})
+    from covey.web.framed_report import framed_report
+
+    headers = {"Content-Security-Policy": _REPORT_POLICY}
+    return HTMLResponse(framed_report(run.result), headers=headers)
 
 
 @router.get(_RUN + "/files/{name}")
@@ -222,6 +177,16 @@ def download(run: NamedRun, name: str) -> Response:
     contents = make_download(run.result, name)
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(contents, media_type="application/octet-stream", headers=headers)
+
+
+def _job(name: str) -> Job:
+    if name not in JOBS:
+        raise CoveyError(f"There is no such job. Choose from {', '.join(JOBS)}.")
+    return JOBS[name]
+
+
+def _controls(job: Job) -> list[Reply]:
+    return [each | {"help": plain(each["help"])} for each in controls(job.options)]
 
 
 def _hold(uploads: Uploads, upload: Upload) -> Reply:

@@ -5,60 +5,33 @@ import re
 import secrets
 import threading
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from covey.errors import CoveyError
-from covey.web.runs import Run
-
-if TYPE_CHECKING:
-    from covey import Result
+from covey.web.guard import MEGABYTE
+from covey.web.runs import Forgotten, Runs
 
 MAX_UPLOADS = 8
+MAX_RUNS = 50
 IDLE_SECONDS = 4 * 3600
+_FEWEST_RUNS = 3
+_BYTES_IN_RUNS = 1000 * MEGABYTE  # Each result holds the table as that run read it.
 _LONGEST_NAME = 200
 
 
-class Forgotten(CoveyError):
-    """The table or run that a request names is no longer held."""
-
-
 class Upload:
-    """A file's contents. Its name is only ever a label."""
+    """A file's contents, and the runs on it. Its name is only ever a label."""
 
     def __init__(self, name: str, contents: bytes) -> None:
         last = re.split(r"[/\\]", name)[-1]
         self.name = re.sub(r"[\x00-\x1f\x7f]", "", last)[-_LONGEST_NAME:].strip(". ") or "table"
         self.last_used = time.monotonic()
+        self.runs = Runs(min(max(_BYTES_IN_RUNS // (len(contents) + 1), _FEWEST_RUNS), MAX_RUNS))
         self._contents = contents
-        self._runs: dict[str, Run] = {}
-        self._lock = threading.Lock()
 
     def open(self) -> io.BytesIO:
         """The contents as an open file, which no reader can take for a path, a glob or a URL."""
         file = io.BytesIO(self._contents)
         file.name = self.name
         return file
-
-    def start(self, work: Callable[[], "Result"]) -> str:
-        """Start a run, and return its key. The last result stays, in case this one fails."""
-        key = _new_key()
-        with self._lock:
-            self.cancel_runs()
-            finished = [(own, run) for own, run in self._runs.items() if run.state == "done"]
-            self._runs = dict([*finished[-1:], (key, Run(work))])
-        return key
-
-    def run(self, key: str) -> Run:
-        """The run with this key."""
-        if (run := self._runs.get(key)) is None:
-            raise Forgotten("A later run has replaced this one. Find the groups again.")
-        return run
-
-    def cancel_runs(self) -> None:
-        """Cancel whatever is still at work."""
-        for run in self._runs.values():
-            run.cancel()
 
 
 class Uploads:
@@ -69,11 +42,17 @@ class Uploads:
         self._lock = threading.RLock()
 
     def add(self, upload: Upload) -> str:
-        """Hold an upload and return its key. Past the limit, the least recently used is dropped."""
-        key = _new_key()
+        """Hold an upload and return its key.
+
+        Past the limit, the least recently used is dropped. Tables with results and those without
+        are counted apart, so a file that proves unreadable costs no result.
+        """
+        key = secrets.token_urlsafe(16)
         with self._lock:
             self._held[key] = upload
-            for stale in list(self._held)[:-MAX_UPLOADS]:
+            worked = [k for k, each in self._held.items() if each.runs.listed("running", "done")]
+            fresh = [k for k in self._held if k not in worked]
+            for stale in [*worked[:-MAX_UPLOADS], *fresh[:-MAX_UPLOADS]]:
                 self.forget(stale)
         return key
 
@@ -90,7 +69,7 @@ class Uploads:
         """Drop an upload and its runs, if it is still held."""
         with self._lock:
             if upload := self._held.pop(key, None):
-                upload.cancel_runs()
+                upload.runs.cancel()
 
     def forget_idle(self, seconds: float) -> None:
         """Drop every upload that has not been used for this long."""
@@ -98,7 +77,3 @@ class Uploads:
             for key, upload in list(self._held.items()):
                 if time.monotonic() - upload.last_used >= seconds:
                     self.forget(key)
-
-
-def _new_key() -> str:
-    return secrets.token_urlsafe(16)

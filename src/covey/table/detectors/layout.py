@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import polars as pl
 
+from covey.advice import Advice
 from covey.table import hints
 from covey.table.command import Request
 from covey.table.roles.kinds import Role
 from covey.table.table import Table
 
-OPENING = "This table looks "
-"""How all advice on a table's shape begins."""
 PERIOD = r"^\D{0,2}(?:19|20)\d\d(?:$|[^\d.]|[01]\d$)"
 """A year, or a period that begins with one: 2020, Y2020, 2020-Q1, 202003."""
 FEWEST_BUYERS = 20
@@ -31,22 +30,30 @@ _PLACE_OR_BUYER = re.compile(
 )
 
 
-class Advice(NamedTuple):
-    """What a table's rows are, and the command that suits it."""
+class Shape(NamedTuple):
+    """What a table's rows are, and the options that suit it."""
 
     text: str
-    """It follows `OPENING`, and leads up to the command."""
+    """It follows "This table looks", and leads up to the options."""
     options: list[str]
     entity: str | None = None
     """The key that names the things to cluster, if each has rows for several measures."""
     job: str = "cluster"
     value: str | None = None
     """The column of values, if the command pivots one."""
+    alternative: "Shape | None" = None
+    """A second way to read the table. Its text stands alone."""
 
-    def message(self, table: Table, request: Request) -> str:
-        """The whole advice. It ends with the command."""
+    def advice(self, table: Table, request: Request) -> list[Advice]:
+        """The advice, and any alternative. Each ends with its command."""
         sources = list(map(str, table.paths)) or [table.name]
-        return f"{OPENING}{self.text}: {request.command(self.job, sources, self.options)}"
+        ways = self._replace(text=f"This table looks {self.text}"), self.alternative
+        return [
+            Advice(
+                f"{way.text}: ", request.setting(way.job, sources, way.options), is_on_shape=True
+            )
+            for way in filter(None, ways)
+        ]
 
 
 @dataclass

@@ -1,88 +1,54 @@
 // The list of columns, with a menu each for what it holds and what it is used for.
+// What the user says of a column is kept even while a reading option takes that column away.
 
-import { byId, counted, fillMenu, make } from "./dom.js";
-import { state } from "./state.js";
-import { setUpTicks, showTicks, tickBox } from "./ticks.js";
+import { byId, counted, fillMenu, make, say } from "./dom.js";
+import { KINDS, USES, filledOptions, moved, setOptions } from "./settings.js";
+import { remember, state } from "./state.js";
+import { offerActions, showTicks, tickBox } from "./ticks.js";
 
 const MOST_LISTED = 500;
-const USES = [
+const USE_LABELS = [
   ["cluster", "Forms groups"],
   ["describe", "Describes only"],
   ["ignore", "Left out"],
 ];
-const KINDS = new Map([
+const KIND_LABELS = new Map([
   ["quantity", "Quantity"],
   ["ordered", "Ordered scale"],
   ["category", "Category"],
 ]);
-const SET_BY_OPTION = { id: "names each row", weight: "weights each row" };
+const DUTIES = { id: "names each row", weight: "weights each row", time: "dates each row" };
 
 let columns = [];
 let nameColumn = null;
 let rows = new Map();
-let changed;
+let duties = new Map();
 
-/** Connect the tools above the list. `onChange()` hears of each edit. */
-export function setUpColumns(onChange) {
-  changed = () => {
-    offerUndo();
-    onChange();
-  };
-  byId("column-search").oninput = listMatches;
-  setUpTicks(USES, (names, use) => {
-    for (const name of names) state.uses.set(name, use);
-    changed();
-  });
-  byId("reset-columns").onclick = () => {
-    keepWishesFor([]);
-    byId("column-search").focus();
-    changed();
-  };
-}
-
-/** Show the columns of an inspection. */
-export function showColumns(inspection) {
-  [columns, nameColumn] = [inspection.columns, inspection.name_column];
-  offerUndo();
+/** Show the columns of a plan. */
+export function showColumns(plan) {
+  [columns, nameColumn] = [plan.columns, plan.name_column];
+  const filled = filledOptions();
+  duties = new Map(Object.entries(DUTIES).map(([option, duty]) => [filled[option], duty]));
+  byId("column-search").value = state.search;
+  byId("reset-columns").hidden = ![...USES, ...KINDS].some((list) => list in state.options);
   listMatches();
 }
 
-/** Forget what was said of any column but these. */
-export function keepWishesFor(names) {
-  const kept = new Set(names);
-  for (const wishes of [state.uses, state.kinds]) {
-    for (const name of wishes.keys()) if (!kept.has(name)) wishes.delete(name);
-  }
-}
+const listFor = (use) => (use === "cluster" ? "use" : use);
+const wishFor = (name, lists) => lists.find((list) => state.options[list]?.includes(name));
+const isFixed = ({ name, role }) => duties.has(name) || ["empty", "constant"].includes(role);
+const settable = (some) => some.filter((column) => !isFixed(column)).map(({ name }) => name);
+const setUse = (names, use) => setOptions(moved(names, USES, listFor(use)));
 
-/** The user's wishes as options, but for those that need `useOption`. */
-export function columnOptions() {
-  const options = {
-    ignore: wished(state.uses, "ignore"),
-    describe: wished(state.uses, "describe"),
-  };
-  for (const kind of KINDS.keys()) options[kind] = wished(state.kinds, kind);
-  return options;
-}
-
-/** The option "use", if any column was told to form groups. It leaves out whatever it does not
- *  name, so it also names the columns in use in `inspection`, which was made without it. */
-export function useOption(inspection) {
-  const added = wished(state.uses, "cluster").filter((name) => !duty(name));
-  const already = inspection.columns.filter(({ use }) => use === "cluster").map(({ name }) => name);
-  return added.length ? [...new Set([...already, ...added])] : null;
-}
-
-const wished = (wishes, value) => [...wishes.keys()].filter((name) => wishes.get(name) === value);
-const duty = (name) =>
-  SET_BY_OPTION[Object.keys(SET_BY_OPTION).find((option) => state.options[option] === name)];
-
-function offerUndo() {
-  byId("reset-columns").hidden = !state.uses.size && !state.kinds.size;
+/** Form the groups from these columns alone. Those that formed them until now only describe. */
+function useOnly(names) {
+  const forming = columns.filter(({ use }) => use === "cluster").map(({ name }) => name);
+  const others = moved([...new Set([...forming, ...(state.options.use ?? [])])], USES, "describe");
+  setOptions(moved(names, USES, "use", others));
 }
 
 function matches() {
-  const wanted = byId("column-search").value.trim().toLowerCase();
+  const wanted = state.search.trim().toLowerCase();
   return columns.filter(({ name, title }) =>
     `${name} ${title ?? ""}`.toLowerCase().includes(wanted),
   );
@@ -98,24 +64,17 @@ function listMatches() {
   if (before !== JSON.stringify([...rows.keys()])) {
     byId("columns").replaceChildren(...[...rows.values()].map(({ element }) => element));
   }
-  showTicks();
+  showTicks(settable(columns), settable(found));
   const unlisted = found.length - listed.length;
   const remark = unlisted ? `Search to reach ${counted(unlisted, "more column")}.` : "";
-  byId("columns-unlisted").textContent = found.length ? remark : "No column has such a name.";
+  say("columns-unlisted", found.length ? remark : "No column has such a name.");
 }
 
 function row(name) {
-  const menu = (className, ariaLabel, wishes) => {
-    const select = make("select", { className, ariaLabel });
-    select.onchange = () => {
-      if (select.value) state[wishes].set(name, select.value);
-      else state[wishes].delete(name);
-      changed();
-    };
-    return select;
-  };
-  const kind = menu("kind", `What ${name} holds`, "kinds");
-  const use = menu("use", `Role of ${name}`, "uses");
+  const kind = make("select", { className: "kind", ariaLabel: `What ${name} holds` });
+  kind.onchange = () => setOptions(moved([name], KINDS, kind.value));
+  const use = make("select", { className: "use", ariaLabel: `Role of ${name}` });
+  use.onchange = () => setUse([name], use.value);
   const why = make("span", { className: "hint" });
   const examples = make("span", { className: "hint examples" });
   const box = tickBox(name);
@@ -126,28 +85,24 @@ function row(name) {
     why.textContent = joined(reason(column), column.missing && counted(column.missing, "blank"));
     examples.textContent = glimpse(column);
     showKind(kind, column);
-    fillMenu(use, USES, column.use);
-    const isFixed = Boolean(duty(name)) || ["empty", "constant"].includes(column.role);
-    box.disabled = kind.disabled = use.disabled = isFixed;
+    fillMenu(use, USE_LABELS, column.use);
+    box.disabled = kind.disabled = use.disabled = isFixed(column);
   };
   return { element, show };
 }
 
 function showKind(menu, { name, role }) {
-  if (state.kinds.has(name)) {
-    fillMenu(menu, [["", "As detected"], ...KINDS], state.kinds.get(name));
-  } else {
-    const detected = KINDS.get(role) ?? role[0].toUpperCase() + role.slice(1);
-    fillMenu(menu, [["", detected], ...[...KINDS].filter(([kind]) => kind !== role)], "");
-  }
+  const wish = wishFor(name, KINDS);
+  if (wish) return fillMenu(menu, [["", "As detected"], ...KIND_LABELS], wish);
+  const detected = KIND_LABELS.get(role) ?? role[0].toUpperCase() + role.slice(1);
+  fillMenu(menu, [["", detected], ...[...KIND_LABELS].filter(([kind]) => kind !== role)], "");
 }
 
 function reason({ name, use, reason }) {
-  if (duty(name)) return duty(name);
-  if (state.uses.has(name) && state.uses.get(name) !== use)
-    return `cannot take that role: ${reason}`;
-  if (name === nameColumn && use === "ignore") return SET_BY_OPTION.id;
-  return /named by --/.test(reason) ? "your choice" : reason;
+  const wish = wishFor(name, USES);
+  if (duties.has(name)) return duties.get(name);
+  if (wish && wish !== listFor(use)) return `cannot take that role: ${reason}`;
+  return name === nameColumn && use === "ignore" ? DUTIES.id : reason;
 }
 
 /** A range, which the reason gives, says more of numbers than a few examples would. */
@@ -156,3 +111,17 @@ function glimpse({ title, role, examples }) {
 }
 
 const joined = (...parts) => parts.filter(Boolean).join(" · ");
+
+offerActions([
+  ["Only these form groups", useOnly],
+  ["Add to those that do", (names) => setUse(names, "cluster")],
+  ...USE_LABELS.slice(1).map(([use, label]) => [label, (names) => setUse(names, use)]),
+]);
+byId("column-search").oninput = ({ target }) => {
+  remember({ search: target.value });
+  listMatches();
+};
+byId("reset-columns").onclick = () => {
+  setOptions(Object.fromEntries([...USES, ...KINDS].map((list) => [list, null])));
+  byId("column-search").focus();
+};

@@ -20,3 +20,15 @@ export function fillMenu(menu, pairs, selected) {
 
 export const counted = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Write text, unless it is there already. A screen reader repeats whatever is written again. */
+export function say(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+/** A dot in a group's colour. */
+export function swatch(colour) {
+  const dot = make("i", { className: "swatch" });
+  dot.style.background = colour;
+  return dot;
+}

@@ -1,22 +1,25 @@
 // The options, drawn from the server's description of them.
 
 import { byId, fillMenu, make } from "./dom.js";
-import { state } from "./state.js";
+import { setup } from "./server.js";
+import { applies, choicesOf, currentJob, filledOptions, setOptions } from "./settings.js";
+import { on, remember, state } from "./state.js";
 
 const PLACES = ["main", "more", "reading"];
 let fields = [];
+let drawnJob = null;
 let columnNames = [];
+let sourceNames = [];
 
 /** Each kind of control makes its input, and says how to show a value in it. */
 const KINDS = {
   text(control, set) {
     const placeholder = control.default ?? (control.name === "k" ? "Covey decides" : "");
     const input = make("input", { placeholder, autocomplete: "off", spellcheck: false });
-    input.onchange = () => set(input.value.trim() || input.value); // A separator may be a space.
-    return {
-      input,
-      show: (value) => input === document.activeElement || (input.value = value ?? ""),
-    };
+    // Each key is remembered, but only a finished entry is acted on.
+    input.oninput = () => remember({ options: { ...state.options, [control.name]: input.value } });
+    input.onchange = () => set(input.value);
+    return { input, show: (value = "") => input.value === value || (input.value = value) };
   },
   switch(control, set) {
     const input = make("input", { type: "checkbox", onchange: () => set(input.checked) });
@@ -25,17 +28,19 @@ const KINDS = {
   choice(control, set) {
     const input = make("select", { onchange: () => set(input.value) });
     const show = (value = control.default) => {
-      const choices = control.method_choices[method()] ?? control.choices;
+      const choices = choicesOf(control);
       const unset = control.default === null ? [["", "Default"]] : [];
       fillMenu(input, [...unset, ...Object.entries(choices)], value in choices ? value : "");
-      if (!(value in choices)) delete state.options[control.name]; // It was another method's.
     };
     return { input, show };
   },
   column(control, set) {
     const input = make("select", { onchange: () => set(input.value) });
     const show = (value = "") => {
-      const choices = new Map(["", ...columnNames, value].map((name) => [name, name || "Not set"]));
+      // A long table that is followed over time keeps any column that says who or when.
+      const isKey = ["id", "time"].includes(control.name) && currentJob().name === "track";
+      const names = isKey ? sourceNames : columnNames;
+      const choices = new Map(["", ...names, value].map((name) => [name, name || "Not set"]));
       if (control.name === "id") choices.set("none", "No names");
       fillMenu(input, [...choices], value);
     };
@@ -73,50 +78,14 @@ const KINDS = {
   },
 };
 
-/** Draw a job's controls. `changed(control)` hears of each edit. */
-export function drawFields(controls, changed) {
-  fields = controls.filter(({ place }) => PLACES.includes(place)).map((c) => field(c, changed));
-  for (const place of PLACES) {
-    byId(`fields-${place}`).replaceChildren(...at(place).map(({ element }) => element));
-  }
-  showValues();
+/** The columns that menus offer: those of the table, and those that it had before any pivot. */
+export function offerColumns(names, beforePivot) {
+  [columnNames, sourceNames] = [names, beforePivot];
+  draw();
 }
 
-/** The columns that menus offer. */
-export function offerColumns(names) {
-  columnNames = names;
-  showValues();
-}
-
-/** The options that are filled in and apply to the chosen method. */
-export function filledOptions() {
-  const filled = fields.filter(
-    (each) => applies(each.control) && each.control.name in state.options,
-  );
-  return Object.fromEntries(
-    filled.map(({ control }) => [control.name, state.options[control.name]]),
-  );
-}
-
-/** A message as nodes, in which each command-line flag is a link to its field.
- *  Faults keep the command line's words. A remark can name the field's "label" instead. */
-export function linked(message, wording = "flag") {
-  return message.split(/(?<![\w"-])(--[a-z][a-z-]*[a-z])/).map((part) => {
-    const found = fields.find(({ control }) => control.flag === part);
-    if (!found) return part;
-    const { control, input } = found;
-    const properties = { type: "button", className: "link", title: `Go to “${control.label}”` };
-    return make("button", { ...properties, onclick: () => reveal(input) }, control[wording]);
-  });
-}
-
-function field(control, changed) {
-  const set = (value) => {
-    if (value === control.default || value.length === 0) delete state.options[control.name];
-    else state.options[control.name] = value;
-    showValues();
-    changed(control);
-  };
+function field(control) {
+  const set = (value) => setOptions({ [control.name]: value });
   const { input, show, extra = [] } = KINDS[control.kind](control, set);
   input.id = `option-${control.name}`;
   const label = make("label", { htmlFor: input.id }, control.label);
@@ -132,10 +101,20 @@ function field(control, changed) {
 }
 
 const at = (place) => fields.filter(({ control }) => control.place === place);
-const method = () => state.options.method ?? "auto";
-const applies = ({ methods }) => !methods || methods.includes(method());
 
-function showValues() {
+function drawJob(job) {
+  drawnJob = job;
+  byId("run").textContent = job.label;
+  const jobs = setup.jobs.map(({ name, label }) => [name, label]);
+  fillMenu(byId("option-job"), jobs, job.name);
+  fields = job.controls.filter(({ place }) => PLACES.includes(place)).map(field);
+  for (const place of PLACES) {
+    byId(`fields-${place}`).replaceChildren(...at(place).map(({ element }) => element));
+  }
+}
+
+function draw() {
+  if (drawnJob !== currentJob()) drawJob(currentJob());
   for (const { control, element, show } of fields) {
     element.hidden = !applies(control);
     show(state.options[control.name]);
@@ -147,7 +126,6 @@ function showValues() {
   }
 }
 
-function reveal(input) {
-  input.closest("details")?.setAttribute("open", "");
-  input.focus();
-}
+byId("option-job").onchange = ({ target }) => setOptions({}, target.value);
+on("settings", draw);
+on("table", () => offerColumns([], []));

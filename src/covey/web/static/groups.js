@@ -1,69 +1,56 @@
-// The third screen: the report, the groups' names and the downloads.
+// The third screen's report and downloads.
 
-import { byId, counted, make } from "./dom.js";
-import { ask, request } from "./server.js";
-import { state } from "./state.js";
+import { byId, make, say } from "./dom.js";
+import { useControl } from "./messages.js";
+import { hasDrafts, saveNames } from "./names.js";
+import { runNumbered, runPath } from "./runs.js";
+import { screen } from "./screens.js";
+import { request, setup } from "./server.js";
+import { on, remember, state } from "./state.js";
 
-let shownNames = [];
-let saving = Promise.resolve(true);
-
-export function setUpGroups(files) {
-  byId("downloads").replaceChildren(...files.map(downloadButton));
-  byId("names").onsubmit = (event) => {
-    event.preventDefault();
-    saveNames();
-  };
-}
-
-/** Show the finished run in `state`, whose groups these are. */
-export function showGroups(groups) {
-  shownNames = groups.map(({ name }) => name);
-  byId("name-list").replaceChildren(...groups.map(nameBox));
-  for (const id of ["names-fault", "names-saved", "download-fault"]) byId(id).textContent = "";
-  showReport();
-}
+let frame = null; // The latest. Under new names, the one before stays until this one is drawn.
+let drawn = {};
 
 /** A new frame each time, because loading into the old one would add to the Back button's history. */
 function showReport() {
-  const src = `${state.finished}/report`;
-  byId("open-report").href = src;
-  byId("report").querySelector("iframe")?.remove();
-  byId("report").append(make("iframe", { title: "Report", src }));
+  const groups = screen === "groups" && runNumbered(state.shown)?.groups;
+  const path = groups ? `${runPath(state.shown)}/report` : null;
+  const names = JSON.stringify(groups);
+  if (path === drawn.path && names === drawn.names) return;
+  if (path !== drawn.path) frames().forEach((each) => each.remove());
+  drawn = { path, names, number: state.shown };
+  if (!path) return;
+  byId("open-report").href = path;
+  const view = encodeURIComponent(JSON.stringify(state.views[state.shown] ?? {}));
+  frame = make("iframe", { title: "Report", src: `${path}?view=${view}` });
+  byId("report").prepend(frame);
 }
 
-function nameBox({ name, rows, found_name }, number) {
-  const box = make("textarea", { id: `name-${number}`, value: name, placeholder: found_name });
-  box.oninput = () => (byId("names-saved").textContent = "");
-  box.onkeydown = (event) => {
-    if (event.key !== "Enter" || event.isComposing) return;
-    event.preventDefault();
-    saveNames();
-  };
-  const text = `Group ${number} · ${counted(rows, "row")}`;
-  return make("li", {}, make("label", { htmlFor: box.id, className: "hint" }, text), box);
+const frames = () => [...byId("report").querySelectorAll("iframe")];
+
+addEventListener("message", ({ source, data }) => {
+  if (!frames().some(({ contentWindow }) => contentWindow === source)) return;
+  if (data.control) return useControl(data.control);
+  remember({ views: { ...state.views, [drawn.number]: data.view } });
+  if (source !== frame.contentWindow) return;
+  for (const each of frames()) if (each !== frame) each.remove();
+});
+
+/** Resolves to whether the names are saved. If they are refused, the reason comes into view. */
+async function namesAreSaved() {
+  const isSaved = await saveNames();
+  if (!isSaved) byId("names-fault").scrollIntoView({ block: "nearest" });
+  return isSaved;
 }
 
-/** Resolves to whether the server now has the names that are typed. */
-function saveNames() {
-  saving = saving.then(async () => {
-    const boxes = [...byId("name-list").querySelectorAll("textarea")];
-    const typed = boxes.map((box) => box.value.replace(/\s*\n\s*/g, " "));
-    byId("names-fault").textContent = "";
-    if (typed.every((name, number) => name === shownNames[number])) return true;
-    try {
-      const { groups } = await ask("PUT", `${state.finished}/names`, typed);
-      shownNames = groups.map(({ name }) => name);
-      boxes.forEach((box, number) => (box.value = shownNames[number]));
-      byId("names-saved").textContent = "Saved";
-      showReport();
-      return true;
-    } catch (error) {
-      byId("names-fault").textContent = error.message;
-      byId("names-fault").scrollIntoView({ block: "nearest" });
-      return false;
-    }
-  });
-  return saving;
+async function openInFull(event) {
+  if (!hasDrafts() || event.button > 1) return;
+  event.preventDefault();
+  const { href } = event.currentTarget;
+  const tab = open(); // After the wait, a browser would block it.
+  if (!(await namesAreSaved())) return tab.close();
+  tab.opener = null;
+  tab.location = href;
 }
 
 function downloadButton({ name, label, help }, position) {
@@ -72,20 +59,26 @@ function downloadButton({ name, label, help }, position) {
   button.onclick = async () => {
     if (button.ariaBusy === "true") return;
     [button.ariaBusy, hint.textContent] = ["true", "Preparing…"];
-    byId("download-fault").textContent = "";
+    say("download-fault", "");
+    const path = `${runPath(state.shown)}/files/${name}`;
+    const file = `${state.table.name.replace(/\.\w+$/, "")}-${name}`;
     try {
-      if (await saveNames()) await download(name);
+      if (await namesAreSaved()) await download(path, file);
     } catch (error) {
-      byId("download-fault").textContent = error.message;
+      say("download-fault", error.message);
     }
     [button.ariaBusy, hint.textContent] = ["false", help];
   };
   return button;
 }
 
-async function download(name) {
-  const contents = await (await request("GET", `${state.finished}/files/${name}`)).blob();
-  const href = URL.createObjectURL(contents);
-  make("a", { href, download: `${state.table.name.replace(/\.\w+$/, "")}-${name}` }).click();
+async function download(path, file) {
+  const href = URL.createObjectURL(await (await request("GET", path)).blob());
+  make("a", { href, download: file }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+byId("downloads").replaceChildren(...setup.downloads.map(downloadButton));
+byId("open-report").onclick = byId("open-report").onauxclick = openInFull;
+on("runs", showReport);
+on("screen", showReport);

@@ -1,6 +1,9 @@
-// Requests to the server. Every failure is an Error whose message can be shown as it is.
+// Requests to the server. Every failure is an Error with a `fault`, which `worded` can show.
 
-const UNREACHABLE = "Covey is not running any more. Start it again, then choose your file again.";
+const UNREACHABLE = "Covey does not answer. If its window was closed, start it again.";
+
+export const failure = (message, more = {}) =>
+  Object.assign(new Error(message), { fault: [message], ...more });
 
 /** The response to a request whose body, if any, is a file or something to send as JSON. */
 export async function request(method, path, body, signal) {
@@ -10,12 +13,22 @@ export async function request(method, path, body, signal) {
     signal,
     body: isJson ? JSON.stringify(body) : body,
     headers: isJson ? { "Content-Type": "application/json" } : {},
-  }).catch((error) => {
-    throw signal?.aborted ? error : new Error(UNREACHABLE);
-  });
+  }).catch(unreachable);
   if (response.ok) return response;
-  const { detail } = await response.json().catch(() => ({ detail: response.statusText }));
-  throw Object.assign(new Error(detail), { forgotten: response.status === 404 });
+  const { detail, fault = [detail] } = await response.json().catch(unreachable);
+  throw failure(detail, { fault, isForgotten: response.status === 404 });
 }
 
-export const ask = async (...parts) => (await request(...parts)).json();
+export const ask = async (...parts) => (await request(...parts)).json().catch(unreachable);
+
+/** A function that does each piece of work it is given once the one before has ended. */
+export function queue() {
+  let last = Promise.resolve();
+  return (work) => (last = last.then(work, work));
+}
+
+function unreachable() {
+  throw failure(UNREACHABLE, { isUnreachable: true });
+}
+
+export const setup = await ask("GET", "/api/setup");

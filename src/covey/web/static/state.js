@@ -1,24 +1,47 @@
-// What the user has chosen. It belongs to one tab, and outlives a reload.
+// What the user has chosen. It belongs to one tab, and outlives a reload. The runs are the server's.
 
 const blank = () => ({
   table: null, // {path, name}
   job: null,
-  options: {},
-  uses: new Map(), // Column to "cluster", "describe" or "ignore", where the user has said.
-  kinds: new Map(), // Column to "quantity", "ordered" or "category", likewise.
-  running: null, // The path of the run being waited for.
-  finished: null, // The path of the run whose groups are shown.
+  options: {}, // Each field's value, and the columns that were given each role and kind.
+  ticked: [],
+  search: "",
+  top: 0, // How far the list of columns is scrolled.
+  awaited: null, // The run that this tab asked for: {path, body, number, isWatched}.
+  shown: null, // The number of the run whose report is shown.
+  compared: null,
+  drafts: {}, // By run and group, the names that are typed and not yet saved.
+  views: {}, // By run, how far its report is scrolled, and what is unfolded.
 });
 
-export const state = { ...blank(), ...JSON.parse(sessionStorage.getItem("covey")) };
-state.uses = new Map(state.uses);
-state.kinds = new Map(state.kinds);
+const saved = JSON.parse(sessionStorage.getItem("covey-tab")) ?? {};
+export const state = { ...blank(), ...saved.state };
+/** The states of the tables that this tab had before, the latest first. */
+export let earlier = saved.earlier ?? [];
 
-export function startAfresh(table) {
-  Object.assign(state, blank(), { table });
+const bus = new EventTarget();
+export const on = (topic, listener) => bus.addEventListener(topic, ({ detail }) => listener(detail));
+export const tell = (topic, detail) => bus.dispatchEvent(new CustomEvent(topic, { detail }));
+
+/** Change the state, and save it at once: a tab may be duplicated or discarded without warning. */
+export function remember(changes = {}) {
+  Object.assign(state, changes);
+  sessionStorage.setItem("covey-tab", JSON.stringify({ state, earlier }));
 }
 
-addEventListener("pagehide", () => {
-  const saved = { ...state, uses: [...state.uses], kinds: [...state.kinds] };
-  sessionStorage.setItem("covey", JSON.stringify(saved));
-});
+/** Go on with another table, new or earlier. The present one is kept to return to.
+ *  `plan` is what the server says of it with no settings, if that is at hand. */
+export function switchTo(next, plan) {
+  const others = earlier.filter((each) => each !== next);
+  earlier = state.table ? [{ ...state }, ...others] : others;
+  remember({ ...blank(), ...next });
+  tell("table", plan);
+}
+
+/** The server has dropped the table. Its settings wait for the same file to be chosen again. */
+export function loseTable(error) {
+  const { table, job, options } = state;
+  remember({ ...blank(), lost: { name: table.name, job, options } });
+  tell("table");
+  tell("refused", error);
+}

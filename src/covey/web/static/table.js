@@ -1,111 +1,86 @@
-// The second screen: how the table was read, and the settings of a run.
+// The second screen: the server's plan for the table under the present settings.
 
-import { columnOptions, keepWishesFor, setUpColumns, showColumns, useOption } from "./columns.js";
-import { byId, counted, fillMenu, make } from "./dom.js";
-import { drawFields, filledOptions, linked, offerColumns } from "./fields.js";
-import { ask } from "./server.js";
-import { state } from "./state.js";
+import { showColumns } from "./columns.js";
+import { byId, counted, make, say } from "./dom.js";
+import { offerColumns } from "./fields.js";
+import { worded } from "./messages.js";
+import { startRun } from "./runs.js";
+import { goTo, screen } from "./screens.js";
+import { ask, queue } from "./server.js";
+import { currentJob, filledOptions } from "./settings.js";
+import { loseTable, on, remember, state } from "./state.js";
 
-const MOST_PREVIEWED = 200;
+const inTurn = queue();
+const faults = { run: null, plan: null };
+let wanted = null; // The latest request for a plan, as JSON.
+let isFirstPlan = true;
 
-let jobs;
-let onForgotten;
-let latest = Promise.resolve(true);
-let edits = 0;
-let isPreviewStale = true;
-let use = null;
+const planRequest = () => [
+  `${state.table.path}/plan?job=${currentJob().name}`,
+  filledOptions(({ rereads }) => rereads),
+];
 
-/** Connect the screen. `forgotten(error)` is called if the server has lost the table. */
-export function setUpTable(offered, forgotten) {
-  [jobs, onForgotten] = [offered, forgotten];
-  setUpColumns(refresh);
-}
-
-/** Show the table in `state`. Resolves once it has been read, or refused. */
-export function openTable() {
-  byId("table-name").textContent = state.table.name;
+function openTable(plan) {
+  [wanted, isFirstPlan] = [null, true];
+  showFaults({ run: null, plan: null });
+  if (!state.table) return;
+  say("table-name", state.table.name);
   byId("screen-table").classList.add("unread");
   byId("reading-options").open = false;
-  byId("column-search").value = "";
   byId("table-fault").replaceChildren();
-  showColumns({ columns: [] });
-  drawJob();
-  isPreviewStale = true;
-  return refresh();
+  if (!plan || state.job) return refresh();
+  wanted = JSON.stringify(planRequest());
+  showPlan(plan);
 }
 
-/** The options for a run, once the last edit has taken effect. Null if one of them is at fault. */
-export async function settledOptions() {
-  const isSound = (await latest) || (await refresh()); // Reading again shows the fault again.
-  return isSound ? currentOptions() : null;
-}
-
-const currentOptions = () => ({ ...filledOptions(), ...columnOptions(), use });
-
-function drawJob() {
-  const job = jobs.find(({ name }) => name === state.job) ?? jobs[0];
-  state.job = job.name;
-  byId("run").textContent = job.label;
-  drawFields(job.controls, ({ rereads }) => {
-    byId("run-fault").replaceChildren();
-    isPreviewStale ||= rereads === "table";
-    if (rereads) refresh();
-  });
-  if (jobs.length > 1) drawJobMenu();
-}
-
-function drawJobMenu() {
-  const menu = byId("job") ?? make("select", { id: "job" });
-  fillMenu(
-    menu,
-    jobs.map(({ name, label }) => [name, label]),
-    state.job,
-  );
-  menu.onchange = () => {
-    state.job = menu.value;
-    drawJob();
-    refresh();
-  };
-  if (menu.isConnected) return;
-  const label = make("label", { htmlFor: menu.id }, "What to do");
-  byId("job-choice").append(make("div", { className: "field" }, label, menu));
-}
-
-/** Read the table again. Readings queue up, and one that a later edit has overtaken is dropped. */
+/** Fetch the plan, if the settings have changed it. One that a later edit has overtaken is dropped. */
 function refresh() {
-  const edit = ++edits;
-  const isCurrent = () => edit === edits;
-  byId("run-fault").replaceChildren();
-  byId("table-size").textContent = "Reading…";
-  latest = latest.then(async () => {
+  const [path, options] = planRequest();
+  const asked = JSON.stringify([path, options]);
+  if (asked === wanted) return;
+  wanted = asked;
+  say("table-size", "Reading…");
+  say("plan", "Reading…");
+  inTurn(async () => {
     try {
-      if (isCurrent()) await read(isCurrent);
-      return true;
+      const plan = asked === wanted && (await ask("POST", path, options));
+      if (asked === wanted) showPlan(plan);
     } catch (error) {
-      if (isCurrent()) showFault(error);
-      return false;
+      if (asked === wanted) showUnread(error);
     }
   });
-  return latest;
 }
 
-async function read(isCurrent) {
-  if (isPreviewStale) {
-    const preview = await ask("POST", `${state.table.path}/preview`, filledOptions());
-    if (!isCurrent()) return;
-    const names = preview.columns.map(({ name }) => name);
-    showPreview(preview.columns.slice(0, MOST_PREVIEWED));
-    offerColumns(names);
-    keepWishesFor(names);
-    isPreviewStale = false;
-    byId("screen-table").classList.remove("unread");
+function showPlan(plan) {
+  const { rows, columns, source_columns, fault } = plan;
+  byId("screen-table").classList.remove("unread");
+  byId("table-fault").replaceChildren();
+  say("table-size", `${counted(rows, "row")}, ${counted(columns.length, "column")}`);
+  say("plan", fault.length ? "" : outline(plan));
+  showFaults({ plan: fault });
+  showPreview(plan.preview);
+  for (const id of ["advice", "caveats", "decisions", "notes"]) {
+    byId(id).replaceChildren(...plan[id].map((parts) => make("li", {}, ...worded(parts))));
   }
-  const inspect = () => ask("POST", `${state.table.path}/inspection`, currentOptions());
-  use = null;
-  let inspection = await inspect();
-  use = useOption(inspection);
-  if (use) inspection = await inspect();
-  if (isCurrent()) showInspection(inspection);
+  offerColumns(
+    columns.map(({ name }) => name),
+    source_columns,
+  );
+  showColumns(plan);
+  if (isFirstPlan && screen === "table") scrollTo(0, state.top);
+  isFirstPlan = false;
+}
+
+function outline({ rows_clustered, columns }) {
+  const { use = [], by } = filledOptions();
+  const used = columns.filter((column) => column.use === "cluster");
+  const parts = used.filter(({ reason }) => reason === `is part of the ${by}`).length;
+  const isChosen = used.some(({ name }) => use.includes(name)); // Else Covey may drop some.
+  const rest = parts < used.length ? ` and ${used.length - parts} more` : "";
+  const basis = parts
+    ? `the ${by} of ${counted(parts, "column")}${rest}`
+    : `${isChosen ? "your" : "up to"} ${counted(used.length, "column")}`;
+  return `in ${counted(rows_clustered, "row")}, by ${basis}`;
 }
 
 function showPreview(columns) {
@@ -120,30 +95,39 @@ function showPreview(columns) {
   );
 }
 
-function showInspection(inspection) {
-  const { rows, rows_clustered, columns, caveats, notes } = inspection;
-  byId("table-fault").replaceChildren();
-  byId("table-size").textContent = `${counted(rows, "row")}, ${counted(columns.length, "column")}`;
-  for (const [id, remarks] of Object.entries({ caveats, notes })) {
-    byId(id).replaceChildren(
-      ...remarks.map((remark) => make("li", {}, ...linked(remark, "label"))),
-    );
-  }
-  showColumns(inspection);
-  const used = counted(columns.filter(({ use }) => use === "cluster").length, "column");
-  const extent = use ? "your" : "up to"; // Covey may drop some of its own choice.
-  byId("plan").textContent = `in ${counted(rows_clustered, "row")}, by ${extent} ${used}`;
+/** A refused setting, or else a failed run, is shown by the button, which is always in view. */
+function showFaults(changes) {
+  Object.assign(faults, changes);
+  byId("run-fault").replaceChildren(...worded(faults.run ?? faults.plan ?? []));
 }
 
-/** A fault in reading replaces the table. Any other appears by the button, which is always seen. */
-function showFault(error) {
-  if (error.forgotten) return onForgotten(error);
-  byId("table-size").textContent = "";
-  byId("plan").textContent = "";
-  if (!isPreviewStale) return byId("run-fault").replaceChildren(...linked(error.message));
-  byId("screen-table").classList.add("unread");
+/** Only a table that cannot be read at all gives way to its fault. */
+function showUnread(error) {
+  if (error.isForgotten) return loseTable(error);
+  wanted = null;
+  say("table-size", "");
+  say("plan", "");
+  if (!error.isUnreachable) byId("screen-table").classList.add("unread");
+  const retry = make("button", { className: "link", onclick: refresh }, "Try again");
+  const another = make("a", { href: "#start" }, "Choose another file");
   byId("table-fault").replaceChildren(
-    make("p", {}, ...linked(error.message)),
-    make("p", {}, make("a", { href: "#start" }, "Choose another file")),
+    make("p", {}, ...worded(error.fault)),
+    make("p", {}, error.isUnreachable ? retry : another),
   );
 }
+
+byId("settings").onsubmit = (event) => {
+  event.preventDefault();
+  const after = state.shown ? `&after=${state.shown}` : "";
+  startRun(`${state.table.path}/runs?job=${currentJob().name}${after}`, filledOptions());
+};
+addEventListener("scroll", () => screen === "table" && !isFirstPlan && remember({ top: scrollY }));
+on("table", openTable);
+on("settings", () => {
+  showFaults({ run: null });
+  refresh();
+});
+on("run-fault", (fault) => {
+  showFaults({ run: fault });
+  if (fault) goTo("table");
+});

@@ -1,22 +1,18 @@
-// Ticking several columns, to give them all one role.
+// Ticking several columns, to give them all one role. Ticks outlast a search.
 
-import { byId, make } from "./dom.js";
+import { byId, counted, make, say } from "./dom.js";
+import { remember, state } from "./state.js";
 
+let tickable = []; // The columns whose role can be set.
+let found = []; // Those of them that the search finds.
 let anchor = null;
 
-const boxes = () => [...byId("columns").querySelectorAll("input:enabled")];
-const ticked = () => boxes().filter((box) => box.checked);
-
-/** Offer each [value, label] as a button. `apply(names, value)` is given the ticked columns. */
-export function setUpTicks(choices, apply) {
-  byId("tick-all").onchange = ({ target }) => tick(boxes(), target.checked);
-  for (const [value, label] of choices) {
+/** Offer each [label, apply] as a button. `apply(names)` is given the ticked columns. */
+export function offerActions(actions) {
+  for (const [label, apply] of actions) {
     const onclick = () => {
-      apply(
-        ticked().map((box) => box.value),
-        value,
-      );
-      tick(boxes(), false);
+      apply(ticked());
+      tick(state.ticked, false);
       byId("tick-all").focus({ preventScroll: true }); // The button itself is disabled now.
     };
     byId("set-ticked").append(make("button", { onclick }, label));
@@ -27,28 +23,40 @@ export function setUpTicks(choices, apply) {
 export function tickBox(name) {
   const box = make("input", { type: "checkbox", value: name, ariaLabel: `Tick ${name}` });
   box.onclick = ({ shiftKey }) => {
-    const all = boxes();
-    const ends = [box, shiftKey && all.includes(anchor) ? anchor : box].map((end) =>
-      all.indexOf(end),
-    );
-    anchor = box;
-    tick(all.slice(Math.min(...ends), Math.max(...ends) + 1), box.checked);
+    const from = shiftKey && found.includes(anchor) ? anchor : name;
+    const ends = [from, name].map((end) => found.indexOf(end));
+    anchor = name;
+    tick(found.slice(Math.min(...ends), Math.max(...ends) + 1), box.checked);
   };
   return box;
 }
 
-/** Bring the bar above the list up to date. */
-export function showTicks() {
-  const count = ticked().length;
-  byId("tick-all").checked = count > 0 && count === boxes().length;
-  byId("tick-all").indeterminate = count > 0 && count < boxes().length;
-  byId("ticked-count").textContent = count
-    ? `${count} ticked. Shift-click ticks a range.`
-    : "Tick several to set them together.";
-  for (const button of byId("set-ticked").children) button.disabled = !count;
+/** Bring the boxes and the bar above them up to date. */
+export function showTicks(all = tickable, matching = found) {
+  [tickable, found] = [all, matching];
+  const chosen = new Set(ticked());
+  for (const box of byId("columns").querySelectorAll("input")) box.checked = chosen.has(box.value);
+  const seen = found.filter((name) => chosen.has(name)).length;
+  byId("tick-all").checked = seen > 0 && seen === found.length;
+  byId("tick-all").indeterminate = seen > 0 && seen < found.length;
+  const unseen = seen < chosen.size ? `, ${chosen.size - seen} outside this search` : "";
+  const count = `${counted(chosen.size, "column")} ticked${unseen}`;
+  say("ticked-count", chosen.size ? count : "Tick several to set them together.");
+  byId("untick").hidden = !chosen.size;
+  for (const button of byId("set-ticked").children) button.disabled = !chosen.size;
 }
 
-function tick(chosen, isTicked) {
-  for (const box of chosen) box.checked = isTicked;
+function ticked() {
+  const chosen = new Set(state.ticked);
+  return tickable.filter((name) => chosen.has(name));
+}
+
+function tick(names, isTicked) {
+  const changing = new Set(names);
+  const others = state.ticked.filter((name) => !changing.has(name));
+  remember({ ticked: isTicked ? [...others, ...names] : others });
   showTicks();
 }
+
+byId("tick-all").onchange = ({ target }) => tick(found, target.checked);
+byId("untick").onclick = () => tick(state.ticked, false);
