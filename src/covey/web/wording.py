@@ -72,9 +72,9 @@ def undoing(decision: Mapping[str, Any]) -> list[Part]:
     named = {name: present_columns(str(v), decision["columns"]) for name, v in values.items()}
     if {"quantity", "ordered", "category"} & named.keys():  # On the page, a kind sets no role.
         named["use"] = [column for columns in named.values() for column in columns]
-    labels = [FORM_FIELDS[name].label for name in ("use", *values) if name in named]
-    text = ", ".join(dict.fromkeys(labels))
-    return [Control(text=text, field=next(iter(values)), settings=named, job=None)]
+    first = "use" if "use" in named else next(iter(named))
+    text = f"set to “{FORM_FIELDS[first].label}”"
+    return [Control(text=text, field=first, settings=named, job=None)]
 
 
 def _scan(text: str) -> Iterator[Part]:

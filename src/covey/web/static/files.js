@@ -7,7 +7,6 @@ import { goTo } from "./screens.js";
 import { ask, failure, setup } from "./server.js";
 import { earlier, on, state, switchTo } from "./state.js";
 
-const MOST_EARLIER = 7;
 let opening = null;
 
 /** Send a file, or ask for the example. */
@@ -66,7 +65,7 @@ function listTables() {
     };
     return make("li", {}, make("button", { className: "link", onclick }, kept.table.name));
   };
-  const tables = [state, ...earlier.slice(0, MOST_EARLIER)].filter(({ table }) => table);
+  const tables = [state, ...earlier].filter(({ table }) => table);
   byId("table-list").replaceChildren(...tables.map(entry));
   byId("tables").hidden = !tables.length;
 }

@@ -71,4 +71,5 @@ byId("names").onsubmit = (event) => {
   event.preventDefault();
   saveNames();
 };
+byId("rename").onclick = () => byId("name-0").focus();
 on("runs", draw);

@@ -1,5 +1,6 @@
 // What the user has chosen. It belongs to one tab, and outlives a reload. The runs are the server's.
 
+const MOST_EARLIER = 7;
 const blank = () => ({
   table: null, // {path, name}
   job: null,
@@ -33,7 +34,7 @@ export function remember(changes = {}) {
  *  `plan` is what the server says of it with no settings, if that is at hand. */
 export function switchTo(next, plan) {
   const others = earlier.filter((each) => each !== next);
-  earlier = state.table ? [{ ...state }, ...others] : others;
+  earlier = state.table ? [{ ...state }, ...others].slice(0, MOST_EARLIER) : others;
   remember({ ...blank(), ...next });
   tell("table", plan);
 }
