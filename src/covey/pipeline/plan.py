@@ -11,10 +11,8 @@ from covey.dataset.base import Dataset, RowSubset
 from covey.dataset.opening import open_dataset
 from covey.dataset.row_filter import select_rows, with_shape_advice
 from covey.errors import CoveyError
-from covey.pipeline.buddy_steps import BuddyPipeline
-from covey.pipeline.fit import Pipeline
-from covey.pipeline.options import InspectOptions, Options, TrackOptions
-from covey.pipeline.track import TrackingPipeline
+from covey.pipeline.dispatch import pipeline_for
+from covey.pipeline.options import InspectOptions, Options
 from covey.table.inspection import inspection
 from covey.table.long_format import shape_first
 from covey.table.roles.uses import Roles
@@ -48,11 +46,7 @@ class _Inspector:
 
 
 def _pipeline(options: Options | InspectOptions) -> Any:
-    if isinstance(options, InspectOptions):
-        return _Inspector(options)
-    if isinstance(options, TrackOptions):
-        return TrackingPipeline(options)
-    return BuddyPipeline(options) if options.method == "buddy" else Pipeline(options)
+    return _Inspector(options) if isinstance(options, InspectOptions) else pipeline_for(options)
 
 
 def plan(source: Any, options: Options | InspectOptions) -> Plan:

@@ -1,0 +1,17 @@
+"""The pipeline that suits a set of options. Each is imported only when it is needed."""
+
+from covey.pipeline.fit import Pipeline
+from covey.pipeline.options import Options, TrackOptions
+
+
+def pipeline_for(options: Options) -> Pipeline:
+    """The pipeline that runs the job and the method of these options."""
+    if isinstance(options, TrackOptions):
+        from covey.pipeline.track import TrackingPipeline
+
+        return TrackingPipeline(options)
+    if options.method == "buddy":
+        from covey.pipeline.buddy_steps import BuddyPipeline
+
+        return BuddyPipeline(options)
+    return Pipeline(options)
