@@ -305,3 +305,7 @@ def test_a_long_table_is_pivoted_from_its_report_and_followed_by_one_button(page
     page.locator("#advice").get_by_role("button", name="Follow over time").click()
     expect(page.locator("#table-size")).to_have_text("60 rows, 4 columns")
     expect(run(page, k="2").locator("#time")).to_contain_text("0 of the 20 in “shop” moved")
+    page.get_by_role("link", name="Change settings").click()
+    for job, time in (("cluster", ""), ("track", "year")):
+        page.get_by_label("What to do").select_option(job)
+        expect(page.get_by_label("Time of each row")).to_have_value(time)

@@ -95,12 +95,12 @@ def test_a_refused_setting_leaves_the_table_and_its_roles_in_view(towns, job, fi
 def test_a_long_table_can_be_pivoted_or_followed_by_one_button(prices):
     upload = Upload("prices.csv", prices)
     pivot, follow = map(button, shown(upload, {"where": "year > 2020"})["advice"])
-    assert pivot["settings"] == {
+    assert pivot["settings"]["where"] is None
+    assert {name: value for name, value in pivot["settings"].items() if value} == {
         "rows": "shop",
         "items": "item",
         "values": "price",
         "lines": "year > 2020",
-        "where": None,
     }
     assert shown(upload, pivot["settings"])["rows"] == 20
     for earlier in ({}, pivot["settings"]):

@@ -32,7 +32,7 @@ class Request:
         sources = [self.source] if self.source else fallback
         reading = [word for name in _READING for word in _words(name, self.options.get(name))]
         added = self._with_condition(added)
-        values = {"where": None, **Setting.of(added).values}
+        values = {**dict.fromkeys([*PIVOT_OPTIONS, "where"]), **Setting.of(added).values}
         return Setting(shlex.join(["covey", job, *sources, *reading, *added]), values, job)
 
     def _with_condition(self, added: list[str]) -> list[str]:

@@ -125,7 +125,7 @@ FORM_FIELDS = {
     "combine": FormField("Combine repeats by", "reading", _COMBINE),
     "absent": FormField("An absent pair is", "reading", _ABSENT),
     "lines": FormField("Only some lines", "reading"),
-    "time": FormField("Purchase log: time", "reading"),
+    "time": FormField("Time of each row", "reading"),
     "event": FormField("Purchase log: order", "reading"),
     "as_of": FormField("Purchase log: as of", "reading"),
     "sheet": FormField("Sheet", "reading"),
@@ -147,7 +147,7 @@ FORM_FIELDS = {
     "ordered": FormField("Ordered scale", "columns", "columns"),
     "category": FormField("Category", "columns", "columns"),
 }
-_PERIODS = FormField("Time of each row", "main", "column")
+_PERIODS = FORM_FIELDS["time"]._replace(section="main", choices="column")
 """Tracking has a `time` of its own, which is chosen from the table as it is once pivoted."""
 
 

@@ -2,7 +2,7 @@
 
 import { byId, fillMenu, make } from "./dom.js";
 import { setup } from "./server.js";
-import { applies, choicesOf, currentJob, filledOptions, setOptions } from "./settings.js";
+import { applies, choicesOf, currentJob, filledOptions, setJob, setOptions } from "./settings.js";
 import { on, remember, state } from "./state.js";
 
 const PLACES = ["main", "more", "reading"];
@@ -126,6 +126,6 @@ function draw() {
   }
 }
 
-byId("option-job").onchange = ({ target }) => setOptions({}, target.value);
+byId("option-job").onchange = ({ target }) => setJob(target.value);
 on("settings", draw);
 on("table", () => offerColumns([], []));

@@ -103,8 +103,8 @@ byId("compare").onchange = ({ target }) => {
 };
 byId("reuse").onclick = () => {
   const { job, options } = runNumbered(state.shown);
-  remember({ options: {} });
-  setOptions(options, job);
+  remember({ job, options: {} });
+  setOptions(options);
   goTo("table");
 };
 on("runs", draw);

@@ -5,6 +5,7 @@ const blank = () => ({
   table: null, // {path, name}
   job: null,
   options: {}, // Each field's value, and the columns that were given each role and kind.
+  aside: {}, // By job, the values of the options that mean something else to the present one.
   ticked: [],
   search: "",
   top: 0, // How far the list of columns is scrolled.
