@@ -6,7 +6,7 @@ import re
 import pytest
 
 from covey import CoveyError, api
-from covey.web.form_fields import FORM_FIELDS, JOBS, controls, keywords
+from covey.web.form_fields import FORM_FIELDS, JOBS, Attached, controls, keywords
 
 FIELDS = {field.name: field for job in JOBS.values() for field in dataclasses.fields(job.options)}
 
@@ -16,8 +16,10 @@ def test_every_field_is_an_option_of_some_job():
 
 
 def test_no_field_takes_a_path_a_url_or_a_query():
+    assert keywords(api.Options, {"regions": "a.json"}) == {"regions": Attached("a.json")}
     # The page takes only "words" for a text model, as tests/texts/test_topics.py checks.
-    for name in FORM_FIELDS.keys() - {"text_model"}:
+    typed = {name for name, field in FORM_FIELDS.items() if field.choices != "file"}
+    for name in typed - {"text_model"}:
         assert not re.search(r"Path|Any", str(FIELDS[name].type)), name
         assert not re.search(r"URL|SQL|[Ff]older|address|[Ww]rite", FIELDS[name].metadata["help"])
 

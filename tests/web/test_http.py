@@ -155,6 +155,15 @@ def test_options_that_name_a_place_are_refused(client, table, tmp_path, option):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_file_for_an_option_must_be_sent_and_cannot_be_named(client, table, tmp_path):
+    (path := tmp_path / "map.json").write_text("{}")
+    status = watch(client, start(client, table, {"regions": str(path)}))
+    assert "no longer holds" in status["fault"][0]
+    for contents in (json.dumps(str(path)), "[" * 10**5, b"\x81\xff"):
+        assert client.post(f"{table}/attachments", content=contents).status_code == 400
+    assert client.post(f"{table}/attachments", content=b" " * (2**20 + 1)).status_code == 413
+
+
 def test_only_the_listed_files_can_be_downloaded(client, table):
     reply = client.get(f"{finish(client, table)}/files/notes.txt")
     assert (reply.status_code, "no such download" in reply.text) == (400, True)
@@ -249,6 +258,24 @@ def test_names_and_colours_follow_their_rows_into_later_runs(client, table):
     assert f'id="card-0" style="--colour:{colours[1]}"' in report
     comparison = client.get(f"{again}/comparison/1").json()
     assert comparison == {"shared": [[0, 30, 0], [0, 0, 20]], "agreement": 1}
+
+
+def test_a_result_is_revised_into_further_runs(client, table):
+    def revise(run, action, chosen=()):
+        reply = client.post(f"{run}/revisions", params={"action": action}, json=list(chosen))
+        status = watch(client, run := f"{table}/runs/{reply.json()['number']}")
+        assert status["state"] == "done", status["fault"]
+        return run
+
+    rename(client, first := finish(client, table), {2: "Dairies"})
+    merged, more = revise(first, "merge", [0, 1]), revise(first, "more")
+    assert groups(client, merged, "rows") == [70, 20]
+    assert groups(client, revise(merged, "split", [0]), "rows") == [40, 20, 30]
+    assert len(groups(client, more, "rows")) == 4
+    assert all("Dairies" in groups(client, run, "name") for run in (merged, more))
+    assert revise(more, "fewer") == first
+    for run, action, chosen in ((merged, "more", []), (first, "split", [0, 1])):
+        assert client.post(f"{run}/revisions?action={action}", json=chosen).status_code == 400
 
 
 def test_runs_on_other_rows_share_nothing(client, table):

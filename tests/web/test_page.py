@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -239,6 +240,11 @@ def test_runs_are_kept_and_compared_and_hand_on_their_names(page, shops):
     expect(page.locator("#comparison tr", has_text="Dairies").last).to_contain_text("20 rows0020")
     page.locator("#run-1").click()
     expect(page.locator("#name-list textarea")).to_have_count(3)
+    for number in (0, 1):
+        page.get_by_label(f"Tick number {number}").check()
+    page.get_by_role("button", name="Merge ticked").click()
+    expect(page.locator("#run-list [aria-current]")).to_contain_text("Merged 0, 1")
+    expect(page.get_by_label("Group 1")).to_have_value("Dairies")
     page.get_by_role("button", name="this run's settings").click()
     expect(page.get_by_label("Number of groups")).to_have_value("3")
 
@@ -275,6 +281,17 @@ def test_another_file_costs_neither_this_tab_nor_its_duplicate_anything(page, sh
     expect(page.locator("#start-fault")).to_contain_text("cat.png")
     page.get_by_role("link", name="Groups").click()
     assert json.loads(download(page, "Summary").path().read_bytes())["k"] == 3
+
+
+def test_a_file_of_regions_gives_a_map(page):
+    page.get_by_role("button", name="Try the example").click()
+    page.get_by_text("More options").click()
+    with page.expect_file_chooser() as chooser:
+        page.get_by_label("Map of regions").click()
+    chooser.value.set_files(Path(__file__).parents[2] / "examples" / "generated_regions.geojson")
+    expect(page.locator("#columns")).to_contain_text("names the regions of the map")
+    run(page)
+    assert json.loads(download(page, "Summary").path().read_bytes())["regions"]
 
 
 def test_a_second_job_gets_a_menu_and_its_own_options(page, monkeypatch):

@@ -13,6 +13,7 @@ from covey.dataset.row_filter import select_rows, with_shape_advice
 from covey.errors import CoveyError
 from covey.pipeline.dispatch import pipeline_for
 from covey.pipeline.options import InspectOptions, Options
+from covey.pipeline.regions import join_regions
 from covey.table.inspection import inspection
 from covey.table.long_format import shape_first
 from covey.table.roles.uses import Roles
@@ -49,11 +50,18 @@ def _pipeline(options: Options | InspectOptions) -> Any:
     return _Inspector(options) if isinstance(options, InspectOptions) else pipeline_for(options)
 
 
+def _select(pipeline: Any, dataset: Dataset) -> tuple[RowSubset, Roles]:
+    rows, roles, _ = pipeline.select(dataset)
+    if isinstance(pipeline.options, Options):
+        roles, _ = join_regions(rows, roles, pipeline.options)
+    return rows, roles
+
+
 def plan(source: Any, options: Options | InspectOptions) -> Plan:
     """Like `covey.inspect`, but with the roles that the method, a mix or tracking would give."""
     pipeline = _pipeline(options)
     with pipeline.open(source) as dataset:
-        rows, roles, _ = pipeline.select(dataset)
+        rows, roles = _select(pipeline, dataset)
         table = rows.dataset.schema_sample
         found = inspection(table, roles, rows.height, rows.set_aside)
         return Plan(dataset.schema_sample.data, found | {"caveats": shape_first(found["caveats"])})
@@ -79,7 +87,7 @@ def with_wishes(
                 options, describe=chosen["describe"], ignore=chosen["ignore"]
             )
             try:
-                roles = pipeline.select(dataset)[1]
+                roles = _select(pipeline, dataset)[1]
             except CoveyError:  # The other wishes may mend that.
                 roles = select_rows(dataset, pipeline.options)[1]
             chosen = _keeping_uses(chosen, roles)

@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect
 
 from covey.errors import CoveyError, import_extra
 from covey.web.guard import Guard
-from covey.web.routes import UPLOAD_PATH, router
+from covey.web.routes import UPLOAD_PATHS, router
 from covey.web.runs import Forgotten, message_for
 from covey.web.uploads import IDLE_SECONDS, Uploads
 from covey.web.wording import worded
@@ -48,7 +48,7 @@ def create_app(max_upload: int) -> FastAPI:
     app.add_exception_handler(RequestValidationError, _refuse_malformed)
     app.add_exception_handler(ClientDisconnect, _refuse_malformed)
     app.add_exception_handler(Exception, _refuse)
-    app.add_middleware(Guard, upload_path=UPLOAD_PATH, max_upload=max_upload)
+    app.add_middleware(Guard, upload_paths=UPLOAD_PATHS, max_upload=max_upload)
     return app
 
 

@@ -72,10 +72,16 @@ class FormField(NamedTuple):
     label: str
     section: Literal["main", "more", "reading", "columns"]
     """Beside the button, under "More options" or "Reading options", or in the list of columns."""
-    choices: Literal["column", "columns"] | Mapping[str, str] | None = None
-    """What to choose from: the table's columns, or values with their labels. Else it is typed."""
+    choices: Literal["column", "columns", "file"] | Mapping[str, str] | None = None
+    """What to choose: the table's columns, a JSON file, or labelled values. Else it is typed."""
     method_choices: Mapping[str, Mapping[str, str]] | None = None
     """The choices of any method whose values differ from `choices`."""
+
+
+class Attached(NamedTuple):
+    """The value of a "file" field: the label of a file that was sent, which is never a path."""
+
+    label: str
 
 
 JOBS = {
@@ -114,6 +120,7 @@ FORM_FIELDS = {
     "equal_size": FormField("Groups of equal size", "more"),
     "balance": FormField("Sizes count", "more", "column"),
     "together": FormField("Keep together by", "more", "column"),
+    "regions": FormField("Map of regions", "more", "file"),
     "keep_codes": FormField("Keep codes such as 99", "more"),
     "keep_totals": FormField("Keep total rows", "more"),
     "skip_aggregates": FormField("Skip suspected totals", "more"),
@@ -223,6 +230,8 @@ def _typed(field: dataclasses.Field[Any], value: Any) -> Any:
         raise CoveyError("The page cannot name a text model. Use the command line for it.")
     if is_switch or is_list:
         return value
+    if form_field.choices == "file":
+        return Attached(str(value))
     parse = _NUMBERS.get(field.type, str)
     try:
         return parse(str(value))

@@ -24,9 +24,9 @@ _HEADERS = {
 class Guard:
     """Refuses other hosts, other sites and oversized bodies, and marks each reply as private."""
 
-    def __init__(self, app: ASGIApp, upload_path: str, max_upload: int) -> None:
+    def __init__(self, app: ASGIApp, upload_paths: str, max_upload: int) -> None:
         self._app = app
-        self._upload_path = upload_path
+        self._upload_paths = upload_paths
         self._max_upload = max_upload
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -48,7 +48,7 @@ class Guard:
 
     def _capped(self, scope: Scope, receive: Receive) -> Receive:
         """`receive` with a limit on both the stated length and the bytes that arrive."""
-        is_upload = scope["path"] == self._upload_path
+        is_upload = re.fullmatch(self._upload_paths, scope["path"])
         megabytes = self._max_upload if is_upload else _MAX_OPTION_MEGABYTES
         refusal = too_large(megabytes) if is_upload else "The request is too long. Shorten it."
         stated = Headers(scope=scope).get("content-length", "")

@@ -7,8 +7,7 @@ import numpy as np
 
 from covey import Result
 from covey.arrays import Ints
-from covey.report.charts.chart import COLOURS, cluster_colours
-from covey.report.projection import project_rows
+from covey.report.charts.chart import COLOURS
 
 
 class Earlier(NamedTuple):
@@ -45,9 +44,7 @@ def carried_names(result: Result, earlier: Iterable[Earlier]) -> dict[int, str]:
 
 def carried_colours(result: Result, earlier: Earlier | None) -> list[str]:
     """A colour for each cluster: its counterpart's, or else one that is not in use."""
-    usual = list(COLOURS[: result.k])
-    if result.k > len(COLOURS):
-        usual = cluster_colours(project_rows(result.outcome).centres)
+    usual = result.colours
     if earlier is None:
         return usual
     from scipy.optimize import linear_sum_assignment

@@ -13,7 +13,7 @@ from covey.errors import CoveyError
 from covey.option_fields import build
 from covey.pipeline.plan import WISHES, Plan, plan, with_wishes
 from covey.table.command import PIVOT_OPTIONS
-from covey.web.form_fields import Filled, keywords, require_known, shapes_plan
+from covey.web.form_fields import Attached, Filled, keywords, require_known, shapes_plan
 from covey.web.uploads import Upload
 from covey.web.wording import plain, undoing, worded
 
@@ -25,6 +25,7 @@ _LONGEST_CELL = 80
 def run_keywords(upload: Upload, options: type, filled: Filled) -> dict[str, Any]:
     """The keywords with which a job does what the form shows. `options` is its dataclass."""
     chosen = keywords(options, filled)
+    chosen |= {n: upload.attached(v.label) for n, v in chosen.items() if isinstance(v, Attached)}
     wishes = {name: chosen.pop(name) for name in WISHES if isinstance(chosen.get(name), list)}
     return chosen | with_wishes(upload.open, build(options, chosen), wishes)
 

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, Response
 
 from covey.errors import CoveyError
 from covey.web.downloads import DOWNLOADS, make_download
 from covey.web.form_fields import JOBS, Filled, Job, controls, keywords
 from covey.web.guard import MEGABYTE, too_large
+from covey.web.revisions import Action, revise
 from covey.web.runs import Recipe, Run
 from covey.web.uploads import Upload, Uploads
 from covey.web.wording import plain
@@ -20,8 +22,9 @@ from covey.web.wording import plain
 if TYPE_CHECKING:
     from covey import Result
 
-UPLOAD_PATH = "/api/tables"
-_TABLE = UPLOAD_PATH + "/{table_key}"
+UPLOAD_PATHS = r"/api/tables(?:/[^/]+/attachments)?"
+"""The pattern of the paths that take a file."""
+_TABLE = "/api/tables/{table_key}"
 _RUN = _TABLE + "/runs/{number}"
 _MOST_COMPARED = 60
 _EXAMPLE = "generated_households.csv"
@@ -71,7 +74,7 @@ def describe_page(request: Request) -> Reply:
     }
 
 
-@router.post(UPLOAD_PATH, status_code=201)
+@router.post("/api/tables", status_code=201)
 async def add_table(request: Request, uploads: Held, name: str = "") -> Reply:
     """Hold the file that is the request's body."""
     return _hold(uploads, Upload(name, await request.body()))
@@ -97,6 +100,12 @@ def list_runs(upload: NamedUpload) -> Reply:
     return {"runs": [run.status() for run in upload.runs.listed()]}
 
 
+@router.post(_TABLE + "/attachments", status_code=201)
+async def attach_file(request: Request, upload: NamedUpload, name: str = "") -> Reply:
+    """Hold the file that is the request's body, for a field that takes one."""
+    return {"label": await run_in_threadpool(upload.attach, name, await request.body())}
+
+
 @router.post(_TABLE + "/plan")
 def plan_run(upload: NamedUpload, filled: Options, job: str = "cluster") -> Reply:
     """The table as the job would read it, and what it would do with each column."""
@@ -119,6 +128,14 @@ def start_run(
         return function(upload.open(), **run_keywords(upload, options, given))
 
     return upload.runs.start(Recipe(job, given), work, after).status()
+
+
+@router.post(_RUN + "/revisions", status_code=201)
+def revise_run(
+    upload: NamedUpload, run: NamedRun, action: Action, groups: Annotated[list[int], Body()]
+) -> Reply:
+    """Start a run that derives from this one's result."""
+    return revise(upload.runs, run, action, groups).status()
 
 
 @router.get(_RUN)

@@ -99,7 +99,14 @@ class Run(Listener):
     def result(self) -> "Result":
         """What the job returned, under the latest names and in the run's colours."""
         named = self._named(self.names)
-        return replace(named, outcome=replace(named.outcome, colours=self.colours))
+        provenance = replace(named.model.provenance, colours=self.colours)
+        model = replace(named.model, provenance=provenance)
+        return replace(named, outcome=replace(named.outcome, model=model))
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether clusters were merged or split to make the result."""
+        return bool(self.found.model.provenance.edits)
 
     def rename(self, names: dict[int, str]) -> None:
         """Name some clusters, by number. A blank brings back the name that Covey gave."""
@@ -121,7 +128,11 @@ class Run(Listener):
         state, (task, done, total) = self.state, self._step
         status = {"number": self.number, "state": state, **self.recipe._asdict()}
         if state == "done":
-            return status | {"verdict": self.found.verdict, "groups": self._clusters()}
+            return status | {
+                "verdict": self.found.verdict,
+                "groups": self._clusters(),
+                "is_edited": self.is_edited,
+            }
         return status | {
             "task": plain(task),
             "share": done / total if total > 1 else None,

@@ -1,15 +1,18 @@
 // The options, drawn from the server's description of them.
 
 import { byId, fillMenu, make } from "./dom.js";
-import { setup } from "./server.js";
+import { ask, failure, setup } from "./server.js";
 import { applies, choicesOf, currentJob, filledOptions, setJob, setOptions } from "./settings.js";
-import { on, remember, state } from "./state.js";
+import { on, remember, state, tell } from "./state.js";
 
 const PLACES = ["main", "more", "reading"];
 let fields = [];
 let drawnJob = null;
 let columnNames = [];
 let sourceNames = [];
+
+const chip = (name, onclick) =>
+  make("button", { type: "button", className: "chip", ariaLabel: `Remove ${name}`, onclick }, `${name} ×`);
 
 /** Each kind of control makes its input, and says how to show a value in it. */
 const KINDS = {
@@ -34,6 +37,29 @@ const KINDS = {
     };
     return { input, show };
   },
+  file(control, set) {
+    const chooser = make("input", { type: "file", hidden: true });
+    const input = make("button", { type: "button", onclick: () => chooser.click() }, "Choose a file");
+    const chosen = make("div");
+    chooser.onchange = async () => {
+      const [[file], { table }] = [chooser.files, state];
+      const path = `${table.path}/attachments?name=${encodeURIComponent(file.name)}`;
+      chooser.value = "";
+      try {
+        if (file.size > setup.limit.bytes) throw failure(setup.limit.message);
+        const { label } = await ask("POST", path, file);
+        if (table === state.table) set(label);
+      } catch (error) {
+        tell("run-fault", error.fault);
+      }
+    };
+    const remove = () => {
+      set(null);
+      input.focus();
+    };
+    const show = (label) => chosen.replaceChildren(label ? chip(label, remove) : "");
+    return { input, show, extra: [chooser, chosen] };
+  },
   column(control, set) {
     const input = make("select", { onchange: () => set(input.value) });
     const show = (value = "") => {
@@ -55,24 +81,15 @@ const KINDS = {
       input.showPicker();
     };
     const chips = make("div");
-    const chip = (name, chosen) => {
-      const onclick = () => {
-        set(chosen.filter((other) => other !== name));
-        input.focus();
-      };
-      const properties = {
-        type: "button",
-        className: "chip",
-        ariaLabel: `Remove ${name}`,
-        onclick,
-      };
-      return make("button", properties, `${name} ×`);
+    const remove = (name, chosen) => () => {
+      set(chosen.filter((other) => other !== name));
+      input.focus();
     };
     const show = (chosen = []) => {
       const others = columnNames.filter((name) => !chosen.includes(name));
       fillMenu(input, [["", "Add a column…"], ...others.map((name) => [name, name])], "");
       input.onchange = () => set([...chosen, input.value]);
-      chips.replaceChildren(...chosen.map((name) => chip(name, chosen)));
+      chips.replaceChildren(...chosen.map((name) => chip(name, remove(name, chosen))));
     };
     return { input, show, extra: [chips] };
   },

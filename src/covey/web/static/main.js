@@ -3,6 +3,7 @@
 
 import "./files.js";
 import "./groups.js";
+import "./revisions.js";
 import "./run-list.js";
 import "./table.js";
 import { showScreen } from "./screens.js";

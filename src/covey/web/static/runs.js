@@ -17,10 +17,11 @@ let timer;
 export const runPath = (number) => `${state.table.path}/runs/${number}`;
 export const runNumbered = (wanted) => runs.find(({ number }) => number === wanted);
 
-/** Ask for a run, and show it when it is done. The server starts no run twice. */
-export function startRun(path, body) {
-  remember({ awaited: { path, body, isWatched: true } });
-  tell("run-fault", null);
+/** Ask for a run, and show it when it is done. The server starts no run twice.
+ *  If it fails, its fault is told as `topic`. */
+export function startRun(path, body, topic = "run-fault") {
+  remember({ awaited: { path, body, topic, isWatched: true } });
+  tell(topic, null);
   showAwaited();
   poll();
 }
@@ -104,8 +105,9 @@ function conclude(run) {
 }
 
 function fail(fault) {
+  const { topic } = state.awaited;
   remember({ awaited: null });
-  tell("run-fault", fault);
+  tell(topic, fault);
 }
 
 function showAwaited(trouble) {

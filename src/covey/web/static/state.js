@@ -9,7 +9,7 @@ const blank = () => ({
   ticked: [],
   search: "",
   top: 0, // How far the list of columns is scrolled.
-  awaited: null, // The run that this tab asked for: {path, body, number, isWatched}.
+  awaited: null, // The run that this tab asked for: {path, body, topic, number, isWatched}.
   shown: null, // The number of the run whose report is shown.
   compared: null,
   drafts: {}, // By run and group, the names that are typed and not yet saved.
