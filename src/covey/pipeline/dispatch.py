@@ -14,4 +14,8 @@ def pipeline_for(options: Options) -> Pipeline:
         from covey.pipeline.buddy_steps import BuddyPipeline
 
         return BuddyPipeline(options)
+    if options.distance == "precomputed":
+        from covey.pipeline.matrix_steps import MatrixPipeline
+
+        return MatrixPipeline(options)
     return Pipeline(options)
