@@ -274,6 +274,10 @@ def test_a_result_is_revised_into_further_runs(client, table):
     assert len(groups(client, more, "rows")) == 4
     assert all("Dairies" in groups(client, run, "name") for run in (merged, more))
     assert revise(more, "fewer") == first
+    chosen = finish(client, table, {"method": "kmeans"})
+    k = len(groups(client, chosen, "rows"))
+    assert len(groups(client, fewer := revise(chosen, "fewer"), "rows")) == k - 1
+    assert revise(fewer, "more") == chosen
     for run, action, chosen in ((merged, "more", []), (first, "split", [0, 1])):
         assert client.post(f"{run}/revisions?action={action}", json=chosen).status_code == 400
 

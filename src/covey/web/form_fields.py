@@ -158,6 +158,13 @@ _PERIODS = FORM_FIELDS["time"]._replace(section="main", choices="column")
 """Tracking has a `time` of its own, which is chosen from the table as it is once pivoted."""
 
 
+def job_named(name: str) -> Job:
+    """One of `JOBS`."""
+    if name not in JOBS:
+        raise CoveyError(f"There is no such job. Choose from {', '.join(JOBS)}.")
+    return JOBS[name]
+
+
 def controls(options: type) -> list[dict[str, Any]]:
     """The JSON description of a form control for each option of a dataclass on the page."""
     return [_control(field) for field in _form_options(options).values()]

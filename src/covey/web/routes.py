@@ -4,7 +4,7 @@ Modules that load a numeric library are imported when first needed, so that the 
 """
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, Request
 from fastapi.concurrency import run_in_threadpool
@@ -12,15 +12,12 @@ from fastapi.responses import HTMLResponse, Response
 
 from covey.errors import CoveyError
 from covey.web.downloads import DOWNLOADS, make_download
-from covey.web.form_fields import JOBS, Filled, Job, controls, keywords
+from covey.web.form_fields import JOBS, Filled, Job, controls, job_named
 from covey.web.guard import MEGABYTE, too_large
-from covey.web.revisions import Action, revise
-from covey.web.runs import Recipe, Run
+from covey.web.runs import Run
+from covey.web.starting import Action, revise, start_job
 from covey.web.uploads import Upload, Uploads
 from covey.web.wording import plain
-
-if TYPE_CHECKING:
-    from covey import Result
 
 UPLOAD_PATHS = r"/api/tables(?:/[^/]+/attachments)?"
 """The pattern of the paths that take a file."""
@@ -111,7 +108,7 @@ def plan_run(upload: NamedUpload, filled: Options, job: str = "cluster") -> Repl
     """The table as the job would read it, and what it would do with each column."""
     from covey.web.planning import describe_table
 
-    return describe_table(upload, _job(job).options, filled)
+    return describe_table(upload, job_named(job).options, filled)
 
 
 @router.post(_TABLE + "/runs", status_code=201)
@@ -119,15 +116,7 @@ def start_run(
     upload: NamedUpload, filled: Options, job: str = "cluster", after: int | None = None
 ) -> Reply:
     """Start a job on the table, unless a run has these very settings."""
-    _, function, options = _job(job)
-    given = {name: filled[name] for name in keywords(options, filled)}
-
-    def work() -> "Result":
-        from covey.web.planning import run_keywords
-
-        return function(upload.open(), **run_keywords(upload, options, given))
-
-    return upload.runs.start(Recipe(job, given), work, after).status()
+    return start_job(upload, job, filled, after).status()
 
 
 @router.post(_RUN + "/revisions", status_code=201)
@@ -135,7 +124,7 @@ def revise_run(
     upload: NamedUpload, run: NamedRun, action: Action, groups: Annotated[list[int], Body()]
 ) -> Reply:
     """Start a run that derives from this one's result."""
-    return revise(upload.runs, run, action, groups).status()
+    return revise(upload, run, action, groups).status()
 
 
 @router.get(_RUN)
@@ -194,12 +183,6 @@ def download(run: NamedRun, name: str) -> Response:
     contents = make_download(run.result, name)
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(contents, media_type="application/octet-stream", headers=headers)
-
-
-def _job(name: str) -> Job:
-    if name not in JOBS:
-        raise CoveyError(f"There is no such job. Choose from {', '.join(JOBS)}.")
-    return JOBS[name]
 
 
 def _controls(job: Job) -> list[Reply]:
