@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
     from covey.model.model import Model
     from covey.pipeline.compare import Comparison
-    from covey.pipeline.fit import Pipeline
     from covey.pipeline.predict import Prediction
     from covey.pipeline.result import Result
     from covey.pipeline.tracking import Tracking
@@ -76,27 +75,16 @@ def cluster(
     2
     """
     named = {"k": k, "method": method, "use": use, "ignore": ignore, "seed": seed}
-    checked = build(Options, named | options)
-
-    if checked.method == "buddy":
-        from covey.pipeline.buddy_steps import BuddyPipeline
-
-        return _fit(BuddyPipeline(checked), source)
-    if checked.distance == "precomputed":
-        from covey.pipeline.matrix_steps import MatrixPipeline
-
-        return _fit(MatrixPipeline(checked), source)
-    from covey.pipeline.fit import Pipeline
-
-    return _fit(Pipeline(checked), source)
+    return _fit(build(Options, named | options), source)
 
 
-def _fit(pipeline: Pipeline, source: Any) -> Any:
+def _fit(options: Options, source: Any) -> Any:
+    from covey.pipeline.dispatch import pipeline_for
     from covey.pipeline.output import check_destinations, deliver
 
-    check_destinations(pipeline.options)
-    result = pipeline.run(source)
-    deliver(result, pipeline.options)
+    check_destinations(options)
+    result = pipeline_for(options).run(source)
+    deliver(result, options)
     return result
 
 
@@ -127,11 +115,7 @@ def track(source: Any, id: str | None = None, time: str | None = None, **options
     >>> len(tracking.movers())
     5
     """
-    checked = build(TrackOptions, {"id": id, "time": time} | options)
-
-    from covey.pipeline.track import TrackingPipeline
-
-    return _fit(TrackingPipeline(checked), source)
+    return _fit(build(TrackOptions, {"id": id, "time": time} | options), source)
 
 
 @document_options(CompareOptions)

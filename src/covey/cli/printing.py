@@ -8,9 +8,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from covey.advice import is_on_shape
 from covey.explain.wording import percent, printable, score
 from covey.report.terminal import print_summary
-from covey.table.detectors.layout import OPENING
 
 _STYLES = {"cluster": "green", "describe": "cyan", "ignore": "dim"}
 _ROWS_SHOWN = 20
@@ -48,7 +48,7 @@ def print_inspection(inspection: dict[str, Any]) -> None:
     console = Console()
     columns = inspection["columns"]
     used = sum(column["use"] == "cluster" for column in columns)
-    caveats = [each for each in inspection["caveats"] if not each.startswith(OPENING)]
+    caveats = [each for each in inspection["caveats"] if not is_on_shape(each)]
     for advice in (each for each in inspection["caveats"] if each not in caveats):
         console.print(_text(advice, "bold yellow"), soft_wrap=True, end="\n\n")
     console.print(_text(inspection["source"], "bold"))

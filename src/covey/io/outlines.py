@@ -64,6 +64,11 @@ def _parsed(path: str | Path) -> Any:
         content = file.read(MOST_BYTES + 1)
     if len(content) > MOST_BYTES:
         raise _too_large(f"{MOST_BYTES // 10**6} MB")
+    return parse_json(content)
+
+
+def parse_json(content: bytes) -> Any:
+    """The document in the bytes of a file of outlines."""
     try:
         return json.loads(content)
     except UnicodeDecodeError:  # As older converters of shapefiles write it.

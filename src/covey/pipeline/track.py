@@ -57,7 +57,8 @@ class TrackingPipeline(Pipeline):
         options = self.options
         if options.relative and options.by == "mix":
             raise CoveyError("A mix has no level for --relative to remove. Leave one of them out.")
-        rows = options.rows or ([str(options.id), str(options.time)] if options.items else None)
+        given = [options.rows] if isinstance(options.rows, str) else options.rows or []
+        rows = [*given, str(options.id), str(options.time)] if options.items else options.rows
         return open_dataset(source, replace(options, rows=rows))
 
     def select(self, dataset: Dataset) -> tuple[RowSubset, Roles, FeatureSpec]:

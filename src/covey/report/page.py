@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
+from covey.advice import is_on_shape
 from covey.explain.wording import clip, cluster_word, listing
 from covey.model.outcome import Outcome
 from covey.report import story
@@ -16,7 +17,6 @@ from covey.report.html import render
 from covey.report.revisions import side_by_side
 from covey.report.significance import tested
 from covey.report.summary import summary
-from covey.table.detectors.layout import OPENING
 
 MAX_ENTRIES = 600
 MAX_NAMED = 60
@@ -39,7 +39,7 @@ def render_page(
         what_a_row_is=story.what_a_row_is(outcome),
         what_was_compared=story.what_was_compared(outcome),
         main_caveat=story.main_caveat(outcome),
-        is_on_shape=story.main_caveat(outcome).startswith(OPENING),
+        is_on_shape=is_on_shape(story.main_caveat(outcome)),
         unstable_below=story.UNSTABLE_BELOW,
         profiles=main_heatmap(outcome),
         described=heatmap(explanation.described, k),

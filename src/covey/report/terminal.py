@@ -6,9 +6,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from covey.advice import is_on_shape
 from covey.explain.short_names import shorten_long
 from covey.explain.wording import clip, cluster_word, listing, percent, printable
-from covey.table.detectors.layout import OPENING
 
 MAX_CLUSTERS = 20
 MAX_CAVEATS = 3
@@ -24,7 +24,7 @@ def print_summary(summary: dict[str, Any], console: Console | None = None) -> No
         console.print(_plain(text, style), soft_wrap=True)
 
     word, clusters = cluster_word(summary["verdict"]), summary["clusters"]
-    caveats = [each for each in summary["caveats"] if not each.startswith(OPENING)]
+    caveats = [each for each in summary["caveats"] if not is_on_shape(each)]
     for advice in (each for each in summary["caveats"] if each not in caveats):
         say(advice, "bold yellow")
         console.line()

@@ -3,13 +3,13 @@
 import numpy as np
 import polars as pl
 
-from covey.table.detectors.layout import Advice, Layout
+from covey.table.detectors.layout import Layout, Shape
 
 _FEWEST_ROWS = 5
 _CHECKED = 300
 
 
-def find_distance_matrix(layout: Layout) -> Advice | None:
+def find_distance_matrix(layout: Layout) -> Shape | None:
     """Advise --distance precomputed or, for similarities, comparing the rows' whole profiles."""
     data = layout.table.data
     # The last column of a triangle may be empty, and the first column may number the rows.
@@ -32,9 +32,9 @@ def find_distance_matrix(layout: Layout) -> Advice | None:
     )
     if what == "distances":
         options = ["--method", "ward", "--distance", "precomputed"]
-        return Advice(f"{opening} Group the rows by those distances", options)
+        return Shape(f"{opening} Group the rows by those distances", options)
     first = "fill in its empty half, and " if np.isnan(square).mean() > 0.3 else ""
-    return Advice(
+    return Shape(
         f"{opening} Subtract them from their highest value, and --distance precomputed takes them. "
         f"Or {first}group rows whose similarities to all the others are alike",
         ["--method", "medoids", "--distance", "correlation"],

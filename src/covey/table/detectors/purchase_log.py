@@ -6,7 +6,7 @@ import polars as pl
 
 from covey.table import hints
 from covey.table.detectors.amounts import judge_additivity
-from covey.table.detectors.layout import FEWEST_BUYERS, Advice, Layout, condition, names_entity
+from covey.table.detectors.layout import FEWEST_BUYERS, Layout, Shape, condition, names_entity
 from covey.table.detectors.long_table import pivot_advice
 from covey.table.messages import quoted
 
@@ -35,7 +35,7 @@ _ORDER = re.compile(
 )
 
 
-def find_sales_log(layout: Layout) -> Advice | None:
+def find_sales_log(layout: Layout) -> Shape | None:
     """Advise a roll-up, where customers have lines of money on dates of their own."""
     frame = layout.frame
     dates = [column.name for column in frame if column.dtype in (pl.Date, pl.Datetime)]
@@ -59,7 +59,7 @@ def find_sales_log(layout: Layout) -> Advice | None:
         if order not in (buyer, time) and layout.distinct(order) > layout.distinct(buyer):
             options += ["--event", order]
             break
-    return Advice(
+    return Shape(
         f"like a purchase log: each {quoted(buyer)} has several lines, so a line is not one "
         f"{quoted(buyer)}. To group each by recency, frequency and value",
         options,
@@ -80,7 +80,7 @@ def _line_value(layout: Layout, buyer: str) -> str | None:
     return "*".join([*units[:1], prices[0]])
 
 
-def find_purchase_log(layout: Layout) -> Advice | None:
+def find_purchase_log(layout: Layout) -> Shape | None:
     """Advise a pivot to one row for each buyer."""
     for buyer in _buyers(layout)[:2]:
         values = [n for n in layout.values_within(buyer, _MOST_VALUES) if n in layout.numbers]
@@ -93,7 +93,7 @@ def find_purchase_log(layout: Layout) -> Advice | None:
             tests = _line_tests(layout, item, value)
             lines = ["--lines", " and ".join(tests)] if tests else []
             scope = f" on the commonest {quoted(item)}" if " in (" in "".join(tests) else ""
-            return Advice(advice.text + scope, [*advice.options, *lines])
+            return Shape(advice.text + scope, [*advice.options, *lines])
     return None
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from covey.arrays import Floats
 from covey.table import hints
-from covey.table.detectors.layout import PERIOD, Advice, Layout, names_entity
+from covey.table.detectors.layout import PERIOD, Layout, Shape, names_entity
 from covey.table.messages import quoted
 
 _FEWEST_SAMPLES = 6
@@ -23,7 +23,7 @@ _TIME = re.compile(
 )
 
 
-def find_samples_in_columns(layout: Layout) -> Advice | None:
+def find_samples_in_columns(layout: Layout) -> Shape | None:
     """Advise --transpose where the columns are alike, and each row has a level of its own."""
     data = layout.table.data
     label = data.to_series()
@@ -43,7 +43,7 @@ def find_samples_in_columns(layout: Layout) -> Advice | None:
     ranks = frame.cast(pl.Float64).unpivot()["value"].rank().to_numpy().reshape(frame.width, -1)
     if not _share_a_scale(ranks) or not (is_named or _are_replicates(ranks)):
         return None
-    return Advice(
+    return Shape(
         f"as if it has a sample in each column: its {len(samples):,} columns of numbers are "
         f"alike, and what is grouped is each {quoted(label.name)}. To group the columns",
         ["--transpose"],
