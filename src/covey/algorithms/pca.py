@@ -49,11 +49,11 @@ def principal_components(
         left = max(np.vdot(scaled, scaled) - found.sum(), 0.0)
         variances = np.r_[found, np.full(others, left / others)]
     elif len(points) < points.shape[1]:
-        _, singular, axes = np.linalg.svd(scaled, full_matrices=False)
-        variances, matrix = singular**2, axes.T
+        variances, scores = _eigen(scaled @ scaled.T)
+        # Unlike a division by their lengths, this also gives axes to components of no variance.
+        matrix = np.linalg.qr(scaled.T @ scores[:, :count])[0]
     else:
-        variances, matrix = np.linalg.eigh(scaled.T @ scaled)
-        variances, matrix = np.maximum(variances[::-1], 0.0), matrix[:, ::-1]
+        variances, matrix = _eigen(scaled.T @ scaled)
     matrix = matrix[:, :count]
     signs = np.sign(matrix[np.abs(matrix).argmax(axis=0), np.arange(matrix.shape[1])])
     return Projection(mean, np.ascontiguousarray(matrix * signs)), variances
@@ -67,10 +67,16 @@ def randomised_svd(matrix: Any, count: int) -> tuple[Floats, Floats]:
     """
     basis = np.random.default_rng(0).standard_normal((matrix.shape[1], count))
     for _ in range(_ITERATIONS):
-        basis = np.linalg.qr(matrix.T @ (matrix @ basis))[0]
+        basis = np.linalg.qr(((matrix @ basis).T @ matrix).T)[0]
     reduced = matrix @ basis
-    squares, rotation = np.linalg.eigh(reduced.T @ reduced)
-    return np.maximum(squares[::-1], 0.0), basis @ rotation[:, ::-1]
+    squares, rotation = _eigen(reduced.T @ reduced)
+    return squares, basis @ rotation
+
+
+def _eigen(gram: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues of a Gram matrix, largest first, and its eigenvectors as columns."""
+    values, vectors = np.linalg.eigh(gram)
+    return np.maximum(values[::-1], 0.0), vectors[:, ::-1]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from covey.arrays import Floats, Ints, read_only
 from covey.explain.circular import cut_between_clusters
 from covey.explain.clustered_rows import Sample
 from covey.explain.wording import BLANK, number, percent
-from covey.kernels.columnwise import sum_runs
+from covey.kernels.columnwise import rank_clusters, sum_runs
 from covey.table.cycles import PERIODS, Cycle, cycle_of
 from covey.table.positions import LONGITUDE, goes_round
 from covey.table.ticked_options import MULTI_SELECT, split_answers, ticks
@@ -96,13 +96,19 @@ def column_measures(sample: Sample, column: str, kind: str) -> list[Measure]:
     if dtype in (pl.Date, pl.Datetime):
         return [Measure(column, "date")]
     if dtype.is_numeric() and kind not in ("identifier", "name"):
-        values = read_numbers(sample.frame[column])
-        values = values[~np.isnan(values)]
-        years = bool(((YEARS[0] <= values) & (values <= YEARS[1])).all())
-        unit = math.ldexp(0.5, math.frexp(abs(values).max(initial=0))[1])
+        low, high = _finite_range(sample.frame[column])
+        years = YEARS[0] <= low and high <= YEARS[1]
+        unit = math.ldexp(0.5, math.frexp(max(-low, high, 0.0))[1])
         measure_kind: MeasureKind = "ordered" if kind == "ordered" else "quantity"
         return [Measure(column, measure_kind, years=years, unit=unit)]
     return []
+
+
+def _finite_range(cells: pl.Series) -> tuple[float, float]:
+    """The least and the greatest value. Of no values, they are infinity and minus infinity."""
+    values = read_numbers(cells)
+    least, greatest = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    return float(least), float(greatest)
 
 
 def read_numbers(cells: pl.Series) -> Floats:
@@ -184,6 +190,25 @@ class ClusterSums:
             self.totals + other.totals,
             self.squares + other.squares + between,
         )
+
+
+def order_statistics(
+    values: Floats, sample: Sample, levels: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The quantiles at `levels`, mean midranks and Cliff's deltas, by measure and by cluster.
+
+    `values` has shape (n_measures, n_rows). The quantiles have a last row for the whole sample.
+    """
+    shape = len(values), sample.k + 1
+    sums, passed = np.zeros((*shape, 3)), np.zeros(shape, np.intp)
+    quantiles = np.full((*shape, len(levels)), np.nan)
+    labels, weights = sample.labels.astype(np.intp), sample.weights / sample.weights.max()
+    for own, *out in zip(np.require(values, float, "CW"), sums, passed, quantiles, strict=True):
+        rank_clusters(own, own.argsort(), labels, weights, levels, *out)
+    filled = sums[:, :-1, 0]
+    offsets = safe_divide(sums[:, :-1, 1] - filled / 2, filled)
+    rest = 1 - safe_divide(filled, sums[:, -1:, 0])
+    return quantiles, 0.5 + offsets, np.where(rest > 1e-9, safe_divide(2 * offsets, rest), 0.0)
 
 
 def safe_divide(part: Floats, whole: Floats | float) -> Floats:

@@ -1,4 +1,4 @@
-"""Loops over a table's columns: standardising, outlier bounds, sums by cluster and text weights."""
+"""Loops over a table's columns: standardising, outlier bounds, statistics by cluster, and so on."""
 
 import math
 
@@ -109,6 +109,51 @@ def sum_runs(
                 weighs[i] * (own[i] - mean) * (own[i] - mean) if abs(own[i]) < np.inf else 0.0
             )
         sums[0, run], sums[1, run], sums[2, run] = filled, total, squares
+
+
+@kernel
+def rank_clusters(
+    values: Floats,
+    order: Ints,
+    labels: Ints,
+    weights: Floats,
+    levels: Floats,
+    sums: Floats,
+    passed: Ints,
+    quantiles: Floats,
+) -> None:
+    """Weighted order statistics of each cluster and, in a last row, of all clusters together.
+
+    `order` sorts `values`, NaN last. A row of `sums`, given as zeros, receives the weight of the
+    known values and their weighted sum of midranks; its third cell is scratch, as are the zeros
+    of `passed`. A quantile that falls between two rows is their midpoint.
+    """
+    whole, known = len(sums) - 1, 0
+    while known < len(order) and not np.isnan(values[order[known]]):
+        sums[labels[order[known]], 0] += weights[order[known]]
+        sums[whole, 0] += weights[order[known]]
+        known += 1
+    nudge, start = 1e-12 * sums[whole, 0], 0
+    while start < known:
+        value, stop, tied = values[order[start]], start + 1, weights[order[start]]
+        while stop < known and values[order[stop]] == value:
+            tied += weights[order[stop]]
+            stop += 1
+        midrank = (sums[whole, 2] + tied / 2) / sums[whole, 0]
+        for position in range(start, stop):
+            row = order[position]
+            for at in (np.intp(labels[row]), whole):
+                sums[at, 1] += weights[row] * midrank
+                sums[at, 2] += weights[row]
+                # Each level is passed twice: just below it, and just above.
+                while weights[row] > 0.0 and passed[at] < 2 * len(levels):
+                    level, above = passed[at] // 2, passed[at] % 2
+                    target = sums[at, 0] * levels[level] + (nudge if above else -nudge)
+                    if sums[at, 2] < min(target, sums[at, 0]):
+                        break
+                    quantiles[at, level] = (quantiles[at, level] if above else 0.0) + value / 2
+                    passed[at] += 1
+        start = stop
 
 
 @kernel

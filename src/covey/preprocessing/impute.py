@@ -11,6 +11,8 @@ from covey.arrays import Bools, Floats, Ints
 
 _MAX_PREDICTORS = 64
 _MAX_ROWS = 4000
+# A table with more pairs of features than this draws its predictors from a sample of them.
+_MAX_PAIRS, _MIN_CANDIDATES = 2**20, 192
 # A correlation counts from this many standard errors.
 _EVIDENCE = 3.0
 
@@ -49,24 +51,38 @@ def fit_imputer(features: Floats) -> Imputer:
     features = features[:, :: -(-features.shape[1] // _MAX_ROWS)]
     known = ~np.isnan(features)
     values = np.where(known, features, 0.0)
-    products = values @ values.T
-    # squares[i, j] sums feature j over the rows in which feature i is known too.
-    incomplete = np.flatnonzero(~known.all(axis=1))
-    squares = np.tile(np.einsum("ij,ij->i", values, values), (len(values), 1))
-    squares[incomplete] = known[incomplete].astype(float) @ np.square(values).T
-    np.maximum(squares, 1e-12, out=squares)
-    rows = np.tile(known.sum(axis=1, dtype=np.float32), (len(values), 1))
-    rows[incomplete] = known[incomplete].astype(np.float32) @ known.T
-    explained = np.minimum(products**2 / (squares * squares.T), 0.99)
-    explained *= explained * rows >= _EVIDENCE**2
-    np.fill_diagonal(explained, 0.0)
+    width, candidates = len(values), np.arange(len(values))
+    if width**2 > _MAX_PAIRS:
+        size = max(_MAX_PAIRS // width, _MIN_CANDIDATES)
+        candidates = np.sort(np.random.default_rng(0).choice(width, size, replace=False))
+    explained, slope = _regressions(values, known, candidates)
+    explained[candidates, np.arange(len(candidates))] = 0.0
 
     count = min(_MAX_PREDICTORS, int(np.count_nonzero(explained, axis=1).max()))
     index = _largest(explained, count)
-    explained = np.take_along_axis(explained, index, axis=1)
-    slope = np.take_along_axis(products, index, axis=1) / np.take_along_axis(squares, index, axis=1)
+    explained, slope = (np.take_along_axis(each, index, axis=1) for each in (explained, slope))
     # Squared, so that one strong correlation outweighs many weak ones.
-    return Imputer(index, slope, (explained / (1 - explained)) ** 2)
+    return Imputer(candidates[index], slope, (explained / (1 - explained)) ** 2)
+
+
+def _regressions(values: Floats, known: Bools, candidates: Ints) -> tuple[Floats, Floats]:
+    """Of each feature on each candidate: the share explained, or 0 if chance could, and the slope.
+
+    Each is over the rows in which both are known.
+    """
+    predictors = values[candidates]
+    products = values @ predictors.T
+    if known.all():
+        own, rows = np.einsum("ij,ij->i", values, values)[:, None], known.shape[1]
+        theirs = own[candidates].T
+    else:
+        present = known.astype(float)
+        own, theirs = np.square(values) @ present[candidates].T, present @ np.square(predictors).T
+        rows = present @ present[candidates].T
+    slope = products / np.maximum(theirs, 1e-12)
+    explained = np.minimum(slope * products / np.maximum(own, 1e-12), 0.99)
+    explained *= explained * rows >= _EVIDENCE**2
+    return explained, slope
 
 
 def _largest(shares: Floats, count: int) -> Ints:

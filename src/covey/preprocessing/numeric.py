@@ -1,6 +1,7 @@
 """Encode a quantity, an ordered scale or a yes/no column as one feature."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -92,29 +93,35 @@ def fit_number(
 ) -> NumberStep | str:
     """The column's step, or the reason why it has none."""
     levels = column.dtype.categories.to_list() if isinstance(column.dtype, pl.Enum) else []
-    values = numbers(column, levels)
-    known = ~np.isnan(values)
-    values, weights = values[known], weights[known]
+    values = _floats(column, levels)
+    if not (known := np.isfinite(values)).all():
+        values, weights = values[known], weights[known]
     if len(values) == 0 or values.min() == values.max():
         return "has the same value in every row" if len(values) else "is empty"
-    step = NumberStep(column.name, kind, levels=levels)
+    step = partial(NumberStep, column.name, kind, levels=levels)
     if scaling != "robust" or kind == "yes/no":
         centre, scale = _moments(values, weights)
         if scaling == "raw":
-            return replace(step, blank=centre)
+            return step(blank=centre)
         scale = scale if scaling == "standard" else float(np.ptp(values)) * _YES_NO_SCALE
-        return replace(step, centre=centre, scale=scale)
+        return step(centre=centre, scale=scale)
 
-    quantiles = _weighted_quantiles(values, weights)
+    if weights.min() < weights.max():
+        order = np.argsort(values)
+        values, weights = values[order], weights[order]
+    else:
+        values = np.sort(values)  # Several times as fast.
+    running = weights.cumsum()
+    quantiles = values[running.searchsorted(_PERCENTILES * running[-1])]
     bend = _choose_bend(quantiles) if kind == "quantity" else None
     if bend is not None:
         values, quantiles = np.arcsinh(values / bend), np.arcsinh(quantiles / bend)
-    centre, scale = _moments(np.clip(values, *_clip_bounds(quantiles)), weights)
+    centre, scale = _moments(values.clip(*_clip_bounds(quantiles)), weights)
     # A column of few values, nearly always the same, must not make one step dominate the distances.
-    steps = np.diff(np.sort(values))
+    steps = values[1:] - values[:-1]
     if steps.max() * _YES_NO_SCALE > scale:
         scale = max(scale, float(np.median(steps[steps > 0])) * _YES_NO_SCALE)
-    return replace(step, centre=centre, scale=scale, bend=bend, reach=_LOG_THRESHOLD)
+    return step(centre=centre, scale=scale, bend=bend, reach=_LOG_THRESHOLD)
 
 
 def _moments(values: Floats, weights: Floats) -> tuple[float, float]:
@@ -124,17 +131,6 @@ def _moments(values: Floats, weights: Floats) -> tuple[float, float]:
     mean = (values * weights).sum() / total
     variance = (np.square(values - mean) * weights).sum() / total
     return float(mean * size), float(np.sqrt(variance) * size)
-
-
-def _weighted_quantiles(values: Floats, weights: Floats) -> Floats:
-    """A hundred evenly spaced weighted quantiles of the column."""
-    if weights.min() < weights.max():
-        order = np.argsort(values)
-        values, weights = values[order], weights[order]
-    else:
-        values = np.sort(values)  # Several times as fast.
-    running = np.cumsum(weights)
-    return values[np.searchsorted(running, _PERCENTILES * running[-1])]
 
 
 def _choose_bend(quantiles: Floats) -> float | None:
@@ -152,15 +148,16 @@ def _choose_bend(quantiles: Floats) -> float | None:
         return None
     # Below its lower quartile the scale stays straight, or zeros would split off as a cluster.
     sharpest = positive[len(positive) // 4] / positive[-1]
-    for bend in np.geomspace(1.0, sharpest, 12):
-        if _skewness(np.arcsinh(quantiles / bend)) < _SYMMETRIC:
-            return float(bend * positive[-1])
-    return float(sharpest * positive[-1] / 2)
+    bends = np.geomspace(1.0, sharpest, 12)
+    evening = bends[_skewness(np.arcsinh(quantiles / bends[:, None])) < _SYMMETRIC]
+    return float((evening[0] if len(evening) else sharpest / 2) * positive[-1])
 
 
-def _skewness(values: Floats) -> float:
-    deviations = values - values.mean()
-    return float(np.mean(deviations**3) / max(np.mean(deviations**2) ** 1.5, 1e-300))
+def _skewness(values: Floats) -> Floats:
+    """Along the last axis."""
+    deviations = values - values.mean(axis=-1, keepdims=True)
+    squares = deviations * deviations
+    return (squares * deviations).mean(axis=-1) / np.maximum(squares.mean(axis=-1) ** 1.5, 1e-300)
 
 
 def _has_gap(quantiles: Floats) -> bool:

@@ -28,7 +28,7 @@ def feature_blocks(features: list[Feature]) -> list[list[int]]:
 
 def column_scores(points: Floats, blocks: list[list[int]]) -> Floats:
     """Rows by blocks, standardised. Categories are ordered along the first principal axis."""
-    scores = points[:, [block[0] for block in blocks]]
+    scores = points.take([block[0] for block in blocks], axis=1)
     categories = [(column, block) for column, block in enumerate(blocks) if len(block) > 1]
     if categories:
         leading = principal_components(points, count=1)[0].apply(points)[:, 0]
@@ -37,7 +37,9 @@ def column_scores(points: Floats, blocks: list[list[int]]) -> Floats:
             means = np.bincount(levels, leading) / np.bincount(levels)
             scores[:, column] = np.argsort(np.argsort(means))[levels]
     scores -= scores.mean(axis=0)
-    return scores / np.where(np.ptp(scores, axis=0) > 0, scores.std(axis=0), 1.0)
+    spreads = np.sqrt(np.einsum("ij,ij->j", scores, scores) / len(scores))
+    scores /= np.where((scores != scores[0]).any(axis=0), spreads, 1.0)
+    return scores
 
 
 def sample_missing(scores: Floats, missing: Bools | None, rng: np.random.Generator) -> Floats:
@@ -66,8 +68,9 @@ def smooth_scores(
     """
     columns = np.array(sample_missing(scores, missing, rng).T, order="C")
     jitters = np.full(len(columns), min(1.0, (_FEW_COLUMNS / len(columns)) ** 2)) * ordered
-    pairs = zip(columns, jitters, strict=True)
-    return np.column_stack([_untie(values, weights, jitter, rng) for values, jitter in pairs])
+    for values, jitter in zip(columns, jitters, strict=True):
+        values[:] = _untie(values, weights, jitter, rng)
+    return np.ascontiguousarray(columns.T)
 
 
 def _tie_rate(counts: Ints) -> float:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from covey.arrays import Floats, Ints
+from covey.arrays import Floats, Ints, all_whole
 from covey.table import hints
 from covey.table.detectors.base import Columns, Detection
 from covey.table.messages import quoted
@@ -44,12 +44,13 @@ def find_record_keeping(columns: Columns) -> Iterator[Detection]:
     for name in columns.clustered("quantity", "ordered", "category"):
         if name in items:
             continue
-        if _is_written_code(sample[name]):
+        column = sample.get_column(name)
+        if _is_written_code(column):
             found[_CODE].append(name)
-        elif _is_decimal_year(sample[name], dates):
+        elif dates and _is_decimal_year(column, dates):
             found[_DATE].append(name)
-        elif _is_whole(sample[name]) and (
-            role := _time_role(sample[name], parts) or _number_role(frame[name], texts, columns)
+        elif _is_whole(column) and (
+            role := _time_role(column, parts) or _number_role(frame[name], texts, columns)
         ):
             found[role].append(name)
     if sum(map(len, found.values())) == sum(r.use == "cluster" for r in columns.roles.values()):
@@ -63,9 +64,9 @@ def _is_whole(column: pl.Series) -> bool:
     """Whether the column holds whole numbers, none of them negative."""
     if not (column.dtype.is_numeric() and column.count()):
         return False
-    if column.dtype.is_float() and (as_floats(column.drop_nulls()) % 1).any():
+    if not 0 <= column.min() <= column.max() < 2**53:  # type: ignore[operator]
         return False
-    return bool(0 <= column.min() <= column.max() < 2**53)  # type: ignore[operator]
+    return column.dtype.is_integer() or all_whole(as_floats(column.drop_nulls()))
 
 
 def _is_written_code(column: pl.Series) -> bool:

@@ -9,7 +9,7 @@ from covey.table.roles.kinds import as_floats, sample_rows
 
 _MIN_ROWS = 10
 _FEW = 50
-_BLOCK = 1_000
+_BLOCK = 200
 _TRANSFORMS = {np.log: "a logarithm", np.log1p: "a logarithm", np.square: "a square"}
 
 
@@ -29,26 +29,41 @@ def find_copies(frame: pl.DataFrame) -> dict[str, tuple[str, str]]:
 
 
 def _alike_in_rank(sample: pl.DataFrame) -> list[tuple[str, str]]:
-    """Pairs of a numeric column and an earlier one with a rank correlation near 1 or -1."""
-    names = [column.name for column in sample if column.dtype.is_numeric()]
-    if len(names) < 2:
+    """Pairs of a numeric column and an earlier one with a rank correlation near 1 or -1.
+
+    Such columns lie close together in a random projection, so only neighbours there are compared.
+    """
+    columns = [column for column in sample if column.dtype.is_numeric()]
+    if len(columns) < 2:
         return []
-    ranks = np.array([_centred_ranks(as_floats(sample[name])) for name in names], np.float32)
+    starts = range(0, len(columns), _BLOCK)
+    ranks = np.vstack([_centred_ranks(columns[start : start + _BLOCK]) for start in starts])
+    direction = np.random.default_rng(0).standard_normal(len(sample), np.float32)
+    keys = np.abs(np.einsum("ij,j->i", ranks, direction))
+    order = np.argsort(keys, kind="stable")
+    first_alike = order[np.searchsorted(keys[order], keys)]
     pairs = []
-    for start in range(0, len(names), _BLOCK):
-        close = np.abs(ranks[start : start + _BLOCK] @ ranks[: start + _BLOCK].T) > 0.9995
-        for j, row in enumerate(close, start):
-            pairs += [(names[j], names[i]) for i in np.flatnonzero(row[:j])[:3]]
-    return pairs
+    for start in starts:
+        block = order[start : start + _BLOCK]
+        near = np.union1d(order[max(start - _BLOCK, 0) : start + 2 * _BLOCK], first_alike[block])
+        close = (np.abs(ranks[block] @ ranks[near].T) > 0.9995) & (near < block[:, None])
+        for at in np.flatnonzero(close.any(axis=1)):
+            pairs += [(block[at], earlier) for earlier in near[close[at]][:3]]
+    return [(columns[later].name, columns[earlier].name) for later, earlier in sorted(pairs)]
 
 
-def _centred_ranks(values: Floats) -> Floats:
-    filled = ~np.isnan(values)
-    ranks = np.zeros(len(values))
-    if filled.any():
-        ranks[filled] = np.unique(values[filled], return_inverse=True)[1]
-        ranks[filled] -= ranks[filled].mean()
-    return ranks / (np.linalg.norm(ranks) or 1.0)
+def _centred_ranks(columns: list[pl.Series]) -> Floats:
+    """For each column, a row of its dense ranks with mean 0 and length 1. A blank has 0."""
+    values = np.array([as_floats(column) for column in columns])
+    order, ordered = np.argsort(values), np.sort(values)
+    filled = ~np.isnan(ordered)
+    dense = np.zeros(values.shape, np.float32)
+    np.cumsum(ordered[:, 1:] > ordered[:, :-1], axis=1, out=dense[:, 1:])
+    dense -= ((dense * filled).sum(axis=1) / filled.sum(axis=1).clip(1))[:, None]
+    dense *= filled
+    ranks = np.empty_like(dense)
+    np.put_along_axis(ranks, order, dense, axis=1)
+    return ranks / np.linalg.norm(ranks, axis=1, keepdims=True).clip(1e-30)
 
 
 def _relation(first: pl.Series, second: pl.Series) -> str | None:
