@@ -1,6 +1,6 @@
-"""The whole default job beside the usual scikit-learn script; its start-up; its memory.
+"""The whole default job beside the usual scikit-learn script; start-up, memory and wide tables.
 
-Usage: python benchmarks/job.py [python] [start] [memory]
+Usage: python benchmarks/job.py [python] [start] [memory] [wide] [SEED]
 """
 
 import json
@@ -20,10 +20,12 @@ from timing import fastest, header, row
 
 import covey
 
+SEED = next((int(each) for each in sys.argv[1:] if each.isdecimal()), 2027)
+
 
 def table(rows, columns, spread, *, mixed=False, dtype=np.float64):
     """Five groups whose centres lie about `spread` standard deviations apart, and their labels."""
-    random = np.random.default_rng([rows, columns, 2027])
+    random = np.random.default_rng([rows, columns, SEED])
     truth = random.integers(5, size=rows)
     centres = random.normal(size=(5, columns)) * spread / np.sqrt(2 * columns)
     points = random.standard_normal((rows, columns), dtype) + centres.astype(dtype)[truth]
@@ -113,9 +115,34 @@ def memory():
         row(f"{rows:,} x {columns}, {dtype}", *sizes, f"{(peak - before) / data:.1f}")
 
 
+WIDE = """
+import json, re, time, numpy as np, covey
+random = np.random.default_rng({seed})
+truth = random.integers(5, size=300)
+points = random.standard_normal((300, {columns}))
+points += 0.3 * random.standard_normal((5, {columns}))[truth]
+covey.cluster(points[:, :200])
+start = time.perf_counter()
+labels = covey.cluster(points).labels
+seconds = time.perf_counter() - start
+peak = int(re.search(r"VmHWM:(.*)kB", open("/proc/self/status").read())[1]) * 1024
+print(json.dumps([seconds, peak, covey.metrics.adjusted_rand_score(truth, labels)]))
+"""
+
+
+def wide():
+    """`covey.cluster()` on 300 rows, and the peak memory of its whole process. For Linux."""
+    header("columns", "seconds", "peak MB", "adjusted Rand")
+    for columns in (2_500, 10_000, 50_000):
+        code = WIDE.format(columns=columns, seed=SEED)
+        seconds, peak, score = json.loads(subprocess.check_output([sys.executable, "-c", code]))
+        row(f"{columns:,}", f"{seconds:.1f}", peak // 10**6, f"{score:.3f}")
+
+
 if __name__ == "__main__":
     covey.cluster(table(3000, 4, 7)[0])  # Compile first.
-    for part in (python, start, memory):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+    named = [each for each in sys.argv[1:] if not each.isdecimal()]
+    for part in (python, start, memory, wide):
+        if part.__name__ in named or not named:
             print(f"\n{part.__doc__}")
             part()

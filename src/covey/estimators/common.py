@@ -18,7 +18,7 @@ from covey.algorithms.seeding import Seeder, kmeans_plusplus, random_rows
 from covey.arrays import Floats, Ints
 from covey.engines import dispatch
 from covey.engines.memory import MemoryRows
-from covey.engines.sparse import SparseRows
+from covey.engines.sparse import SparseRows, is_nearly_dense
 from covey.errors import CoveyError
 from covey.estimators.sklearn_private import StrOptions, ValidatedEstimator, check_sample_weight
 from covey.features import Feature
@@ -89,6 +89,7 @@ class CentreEstimator(
     random_state: Any
     engine = "auto"
     cluster_centers_: Floats
+    _offsets: Floats | None
 
     def predict(self, X: Any) -> Ints:
         """Assign each row to its nearest centre.
@@ -104,7 +105,7 @@ class CentreEstimator(
             The cluster of each row.
         """
         # The memory engine's kernel meets every value anyway, and refuses a bad one.
-        rows, centres = self._rows_and_centres(X, finite=issparse(X) or self.engine == "gpu")
+        rows, centres = self._rows_and_centres(X, finite=self.engine == "gpu")
         return self._run_checked(rows.points, lambda: rows.labels(centres))
 
     def transform(self, X: Any) -> Floats:
@@ -121,11 +122,13 @@ class CentreEstimator(
             The Euclidean distances.
         """
         check_is_fitted(self)
+        are_centres = X is self.cluster_centers_
         X = self._validate(dispatch.to_host(X), reset=False)
         if issparse(X):
             return euclidean_distances(X, self.cluster_centers_)
         origin, centres = self._centres_in(X.dtype)
-        return euclidean_distances(X - origin, centres.astype(X.dtype))
+        # Given one array alone, scikit-learn makes the diagonal exactly zero.
+        return euclidean_distances(X - origin, None if are_centres else centres.astype(X.dtype))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Score the centres on `X`. Higher is better.
@@ -161,19 +164,18 @@ class CentreEstimator(
             raise CoveyError(
                 'The gpu engine takes dense arrays. Use engine="auto", or X.toarray().'
             )
-        if not finite and _is_float_matrix(
-            X
-        ):  # Checking would take longer than a small table does.
+        if not finite and _is_float_matrix(X):  # Checking takes longer than a small fit does.
             return validate_data(self, X, reset=reset, skip_check_array=True)
-        return validate_data(
+        X = validate_data(
             self,
             X,
             accept_sparse="csr",
             dtype=[np.float64, np.float32],
             order="C",
             reset=reset,
-            ensure_all_finite=finite,
+            ensure_all_finite=finite or issparse(X),
         )
+        return X.toarray() if issparse(X) and is_nearly_dense(X) else X
 
     def _validate_on_device(self, X: Any, *, reset: bool, finite: bool) -> Any:
         if self.engine != "gpu":
@@ -199,7 +201,10 @@ class CentreEstimator(
         X = self._validate(X, reset=True, finite=finite)
         if X.shape[0] < self.n_clusters:
             raise ValueError(f"n_samples={X.shape[0]} should be >= n_clusters={self.n_clusters}.")
-        return X, self._rows(X, sample_weight)
+        rows = self._rows(X, sample_weight)
+        if isinstance(rows, SparseRows) and isinstance(self.init, str):
+            rows = rows.compacted()
+        return X, rows
 
     def _run_checked(self, X: Any, work: Callable[[], T]) -> T:
         """Run `work` on the engine. If it fails on NaN or infinity, raise scikit-learn's error."""
@@ -207,7 +212,7 @@ class CentreEstimator(
             with dispatch.using(self.engine), np.errstate(invalid="ignore", over="ignore"):
                 return work()
         except ValueError:
-            if issparse(X) or isinstance(X, np.ndarray):
+            if isinstance(X, np.ndarray):
                 assert_all_finite(X, estimator_name=type(self).__name__, input_name="X")
             raise
 
@@ -218,13 +223,16 @@ class CentreEstimator(
         state = check_random_state(self.random_state) if callable(init) else None
 
         def given(points: Floats, k: int, *_: Any) -> Floats:
-            centres = init(points + rows.origin, k, random_state=state) if callable(init) else init
-            return self._given_centres(centres, rows)
+            if not callable(init):
+                return self._given_centres(init, rows)
+            points = points if issparse(points) else points + rows.origin
+            return self._given_centres(init(points, k, random_state=state), rows)
 
         return given
 
     def _given_centres(self, centres: Any, rows: MemoryRows) -> Floats:
-        centres = check_array(dispatch.to_host(centres), dtype=np.float64, order="C")
+        centres = centres.toarray() if issparse(centres) else dispatch.to_host(centres)
+        centres = check_array(centres, dtype=np.float64, order="C")
         for axis, size, what in (
             (0, self.n_clusters, "clusters"),
             (1, len(rows.origin), "features of the data"),
@@ -253,10 +261,14 @@ class CentreEstimator(
         return n_init
 
     def _store_centres(self, rows: MemoryRows, centres: Floats, dtype: Any) -> None:
+        self._n_features_out = len(centres)
+        if isinstance(rows, SparseRows):
+            self.cluster_centers_ = rows.widened(centres.astype(dtype, copy=False))
+            self._origin, self._offsets = np.zeros(self.cluster_centers_.shape[1]), None
+            return
         # Far from zero, float32 cannot hold the centres as exactly as they were found.
         self._origin, self._offsets = rows.origin, centres
         self.cluster_centers_ = (centres + rows.origin).astype(dtype)
-        self._n_features_out = len(centres)
 
     def _warn_if_empty_clusters(self, solution: Solution) -> None:
         if (found := np.count_nonzero(solution.sizes)) < self.n_clusters:
@@ -267,7 +279,7 @@ class CentreEstimator(
                 stacklevel=3,
             )
 
-    def _centres_in(self, dtype: Any, *, at_zero: bool = False) -> tuple[Floats, Floats]:
+    def _centres_in(self, dtype: Any) -> tuple[Floats, Floats]:
         """Return an origin in `dtype`, and the centres relative to it.
 
         If the caller has set `cluster_centers_`, as scikit-learn allows, those centres are used.
@@ -277,7 +289,7 @@ class CentreEstimator(
         offsets = getattr(self, "_offsets", None)
         if offsets is None or not np.array_equal((offsets + origin).astype(public.dtype), public):
             offsets = np.subtract(public, origin, dtype=np.float64, order="C")
-        new_origin = np.zeros_like(origin, dtype) if at_zero else origin.astype(dtype)
+        new_origin = origin.astype(dtype)
         return new_origin, offsets + np.subtract(origin, new_origin, dtype=np.float64)
 
     def _rows_and_centres(
@@ -285,5 +297,7 @@ class CentreEstimator(
     ) -> tuple[MemoryRows, Floats]:
         check_is_fitted(self)
         X = self._validate(X, reset=False, finite=finite)
-        origin, centres = self._centres_in(X.dtype, at_zero=issparse(X))
+        if issparse(X):
+            return self._rows(X, sample_weight), np.asarray(self.cluster_centers_, np.float64)
+        origin, centres = self._centres_in(X.dtype)
         return self._rows(X, sample_weight, origin), centres

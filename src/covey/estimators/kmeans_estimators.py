@@ -1,6 +1,7 @@
 """`KMeans` and `MiniBatchKMeans`, with the interface of scikit-learn's."""
 
 import math
+import warnings
 from collections.abc import Callable
 from functools import partial
 from operator import call
@@ -9,15 +10,19 @@ from typing import Any, Self
 import numpy as np
 import sklearn.cluster
 
-from covey.algorithms.kmeans import search_centres, searched_start, seed_centres
-from covey.algorithms.lloyd import Solution, lloyd, solution_from
-from covey.algorithms.minibatch import Schedule, choose_start, minibatch_kmeans
-from covey.algorithms.seeding import kmeans_plusplus
+from covey.algorithms.kmeans import Effort, search_centres, searched_start, seed_centres
+from covey.algorithms.lloyd import Solution, lloyd
+from covey.algorithms.minibatch import OnlineCentres, Schedule, choose_start, minibatch_kmeans
+from covey.algorithms.seeding import Seeder, kmeans_plusplus
+from covey.algorithms.sparse_kmeans import SparseOnlineCentres, search_sparse, sparse_start
 from covey.arrays import Floats
 from covey.engines.memory import MemoryRows
+from covey.engines.sparse import SparseRows
 from covey.engines.threads import parallel_map
 from covey.estimators.common import ENGINE_CONSTRAINT, CentreEstimator, draw_seed
 from covey.estimators.sklearn_private import constraints_of
+
+_FEWEST_TO_SEARCH = 10  # The local search takes more iterations than this by itself.
 
 
 class KMeans(CentreEstimator):
@@ -37,11 +42,13 @@ class KMeans(CentreEstimator):
         The number of runs, of which the one with the lowest inertia is kept. "auto" is 10 for
         "random" or a callable, and otherwise 1.
     max_iter : int, default=300
-        The most iterations of Lloyd's algorithm in a run.
+        The most iterations of Lloyd's algorithm in a run. Under 10, dense rows get no local
+        search.
     tol : float, default=1e-4
         Stop when the centres' squared shift is below this share of the columns' mean variance.
     verbose : int, default=0
-        If not 0, print the inertia of each run.
+        If not 0, print the inertia of each run, and of each iteration of a run that is Lloyd's
+        algorithm alone.
     random_state : int, RandomState or None, default=None
         The seed of every random choice.
     copy_x : bool, default=True
@@ -133,6 +140,9 @@ class KMeans(CentreEstimator):
         self._check_parameters()
         X, rows = self._training_rows(X, sample_weight, finite=False)
         starts = self._count_inits(self.n_init, if_random=10)
+        if self.algorithm == "elkan" and self.n_clusters == 1:
+            message = "algorithm='elkan' doesn't make sense for a single cluster. It is ignored."
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
         best = self._run_checked(X, lambda: self._best_run(rows, starts))
         self._warn_if_empty_clusters(best)
         self._store_centres(rows, best.centres, X.dtype)
@@ -142,24 +152,30 @@ class KMeans(CentreEstimator):
         return self
 
     def _best_run(self, rows: MemoryRows, starts: int) -> Solution:
-        limits = self.max_iter, self.tol
+        k, limits = self.n_clusters, {"max_iterations": self.max_iter, "tolerance": self.tol}
+        loop = partial(lloyd, rows, verbose=bool(self.verbose), **limits)
         if not isinstance(self.init, str) and not callable(self.init):
-            return lloyd(rows, self._given_centres(self.init, rows), *limits)
+            return loop(self._given_centres(self.init, rows))
         random, seeder = np.random.default_rng(draw_seed(self.random_state)), self._seeder(rows)
+        is_sparse = isinstance(rows, SparseRows)
+        effort: Effort = "full" if self.max_iter >= _FEWEST_TO_SEARCH else "quick"
+        search: Any = search_sparse if is_sparse else partial(search_centres, effort=effort)
 
         def plan() -> Callable[[], Solution]:
             if self.init == "k-means++":
-                seed = int(random.integers(2**32))
-                return partial(search_centres, rows, self.n_clusters, seed, "full", *limits)
-            return partial(
-                lloyd, rows, seed_centres(rows, self.n_clusters, seeder, random), *limits
-            )
+                return partial(search, rows, k, int(random.integers(2**32)), **limits)
+            if is_sparse:  # Each start is as large as the centres, so it is drawn when needed.
+                return lambda: loop(seeder(rows.points, k, rows.weights, random))
+            return partial(loop, seed_centres(rows, k, seeder, random))
 
         plans = [plan() for _ in range(starts)]
-        runs = list((parallel_map if rows.concurrent else map)(call, plans))
-        for number, run in enumerate(runs if self.verbose else [], 1):
-            print(f"Run {number}: inertia {run.inertia}.")
-        return min(runs, key=lambda run: run.inertia)
+        runs = (parallel_map if rows.concurrent else map)(call, plans)
+        return min(map(self._reported, runs), key=lambda run: run.inertia)
+
+    def _reported(self, run: Solution) -> Solution:
+        if self.verbose:
+            print(f"Run complete: inertia {run.inertia}.")
+        return run
 
 
 class MiniBatchKMeans(CentreEstimator):
@@ -180,7 +196,7 @@ class MiniBatchKMeans(CentreEstimator):
     batch_size : int, default=1024
         The number of rows in a batch.
     verbose : int, default=0
-        If not 0, print the inertia after each fit.
+        If not 0, print why the batches stopped, and the inertia after each fit.
     compute_labels : bool, default=True
         Whether to set `labels_`.
     random_state : int, RandomState or None, default=None
@@ -285,16 +301,11 @@ class MiniBatchKMeans(CentreEstimator):
         """
         self._check_parameters()
         X, rows = self._training_rows(X, sample_weight, finite=False)
-        schedule = self._start_schedule()
+        schedule, seeder = self._start_schedule(rows), self._batch_seeder(rows, searched=True)
 
         def run() -> Solution:
-            seeder = self._seeder(rows)
-            seeder = searched_start if seeder is kmeans_plusplus else seeder
             self._online = minibatch_kmeans(rows, self.n_clusters, self._random, schedule, seeder)
-            # Labelling reads every row anyway, so the centres take one step on them all.
-            solution = lloyd(rows, self._online.centres, max_iterations=1)
-            self._online.centres = solution.centres
-            return solution._replace(iterations=self._online.steps)
+            return self._online.finish(rows)
 
         self._store(rows, self._run_checked(X, run), X.dtype)
         self.n_iter_ = math.ceil(self.n_steps_ * min(self.batch_size, rows.n_rows) / rows.n_rows)
@@ -318,21 +329,35 @@ class MiniBatchKMeans(CentreEstimator):
             The fitted estimator.
         """
         if hasattr(self, "_online"):
-            rows, self._online.centres = self._rows_and_centres(X, sample_weight)
+            rows, centres = self._rows_and_centres(X, sample_weight)
+            self._online = _online_type(rows).resumed(self._online, np.array(centres))
             dtype = self.cluster_centers_.dtype
         else:
             self._check_parameters()
             X, rows = self._training_rows(X, sample_weight, finite=True)
-            schedule, dtype = self._start_schedule(), X.dtype
-            self._online = choose_start(
-                rows, self.n_clusters, schedule, self._seeder(rows), self._random
-            )
+            schedule, dtype = self._start_schedule(rows), X.dtype
+            seeder = self._batch_seeder(rows, searched=False)
+            self._online = choose_start(rows, self.n_clusters, schedule, seeder, self._random)
         self._online.update(rows, self._random)
-        centres, steps = self._online.centres, self._online.steps
-        self._store(rows, solution_from(rows, centres, rows.sum_clusters(centres), steps), dtype)
+        self._store(rows, self._online.solution(rows), dtype)
         return self
 
-    def _start_schedule(self) -> Schedule:
+    def _batch_seeder(self, rows: MemoryRows, *, searched: bool) -> Seeder:
+        seeder = self._seeder(rows)
+        if seeder is not kmeans_plusplus:
+            return seeder
+        if isinstance(rows, SparseRows):
+            return sparse_start
+        return searched_start if searched else seeder
+
+    def _start_schedule(self, rows: MemoryRows) -> Schedule:
+        if self.init_size is not None and self.init_size < self.n_clusters:
+            warnings.warn(
+                f"init_size={self.init_size} should be larger than n_clusters={self.n_clusters}. "
+                "Three rows for each cluster are used instead.",
+                RuntimeWarning,
+                stacklevel=3,
+            )
         self._random = np.random.default_rng(draw_seed(self.random_state))
         return Schedule(
             batch_size=self.batch_size,
@@ -342,6 +367,8 @@ class MiniBatchKMeans(CentreEstimator):
             starts=self._count_inits(self.n_init, if_random=3),
             start_size=self.init_size,
             reassignment_ratio=self.reassignment_ratio,
+            verbose=bool(self.verbose),
+            online=_online_type(rows),
         )
 
     def _store(self, rows: MemoryRows, solution: Solution, dtype: Any) -> None:
@@ -350,5 +377,11 @@ class MiniBatchKMeans(CentreEstimator):
         self.inertia_ = solution.inertia
         if self.compute_labels:
             self.labels_ = rows.labels(solution.centres)
+        # Each batch starts from `cluster_centers_`, so a second copy would only take memory.
+        self._online = OnlineCentres.resumed(self._online, np.empty((self.n_clusters, 0)))
         if self.verbose:
             print(f"After {self.n_steps_} batches: inertia {self.inertia_}.")
+
+
+def _online_type(rows: MemoryRows) -> type[OnlineCentres]:
+    return SparseOnlineCentres if isinstance(rows, SparseRows) else OnlineCentres

@@ -1,11 +1,20 @@
 """External scores: how well clusters agree with known classes."""
 
+import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from covey.arrays import Floats, Ints
 from covey.metrics.inputs import as_codes, as_weights
+
+_MEANS: dict[str, Callable[[float, float], float]] = {
+    "min": min,
+    "geometric": lambda a, b: math.sqrt(a * b),
+    "arithmetic": lambda a, b: (a + b) / 2,
+    "max": max,
+}
 
 
 class MatchedScores(NamedTuple):
@@ -27,14 +36,14 @@ class _Contingency(NamedTuple):
     cluster_sizes: Floats
 
 
-def adjusted_rand_score(truth: Any, labels: Any, *, sample_weight: Any = None) -> float:
+def adjusted_rand_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> float:
     """The adjusted Rand index: agreement on which pairs of rows belong together.
 
     Parameters
     ----------
-    truth : array-like of shape (n_samples,)
+    labels_true : array-like of shape (n_samples,)
         The known class of each row.
-    labels : array-like of shape (n_samples,)
+    labels_pred : array-like of shape (n_samples,)
         The cluster of each row.
     sample_weight : array-like of shape (n_samples,), default=None
         Weights, none negative. A whole number counts as repeating the row.
@@ -54,7 +63,9 @@ def adjusted_rand_score(truth: Any, labels: Any, *, sample_weight: Any = None) -
     >>> round(adjusted_rand_score(["a", "a", "b", "b"], [0, 0, 1, 2]), 3)
     0.571
     """
-    cells = _contingency(truth, labels, sample_weight)
+    if _are_empty(labels_true, labels_pred):
+        return 1.0
+    cells = _contingency(labels_true, labels_pred, sample_weight)
     selves = cells.counts.sum() if sample_weight is None else _self_pairs(sample_weight)
     both, classes, clusters, everything = (
         float(np.square(sizes).sum() - selves)
@@ -67,15 +78,23 @@ def adjusted_rand_score(truth: Any, labels: Any, *, sample_weight: Any = None) -
     return (both - expected) / ((classes + clusters) / 2.0 - expected)
 
 
-def normalized_mutual_info_score(truth: Any, labels: Any, *, sample_weight: Any = None) -> float:
-    """Mutual information, divided by the arithmetic mean of the two entropies.
+def normalized_mutual_info_score(
+    labels_true: Any,
+    labels_pred: Any,
+    *,
+    average_method: str = "arithmetic",
+    sample_weight: Any = None,
+) -> float:
+    """Mutual information, divided by a mean of the two entropies.
 
     Parameters
     ----------
-    truth : array-like of shape (n_samples,)
+    labels_true : array-like of shape (n_samples,)
         The known class of each row.
-    labels : array-like of shape (n_samples,)
+    labels_pred : array-like of shape (n_samples,)
         The cluster of each row.
+    average_method : {"min", "geometric", "arithmetic", "max"}, default="arithmetic"
+        Which mean.
     sample_weight : array-like of shape (n_samples,), default=None
         Weights, none negative. A whole number counts as repeating the row.
 
@@ -95,11 +114,16 @@ def normalized_mutual_info_score(truth: Any, labels: Any, *, sample_weight: Any 
     >>> round(normalized_mutual_info_score(["a", "a", "b", "b"], [0, 0, 1, 2]), 3)
     0.8
     """
-    cells = _contingency(truth, labels, sample_weight)
-    apart = _entropy(cells.class_sizes) + _entropy(cells.cluster_sizes)
-    if apart == 0.0:
+    if average_method not in _MEANS:
+        raise ValueError(f"average_method must be one of {list(_MEANS)}, got {average_method!r}.")
+    if _are_empty(labels_true, labels_pred):
         return 1.0
-    return max(0.0, 2.0 * (apart - _entropy(cells.counts)) / apart)
+    cells = _contingency(labels_true, labels_pred, sample_weight)
+    entropies = _entropy(cells.class_sizes), _entropy(cells.cluster_sizes)
+    if not all(entropies):
+        return float(not any(entropies))
+    shared = sum(entropies) - _entropy(cells.counts)
+    return min(max(shared / _MEANS[average_method](*entropies), 0.0), 1.0)
 
 
 def matched_scores(truth: Any, labels: Any, *, sample_weight: Any = None) -> MatchedScores:
@@ -150,10 +174,16 @@ def matched_scores(truth: Any, labels: Any, *, sample_weight: Any = None) -> Mat
     )
 
 
+def _are_empty(truth: Any, labels: Any) -> bool:
+    """Two partitions of no rows, which agree fully, as in scikit-learn."""
+    return len(truth) == len(labels) == 0
+
+
 def _contingency(truth: Any, labels: Any, sample_weight: Any) -> _Contingency:
-    classes, clusters = as_codes(truth), as_codes(labels)
+    classes, clusters = as_codes(truth, "labels_true"), as_codes(labels, "labels_pred")
     if len(classes) != len(clusters):
-        raise ValueError(f"Expected {len(classes)} labels, got {len(clusters)}.")
+        lengths = [len(classes), len(clusters)]
+        raise ValueError(f"Found input variables with inconsistent numbers of samples: {lengths}")
     weights = as_weights(sample_weight, len(classes))
     width = clusters.max() + 1
     pairs = classes * width + clusters
@@ -173,5 +203,6 @@ def _self_pairs(sample_weight: Any) -> float:
 
 
 def _entropy(sizes: Floats) -> float:
-    shares = sizes[sizes > 0.0] / sizes.sum()
+    sizes = sizes[sizes > 0.0]
+    shares = sizes / sizes.sum()
     return float(-(shares * np.log(shares)).sum())

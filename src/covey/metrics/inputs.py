@@ -18,11 +18,22 @@ class Partition(NamedTuple):
     """Each cluster's weight."""
 
 
-def as_codes(labels: Any) -> Ints:
+def is_sparse(X: Any) -> bool:
+    """Whether `X` is one of SciPy's sparse matrices, which are slow to import."""
+    return hasattr(X, "tocsr")
+
+
+def as_codes(labels: Any, name: str = "labels") -> Ints:
     """Labels of any kind as the numbers from 0, in sorted order."""
     labels = np.asarray(labels)
-    if labels.ndim != 1 or not len(labels):
-        raise ValueError(f"Expected one label for each row, got shape {labels.shape}.")
+    if labels.ndim != 1:
+        raise ValueError(
+            f"{name} must be 1D: shape is {labels.shape}. Give one label for each row."
+        )
+    if not len(labels):
+        raise ValueError("Expected one label for each row, got none.")
+    if labels.dtype.kind == "f" and not np.isfinite(labels).all():
+        raise ValueError(f"{name} contains NaN or infinity. Leave out the rows without a label.")
     if labels.dtype.kind == "i" and labels.min() >= 0 and labels.max() < len(labels):
         return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
     return np.unique(labels, return_inverse=True)[1]
@@ -42,12 +53,20 @@ def as_weights(sample_weight: Any, n_rows: int) -> Floats:
 
 def as_partition(X: Any, labels: Any, sample_weight: Any, fewest: int = 2) -> Partition:
     """Check the arguments of a score that needs `fewest` clusters."""
-    points, codes = as_points(X), as_codes(labels)
-    if len(codes) != len(points):
-        raise ValueError(f"Expected {len(points)} labels, got {len(codes)}.")
+    if is_sparse(X):
+        raise TypeError("This score needs a dense array. Pass X.toarray().")
+    points = as_points(X)
     if not np.isfinite(points).all():
         raise ValueError("Input contains NaN or infinity.")
-    weights = as_weights(sample_weight, len(points))
+    return partition_of(points, labels, sample_weight, fewest)
+
+
+def partition_of(points: Any, labels: Any, sample_weight: Any, fewest: int = 2) -> Partition:
+    """As `as_partition`, for rows of any form that have been checked."""
+    codes = as_codes(labels)
+    if len(codes) != points.shape[0]:
+        raise ValueError(f"Expected {points.shape[0]} labels, got {len(codes)}.")
+    weights = as_weights(sample_weight, len(codes))
     sizes = np.bincount(codes, weights)
     clusters = np.count_nonzero(sizes)
     if fewest > 1 and not fewest <= clusters < observations(weights):

@@ -4,12 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey.arrays import Floats, Ints
+from covey.arrays import Floats, Ints, join_fields
 from covey.engines.dispatch import operations_for, to_host, using
 from covey.engines.rows import choose_origin, origin_rows
 from covey.kernels.simd import LANES
 from covey.kernels.tiles import in_unit_range
-from covey.metrics.inputs import Partition, as_partition
+from covey.metrics.inputs import Partition, as_partition, is_sparse, partition_of
+
+_CHUNK_MEGABYTES = 64
 
 
 class Estimate(NamedTuple):
@@ -20,23 +22,34 @@ class Estimate(NamedTuple):
 
 
 def silhouette_samples(
-    X: Any, labels: Any, *, sample_weight: Any = None, engine: str | None = None
+    X: Any,
+    labels: Any,
+    *,
+    metric: Any = "euclidean",
+    sample_weight: Any = None,
+    engine: str | None = None,
+    **kwds: Any,
 ) -> Floats:
-    """Each row's silhouette coefficient, by Euclidean distance.
+    """Each row's silhouette coefficient.
 
     It is (b - a) / max(a, b), where a is the row's mean distance to the rest of its cluster, and b
     its mean distance to the nearest other cluster.
 
     Parameters
     ----------
-    X : array-like of shape (n_samples, n_features)
-        The rows.
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The rows, or the distances between them if `metric` is "precomputed".
     labels : array-like of shape (n_samples,)
         The cluster of each row.
+    metric : str or callable, default="euclidean"
+        "precomputed", or any metric of `sklearn.metrics.pairwise_distances`.
     sample_weight : array-like of shape (n_samples,), default=None
         Weights, none negative. A whole number counts as repeating the row.
     engine : {"auto", "memory", "gpu"}, default=None
-        Where distances are computed. None is the CPU, unless called within a job on the GPU.
+        Where Euclidean distances between dense rows are computed. None is the CPU, unless called
+        within a job on the GPU.
+    **kwds : dict
+        The parameters of the metric.
 
     Returns
     -------
@@ -55,24 +68,41 @@ def silhouette_samples(
     >>> silhouette_samples(X, [0, 0, 1, 1]).round(3).tolist()
     [0.818, 0.778, 0.778, 0.818]
     """
-    return _measured(X, labels, sample_weight, engine)[0]
+    return _measured(_checked(X, labels, sample_weight, metric, engine), metric, kwds, engine)
 
 
 def silhouette_score(
-    X: Any, labels: Any, *, sample_weight: Any = None, engine: str | None = None
+    X: Any,
+    labels: Any,
+    *,
+    metric: Any = "euclidean",
+    sample_size: int | None = None,
+    random_state: Any = None,
+    sample_weight: Any = None,
+    engine: str | None = None,
+    **kwds: Any,
 ) -> float:
     """The weighted mean of `silhouette_samples`.
 
     Parameters
     ----------
-    X : array-like of shape (n_samples, n_features)
-        The rows.
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The rows, or the distances between them if `metric` is "precomputed".
     labels : array-like of shape (n_samples,)
         The cluster of each row.
+    metric : str or callable, default="euclidean"
+        "precomputed", or any metric of `sklearn.metrics.pairwise_distances`.
+    sample_size : int, default=None
+        Score only so many random rows, the ones that scikit-learn would draw.
+    random_state : int, RandomState or None, default=None
+        The seed of that sample.
     sample_weight : array-like of shape (n_samples,), default=None
         Weights, none negative. A whole number counts as repeating the row.
     engine : {"auto", "memory", "gpu"}, default=None
-        Where distances are computed. None is the CPU, unless called within a job on the GPU.
+        Where Euclidean distances between dense rows are computed. None is the CPU, unless called
+        within a job on the GPU.
+    **kwds : dict
+        The parameters of the metric.
 
     Returns
     -------
@@ -91,8 +121,10 @@ def silhouette_score(
     >>> round(silhouette_score(X, [0, 0, 1, 1]), 3)
     0.798
     """
-    values, weights = _measured(X, labels, sample_weight, engine)
-    return float(np.average(values, weights=weights))
+    partition = _checked(X, labels, sample_weight, metric, engine)
+    if sample_size is not None:
+        partition = _sample(partition, metric, sample_size, random_state)
+    return float(np.average(_measured(partition, metric, kwds, engine), weights=partition.weights))
 
 
 def sampled_silhouette(
@@ -158,29 +190,96 @@ def sampled_silhouette(
     return Estimate(score(sample), float(np.sqrt(variance)))
 
 
-def _measured(X: Any, labels: Any, weights: Any, engine: str | None) -> tuple[Floats, Floats]:
+def _checked(X: Any, labels: Any, weights: Any, metric: Any, engine: str | None) -> Partition:
     with using(engine):
-        partition = as_partition(to_host(X), to_host(labels), to_host(weights))
-        return _silhouettes(partition, engine), partition.weights
+        X, labels, weights = to_host(X), to_host(labels), to_host(weights)
+    if metric == "euclidean" and is_sparse(X):
+        from covey.engines.sparse import is_nearly_dense
+
+        X = X.toarray() if is_nearly_dense(X) else X
+    if metric == "euclidean" and not is_sparse(X):
+        return as_partition(X, labels, weights)
+    from sklearn.utils import check_array
+
+    X = check_array(X, accept_sparse="csr")
+    if metric == "precomputed":
+        if X.shape[0] != X.shape[1]:
+            raise ValueError(f"Precomputed distances must be square, got shape {X.shape}.")
+        rounding = 100 * np.finfo(X.dtype).eps if X.dtype.kind == "f" else 0
+        if (np.abs(X.diagonal()) > rounding).any():
+            raise ValueError(
+                "The matrix of distances contains non-zero values on its diagonal. "
+                "Clear them with np.fill_diagonal(X, 0)."
+            )
+    return partition_of(X, labels, weights)
+
+
+def _sample(partition: Partition, metric: Any, size: int, random_state: Any) -> Partition:
+    from sklearn.utils import check_random_state
+
+    if size < 1:
+        raise ValueError(f"sample_size must be at least 1, got {size}.")
+    rows = check_random_state(random_state).permutation(len(partition.codes))[:size]
+    points = partition.points[rows]
+    points = points[:, rows] if metric == "precomputed" else points
+    return partition_of(points, partition.codes[rows], partition.weights[rows])
+
+
+def _measured(partition: Partition, metric: Any, kwds: Any, engine: str | None) -> Floats:
+    if metric == "euclidean" and not is_sparse(partition.points) and not kwds:
+        with using(engine):
+            return _silhouettes(partition, engine)
+    return _coefficients(partition, *_metric_distances(partition, metric, kwds))[0]
 
 
 def _silhouettes(partition: Partition, engine: str | None = None) -> Floats:
-    points, codes, weights, sizes = partition
+    points, codes, weights, _ = partition
+    # Numbered by their first rows, so that the clusters' names cannot change the rounding.
+    _, firsts, codes = np.unique(codes, return_index=True, return_inverse=True)
+    codes = np.argsort(np.argsort(firsts))[codes]
     origin = choose_origin(points[origin_rows(len(points))])
     points = in_unit_range(np.subtract(points, origin, dtype=np.float64))
-    unit = weights.max()
     for dtype in (np.float32, np.float64):
-        own, nearest = _distances(points, codes, weights / unit, dtype, engine)
-        others = sizes[codes] - np.minimum(weights, 1.0)
-        alone = others <= 1e-12 * sizes[codes]
-        own *= unit / np.where(alone, np.inf, others)
-        scale = np.maximum(own, nearest)
+        distances = _distances(points, codes, weights / weights.max(), dtype, engine)
+        values, scale = _coefficients(partition, *distances)
         # Float32 will do unless some clusters are tiny beside their distance from the origin.
         if (scale > np.maximum(0.01 * np.sqrt(np.einsum("ij,ij->i", points, points)), 1e-12)).all():
             break
+    return values
+
+
+def _coefficients(partition: Partition, own: Floats, nearest: Floats) -> tuple[Floats, Floats]:
+    """The silhouettes and their denominators, from distances as `_distances` gives them."""
+    _, codes, weights, sizes = partition
+    others = sizes[codes] - np.minimum(weights, 1.0)
+    alone = others <= 1e-12 * sizes[codes]
+    own = own * (weights.max() / np.where(alone, np.inf, others))
+    scale = np.maximum(own, nearest)
     undefined = alone | (scale == 0.0) | np.isinf(scale)
     with np.errstate(invalid="ignore"):
-        return np.where(undefined, 0.0, (nearest - own) / scale)
+        return np.where(undefined, 0.0, (nearest - own) / scale), scale
+
+
+def _metric_distances(partition: Partition, metric: Any, kwds: Any) -> tuple[Floats, Floats]:
+    """As `_distances`, by any of scikit-learn's metrics, on dense or sparse rows."""
+    from scipy.sparse import csr_array
+    from sklearn.metrics import pairwise_distances_chunked
+
+    points, codes, weights, sizes = partition
+    members = csr_array((weights, (np.arange(len(codes)), codes)))
+
+    def by_cluster(distances: Any, start: int) -> tuple[Floats, Floats]:
+        sums = distances @ members
+        sums = sums.toarray() if is_sparse(sums) else sums
+        cells = np.arange(len(sums)), codes[start : start + len(sums)]
+        means = np.divide(sums, sizes, out=np.full(sums.shape, np.inf), where=sizes > 0.0)
+        means[cells] = np.inf
+        return sums[cells] / weights.max(), means.min(axis=1)
+
+    options = {"working_memory": _CHUNK_MEGABYTES} | kwds
+    chunks = pairwise_distances_chunked(points, reduce_func=by_cluster, metric=metric, **options)
+    own, nearest = join_fields(chunks)
+    return own, nearest
 
 
 def _distances(
