@@ -1,5 +1,6 @@
 """The engine for a SciPy sparse matrix, whose zeros stay unwritten."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -31,10 +32,13 @@ class SparseBlock(Block):
         self.arrays = tuple(map(read_only, (points.data, points.indices, points.indptr)))
         self.amounts = np.ones(len(self)) if weights is None else weights
         """The weight of each row."""
-        squares = csr_array((np.square(points.data), points.indices, points.indptr), points.shape)
-        self.lengths = squares.sum(axis=1)
-        """The squared length of each row."""
         self._summed: tuple[Floats, Ints] | None = None
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """The squared length of each row."""
+        data, indices, indptr = self.arrays
+        return csr_array((np.square(data), indices, indptr), self.points.shape).sum(axis=1)
 
     def sum_clusters(self, centres: Centres) -> Floats:
         self._summed = None
@@ -134,12 +138,12 @@ class SparseRows(MemoryRows):
             self.points = self.points.copy()
             self.points.sum_duplicates()
         self._divide(SparseBlock, np.zeros(matrix.shape[1]), weights)
-        self.block: SparseBlock = self._blocks[0]  # type: ignore[assignment]
-        self.points = self.block.points  # The slice is a copy.
+        self.block = SparseBlock(self.points, self.origin, self.weights, 0)
+        self._blocks = [self.block]
         self._used: Any = None
 
     def _block_bounds(self) -> list[tuple[int, int]]:
-        return [(0, self.n_rows)]
+        return []  # Even a slice of all the rows would be a copy.
 
     def subset(self, numbers: Ints, weights: Floats | None = None) -> "SparseRows":
         return SparseRows(self.points[numbers], weights)
@@ -153,10 +157,10 @@ class SparseRows(MemoryRows):
     def compacted(self) -> "SparseRows":
         """The same rows without their empty columns, of which hashing leaves many."""
         points, used = self.points, np.zeros(len(self.origin), bool)
-        used[points.indices] = True
+        used.put(points.indices, True)
         if not 0.0 < used.mean() < _MOSTLY_USED:
             return self
-        indices = (np.cumsum(used, dtype=points.indices.dtype) - 1)[points.indices]
+        indices = (np.cumsum(used, dtype=points.indices.dtype) - 1).take(points.indices)
         narrow = csr_array((points.data, indices, points.indptr), (self.n_rows, used.sum()))
         rows = SparseRows(narrow, self.weights)
         rows._used = used

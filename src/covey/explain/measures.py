@@ -107,7 +107,10 @@ def column_measures(sample: Sample, column: str, kind: str) -> list[Measure]:
 def _finite_range(cells: pl.Series) -> tuple[float, float]:
     """The least and the greatest value. Of no values, they are infinity and minus infinity."""
     values = read_numbers(cells)
-    least, greatest = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    least, greatest = (
+        np.fmin.reduce(values, initial=np.inf),
+        np.fmax.reduce(values, initial=-np.inf),
+    )
     return float(least), float(greatest)
 
 
