@@ -29,7 +29,7 @@ class SparseBlock(Block):
 
     def __init__(self, points: Any, origin: Floats, weights: Floats | None, start: int) -> None:
         self.points, self.origin, self.weights, self.start = points, origin, weights, start
-        self.arrays = tuple(map(read_only, (points.data, points.indices, points.indptr)))
+        self.arrays = read_only(points.data), read_only(points.indices), read_only(points.indptr)
         self.amounts = np.ones(len(self)) if weights is None else weights
         """The weight of each row."""
         self._summed: tuple[Floats, Ints] | None = None
@@ -75,10 +75,10 @@ class SparseMeans:
     def of(cls, centres: Floats) -> Self:
         """These centres, k by columns. If they are in Fortran order, their memory is used."""
         if centres.flags.f_contiguous:
-            table = np.require(centres.T, np.float64, "CW")
+            table = np.require(centres.T, np.float64, ("C", "W"))
         else:
             table = np.empty(centres.T.shape)
-            transpose(np.require(centres, np.float64, "CW"), table)
+            transpose(np.require(centres, np.float64, ("C", "W")), table)
         return cls(table, np.einsum("ij,ij->i", centres, centres, dtype=np.float64))
 
     @classmethod

@@ -152,12 +152,12 @@ class KMeans(CentreEstimator):
         return self
 
     def _best_run(self, rows: MemoryRows, starts: int) -> Solution:
-        k, limits = self.n_clusters, {"max_iterations": self.max_iter, "tolerance": self.tol}
+        limits: dict[str, Any] = {"max_iterations": self.max_iter, "tolerance": self.tol}
         loop = partial(lloyd, rows, verbose=bool(self.verbose), **limits)
         if not isinstance(self.init, str) and not callable(self.init):
             return loop(self._given_centres(self.init, rows))
         random, seeder = np.random.default_rng(draw_seed(self.random_state)), self._seeder(rows)
-        is_sparse = isinstance(rows, SparseRows)
+        k, is_sparse = self.n_clusters, isinstance(rows, SparseRows)
         effort: Effort = "full" if self.max_iter >= _FEWEST_TO_SEARCH else "quick"
         search: Any = search_sparse if is_sparse else partial(search_centres, effort=effort)
 

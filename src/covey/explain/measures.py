@@ -13,6 +13,7 @@ from covey.explain.circular import cut_between_clusters
 from covey.explain.clustered_rows import Sample
 from covey.explain.wording import BLANK, number, percent
 from covey.kernels.columnwise import rank_clusters, sum_runs
+from covey.preprocessing.numeric import to_floats
 from covey.table.cycles import PERIODS, Cycle, cycle_of
 from covey.table.positions import LONGITUDE, goes_round
 from covey.table.ticked_options import MULTI_SELECT, split_answers, ticks
@@ -116,11 +117,9 @@ def _finite_range(cells: pl.Series) -> tuple[float, float]:
 
 def read_numbers(cells: pl.Series) -> Floats:
     """A non-categorical column as floats, with NaN for missing and infinite values."""
-    if cells.dtype == pl.Datetime:
-        cells = cells.dt.date()
-    if cells.dtype in (pl.Date, pl.Enum):
-        cells = cells.to_physical()
-    values = (cells if cells.dtype == pl.Float64 else cells.cast(pl.Float64)).to_numpy()
+    if isinstance(cells.dtype, pl.Datetime | pl.Date):
+        cells = cells.dt.date().to_physical()
+    values = to_floats(cells.to_physical() if isinstance(cells.dtype, pl.Enum) else cells)
     infinite = np.isinf(values)
     return np.where(infinite, np.nan, values) if infinite.any() else values
 
@@ -206,7 +205,7 @@ def order_statistics(
     sums, passed = np.zeros((*shape, 3)), np.zeros(shape, np.intp)
     quantiles = np.full((*shape, len(levels)), np.nan)
     labels, weights = sample.labels.astype(np.intp), sample.weights / sample.weights.max()
-    for own, *out in zip(np.require(values, float, "CW"), sums, passed, quantiles, strict=True):
+    for own, *out in zip(np.require(values, float, ("C", "W")), sums, passed, quantiles, strict=True):
         rank_clusters(own, own.argsort(), labels, weights, levels, *out)
     filled = sums[:, :-1, 0]
     offsets = safe_divide(sums[:, :-1, 1] - filled / 2, filled)

@@ -124,9 +124,9 @@ def move_sparse_rows(
             sums = table[np.uintp(indices[at])]
             sums[own] -= weight * data[at]
             sums[best] += weight * data[at]
-        for c, signed in ((np.intp(own), -weight), (np.intp(best), weight)):
-            lengths[c] += signed * (2.0 * dots[c] + signed * length)
-            sizes[c] += signed
+        for side, signed in ((np.intp(own), -weight), (np.intp(best), weight)):
+            lengths[side] += signed * (2.0 * dots[side] + signed * length)
+            sizes[side] += signed
         labels[i] = best
         gain += weight * (saving - cost)
     return gain

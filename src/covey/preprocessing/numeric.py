@@ -35,8 +35,15 @@ def _floats(column: pl.Series, levels: list[str]) -> Floats:
         column = column.cast(pl.String).replace_strict(
             levels, range(len(levels)), default=None, return_dtype=pl.Float64
         )
-    floats = column if column.dtype == pl.Float64 else column.cast(pl.Float64, strict=False)
-    return floats.to_numpy()
+    return to_floats(column)
+
+
+def to_floats(column: pl.Series) -> Floats:
+    """A column as float64, with NaN for nulls and for text that is no number."""
+    # On a short column, a cast in Polars costs several times as much.
+    if isinstance(column.dtype, pl.Float64 | pl.Float32 | pl.Int64):
+        return column.to_numpy().astype(float, copy=False)
+    return column.cast(pl.Float64, strict=False).to_numpy()
 
 
 @dataclass(frozen=True)

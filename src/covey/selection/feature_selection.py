@@ -175,7 +175,10 @@ def _rank_terms(counts: Ints, degree: int) -> Floats:
 def _orthonormal(values: Floats, counts: Ints) -> Floats:
     """A basis of the centred columns, as rows. Each row of `values` counts so many times."""
     roots = np.sqrt(counts)
-    basis, triangle = np.linalg.qr((values - counts @ values / counts.sum()) * roots[:, None])
+    centred = (values - counts @ values / counts.sum()) * roots[:, None]
+    if centred.shape[1] == 1:  # As in a very wide table, where calling QR would take most time.
+        return (centred.T / (np.linalg.norm(centred) or 1.0) / roots).astype(np.float32)
+    basis, triangle = np.linalg.qr(centred)
     terms = basis.T[np.abs(triangle.diagonal()) > 1e-8] / roots
     return (terms if len(terms) else np.zeros((1, len(values)))).astype(np.float32)
 

@@ -208,6 +208,8 @@ def _from_text(column: pl.Series, missing: list[str], is_label: bool) -> FormatG
 
 def _are_phone_numbers(sample: pl.Series) -> bool:
     """Whether most cells are a plus and many digits. Among signed amounts, some are negative."""
+    if "+" not in "".join(sample.to_list()):  # This is quicker than starting a search in Polars.
+        return False
     is_international = sample.str.contains(r"^\s*\+\d{9,15}\s*$").sum() > len(sample) / 2
     return is_international and not sample.str.contains(r"^\s*-\d").any()
 
