@@ -205,7 +205,9 @@ def order_statistics(
     sums, passed = np.zeros((*shape, 3)), np.zeros(shape, np.intp)
     quantiles = np.full((*shape, len(levels)), np.nan)
     labels, weights = sample.labels.astype(np.intp), sample.weights / sample.weights.max()
-    for own, *out in zip(np.require(values, float, ("C", "W")), sums, passed, quantiles, strict=True):
+    for own, *out in zip(
+        np.require(values, float, ("C", "W")), sums, passed, quantiles, strict=True
+    ):
         rank_clusters(own, own.argsort(), labels, weights, levels, *out)
     filled = sums[:, :-1, 0]
     offsets = safe_divide(sums[:, :-1, 1] - filled / 2, filled)
