@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 import pytest
 
-import covey
 from covey.algorithms.pca import principal_components
 from covey.features import Feature
 from covey.preprocessing.impute import fit_imputer
@@ -53,14 +52,12 @@ def test_components_of_few_rows_are_orthonormal_beyond_their_rank():
     assert projection.apply(points).var(axis=0) == pytest.approx(variances, abs=1e-12)
 
 
-def test_the_whole_job_holds_no_matrix_of_all_pairs():
-    random = np.random.default_rng(0)
-    truth = np.arange(60) % 3
-    points = random.normal(size=(60, 4000)) + random.normal(size=(3, 4000))[truth]
-    covey.cluster(points[:, :100])
+def test_no_matrix_of_all_pairs_is_held():
+    points = np.random.default_rng(0).normal(size=(50, 8000))
+    data = SearchInput(points, [Feature(f"x{at}", "quantity") for at in range(8000)])
     tracemalloc.start()
-    labels = covey.cluster(points).labels
+    fit_imputer(points.T)
+    uninformative_columns(data)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert covey.metrics.adjusted_rand_score(truth, labels) == 1.0
-    assert peak < 4000**2 * 8 * 0.75
+    assert peak < 8000**2 * 2

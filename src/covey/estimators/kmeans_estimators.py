@@ -153,7 +153,7 @@ class KMeans(CentreEstimator):
 
     def _best_run(self, rows: MemoryRows, starts: int) -> Solution:
         limits: dict[str, Any] = {"max_iterations": self.max_iter, "tolerance": self.tol}
-        loop = partial(lloyd, rows, verbose=bool(self.verbose), **limits)
+        loop: Callable[..., Solution] = partial(lloyd, rows, verbose=bool(self.verbose), **limits)
         if not isinstance(self.init, str) and not callable(self.init):
             return loop(self._given_centres(self.init, rows))
         random, seeder = np.random.default_rng(draw_seed(self.random_state)), self._seeder(rows)
