@@ -26,8 +26,9 @@ _MAX_ROWS = 5000
 _FEW_QUANTITIES = 3
 _MAX_DEGREE = 4
 _MAX_TERMS = 4000
-# A column is tested against this many others at most: those most related to all the rest.
-_MAX_PARTNERS = 2000
+# Where testing every pair would take more multiplications than this, columns are tested against
+# those most related to all the rest. A pair costs one for each row, and as if for some more.
+_MAX_WORK, _PAIR_COST, _MIN_PARTNERS = 2**32, 200, 2000
 _STRIP_TERMS = 512
 # The chance that one kind of test keeps any of a table's columns of pure noise.
 _FALSE_POSITIVE_RATE = 0.02
@@ -98,7 +99,8 @@ class _Relations:
         if not (tested.any() and among.any()):
             return found
         strongest = np.argsort(-self._trends, kind="stable")
-        partners = strongest[among[strongest]][:_MAX_PARTNERS]
+        affordable = _MAX_WORK // (int(tested.sum()) * (self._n_rows + _PAIR_COST))
+        partners = strongest[among[strongest]][: max(affordable, _MIN_PARTNERS)]
         theirs, their_starts, their_counts = self._stacked(partners)
         threshold = _normal_quantile(2 * _FALSE_POSITIVE_RATE / len(tested) ** 2)
         freedom = np.outer(np.arange(1, self._counts.max() + 1), their_counts)
