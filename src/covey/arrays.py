@@ -20,6 +20,11 @@ def join_fields(parts: Iterable[Iterable[NDArray[Any]]]) -> list[NDArray[Any]]:
     return [np.concatenate(field) for field in zip(*parts, strict=True)]
 
 
+def all_whole(values: Floats) -> bool:
+    """Whether all are whole numbers. Taking remainders would be many times slower."""
+    return not (values - np.floor(values)).any()
+
+
 def read_only(points: Floats) -> Floats:
     """A view that cannot be written to. Numba would compile again for each kind of view."""
     view = points.view()

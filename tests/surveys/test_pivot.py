@@ -104,7 +104,7 @@ def basket(items):
     return pl.DataFrame({"customer": lines % 40, "product": lines // 2, "spend": lines + 1})
 
 
-@pytest.mark.parametrize("items", [1_001, 5_000])
+@pytest.mark.parametrize("items", [1_001, 20_000])
 def test_many_items_up_to_the_limit(items):
     wide = covey.read(basket(items), rows="customer", items="product", values="spend")
     assert wide.shape == (40, 1 + items)
@@ -112,5 +112,5 @@ def test_many_items_up_to_the_limit(items):
 
 
 def test_too_many_items_are_refused():
-    with pytest.raises(covey.CoveyError, match="5,001 columns is too large"):
-        covey.read(basket(5_001), rows="customer", items="product", values="spend")
+    with pytest.raises(covey.CoveyError, match="20,001 columns is too large"):
+        covey.read(basket(20_001), rows="customer", items="product", values="spend")

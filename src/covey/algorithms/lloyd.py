@@ -35,6 +35,7 @@ def lloyd(
     tolerance: float = 0.0,
     *,
     scored: bool = True,
+    verbose: bool = False,
 ) -> Solution:
     """Move each centre to the mean of its nearest rows, until convergence.
 
@@ -55,6 +56,8 @@ def lloyd(
         if empty:
             centres, sums = _fill_empty(rows, centres, sums)
             next_shift, _ = move_centres(sums, centres, moved)
+        if verbose:
+            _print_step(solution_from(rows, centres, sums, iterations), shift, threshold)
         if iterations == max_iterations or shift <= threshold:
             return solution_from(rows, centres, sums, iterations)
         if not scored and (iterations + 1 == max_iterations or next_shift <= threshold):
@@ -97,7 +100,8 @@ def solution_from(rows: Rows, centres: Floats, sums: Floats, iterations: int) ->
     """The solution at `centres`, given what `rows.sum_clusters` returns for them."""
     _require_finite(sums)
     totals, sizes, squares = sums[:, :-2], sums[:, -2], sums[:, -1]
-    errors = squares + (centres * (centres * sizes[:, None] - 2.0 * totals)).sum(axis=1)
+    lengths, products = (np.einsum("ij,ij->i", centres, each) for each in (centres, totals))
+    errors = squares + sizes * lengths - 2.0 * products
     if not errors.sum() > 1e-6 * squares.sum():  # Too much cancelled: measure row by row.
         errors = np.sum(rows.map(_errors, Centres(centres)), axis=0)
     return Solution(centres, sizes, np.maximum(errors, 0.0), iterations)
@@ -108,6 +112,17 @@ def mean_variance(sums: Floats) -> float:
     whole = sums.sum(axis=0)
     mean = whole[:-2] / whole[-2]
     return max(0.0, whole[-1] / whole[-2] - np.square(mean).sum()) / len(mean)
+
+
+def _print_step(solution: Solution, shift: float, threshold: float) -> None:
+    """Report a step in scikit-learn's words, which scripts may look for."""
+    if not solution.iterations:
+        print("Initialization complete")
+    print(f"Iteration {solution.iterations}, inertia {solution.inertia}.")
+    if shift == 0.0:
+        print("Converged: strict convergence.")
+    elif shift <= threshold:
+        print(f"Converged: center shift {shift} within tolerance {threshold}.")
 
 
 def _require_finite(sums: Floats) -> None:

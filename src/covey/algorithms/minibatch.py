@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey.algorithms.lloyd import mean_variance, solution_from
+from covey.algorithms.lloyd import Solution, lloyd, mean_variance, solution_from
 from covey.algorithms.seeding import Seeder, kmeans_plusplus
 from covey.arrays import Floats, Ints
 from covey.engines.memory import MemoryRows
@@ -22,20 +22,47 @@ class OnlineCentres:
     steps: int = 0
     _rows_since_check: int = 0
 
+    @classmethod
+    def resumed(cls, last: "OnlineCentres", centres: Floats) -> "OnlineCentres":
+        """New centres that go on from the counts of `last`."""
+        return cls(
+            centres, last.counts, last.reassignment_ratio, last.steps, last._rows_since_check
+        )
+
     def update(self, batch: Rows, random: np.random.Generator) -> float:
         """Update the centres from a batch, and return its mean squared distance to the old ones."""
-        sums = batch.sum_clusters(self.centres)
-        inertia = solution_from(batch, self.centres, sums, 0).inertia
-        totals, sizes = sums[:, :-2], sums[:, -2]
-        self.counts = self.counts + sizes
-        pull = totals - self.centres * sizes[:, None]
-        self.centres = self.centres + pull / np.maximum(self.counts, 1e-300)[:, None]
+        self.counts, inertia = self._pull(batch, self.counts)
         self.steps += 1
         self._rows_since_check += batch.n_rows
-        if self._rows_since_check >= 10 * len(sizes) or not self.counts.all():
+        if self._rows_since_check >= 10 * len(self.counts) or not self.counts.all():
             self._rows_since_check = 0
             self._reassign_small(batch, random)
         return inertia / batch.total_weight
+
+    def finish(self, rows: Rows) -> Solution:
+        """Take one step of Lloyd's loop on all the rows, which labelling would read anyway."""
+        solution = lloyd(rows, self.centres, max_iterations=1)
+        self.centres = solution.centres
+        return solution._replace(iterations=self.steps)
+
+    def solution(self, rows: Rows) -> Solution:
+        """The clusters that these centres make of the rows."""
+        return solution_from(rows, self.centres, rows.sum_clusters(self.centres), self.steps)
+
+    def _pull(self, batch: Rows, counts: Floats) -> tuple[Floats, float]:
+        """Move centres of these counts to their new means. Gives new counts and the old inertia."""
+        sums = batch.sum_clusters(self.centres)
+        inertia = solution_from(batch, self.centres, sums, 0).inertia
+        totals, sizes = sums[:, :-2], sums[:, -2]
+        pull = totals - self.centres * sizes[:, None]
+        self.centres = self.centres + pull / np.maximum(counts + sizes, 1e-300)[:, None]
+        return counts + sizes, inertia
+
+    def _squared_without(self, batch: Rows, small: Ints) -> Floats:
+        return batch.nearest(np.delete(self.centres, small, axis=0)).squared
+
+    def _place(self, moved: Ints, batch: Rows, rows: Ints) -> None:
+        self.centres[moved] = batch.offsets(rows)
 
     def _reassign_small(self, batch: Rows, random: np.random.Generator) -> None:
         small = np.flatnonzero(self.counts < self.reassignment_ratio * self.counts.max())
@@ -43,14 +70,14 @@ class OnlineCentres:
             return
         # Rows are drawn by squared distance, so the centre of a small, distant cluster returns
         # there.
-        chances = batch.nearest(np.delete(self.centres, small, axis=0)).squared
+        chances = self._squared_without(batch, small)
         if isinstance(batch, MemoryRows) and batch.weights is not None:
             chances *= batch.weights
         count = min(len(small), batch.n_rows // 2, int(np.count_nonzero(chances)))
         if count:
             rows = random.choice(batch.n_rows, count, replace=False, p=chances / chances.sum())
             moved = small[np.argsort(self.counts[small], kind="stable")[:count]]
-            self.centres[moved] = batch.offsets(np.sort(rows))
+            self._place(moved, batch, np.sort(rows))
             self.counts[moved] = np.delete(self.counts, small).min()
 
 
@@ -67,6 +94,9 @@ class Schedule:
     starts: int = 1
     start_size: int | None = None
     reassignment_ratio: float = 0.01
+    verbose: bool = False
+    online: type[OnlineCentres] = OnlineCentres
+    """Sparse rows have a subclass."""
 
 
 def choose_start(
@@ -82,13 +112,13 @@ def choose_start(
 
     def seed() -> Floats:
         numbers, weights = sample()
-        return seeder(rows.offsets(numbers), k, weights, random)
+        return seeder(rows.for_seeding(numbers), k, weights, random)
 
     starts = [seed() for _ in range(schedule.starts)]
     if len(starts) > 1:
         held = rows.subset(*sample())
         starts.sort(key=lambda at: solution_from(held, at, held.sum_clusters(at), 0).inertia)
-    return OnlineCentres(starts[0], np.zeros(k), schedule.reassignment_ratio)
+    return schedule.online(starts[0], np.zeros(k), schedule.reassignment_ratio)
 
 
 def minibatch_kmeans(
@@ -112,7 +142,7 @@ def minibatch_kmeans(
             numbers = random.integers(rows.n_rows, size=size)
         else:
             numbers = running_weight.searchsorted(random.random(size) * running_weight[-1], "right")
-        before = online.centres
+        before = online.centres.copy() if threshold else None
         inertia = online.update(rows.subset(np.sort(numbers)), random)
         if step == 0:  # That was the inertia of the seeding.
             continue
@@ -120,8 +150,10 @@ def minibatch_kmeans(
         smoothed += max(smoothing, 1 / step) * (inertia - smoothed)
         waited = 0 if smoothed < lowest else waited + 1
         lowest = min(lowest, smoothed)
-        if schedule.patience is not None and waited >= max(schedule.patience, 1):
-            break
-        if threshold and np.square(online.centres - before).sum() <= threshold:
+        is_stalled = schedule.patience is not None and waited >= max(schedule.patience, 1)
+        if is_stalled or (threshold and np.square(online.centres - before).sum() <= threshold):
+            if schedule.verbose:
+                why = "lack of improvement in inertia" if is_stalled else "small centers change"
+                print(f"Converged ({why}) at step {online.steps}.")
             break
     return online

@@ -25,8 +25,9 @@ def random_rows(
 ) -> Floats:
     """k of `points`, drawn by weight; different ones, if there are enough."""
     chances = None if weights is None else weights / weights.sum()
-    usable = len(points) if weights is None else int(np.count_nonzero(weights))
-    return np.asarray(points[random.choice(len(points), k, usable < k, chances)], np.float64)
+    usable = points.shape[0] if weights is None else int(np.count_nonzero(weights))
+    chosen = points[random.choice(points.shape[0], k, usable < k, chances)]
+    return np.asarray(chosen.toarray() if hasattr(chosen, "toarray") else chosen, np.float64)
 
 
 def kmeans_plusplus(

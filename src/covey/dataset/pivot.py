@@ -24,7 +24,7 @@ from covey.table.read_options import Combine, ReadOptions
 from covey.table.roles.kinds import as_floats
 from covey.table.table import Decision, Pivot, Table, Valued
 
-_MOST_COLUMNS = 5_000  # Relating the columns takes memory that grows as their square.
+_MOST_COLUMNS = 20_000
 _MOST_CELLS = 400_000_000
 _FEWEST_KNOWN = 3
 _FEW = 0.05

@@ -139,6 +139,10 @@ class Rows(ABC):
         """The rows with these rising numbers, in float64, relative to the origin."""
         return np.subtract(self.take(numbers), self.origin, dtype=np.float64)
 
+    def for_seeding(self, numbers: Ints) -> Any:
+        """These rows as a `Seeder` takes them: their `offsets`, unless they are sparse."""
+        return self.offsets(numbers)
+
     def sum_clusters(self, centres: Floats) -> Floats:
         """For the rows nearest to each centre: their sum, their weight, their summed squares."""
         first, *rest = self.map(_sum_clusters, Centres(centres, self.n_rows))

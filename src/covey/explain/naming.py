@@ -202,6 +202,8 @@ class _Namer:
         self.scores = np.where(self.middling, 0.35 * explained, salience) - 0.004 * lengths
         self.is_hedged = (self.directions != 0) & np.array(list(map(_reaches_other_end, profiles)))
         self.scores -= HEDGE_PENALTY * self.is_hedged
+        # In a tie, what a cluster has comes before what it lacks.
+        self.scores += 1e-9 * (self.directions > 0) * self.is_share[:, None]
 
     def choose_traits(self, cluster: int) -> list[int]:
         """The indices of the measures in a cluster's name, the most salient first."""

@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from covey.arrays import Floats
+from covey.arrays import Floats, all_whole
 from covey.explain.clustered_rows import Sample
 from covey.explain.measures import safe_divide
 from covey.explain.naming import CLEAR, NamePrefix, is_near_average
@@ -67,9 +67,8 @@ def _is_rating(profile: Profile, values: Floats) -> bool:
     values = values[~np.isnan(values)]
     if profile.measure.kind not in ("quantity", "ordered") or not len(values):
         return False
-    is_short = 2 <= np.ptp(values) < MOST_STEPS and not np.mod(values, 1).any()
-    is_rare_count = not profile.measure.steps and values.min() == np.median(values) == 0
-    return bool(is_short and not is_rare_count)
+    is_short = 2 <= np.ptp(values) < MOST_STEPS and all_whole(values)
+    return bool(is_short and (profile.measure.steps or not values.min() == np.median(values) == 0))
 
 
 def level_names(profiles: list[Profile], shares: Floats, title: str) -> dict[int, NamePrefix]:

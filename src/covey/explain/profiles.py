@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from covey.arrays import Floats, Ints
+from covey.arrays import Floats
 from covey.explain.circular import circular_means
 from covey.explain.clustered_rows import Sample
-from covey.explain.measures import ClusterSums, Measure, safe_divide
+from covey.explain.measures import ClusterSums, Measure, order_statistics, safe_divide
 from covey.explain.wording import clip
 
 QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
@@ -95,6 +95,7 @@ def build_profiles(
     spreads = np.sqrt(safe_divide(squares, filled))
     effects = safe_divide(gaps, spreads[:, None])
     explained = safe_divide(between, squares)
+    quantiles, ranks, separation = order_statistics(values, sample, QUANTILES)
     means = np.where(sums.filled > 0, sums.means, np.nan)
     blank = safe_divide(sums.weights - sums.filled, sums.weights)
     with np.errstate(over="ignore"):
@@ -109,7 +110,9 @@ def build_profiles(
             sums.totals[at] * measure.unit,
             blank[at],
             float(explained[at]),
-            *_order_statistics(values[at], sample),
+            quantiles[at],
+            ranks[at],
+            separation[at],
             sums.filled[at],
             errors[at] * measure.unit,
         )
@@ -138,12 +141,12 @@ def column_strengths(profiles: list[Profile]) -> dict[str, float]:
 
     That is eta squared for a number, and Goodman and Kruskal's tau for a category.
     """
-    sums: dict[str, Floats] = {}
+    sums: dict[str, tuple[float, float]] = {}
     for profile in profiles:
         variance = profile.overall * (1 - profile.overall) if profile.measure.is_share else 1.0
-        column = profile.measure.column
-        sums[column] = sums.get(column, 0.0) + np.array([variance * profile.explained, variance])
-    strengths = {column: float(safe_divide(*pair)) for column, pair in sums.items()}
+        between, whole = sums.get(profile.measure.column, (0.0, 0.0))
+        sums[profile.measure.column] = between + variance * profile.explained, whole + variance
+    strengths = {name: part / whole if whole > 0 else 0.0 for name, (part, whole) in sums.items()}
     return dict(sorted(strengths.items(), key=lambda item: -item[1]))
 
 
@@ -161,45 +164,3 @@ def distinctive_profiles(
         measure = profile.measure
         chosen.setdefault(measure.label if measure.separator else measure.column, profile)
     return list(chosen.values())
-
-
-def _order_statistics(values: Floats, sample: Sample) -> tuple[Floats, Floats, Floats]:
-    """The quantiles, mean midranks and Cliff's deltas of one measure."""
-    k = sample.k
-    rows = np.flatnonzero(~np.isnan(values) & (sample.weights > 0))
-    if len(rows) == 0:
-        return np.full((k + 1, len(QUANTILES)), np.nan), np.full(k, 0.5), np.zeros(k)
-    rows = rows[np.argsort(values[rows])]
-    values, labels = values[rows], sample.labels[rows]
-    weights = sample.weights[rows] / sample.weights[rows].sum()
-    shares = np.bincount(labels, weights, k).astype(float)
-
-    tie = np.cumsum(np.concatenate([[False], values[1:] != values[:-1]]))
-    tied_weight = np.bincount(tie, weights)
-    midranks = (np.cumsum(tied_weight) - tied_weight / 2)[tie]
-    rank_offset = safe_divide(
-        np.asarray(np.bincount(labels, weights * (midranks - 0.5), k)), shares
-    )
-    separation = np.where(shares < 1 - 1e-9, safe_divide(2 * rank_offset, 1 - shares), 0.0)
-
-    by_cluster = np.argsort(labels.astype(np.min_scalar_type(k)), kind="stable")
-    quantiles = np.vstack(
-        [
-            _quantiles(values[by_cluster], weights[by_cluster], shares),
-            _quantiles(values, weights, np.ones(1)),
-        ]
-    )
-    return quantiles, 0.5 + rank_offset, separation
-
-
-def _quantiles(values: Floats, weights: Floats, shares: Floats) -> Floats:
-    """Weighted quantiles of consecutive sorted runs, whose total weights are `shares`."""
-    targets = (np.cumsum(shares) - shares)[:, None] + shares[:, None] * QUANTILES
-    reached = np.cumsum(weights)
-
-    def at(nudge: float) -> Ints:
-        return np.minimum(np.searchsorted(reached, targets + nudge), len(values) - 1)
-
-    # A target that falls between two rows takes their midpoint, as a plain median does.
-    quantiles = values[at(-1e-12)] / 2 + values[at(1e-12)] / 2
-    return np.where(shares[:, None] > 0, quantiles, np.nan)

@@ -290,7 +290,7 @@ def _agreement(truth: pl.Series, labels: Ints, weights: Floats | None) -> dict[s
     if not known.any():
         return {}
     pair = truth.drop_nulls().rank("dense").to_numpy(), labels[known]
-    scored = {"sample_weight": None if weights is None else weights[known]}
+    scored: dict[str, Any] = {"sample_weight": None if weights is None else weights[known]}
     return {
         "adjusted_rand": metrics.adjusted_rand_score(*pair, **scored),
         "mutual_information": metrics.normalized_mutual_info_score(*pair, **scored),

@@ -115,11 +115,11 @@ class Pipeline:
 
     def explain(self, sample: ReportSample, clustering: Clustering, roles: Roles) -> Explanation:
         """The clusters' profiles, names, members and rules."""
-        used = _columns_used(clustering, roles)
+        used = dict.fromkeys(_columns_used(clustering, roles))
         clustered = ClusteredRows(
             frame=sample.frame,
             kinds={name: role.kind for name, role in roles.columns.items() if not role.is_private},
-            used=used,
+            used=list(used),
             **sample.assigned._asdict(),
             rows=np.flatnonzero(sample.kept),
             verdict=clustering.validation.verdict,

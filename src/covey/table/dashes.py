@@ -63,7 +63,8 @@ def settle_dashes(cells: Cells, guesses: dict[str, FormatGuess], missing: list[s
 
 
 def _has_dash(column: pl.Series) -> bool:
-    return bool(sample_cells(column).str.contains(r"^\s*[-–—−]\s*$").any())
+    # Polars would take longer to start a search than Python takes to finish it.
+    return not set(DASHES).isdisjoint(map(str.strip, sample_cells(column).to_list()))
 
 
 def _lacks_zero(column: pl.Series, format: CellFormat) -> bool:

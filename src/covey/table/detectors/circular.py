@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from covey.arrays import Floats
+from covey.arrays import Floats, all_whole
 from covey.table import hints
 from covey.table.cycles import PERIODS, cycle_of, worded_kind
 from covey.table.detectors.base import Columns, Detection
@@ -74,13 +74,14 @@ def _is_trait(times: pl.Series, has_dates: bool) -> bool:
 
 def _numeric_kind(cells: pl.Series) -> str | None:
     """The circular kind of numbers that fit one turn, if their name or their shape shows it."""
-    values = as_floats(cells.drop_nulls())
-    if not len(values) or not 3.5 < (span := np.ptp(values)) <= 360:
+    low, high = (float(end or 0) for end in (cells.min(), cells.max()))  # type: ignore[arg-type]
+    # Only angles may be negative.
+    if not (3.5 if low >= 0 else 180) < (span := high - low) <= 360:
         return None
-    words, is_whole = hints.words_of(cells.name), not np.mod(values, 1).any()
+    values = as_floats(cells.drop_nulls())
+    words, is_whole = hints.words_of(cells.name), all_whole(values)
     if _AMOUNT.search(words) or hints.suggests_measure(cells.name):
         return None
-    low, high = values.min(), values.max()
     for kind, period in PERIODS.items():
         is_counted = kind in ("weekday", "month")
         start = -180.0 if kind == "angle" and low < 0 else 0.0

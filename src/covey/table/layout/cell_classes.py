@@ -20,7 +20,7 @@ _YEAR = re.compile(r"(1[89]\d\d|20\d\d|2100)(?:\.0)?(?![\d.,])")
 
 def classify(rows: pl.DataFrame) -> tuple[list[list[str]], Ints]:
     """The trimmed text of each cell of some rows, and its class."""
-    stacked = pl.concat(rows.get_columns()).str.strip_chars(PADDING).fill_null("")
+    stacked = pl.concat(rows.get_columns()).rechunk().str.strip_chars(PADDING).fill_null("")
     cell = pl.col("cell")
     cell_class = (
         pl.when(cell == "")

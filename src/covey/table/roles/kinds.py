@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from covey.arrays import Floats
+from covey.arrays import Floats, all_whole
 from covey.table import hints
 from covey.table.cycles import worded_kind
 from covey.table.messages import counted
@@ -156,7 +156,7 @@ def _summarise(column: pl.Series, sample: pl.Series) -> _Numbers:
     values = as_floats(sample)
     values = values[~np.isnan(values)]
     distinct = np.unique(values)
-    is_whole = not np.mod(distinct, 1).any()
+    is_whole = all_whole(distinct)
     if len(sample) == len(column):
         # Integers beyond 2^53 run together as floats.
         levels = len(distinct) if distinct[-1] < 2**53 else sample.drop_nulls().n_unique()
@@ -167,7 +167,7 @@ def _summarise(column: pl.Series, sample: pl.Series) -> _Numbers:
     levels = len(distinct)
     if levels <= MAX_CODES:
         distinct = as_floats(column.unique().drop_nulls())
-        levels, is_whole = len(distinct), not np.mod(distinct, 1).any()
+        levels, is_whole = len(distinct), all_whole(distinct)
     elif is_whole and levels == len(values):
         levels = column.drop_nulls().n_unique()
     return _Numbers(column.count(), levels, low, high, is_whole, levels == column.count())

@@ -36,6 +36,8 @@ def is_personal(sample: pl.Series, is_label: bool) -> bool:
 
     A long number that `is_label`, and so measures nothing, cannot be told from one, and counts.
     """
+    if sample.dtype.is_numeric() and (sample.max() or 0) < 1e5:  # type: ignore[operator]
+        return False
     texts = _texts(sample.drop_nulls())
     if texts.is_empty():
         return False
@@ -59,7 +61,7 @@ def _texts(filled: pl.Series) -> pl.Series:
         return filled
     if filled.dtype.is_numeric() and len(filled):
         numbers = filled.to_numpy()
-        if numbers.max() >= 1e5 and not np.mod(numbers, 1).any():
+        if not np.mod(numbers, 1).any():
             return filled.cast(pl.Int128, strict=False).drop_nulls().cast(pl.String)
     return pl.Series(dtype=pl.String)
 
