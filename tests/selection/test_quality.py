@@ -5,6 +5,7 @@ import pytest
 
 import covey
 from covey.metrics import adjusted_rand_score
+from covey.selection import auto
 from covey.selection.base import Alternative
 from covey.validation.stability import stability
 
@@ -70,10 +71,11 @@ def test_stability_falls_where_another_k_was_as_likely():
     assert stability(weights, labels, unchanged, 0, rivals) == pytest.approx([1, 0.75, 0.75])
 
 
-def test_only_a_choice_in_doubt_is_made_again_on_more_rows():
-    random = np.random.default_rng(0)
-    truth, noise = random.integers(25, size=3200), random.normal(size=(3200, 12))
-    centres = random.normal(size=(25, 12))
-    clear, blurred = covey.cluster(noise + 5 * centres[truth % 3]), noise + centres[truth]
+def test_only_a_choice_in_doubt_is_made_again_on_more_rows(monkeypatch):
+    rows = np.random.default_rng(0).normal(size=(3200, 3)) + 10 * np.eye(3)[np.arange(3200) % 3]
+    clear = covey.cluster(rows)
+    monkeypatch.setattr(auto, "CLEAR_SUPPORT", 1.01)
+    doubted = covey.cluster(rows)
     assert any("formed on" in note for note in clear.notes)
-    assert not any("formed on" in note for note in covey.cluster(blurred).notes)
+    assert not any("formed on" in note for note in doubted.notes)
+    assert adjusted_rand_score(clear.labels, doubted.labels) == 1
