@@ -203,3 +203,22 @@ def test_the_example_is_drawn_in_a_browser_and_names_stay_text(visit, tmp_path):
     assert "Marn" in seen.page.locator(".tip").inner_text()
     assert "<img src=x" in seen.page.locator("#map").inner_text()
     assert (seen.errors, seen.requests) == ([], [])
+
+
+def test_a_short_form_is_coloured_and_said_aloud():
+    file = geojson(["North", "South", "Federal Coastal Zone", "Hills"])
+    result = mapped(file, ["North", "South", "FCZ Port"])
+    found = result.summary()["regions"]
+    assert (found["unmatched_values"], found["unmatched_regions"]) == ([], ["Hills"])
+    assert any('"FCZ Port" as "Federal Coastal Zone"' in each for each in result.caveats)
+
+
+def test_rows_of_different_places_with_one_name_are_not_pooled():
+    names = ["Lake", "Lake", *(f"{a}{b}ton" for a in "ABCDEF" for b in "aeiou")]
+    table = pl.DataFrame(
+        {"county": names, "a": [at % 3 + at / 99 for at in range(32)], "b": [0.5, 1.5] * 16}
+    )
+    result = covey.cluster(table, regions=geojson(names), **QUICK)
+    found = result.summary()["regions"]
+    assert (len(found["matched"]), found["unmatched_regions"]) == (30, ["Lake", "Lake"])
+    assert any('stay grey: "Lake"' in each for each in result.caveats)

@@ -1,6 +1,7 @@
 """`--regions`: join the rows to their outlines, and find each region's commonest cluster."""
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -22,14 +23,15 @@ from covey.report.outlines import MOST_REGIONS, drawable
 from covey.table import hints
 from covey.table.column_names import named_outright
 from covey.table.decisions import left_out_decision
-from covey.table.messages import all_quoted, counted
+from covey.table.messages import all_quoted, counted, listed, quoted
 from covey.table.positions import pairs_of
 from covey.table.region_names import Join, Key, find_join, match_keys
 from covey.table.roles.kinds import Role
 from covey.table.roles.uses import Roles
+from covey.table.short_forms import pair_short_forms
 
 _SAMPLE_ROWS = 20_000
-_NAMED = 10
+_NAMED, _MOST_INFERRED = 10, 50
 _REASON = "names the regions of the map"
 
 
@@ -116,6 +118,10 @@ def with_regions(
     outlines, join = joined.outlines, joined.join
     tallies = _tallies(labelled, join.columns, outcome.roles.weight_column) if join.columns else {}
     matches = match_keys(tallies, join, [outline.properties for outline in outlines])
+    inferred = _short_forms(tallies, matches, joined)
+    unplaced = _of_several_places({key for key, own in matches.items() if own[1:]}, tallies)
+    matches = {key: own for key, own in (matches | inferred).items() if key not in unplaced}
+    shared = [key for key, own in matches.items() if own[1:]]
     totals = np.zeros((len(outlines), 2, len(labelled.numbers)))
     for key, own in matches.items():
         totals[own] += tallies[key]
@@ -126,11 +132,41 @@ def with_regions(
     shares = weights.max(axis=1) / weights.sum(axis=1).clip(1e-300)
     names = _names(outlines, join.properties)
     regions = list(map(Region, names, shapes, clusters.tolist(), shares.tolist(), counts.tolist()))
-    unmatched = sorted(", ".join(filter(None, key)) for key in tallies if key not in matches)
+    missed = tallies.keys() - matches.keys() - unplaced
+    unmatched = sorted(", ".join(filter(None, key)) for key in missed)
     found = RegionMap(regions, join.columns, join.properties, list(filter(None, unmatched)))
-    lost = sum(int(tally[0].sum()) for key, tally in tallies.items() if key not in matches)
-    caveats = [*outcome.caveats, *_caveats(found, lost, matches)]
+    caveats = [
+        *outcome.caveats,
+        *_unmatched_caveat(found, sum(int(tallies[key][0].sum()) for key in missed)),
+        *_inferred_caveat({str(key[0]): names[own[0]] for key, own in inferred.items()}),
+        *_namesake_caveat(unplaced, "and so stay grey"),
+        *_namesake_caveat(shared if len(shared) < len(matches) / 2 else [], "and so a colour"),
+        *_thin_caveat(regions),
+    ]
     return replace(outcome, regions=found, caveats=caveats)
+
+
+def _short_forms(
+    keys: Iterable[Key], matches: dict[Key, list[int]], joined: JoinedOutlines
+) -> dict[Key, list[int]]:
+    """The outlines of the keys left over, where one name is a short form of the other."""
+    if len(joined.join.properties) != 1:
+        return {}
+    taken, (name,) = {at for own in matches.values() for at in own}, joined.join.properties
+    free = defaultdict(list)
+    for at, outline in enumerate(joined.outlines):
+        if at not in taken:
+            free[outline.properties.get(name, "")].append(at)
+    left = {key: key[0] for key in keys if key[0] and key not in matches}
+    pairs = pair_short_forms(left, {text: text for text, own in free.items() if not own[1:]})
+    return {key: free[text] for key, text in pairs.items()}
+
+
+def _of_several_places(namesakes: set[Key], tallies: dict[Key, Floats]) -> set[Key]:
+    """The namesakes with several rows, in a table that has one row for most other regions."""
+    repeated = {key for key, tally in tallies.items() if tally[0].sum() > 1}
+    others = tallies.keys() - namesakes
+    return repeated & namesakes if len(repeated & others) < len(others) / 2 else set()
 
 
 def _tallies(labelled: LabelledRows, columns: list[str], weight: str | None) -> dict[Key, Floats]:
@@ -165,28 +201,41 @@ def _names(outlines: list[Outline], matched: list[str]) -> list[str]:
     ]
 
 
-def _caveats(found: RegionMap, lost: int, matches: dict[Key, list[int]]) -> list[str]:
-    caveats, regions, columns = [], found.regions, all_quoted(found.columns)
+def _unmatched_caveat(found: RegionMap, lost: int) -> Iterator[str]:
+    columns = all_quoted(found.columns)
     if found.unmatched:
         spare = f" No row matched {all_quoted(found.empty, _NAMED)}." if found.empty else ""
-        caveats.append(
+        yield (
             f"The map lacks {counted(lost, 'row')}: no outline matched "
             f"{all_quoted(found.unmatched, _NAMED)} in {columns}.{spare} Spell a region the same "
             "in both files."
         )
     elif lost:
-        caveats.append(f"The map lacks {counted(lost, 'row')} with a blank {columns}.")
-    shared = sorted(str(key[0]) for key, own in matches.items() if own[1:])
-    if 0 < len(shared) < len(matches) / 2:
-        caveats.append(
-            f"Several outlines share a name, and so a colour: {all_quoted(shared, _NAMED)}. If "
-            "they are different places, add a column of their codes, or of what they lie in."
+        yield f"The map lacks {counted(lost, 'row')} with a blank {columns}."
+
+
+def _inferred_caveat(names: dict[str, str]) -> Iterator[str]:
+    if names:
+        pairs = [f"{quoted(own)} as {quoted(names[own])}" for own in sorted(names)]
+        yield (
+            f"The map takes {listed(pairs, _MOST_INFERRED)}, since one name is a short form of the "
+            "other. If that is wrong, spell the region as its outline does."
         )
+
+
+def _namesake_caveat(keys: Collection[Key], consequence: str) -> Iterator[str]:
+    if names := sorted(str(key[0]) for key in keys):
+        yield (
+            f"Several outlines share a name, {consequence}: {all_quoted(names, _NAMED)}. If they "
+            "are different places, add a column of their codes, or of what they lie in."
+        )
+
+
+def _thin_caveat(regions: list[Region]) -> Iterator[str]:
     filled = [region for region in regions if region.rows]
     thin = [region.name for region in filled if region.rows < FEW_HOUSEHOLDS]
     if thin and any(region.share < 1 for region in filled):
-        caveats.append(
+        yield (
             f"On the map, the colour of {counted(len(thin), 'region')} rests on few rows (under "
             f"{FEW_HOUSEHOLDS}), so chance can decide it: {all_quoted(thin, _NAMED)}."
         )
-    return caveats
