@@ -79,3 +79,17 @@ def test_lines_without_a_weight_are_counted_and_bad_weights_refused():
         covey.inspect(with_first(-1), **PIVOT)
     with pytest.raises(covey.CoveyError, match="blank on only some lines"):
         covey.inspect(with_first(None), **PIVOT | {"rows": "hhid"})
+
+
+def test_the_weight_that_an_spss_file_declares_weighs_the_lines(tmp_path):
+    pyreadstat = pytest.importorskip("pyreadstat")
+    lines, path = survey().select(pl.col("w").cast(float), pl.exclude("w")), tmp_path / "food.sav"
+    pyreadstat.write_sav(lines, path)
+    content = bytearray(path.read_bytes())
+    content[76] = 1  # The header's index of the case weight.
+    path.write_bytes(content)
+    options = PIVOT | QUICK | {"weight": None}
+    result = covey.cluster(path, **options)
+    assert_frame_equal(result.table.data, covey.cluster(lines, **PIVOT | QUICK).table.data)
+    assert "--ignore w" in str(result.summary()["decisions"])
+    assert covey.cluster(path, **options, ignore="w").model.pivot.weight is None

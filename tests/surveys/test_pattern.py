@@ -58,3 +58,12 @@ def test_a_caveat_points_to_pattern_only_where_the_level_forms_the_groups():
     assert is_advised(answers()) and is_advised(answers(worded=True))
     assert not is_advised(answers(generosity=0.1))
     assert not is_advised(answers(), by="pattern")
+
+
+@pytest.mark.parametrize(("top", "is_rating"), [(5, False), (6, True)])
+def test_a_fact_on_nearly_the_same_scale_is_no_rating(top, is_rating):
+    draw = np.random.default_rng(0)
+    table = pl.DataFrame(draw.integers(1, 7, (200, 6)), [f"q{at}" for at in range(6)])
+    table = table.with_columns(education=draw.integers(1, top + 1, 200))
+    result = covey.cluster(table, by="pattern", k=2, method="kmeans")
+    assert ("education" in result.columns) == is_rating

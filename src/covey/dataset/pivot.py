@@ -17,9 +17,14 @@ from covey.dataset.survey_lines import line_weight, thin_rows
 from covey.errors import CoveyError
 from covey.table import hints
 from covey.table.cell_format import CellFormat
-from covey.table.column_names import matched_headers, select_columns, unique_names
+from covey.table.column_names import (
+    matched_headers,
+    present_columns,
+    select_columns,
+    unique_names,
+)
 from covey.table.detectors.amounts import Additivity, judge_additivity
-from covey.table.messages import all_quoted, counted, quoted
+from covey.table.messages import all_quoted, counted, option_text, quoted
 from covey.table.read_options import Combine, ReadOptions
 from covey.table.roles.kinds import as_floats
 from covey.table.table import Decision, Pivot, Table, Valued
@@ -90,7 +95,7 @@ def _plan(lines: RowSubset, options: ReadOptions) -> tuple[Pivot, dict[str, str]
         raise CoveyError(
             f"Two of --rows, --items and --values name {quoted(twice[0])}. Take it out of one."
         )
-    weight = line_weight(lines, rows, getattr(options, "weight", None))
+    weight = line_weight(lines, rows, _weight_column(table, options, named))
     if weight in named:
         raise CoveyError(f"--weight: {quoted(weight)} makes the items. Choose another column.")
     first = lines.take(np.arange(min(lines.height, _JUDGED)))
@@ -101,6 +106,15 @@ def _plan(lines: RowSubset, options: ReadOptions) -> tuple[Pivot, dict[str, str]
     reasons = {name: each.reason for name, each in judged.items() if not options.combine}
     valued = valued or [Valued(None, "sum", True)]
     return Pivot(rows, items, valued, formats, weight=weight), reasons
+
+
+def _weight_column(table: Table, options: ReadOptions, taken: list[str]) -> str | None:
+    """The column of --weight or else, as for rows, the one by which an SPSS file is weighted."""
+    if (given := getattr(options, "weight", None)) is not None:
+        return str(given)
+    unwanted = [*taken, *present_columns(getattr(options, "ignore", None), table.data.columns)]
+    declared = (name for name, kind in table.declared.items() if kind == "weight")
+    return next((name for name in declared if name not in unwanted), None)
 
 
 def _is_mix(options: ReadOptions) -> bool:
@@ -286,6 +300,8 @@ def _spread(
     else:
         pivot = _with_columns(pivot, names, keys, table.data)
 
+    # A declared weight that the user turned down stays, since --ignore names it.
+    varying = {name for name in varying if table.declared.get(name) != "weight"}
     carried = [n for n in firsts.columns if n not in sources | varying and n not in wide.columns]
     dropped = [n for n in firsts.columns if n not in sources and n not in carried]
     own = [*pivot.rows, *carried]
@@ -297,7 +313,7 @@ def _spread(
         | dict.fromkeys(wide.columns, CellFormat("number")),
         notes=[*table.notes, *_notes(pivot, lines, shape, dropped)],
         caveats=caveats,
-        decisions=[*table.decisions, *_decisions(pivot, lines, reasons)],
+        decisions=[*table.decisions, *_decisions(table, pivot, lines, reasons)],
         declared=dict.fromkeys(pivot.rows, "row")
         | {
             name: "weight" if table.declared.get(name) == "weight" else "carried"
@@ -363,11 +379,15 @@ def _item_kinds(wide: pl.DataFrame, caveats: list[str]) -> dict[str, str]:
     return {name: "item" if name in known or not enough else "rare item" for name in wide.columns}
 
 
-def _decisions(pivot: Pivot, lines: Ints, reasons: dict[str, str]) -> Iterator[Decision]:
+def _decisions(
+    table: Table, pivot: Pivot, lines: Ints, reasons: dict[str, str]
+) -> Iterator[Decision]:
     """How weights, and each column's repeats and absent pairs, were treated."""
     if pivot.weight:
         text = f"{quoted(pivot.weight)} varies within a row, so it weighs the lines."
-        yield Decision(f"{text} Each row then counts once.", "omit --weight")
+        is_declared = table.declared.get(pivot.weight) == "weight"
+        undo = option_text("--ignore", [pivot.weight]) if is_declared else "omit --weight"
+        yield Decision(f"{text} Each row then counts once.", undo)
     for each in pivot.values:
         choices = {}
         if each.column in reasons and (lines > 1).any():

@@ -1,11 +1,15 @@
 """Tell a questionnaire's ratings, which share a scale, from its other numbers."""
 
+import re
 from collections import Counter
 
 import numpy as np
 import polars as pl
 
+from covey.table.hints import words_of
+
 _WIDER = 1.45  # A scale of 1 to 7 is not one of 1 to 5.
+_FACT = re.compile(r"\b(?:age|educ\w*|income|gender|sex|region|size|children|siblings)\b")
 
 
 def find_other_scales(frame: pl.DataFrame) -> list[str]:
@@ -22,6 +26,9 @@ def _on_usual_numbers(columns: list[pl.Series]) -> set[str]:
     low, middle, high = np.array([(c.min(), c.median(), c.max()) for c in columns], float).T
     is_within = (np.median(low) <= middle) & (middle <= np.median(high))
     fits = is_within & (high - low <= _WIDER * np.median(high - low))
+    # "Education" from 1 to 5 is a fact among ratings from 1 to 6, and may be a topic among 1 to 5.
+    is_fact = np.array([bool(_FACT.search(words_of(column.name))) for column in columns])
+    fits &= ~is_fact | ((low == np.median(low)) & (high == np.median(high)))
     return {column.name for column, own in zip(columns, fits, strict=True) if own}
 
 
