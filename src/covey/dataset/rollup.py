@@ -34,6 +34,7 @@ from covey.table.table import Cells, Decision, Pivot, RollUp, Table, Valued
 
 _LIKE_SPANS = (0.75, 1.5)
 """The lengths of a new log, over that of the model's, between which their sums compare."""
+_COHORT = 0.25
 
 
 def with_saved_log(options: ReadOptions, saved: Pivot | None) -> ReadOptions:
@@ -220,15 +221,23 @@ def _customers(
     own = _typed(Cells(original[keys + steady], table.name, row_numbers=numbers), options, formats)
     report_parse_failures(own)
     kinds = {n: "weight" if table.declared.get(n) == "weight" else "carried" for n in steady}
+    kinds |= dict.fromkeys(measures.columns, "item")
+    if _is_cohort(tenure := measures[:, -1], table.pivot.rollup):
+        kinds[tenure.name] = "cohort tenure"
     return replace(
         table,
         data=own.data.hstack(measures),
         original=own.original.hstack(measures),
         formats=own.formats | dict.fromkeys(measures.columns, CellFormat("number")),
         caveats=[*table.caveats, *own.caveats],
-        declared=dict.fromkeys(keys, "row") | kinds | dict.fromkeys(measures.columns, "item"),
+        declared=dict.fromkeys(keys, "row") | kinds,
         row_numbers=numbers,
     )
+
+
+def _is_cohort(tenure: pl.Series, rollup: RollUp) -> bool:
+    """Whether all began at much the same time. Scaled up, those few days would form the groups."""
+    return bool(np.ptp(np.quantile(tenure.drop_nulls(), [0.01, 0.99])) < _COHORT * rollup.days)
 
 
 def _typed(cells: Cells, options: ReadOptions, formats: dict[str, CellFormat]) -> Table:

@@ -1,4 +1,4 @@
-"""Name the clusters of a rolled-up purchase log as a marketer would.
+"""Name the clusters of customers' recency, frequency and value as a marketer would.
 
 "High recency" is a long absence to an analyst and a recent purchase to a marketer, so the names say
 "lapsed" or "recent". Each word describes the cluster's median customer.
@@ -11,20 +11,25 @@ import numpy as np
 from covey.explain.explanation import Explanation
 from covey.explain.profiles import MEDIAN, Profile
 from covey.explain.wording import number
+from covey.table.log_columns import customer_measures
 from covey.table.messages import counted
 
 # Of the time that the log covers.
 _FADING, _LAPSED, _NEW = 0.2, 0.45, 0.25
-_MEASURES = {"recency", "frequency", "value", "tenure"}
+_OVERDUE = 2
+"""How many of their usual gaps between purchases customers may stay away, and still be active."""
+_FREQUENT = 3
+_TOP_SCORE = 10
 
 
-def with_customer_names(explanation: Explanation, days: int) -> Explanation:
+def with_customer_names(explanation: Explanation, days: float | None) -> Explanation:
     """Names such as "Recent frequent customers, high value", for a log of this many `days`.
 
     The usual names stay unless recency and frequency formed the clusters, and only such measures.
     """
-    profiles = {profile.measure.column: profile for profile in explanation.profiles}
-    if not {"recency", "frequency"} <= profiles.keys() <= _MEASURES:
+    by_column = {profile.measure.column: profile for profile in explanation.profiles}
+    profiles = {name: by_column[column] for name, column in customer_measures(by_column).items()}
+    if not profiles or not (days := days or _days_covered(profiles)):
         return explanation
     names = [_name(profiles, cluster, days) for cluster in range(len(explanation.names))]
     for name, uses in Counter(names).items():
@@ -36,12 +41,34 @@ def with_customer_names(explanation: Explanation, days: int) -> Explanation:
     return explanation.renamed(names) if len(set(names)) == len(names) else explanation
 
 
-def _name(profiles: dict[str, Profile], cluster: int, days: int) -> str:
-    absence = profiles["recency"].medians[cluster] / days
-    status = "Lapsed" if absence > _LAPSED else "Fading" if absence > _FADING else "Recent"
-    if status == "Recent" and "tenure" in profiles:
-        status = "New" if profiles["tenure"].medians[cluster] <= _NEW * days else status
-    words = [status, _habit(profiles["frequency"], cluster), "customers"]
+def _days_covered(profiles: dict[str, Profile]) -> float | None:
+    """About how long a ready-made table's log was, if its columns mean what a roll-up's do.
+
+    They may instead be scores from 1 to 5, or count only repeats and run from the first purchase
+    to the last, as for BG/NBD models. A high recency then means the opposite.
+    """
+    recency, frequency = profiles["recency"], profiles["frequency"]
+    if any(profile.measure.kind != "quantity" for profile in profiles.values()):
+        return None
+    longest = np.nanmax(recency.quantiles)
+    is_absence = longest > _TOP_SCORE and recency.effects @ frequency.effects < 0
+    return float(longest) if is_absence and frequency.quantiles[-1, 0] >= 1 else None
+
+
+def _status(profiles: dict[str, Profile], cluster: int, days: float) -> str:
+    """How long they have been away, beside the log's length and beside their own rhythm."""
+    away, purchases = (profiles[name].medians[cluster] for name in ("recency", "frequency"))
+    tenure = profiles["tenure"].medians[cluster] if "tenure" in profiles else days
+    if away <= _FADING * days:
+        return "New" if tenure <= _NEW * days else "Recent"
+    if away > _LAPSED * days:
+        return "Lapsed"
+    is_due = "tenure" in profiles and away * (purchases - 1) <= _OVERDUE * (tenure - away)
+    return "Active" if purchases > 1 and is_due else "Fading"
+
+
+def _name(profiles: dict[str, Profile], cluster: int, days: float) -> str:
+    words = [_status(profiles, cluster, days), _habit(profiles["frequency"], cluster), "customers"]
     name = " ".join(filter(None, words))
     level = _level(profiles["value"], cluster) if "value" in profiles else 0
     return f"{name}, {'high' if level > 0 else 'low'} value" if level else name
@@ -53,7 +80,7 @@ def _habit(frequency: Profile, cluster: int) -> str:
     if median <= 1:
         return "one-time" if upper <= 1 else "mostly one-time"
     level = _level(frequency, cluster)
-    if level > 0 and lowest > 1:
+    if level > 0 and lowest > 1 and median >= _FREQUENT:
         return "frequent"
     return "occasional" if level < 0 else "repeat" if lower > 1 else "mostly repeat"
 

@@ -1,13 +1,28 @@
-"""Which columns of a purchase log are worth reading, and worth typing line by line."""
+"""A purchase log's columns: which to read, which to type line by line, and those it becomes."""
+
+import re
+from collections.abc import Iterable
 
 import polars as pl
 
 from covey.table.column_names import present_columns
+from covey.table.hints import words_of
 from covey.table.read_options import ReadOptions
 
 PROBE_LINES = 20_000
 STEADY = 0.95
 """The share of customers for whom a column must not change, if it is to describe them."""
+_MEASURE = re.compile(
+    r"(?:(?P<recency>recency)|(?P<tenure>tenure))(?: (?:in )?days)?|(?P<frequency>frequency)"
+    r"|(?P<value>monetary(?: value)?|value)"
+)
+
+
+def customer_measures(columns: Iterable[str]) -> dict[str, str]:
+    """The column of each measure, if these are recency, frequency and at most value and tenure."""
+    matches = {name: _MEASURE.fullmatch(words_of(name)) for name in columns}
+    found = {str(match.lastgroup): name for name, match in matches.items() if match}
+    return found if len(found) == len(matches) and {"recency", "frequency"} <= found.keys() else {}
 
 
 def texts_to_leave(frame: pl.DataFrame, options: ReadOptions) -> list[str]:

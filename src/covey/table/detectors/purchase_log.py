@@ -39,6 +39,7 @@ def find_sales_log(layout: Layout) -> Shape | None:
     """Advise a roll-up, where customers have lines of money on dates of their own."""
     frame = layout.frame
     dates = [column.name for column in frame if column.dtype in (pl.Date, pl.Datetime)]
+    dates += [name for name in layout.numbers if layout.roles[name].kind == "date"]
     if not dates:
         return None
     buyers = [name for name in frame.columns if _CUSTOMER.search(hints.words_of(name))]
