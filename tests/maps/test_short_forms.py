@@ -5,10 +5,6 @@ import pytest
 from covey.table.short_forms import pair_short_forms
 
 
-def paired(ours, theirs):
-    return pair_short_forms({name: name for name in ours}, {name: name for name in theirs})
-
-
 @pytest.mark.parametrize(
     ("one", "other"),
     [
@@ -24,8 +20,8 @@ def paired(ours, theirs):
     ],
 )
 def test_short_forms_pair_either_way(one, other):
-    assert paired([one, "Elsewhere"], [other, "Nowhere"]) == {one: other}
-    assert paired([other], [one]) == {other: one}
+    assert pair_short_forms([one, "Elsewhere"], [other, "Nowhere"]) == {one: other}
+    assert pair_short_forms([other], [one]) == {other: one}
 
 
 @pytest.mark.parametrize(
@@ -44,4 +40,4 @@ def test_short_forms_pair_either_way(one, other):
     ],
 )
 def test_likeness_and_doubt_pair_nothing(ours, theirs):
-    assert paired(ours, theirs) == paired(theirs, ours) == {}
+    assert pair_short_forms(ours, theirs) == pair_short_forms(theirs, ours) == {}

@@ -157,9 +157,9 @@ def _short_forms(
     for at, outline in enumerate(joined.outlines):
         if at not in taken:
             free[outline.properties.get(name, "")].append(at)
-    left = {key: key[0] for key in keys if key[0] and key not in matches}
-    pairs = pair_short_forms(left, {text: text for text, own in free.items() if not own[1:]})
-    return {key: free[text] for key, text in pairs.items()}
+    left = [key[0] for key in keys if key[0] and key not in matches]
+    pairs = pair_short_forms(left, [text for text, own in free.items() if not own[1:]])
+    return {(own,): free[text] for own, text in pairs.items()}
 
 
 def _of_several_places(namesakes: set[Key], tallies: dict[Key, Floats]) -> set[Key]:

@@ -5,12 +5,10 @@ Similar spellings never count, since Iran is no misprint for Iraq.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Collection
+from typing import NamedTuple
 
 from covey.table.region_names import folded
-
-A, B = TypeVar("A"), TypeVar("B")
 
 _MOST_PAIRS = 100_000
 _MOST_WORDS = 12
@@ -82,12 +80,12 @@ def _qualified(one: _Name, other: _Name) -> bool:
 _RULES: tuple[Callable[[_Name, _Name], bool], ...] = (_same_words, _initials, _qualified)
 
 
-def pair_short_forms(ours: Mapping[A, str], theirs: Mapping[B, str]) -> dict[A, B]:
+def pair_short_forms(ours: Collection[str], theirs: Collection[str]) -> dict[str, str]:
     """The pairs in which one name is a form of the other, and neither has a second candidate."""
     if len(ours) * len(theirs) > _MOST_PAIRS:
         return {}
-    left = {key: name for key, text in ours.items() if (name := _Name.of(text)).words}
-    free = {key: name for key, text in theirs.items() if (name := _Name.of(text)).words}
+    left = {text: name for text in ours if (name := _Name.of(text)).words}
+    free = {text: name for text in theirs if (name := _Name.of(text)).words}
     found = {}
     for rule in _RULES:
         pairs = [(a, b) for a in left for b in free if rule(left[a], free[b])]
