@@ -132,7 +132,7 @@ class Pipeline:
         )
         found = explain_with_derived_columns(clustered, clustering.preprocessor, sample.explain)
         rollup = sample.table.pivot and sample.table.pivot.rollup
-        return with_customer_names(found, rollup.days) if rollup else found
+        return with_customer_names(found, rollup.days if rollup else None)
 
     def finish(self, result: Result, dataset: Dataset) -> Result:
         """The result, with anything that a subclass adds to it."""

@@ -174,6 +174,7 @@ def _names(frame: _Frame, regions: list[Region], colours: list[str]) -> Spec:
         polygon = max(region.polygons, key=lambda each: abs(signed_area(each[0])))
         x, y, room = _widest_span([frame.placed(ring) for ring in polygon])
         name, ink = clip(region.name, 18), ink_on(colours[region.cluster])
+        name = "" if name.isdecimal() else name  # A code would pass for a cluster's number.
         values.append(
             {"x": x, "y": y, "room": room, "needs": round(len(name) * LETTER * 0.9)}
             | {"name": name, "group": region.cluster, "ink": "#000" if _is_pale(region) else ink}

@@ -53,6 +53,7 @@ _PIVOTED = {
     "row": Role("name", "ignore", "named by --rows"),
     "item": Role("quantity", "cluster", "is an item of the long table"),
     "rare item": Role("quantity", "describe", "is an item that most rows did not report"),
+    "cohort tenure": Role("quantity", "describe", "is much the same for all, who began together"),
 }
 
 
