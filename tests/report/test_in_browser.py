@@ -2,6 +2,7 @@ import pytest
 from browser import PHONE, browser, visit  # noqa: F401
 from results import AWKWARD, awkward, spread, towns
 
+import covey
 from covey.report.page import notebook_html, render_page
 
 POINTS = '[data-chart="scatter"] .mark-symbol.role-mark path'
@@ -97,3 +98,48 @@ def test_the_notebook_view_draws_and_its_links_stay_inside(show):
     assert frame.locator(POINTS).count() == 60
     assert seen.page.frames[1].evaluate("scrollY") > 0
     assert (seen.errors, seen.requests) == ([], [])
+
+
+def test_a_row_is_found_by_a_part_of_its_name_or_by_its_number(show):
+    result = towns()
+    seen = show(result.report())
+    box, found = seen.page.get_by_label("Find a row"), seen.page.locator("#search tbody tr")
+    for query in ("tówn ce", "29"):
+        box.fill(query)
+        assert found.count() == 1 and "Town Ce" in found.inner_text()
+        assert result.names[result.labels[28]] in found.inner_text()
+    box.fill("town")
+    assert "60 rows match. The first 40" in seen.page.locator("#search").inner_text()
+    box.fill("nowhere")
+    assert found.count() == 0 and not seen.errors
+
+
+def test_a_name_that_is_found_stays_text(show):
+    seen = show(awkward().report())
+    seen.page.get_by_label("Find a row").fill("bold")
+    assert AWKWARD[0] in seen.page.locator("#search tbody").inner_text()
+    assert seen.page.locator("#bold").count() == 0 and not seen.errors
+
+
+def test_headings_stay_in_view_in_a_long_table(show):
+    page = show(spread(50, 2, 12).report()).page
+    page.wait_for_selector("#groups .fits")
+    page.locator("#groups tbody tr").nth(20).evaluate("row => row.scrollIntoView()")
+    heading, menu = (page.locator(each).bounding_box() for each in ("#groups thead", "nav"))
+    assert heading["y"] == pytest.approx(menu["height"], abs=2)
+
+
+@pytest.mark.parametrize("media", ["screen", "print"])
+def test_headings_are_unbroken_with_twelve_groups_and_print_marks_what_is_folded(show, media):
+    table = spread(12, 14, 10).table.data.rename(lambda name: f"confectionery{name[-2:]}")
+    page = show(covey.cluster(table, k=12, method="kmeans").report()).page
+    page.set_viewport_size({"width": 690, "height": 1000})
+    page.emulate_media(media=media)
+    lines = """cells => cells.map(cell => {
+        const range = new Range();
+        range.selectNodeContents(cell);
+        return range.getClientRects().length;
+    })"""
+    assert page.locator(".heat").first.locator("thead th").evaluate_all(lines) == [1] * 10
+    mark = page.locator("#profiles summary").evaluate("s => getComputedStyle(s, '::after').content")
+    assert ("not printed" in mark) == (media == "print")

@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 from grouped_rows import blobs, explained
+from page_text import words
 from results import changed, spread, towns, with_verdict
 
 import covey
@@ -16,16 +17,12 @@ from covey.report.page import notebook_html, render_page
 from covey.report.projection import project_rows
 
 
-def words(page):
-    body = re.sub(r"<(script|style).*?</\1>", "", page, flags=re.DOTALL)
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", body)).split())
-
-
 def test_the_sections_come_in_order():
     found = re.findall(r'<(?:header|section) id="(\w+)"', render_page(towns().outcome))
     assert found == [
         "verdict",
         "groups",
+        "search",
         "profiles",
         "cards",
         "scatter",

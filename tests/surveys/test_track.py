@@ -1,6 +1,7 @@
 """Following entities through time."""
 
 import numpy as np
+import openpyxl
 import polars as pl
 import pytest
 
@@ -90,3 +91,30 @@ def test_a_category_that_is_fixed_for_each_entity_can_be_brought_back():
     summary = covey.track(table, **OPTIONS).summary()
     assert "--category zone" in [each["undo"] for each in summary["decisions"]]
     assert "zone" in covey.track(table, category="zone", **OPTIONS).summary()["columns_used"]
+
+
+@pytest.mark.parametrize("engine", ["memory", "disk"])
+def test_members_are_entities_with_their_periods(monkeypatch, engine):
+    monkeypatch.setattr("covey.explain.members.MAX_NAMES", 40)  # Fewer than a group's rows.
+    table = panel().with_columns(
+        pl.col("market").str.replace_many(list("0123456789"), list("abcdefghij"))
+    )
+    result = covey.track(table, engine=engine, **OPTIONS)
+    cheap, dear = (result.summary()["clusters"][result.labels[row]] for row in (0, 3))
+    assert (cheap["entities"], len(cheap["members"]), len(dear["members"])) == (15, 15, 16)
+    assert (cheap["members"][-1], cheap["member_periods"][-1]) == ("=ma", "wave 8 to wave 9")
+    assert (dear["members"][-1], dear["member_periods"][-1]) == ("=ma", "wave 10 to wave 11")
+    page = result.report()
+    assert "=ma (wave 10)" in page and "more, in the labels file" not in page
+    assert "wave 10 to wave 11:</span> =ma</p>" in page
+
+
+def test_the_workbook_has_the_tables_over_time_and_the_shares_a_legend(tmp_path):
+    result = covey.track(panel(), out=tmp_path, export="xlsx", **OPTIONS)
+    book = openpyxl.load_workbook(tmp_path / "tables.xlsx")
+    for name in ("paths", "moves", "shares", "movers"):
+        table = getattr(result, name)()
+        assert list(book[name.capitalize()].values) == [tuple(table.columns), *table.rows()]
+    assert ("=m0", "wave 10") in [row[2:4] for row in book["Members"].values]
+    colour = result.plot("shares-over-time").spec["layer"][0]["encoding"]["color"]
+    assert colour["legend"] and result.names[1] in colour["scale"]["domain"][1]

@@ -67,18 +67,14 @@ def shorten_long(columns: Sequence[str], among: Sequence[str]) -> list[str]:
 
 
 def _uncapitalised(columns: Sequence[str]) -> list[str]:
-    """Lower "Annual Income" and "CASH_ADVANCE", but not "GDP" or "MntWines".
+    """Lower a database's "CASH_ADVANCE" and "BALANCE", but not "GDP".
 
-    Only where every name has a capital, which shows a habit and not a proper noun.
+    Other names keep their capitals, since nothing tells "Income" from "India".
     """
-    if not all(column.isascii() and not column[:1].islower() for column in columns):
+    is_habit = any(column.isupper() and "_" in column for column in columns)
+    if not is_habit or not all(column.isascii() and not column[:1].islower() for column in columns):
         return list(columns)
-    return [
-        column.lower()
-        if column.isupper() and len(column) > 5
-        else re.sub(r"(?<![A-Za-z])[A-Z][a-z]+(?![A-Za-z])", lambda word: word[0].lower(), column)
-        for column in columns
-    ]
+    return [name.lower() if name.isupper() and len(name) > 5 else name for name in columns]
 
 
 def _words(text: str) -> list[str]:

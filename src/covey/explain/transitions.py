@@ -8,10 +8,13 @@ import numpy as np
 import polars as pl
 
 from covey.arrays import Floats, Ints
+from covey.explain.wording import listing
+from covey.table.row_names import as_names
 
 _REASONS = 2
 # A second column is a reason only if it contributes this share of what the first does.
 _MIN_CONTRIBUTION = 0.25
+_STAYS_LISTED = 3
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,11 @@ class Paths:
     labels: Ints
     weights: Floats
     k: int
+
+    @cached_property
+    def period_names(self) -> list[str]:
+        """Each period as text."""
+        return as_names(self.periods).to_list()
 
     @cached_property
     def steps(self) -> Ints:
@@ -60,6 +68,27 @@ class Paths:
         labels, now = np.full(len(self.entities), -1), self.when == period
         labels[self.who[now]] = self.labels[now]
         return labels
+
+    def members(self, cluster: int, distance: Floats) -> Ints:
+        """The entities that were ever in a cluster: the longest stays first, like ones together.
+
+        Among those, the most central come first: `distance` is that of
+        each row of the table from the centre of its cluster.
+        """
+        own = self.labels == cluster
+        who = self.who[own]
+        counts = np.bincount(who)
+        far, late = np.bincount(who, distance[self.rows[own]]), np.bincount(who, self.when[own])
+        order = np.lexsort((far, -late, -counts))
+        return order[: np.count_nonzero(counts)]
+
+    def stays(self, entity: int, cluster: int) -> str:
+        """When an entity was in a cluster: "1952 to 1982 and 2007"."""
+        own = slice(*self.who.searchsorted([entity, entity + 1]))
+        edges = np.flatnonzero(np.diff(self.labels[own] == cluster, prepend=False, append=False))
+        spans = zip(self.when[own][edges[::2]], self.when[own][edges[1::2] - 1], strict=True)
+        ends = (dict.fromkeys(self.period_names[at] for at in span) for span in spans)
+        return listing([" to ".join(each) for each in ends], _STAYS_LISTED)
 
     def _by_period(self, weights: Floats | None) -> Floats:
         cells, count = self.when * self.k + self.labels, len(self.periods)

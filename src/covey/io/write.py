@@ -1,5 +1,6 @@
 """Write the user's rows with their cluster labels, as CSV, Excel, Parquet or a database table."""
 
+import codecs
 import sys
 from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import contextmanager
@@ -48,7 +49,7 @@ def write_excel(frame: pl.DataFrame, file: IO[bytes]) -> None:
         raise CoveyError(
             "The table or one of its cells is too large for Excel. Write CSV or Parquet."
         )
-    frame = pl.DataFrame([_for_excel(column) for column in frame])
+    frame = pl.DataFrame([for_excel(column) for column in frame])
     settings = {"constant_memory": True, "remove_timezone": True, "nan_inf_to_errors": True}
     try:
         with xlsxwriter.Workbook(file, settings) as book:
@@ -93,7 +94,7 @@ def _write_float(sheet: Any, row: int, column: int, value: float, style: Any = N
     return sheet.write_number(row, column, _AllDigits(value), style)
 
 
-def _for_excel(column: pl.Series) -> pl.Series:
+def for_excel(column: pl.Series) -> pl.Series:
     """Replace NaN by null, and cast to text what Excel cannot hold exactly.
 
     Excel keeps 15 digits, has no NaN, and knows no date before 1900.
@@ -254,6 +255,17 @@ def write_csv(
             column = _as_text(column.cast(pl.String))
         columns.append(column.alias(name))
     pl.DataFrame(columns).write_csv(target, separator=separator, include_header=header)
+
+
+def mark_for_excel(path: Path) -> None:
+    """Put a byte-order mark before a CSV file that is not plain ASCII.
+
+    Without one, Excel reads UTF-8 in the system's old code page. Files for programs get none,
+    because many readers take it for a part of the first column's name.
+    """
+    content = path.read_bytes()
+    if not content.isascii():
+        path.write_bytes(codecs.BOM_UTF8 + content)
 
 
 def _as_text(cells: pl.Series) -> pl.Series:

@@ -18,6 +18,7 @@ from covey.dataset.opening import open_dataset
 from covey.dataset.periods import PeriodLevels, fit_levels
 from covey.dataset.row_filter import has_values, select_rows, weights_of
 from covey.errors import CoveyError
+from covey.explain.members import Members, names_per_cluster
 from covey.explain.transitions import Paths, find_paths, find_reasons
 from covey.explain.wording import cell_text
 from covey.model.model import FlaggedAssignment, Model
@@ -32,6 +33,7 @@ from covey.table.column_names import find_column, select_columns
 from covey.table.messages import quoted
 from covey.table.roles.kinds import Role
 from covey.table.roles.uses import Roles
+from covey.table.row_names import as_names
 from covey.table.table import Table
 
 _ONE_EACH = "The verdict and the stability rest on one period of each entity, drawn at random."
@@ -94,13 +96,11 @@ class TrackingPipeline(Pipeline):
                 f"No {quoted(self.entity)} is seen in two periods, so there is nothing to follow. "
                 "Check --id and --time, or use `covey cluster`."
             )
-        members = [
-            replace(m, names=list(dict.fromkeys(m.names))) for m in outcome.explanation.members
-        ]
         outcome = replace(
             outcome,
             model=replace(result.model, levels=self.levels),
-            explanation=replace(outcome.explanation, members=members),
+            explanation=replace(outcome.explanation, members=_members(result, paths)),
+            time_column=self.time,
             notes=[*outcome.notes, _ONE_EACH],
         )
         as_read = replace(labelled, rows=replace(labelled.rows, dataset=dataset))
@@ -147,6 +147,18 @@ def _amounts(table: Table, roles: Roles) -> list[str]:
     if not columns:
         raise CoveyError("--relative has no column of numbers to work on. Leave it out.")
     return columns
+
+
+def _members(result: Result, paths: Paths) -> list[Members]:
+    """Each cluster's members as entities, with the periods that they spent in it."""
+    distance, found = result.labelled.column("distance"), []
+    for cluster, members in enumerate(result.outcome.explanation.members):
+        entities = paths.members(cluster, distance)
+        named = entities[: names_per_cluster(result.k) if members.names else 0]
+        names = as_names(paths.entities.gather(named)).to_list()
+        periods = [paths.stays(entity, cluster) for entity in named]
+        found.append(replace(members, names=names, periods=periods, entities=len(entities)))
+    return found
 
 
 def _changes(result: Result, paths: Paths) -> list[str]:

@@ -15,10 +15,9 @@ from covey.io.write import write_csv
 from covey.pipeline.output import require_replaceable
 from covey.pipeline.result import Result
 from covey.report.charts.chart import Chart
-from covey.report.tracking_page import movement, period_names, render_tracking, tracking_charts
+from covey.report.excel_tables import write_workbook
+from covey.report.tracking_page import movement, render_tracking, tracking_charts
 from covey.table.column_names import unique_names
-
-TRACK_FILES = ("paths.csv", "moves.csv", "shares.csv", "movers.csv")
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,7 +95,7 @@ class Tracking(Result):
         return for_caller(self._movers(), self.labelled.rows.dataset)
 
     def _paths(self) -> pl.DataFrame:
-        paths, periods = self.followed, period_names(self.followed)
+        paths, periods = self.followed, self.followed.period_names
         last = np.append(paths.who[1:] != paths.who[:-1], True)
         columns = [
             paths.entities,
@@ -127,7 +126,7 @@ class Tracking(Result):
         )
 
     def _movers(self) -> pl.DataFrame:
-        paths, periods = self.followed, pl.Series(period_names(self.followed))
+        paths, periods = self.followed, pl.Series(self.followed.period_names)
         before, after = paths.moves, paths.moves + 1
         confidence = self.confidence[paths.rows]
         return pl.DataFrame(
@@ -157,7 +156,7 @@ class Tracking(Result):
             "time": paths.periods.name,
             "relative": self.model.levels is not None,
             "entities": len(paths.entities),
-            "periods": period_names(paths),
+            "periods": paths.period_names,
             "moves": len(paths.moves),
             "transitions": paths.transitions().tolist(),
             "shares": paths.shares().tolist(),
@@ -184,6 +183,19 @@ class Tracking(Result):
         """
         return super().charts() + tracking_charts(self._as_shown(), self.followed)
 
+    def save_tables(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """Write the workbook of `Result.save_tables`, with the paths, moves, shares and movers.
+
+        Parameters
+        ----------
+        path : str or Path
+            The Excel file to write.
+        overwrite : bool, default=False
+            Replace a file that Covey did not write. An input is never replaced.
+        """
+        require_replaceable([Path(path).expanduser()], self.table.paths, overwrite)
+        write_workbook(self._as_shown(), path, self._over_time())
+
     def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write the files of `Result.write`, and paths.csv, moves.csv, shares.csv and movers.csv.
 
@@ -194,14 +206,22 @@ class Tracking(Result):
         overwrite : bool, default=False
             Replace a file that Covey did not write. An input is never replaced.
         """
-        targets = [Path(folder).expanduser() / name for name in TRACK_FILES]
+        frames = self._over_time()
+        targets = [Path(folder).expanduser() / f"{name}.csv" for name in frames]
         require_replaceable(targets, self.table.paths, overwrite)
-        frames = self._paths(), self._moves(), self._shares(), self._movers()
         with all_or_none():
-            for target, frame in zip(targets, frames, strict=True):
+            for target, frame in zip(targets, frames.values(), strict=True):
                 with atomic_path(target) as temporary:
                     write_csv(frame, temporary)
             super().write(folder, overwrite=overwrite)
+
+    def _over_time(self) -> dict[str, pl.DataFrame]:
+        return {
+            "paths": self._paths(),
+            "moves": self._moves(),
+            "shares": self._shares(),
+            "movers": self._movers(),
+        }
 
     def _names_of(self, clusters: Ints) -> pl.Series:
         return pl.Series(self.names).gather(clusters)

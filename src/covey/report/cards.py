@@ -13,6 +13,7 @@ from covey.explain.profiles import Profile, distinctive_profiles
 from covey.explain.short_names import short_labels
 from covey.explain.wording import cell_text, clip
 from covey.model.outcome import Outcome
+from covey.table.row_names import as_names
 
 MAX_CARDS = 150
 NAMES_SHOWN = 24
@@ -42,17 +43,20 @@ def _quote(cell: object) -> str:
 
 
 def row_titles(outcome: Outcome, rows: Ints | list[int]) -> list[str]:
-    """Each row's name; or, if it has none, its number among the data rows, from 1."""
-    numbers = [f"Row {outcome.table.ordinal(row):,}" for row in rows]
-    column = outcome.roles.name_column
-    if column is None:
-        return numbers
-    cells = outcome.table.data[column].gather(rows).to_list()
-    prefix = f"{cell_text(column, 20)} " if outcome.table.data[column].dtype.is_numeric() else ""
-    return [
-        number if cell is None else prefix + cell_text(cell)
-        for number, cell in zip(numbers, cells, strict=True)
+    """Each row's name, with its period in a panel; or else its number among the data rows."""
+    column, data = outcome.roles.name_column, outcome.table.data
+    names, prefix = [None] * len(rows), ""
+    if column is not None:
+        names = as_names(data[column].gather(rows)).to_list()
+        prefix = f"{clip(column, 20)} " if data[column].dtype.is_numeric() else ""
+    titles = [
+        f"Row {outcome.table.ordinal(row):,}" if name is None else prefix + clip(name, 40)
+        for row, name in zip(rows, names, strict=True)
     ]
+    if outcome.time_column is None:
+        return titles
+    periods = as_names(data[outcome.time_column].gather(rows))
+    return [f"{title} ({cell_text(when, 30)})" for title, when in zip(titles, periods, strict=True)]
 
 
 class Span(NamedTuple):
@@ -119,7 +123,7 @@ def _card(outcome: Outcome, cluster: int, brief: bool) -> Card:
         described=[_trait(p, cluster) for p in described if abs(p.separation[cluster]) >= NOTABLE],
         names=names[:NAMES_SHOWN],
         more_names=names[NAMES_SHOWN:],
-        unnamed=int(explanation.sizes[cluster]) - len(names),
+        unnamed=int(members.entities or explanation.sizes[cluster]) - len(names),
         example_columns=list(short_labels(columns[:EXAMPLE_COLUMNS]).values()),
         examples=_examples(outcome, members, columns[:EXAMPLE_COLUMNS], 1 if brief else 2),
         quotes=cell_texts(outcome, explanation.quoted, typical) if explanation.quoted else [],
@@ -168,5 +172,5 @@ def _most_extreme_cell(outcome: Outcome, row: int) -> str:
         value = read_numbers(outcome.table.data[column].slice(row, 1))[0]
         width = max(high - low, profile.interdecile_range)
         if width > 0 and (beyond := max(low - value, value - high) / width) > farthest:
-            farthest, remark = beyond, f"{clip(column, 40)} is {cell_text(float(value))}"
+            farthest, remark = beyond, f"{clip(column, 40)} is {profile.measure.show(value, 4)}"
     return remark

@@ -54,7 +54,12 @@ def dendrogram_chart(outcome: Outcome, labels: list[str], colours: list[str]) ->
         caption,
         height=_LEAF_HEIGHT * len(leaves),
         encoding={
-            "x": quantity("x", "Distance at which branches join (Ward)", scale={"nice": False}),
+            "x": quantity(
+                "x",
+                "Distance at which branches join (Ward)",
+                scale={"nice": False},
+                axis={"tickCount": 6},
+            ),
             "y": quantity("y", axis=None, scale={"domain": [len(leaves), -1], "nice": False}),
             "tooltip": TOOLTIP,
         },

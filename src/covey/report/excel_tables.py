@@ -1,19 +1,24 @@
 """Write the report's tables, in full, as one Excel workbook."""
 
 import io
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import polars as pl
 
 from covey.explain.profiles import Profile
 from covey.explain.wording import cluster_word
 from covey.io.atomic import atomic_path
-from covey.io.write import write_cell_text
+from covey.io.write import for_excel, write_cell_text
 from covey.model.outcome import Outcome
 from covey.report.charts.chart import HEAT
-from covey.report.summary import summary
+from covey.report.summary import share_heading, summary
+from covey.table.row_names import as_names
 
 TEXT, COUNT, SHARE, SCORE, ANY = "@", "#,##0", "0.0%", "0.00", "General"
 MAX_ROWS = 1_048_575  # Excel's limit, below a header.
+MAX_COLUMNS = 16_384
 
 
 class Sheet(NamedTuple):
@@ -24,14 +29,19 @@ class Sheet(NamedTuple):
     rows: list[list[Any]]
 
 
-def write_workbook(outcome: Outcome, path: str | Path) -> None:
-    """Write the workbook. Text stays text: none of it becomes a formula or a link."""
+def write_workbook(
+    outcome: Outcome, path: str | Path, more: Mapping[str, pl.DataFrame] | None = None
+) -> None:
+    """Write the workbook, with a sheet for each of `more` tables that a run also writes as CSV.
+
+    Text stays text: none of it becomes a formula or a link.
+    """
     import xlsxwriter
 
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True, "nan_inf_to_errors": True}) as workbook:
         workbook.set_properties({"author": "Covey"})
-        for sheet in _sheets(outcome):
+        for sheet in [*_sheets(outcome), *(_frame(*each) for each in (more or {}).items())]:
             if sheet.rows:
                 _write_sheet(workbook, sheet)
     with atomic_path(path) as temporary:
@@ -57,11 +67,7 @@ def _sheets(outcome: Outcome) -> list[Sheet]:
         _means("Described", explanation.described, headings),
         *_revision_sheets(facts, key_columns),
         Sheet("Rules", [*key_columns, ("When", TEXT), ("Finds", SHARE), ("Right", SHARE)], rules),
-        Sheet(
-            "Members",
-            [*key_columns, ("Member", TEXT), ("Row", ANY), ("Confidence", SCORE)],
-            _members(outcome),
-        ),
+        _members(outcome, key_columns),
         Sheet(
             "Runners-up",
             [("Method", TEXT), ("k", ANY), ("Score", SCORE), ("Agreement", SCORE)],
@@ -74,6 +80,15 @@ def _sheets(outcome: Outcome) -> list[Sheet]:
             [[outcome.table.ordinal(row), why] for row, why in set_aside],
         ),
     ]
+
+
+def _frame(name: str, frame: pl.DataFrame) -> Sheet:
+    if frame.height > MAX_ROWS or frame.width > MAX_COLUMNS:
+        return Sheet(name.capitalize(), [("Too large for Excel", TEXT)], [[f"See {name}.csv."]])
+    styles = {"share": SHARE, "confidence": SCORE}
+    cells = [for_excel(c) if c.dtype.is_numeric() else as_names(c) for c in frame]
+    columns = [(c.name, TEXT if c.dtype == pl.String else styles.get(c.name, ANY)) for c in cells]
+    return Sheet(name.capitalize(), columns, list(map(list, pl.DataFrame(cells).iter_rows())))
 
 
 def _revision_sheets(facts: dict[str, Any], key_columns: list[tuple[str, str]]) -> list[Sheet]:
@@ -89,7 +104,7 @@ def _revision_sheets(facts: dict[str, Any], key_columns: list[tuple[str, str]]) 
         for solution in facts.get("solutions", [])
         for cluster in solution["clusters"]
     ]
-    figures = [("Size", COUNT), ("Share", SHARE), ("Stability", SCORE)]
+    figures = [("Size", COUNT), (share_heading(facts), SHARE), ("Stability", SCORE)]
     steps = facts.get("shortening", {}).get("by_n", [])
     accuracy = [
         [step["n"], step["column"], step["accuracy"], *step["by_cluster"]] for step in steps
@@ -105,8 +120,11 @@ def _revision_sheets(facts: dict[str, Any], key_columns: list[tuple[str, str]]) 
 def _overview(facts: dict[str, Any]) -> Sheet:
     keys = ["source", "headline", "verdict", "verdict_reason", "rows", "rows_clustered", "k"]
     items = [(key, facts[key]) for key in [*keys, "algorithm", "command"]]
+    if facts["weight_column"]:
+        items.append(("shares and means are weighted by", facts["weight_column"]))
     items += [(key, value) for key, value in facts["scores"].items() if key != "rows"]
     if facts["rules"]:
+        items.append(("accuracy of the rules on their own rows", facts["rules"]["fitted_accuracy"]))
         items.append(("cross-validated accuracy of the rules", facts["rules"]["accuracy"]))
     items += [("edit", text) for text in facts["edits"]]
     items += [("caveat", text) for text in facts["caveats"]]
@@ -118,7 +136,8 @@ def _overview(facts: dict[str, Any]) -> Sheet:
 def _clusters(facts: dict[str, Any], name: str, key_columns: list[tuple[str, str]]) -> Sheet:
     figures = {"size": COUNT, "share": SHARE, "stability": SCORE, "silhouette": SCORE}
     figures |= {"confidence": SCORE, "outliers": COUNT}
-    columns = [*key_columns, *((key.capitalize(), style) for key, style in figures.items())]
+    headings = [share_heading(facts) if key == "share" else key.capitalize() for key in figures]
+    columns = [*key_columns, *zip(headings, figures.values(), strict=True)]
     columns += [(f"Share of {column}", SHARE) for column in facts["clusters"][0]["value_shares"]]
     rows = [
         [*(cluster[key] for key in ["id", "name", *figures]), *cluster["value_shares"].values()]
@@ -139,18 +158,20 @@ def _effects(profiles: list[Profile], headings: list[str]) -> Sheet:
     return Sheet("Effects", [first, *((text, SCORE) for text in headings)], rows)
 
 
-def _members(outcome: Outcome) -> list[list[Any]]:
-    """A sheet row for each named row, or none if a sheet cannot hold them all."""
+def _members(outcome: Outcome, key_columns: list[tuple[str, str]]) -> Sheet:
+    """A line for each named row, with its period in a panel; none if they are too many."""
     column, names = outcome.roles.name_column, outcome.explanation.names
     if column is None or outcome.table.sample_of or len(outcome.labels) > MAX_ROWS:
-        return []
-    cells = outcome.table.data[column].cast(str).to_list()
+        return Sheet("Members", [], [])
+    keys = {"Member": column} | ({"Period": outcome.time_column} if outcome.time_column else {})
+    cells = zip(*(as_names(outcome.table.data[name]) for name in keys.values()), strict=True)
     rows = [
-        [cluster, names[cluster], cells[row], row + 1, float(outcome.confidence[row])]
-        for row, cluster in enumerate(outcome.labels.tolist())
+        [cluster, names[cluster], *own, row + 1, float(outcome.confidence[row])]
+        for row, (cluster, own) in enumerate(zip(outcome.labels.tolist(), cells, strict=True))
         if cluster >= 0
     ]
-    return sorted(rows, key=lambda row: (row[0], -row[-1]))
+    columns = [*key_columns, *((key, TEXT) for key in keys), ("Row", ANY), ("Confidence", SCORE)]
+    return Sheet("Members", columns, sorted(rows, key=lambda row: (row[0], -row[-1])))
 
 
 def _columns(outcome: Outcome) -> Sheet:

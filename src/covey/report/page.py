@@ -15,8 +15,9 @@ from covey.report.figures import figures
 from covey.report.heatmap import heatmap, main_heatmap
 from covey.report.html import render
 from covey.report.revisions import side_by_side
+from covey.report.row_search import row_index
 from covey.report.significance import tested
-from covey.report.summary import summary
+from covey.report.summary import share_heading, summary
 
 MAX_ENTRIES = 600
 MAX_NAMED = 60
@@ -28,10 +29,13 @@ def render_page(
     """The report as HTML. A `template` that extends it gets further `charts` and values."""
     explanation, drawn = outcome.explanation, figures(outcome)
     k, verdict = len(explanation.names), outcome.validation.verdict
+    facts = summary(outcome)
     return render(
         template,
         [*drawn.charts, *charts],
-        summary=summary(outcome),
+        summary=facts,
+        share_heading=share_heading(facts),
+        rows_or_weight="the weight" if facts["weight_column"] else "the rows",
         word=cluster_word(verdict),
         colours=drawn.colours,
         shades=HEAT,
@@ -47,6 +51,7 @@ def render_page(
         has_untested=bool(outcome.model.provenance.untested),
         compared=side_by_side(outcome),
         cards=cards(outcome),
+        index=row_index(outcome),
         rules=explanation.rules,
         has_blanks=any(profile.blank.max() > 1e-9 for profile in explanation.profiles),
         **appendix(outcome),

@@ -6,8 +6,9 @@ import numpy as np
 
 from covey.explain.wording import clip, cluster_word, percent
 from covey.model.outcome import Outcome, Solution
-from covey.report.charts.chart import INK, OWN_COLOUR, TOOLTIP, Chart, chart, quantity
+from covey.report.charts.chart import INK, TOOLTIP, Chart, category, chart, quantity
 from covey.report.charts.flow import Partition, flow_chart, in_order
+from covey.report.charts.scatter import legend_for
 from covey.report.heatmap import Line, heat_line
 
 _MEASURES = 8
@@ -109,15 +110,14 @@ def accuracy_chart(outcome: Outcome, labels: list[str], colours: list[str]) -> C
     """A short model's cross-validated accuracy against its number of columns."""
     if (short := outcome.shortening) is None:
         return None
-    curves = zip(
-        [*labels, "All rows"], [*colours, INK], [*short.recall.T, short.accuracy], strict=True
-    )
+    word, legend = cluster_word(outcome.validation.verdict), legend_for(labels)
+    labels, colours = [*labels, "All rows"], [*colours, INK]
+    curves = zip(labels, colours, [*short.recall.T, short.accuracy], strict=True)
     values = [
         {
             "n": n,
             "share": round(float(share), 4),
             "curve": label,
-            "colour": colour,
             "width": 3 if colour == INK else 1.2,
             "tip": f"{label}\n{percent(share)} with {n}, the last being {clip(short.order[n - 1])}",
         }
@@ -126,14 +126,15 @@ def accuracy_chart(outcome: Outcome, labels: list[str], colours: list[str]) -> C
     ]
     x = quantity("n", "Columns kept", scale={"zero": False, "nice": False}, axis={"tickMinStep": 1})
     y = quantity(
-        "share", "Placed in their own group", axis={"format": "%"}, scale={"domain": [0, 1]}
+        "share", f"Placed in their own {word}", axis={"format": "%"}, scale={"domain": [0, 1]}
     )
-    along = {"x": x, "y": y, "color": OWN_COLOUR}
+    by_curve = category("curve", scale={"domain": labels, "range": colours}, legend=legend)
+    along = {"x": x, "y": y, "color": by_curve}
     width = {"field": "width", "type": "quantitative", "scale": None}
     return chart(
         "accuracy",
         "Accuracy by number of columns",
-        "The black line is all rows, and the others are the groups in their colours.",
+        f"The black line is all rows, and the others are the {word}s. The dashes mark this model.",
         height=260,
         data={"values": values},
         layer=[

@@ -5,8 +5,9 @@ import re
 import numpy as np
 
 from covey.explain.short_names import shorten_long
-from covey.explain.wording import cell_text, cluster_word, listing
+from covey.explain.wording import cluster_word, listing
 from covey.model.outcome import Outcome
+from covey.report.cards import row_titles
 from covey.table.long_format import shape_first
 from covey.table.messages import counted
 
@@ -15,6 +16,7 @@ UNSTABLE_BELOW = 0.6
 FEW_ROWS = 50
 _NAMING_SUFFIX = re.compile(
     r"(?i:(^|[\W_]+)(name|id|identifier|index|code|key|label|title|number|n[or]\.?))$|ID$|Id$|Name$"
+    r"|^rownames$"
 )
 _SHAPES = {
     "mix": "Only their mix counted, so high and low are shares of a row’s own total.",
@@ -80,21 +82,28 @@ def _identity(outcome: Outcome) -> str:
         return "Each row is one record, given by its number."
     cells = outcome.table.data[column]
     typical = [members.typical[0] for members in outcome.explanation.members if members.typical]
-    shown = cells.gather(typical[:2] if roles.name_column else [])
-    examples = dict.fromkeys(map(cell_text, shown.drop_nulls()))
+    named = [row for row in typical[:2] if roles.name_column and cells[row] is not None]
+    examples = dict.fromkeys(row_titles(outcome, named))
     such_as = (
         f", such as {' or '.join(examples)}" if examples and not cells.dtype.is_numeric() else ""
     )
     noun, first = _NAMING_SUFFIX.sub("", column), cells.head(10_000)
+    if outcome.time_column:
+        return f"Each row is one “{column}” in one “{outcome.time_column}”{such_as}."
     if len(noun) > 4 and noun.isalpha() and first.n_unique() > 0.95 * len(first):
         return f"Each row is one {noun.lower()}{such_as}."
     return f"Each row is known by its “{column}”{such_as}."
 
 
+def is_precomputed(outcome: Outcome) -> bool:
+    """Whether the table is a matrix of distances."""
+    return outcome.model.preprocessor.features[0].kind == "distance"
+
+
 def what_was_compared(outcome: Outcome) -> str:
     """Sentences on which columns formed the clusters, and which separate them most."""
     used = outcome.columns
-    if outcome.model.preprocessor.features[0].kind == "distance":
+    if is_precomputed(outcome):
         return "Rows were compared by the table's distances. Names are those of the central rows."
     if len(used) <= 3:
         return f"Rows were compared on {_quoted(used, used)}.{_how(outcome)}"

@@ -41,6 +41,7 @@ def summary(outcome: Outcome) -> dict[str, Any]:
             "engine": outcome.engine,
             "seed": outcome.seed,
             "columns_used": outcome.columns,
+            "precomputed": story.is_precomputed(outcome),
             "columns_set_aside": outcome.columns_set_aside,
             "column_strengths": explanation.strengths,
             "name_column": outcome.roles.name_column,
@@ -78,6 +79,11 @@ def summary(outcome: Outcome) -> dict[str, Any]:
     )
 
 
+def share_heading(facts: dict[str, Any]) -> str:
+    """The heading of the clusters' shares in a table, given the summary."""
+    return "Weighted share" if facts["weight_column"] else "Share"
+
+
 def cluster_silhouettes(outcome: Outcome) -> Floats:
     """Each cluster's weighted mean silhouette."""
     rows, k = outcome.evidence.rows, len(outcome.explanation.names)
@@ -90,6 +96,7 @@ def cluster_silhouettes(outcome: Outcome) -> Floats:
 def _cluster(outcome: Outcome, cluster: int, silhouette: float) -> dict[str, Any]:
     explanation = outcome.explanation
     members = explanation.members[cluster]
+    over_time = {"member_periods": members.periods, "entities": members.entities}
     return {
         "id": cluster,
         "name": explanation.names[cluster],
@@ -105,6 +112,7 @@ def _cluster(outcome: Outcome, cluster: int, silhouette: float) -> dict[str, Any
         },
         "traits": [_trait(profile, cluster) for profile in explanation.traits[cluster]],
         "members": members.names,
+        **(over_time if outcome.time_column else {}),
         "typical_rows": [outcome.table.ordinal(row) for row in members.typical],
         "borderline_rows": [outcome.table.ordinal(row) for row in members.borderline],
         "outlying_rows": [outcome.table.ordinal(row) for row in members.outlying],
@@ -125,8 +133,10 @@ def _rules(outcome: Outcome) -> dict[str, Any] | None:
     rules = outcome.explanation.rules
     if rules is None:
         return None
+    shares = outcome.explanation.shares
     return {
         "accuracy": rules.accuracy,
+        "fitted_accuracy": min(sum(r.coverage * shares[r.cluster] for r in rules.rules), 1.0),
         "baseline": rules.baseline,
         "rules": [
             {"cluster": r.cluster, "when": r.text, "coverage": r.coverage, "precision": r.precision}

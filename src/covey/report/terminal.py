@@ -9,6 +9,7 @@ from rich.text import Text
 from covey.advice import is_on_shape
 from covey.explain.short_names import shorten_long
 from covey.explain.wording import clip, cluster_word, listing, percent, printable
+from covey.report.summary import share_heading
 
 MAX_CLUSTERS = 20
 MAX_CAVEATS = 3
@@ -33,14 +34,15 @@ def print_summary(summary: dict[str, Any], console: Console | None = None) -> No
         say(summary["k_note"])
     say(f"Verdict: {summary['verdict']}. {summary['verdict_reason']}")
     console.line()
-    console.print(_cluster_table(clusters[:MAX_CLUSTERS], word))
+    console.print(_cluster_table(clusters[:MAX_CLUSTERS], word, share_heading(summary)))
     if len(clusters) > MAX_CLUSTERS:
         say(f"and {len(clusters) - MAX_CLUSTERS} more, listed in the report and by --json", "dim")
     for theme in summary["themes"][:MAX_CLUSTERS]:
         say(f"Theme: {theme['name']} ({word}s {listing(list(map(str, theme['clusters'])), 12)})")
     strongest = list(dict.fromkeys([*summary["column_strengths"], *summary["columns_used"]]))
     console.line()
-    say(f"Formed by: {_some(strongest)} ({summary['algorithm']})")
+    source = "the table's distances" if summary["precomputed"] else _some(strongest)
+    say(f"Formed by: {source} ({summary['algorithm']})")
     if summary["weight_column"]:
         say(f"Weighted by: {clip(summary['weight_column'])}")
     if summary["name_column"]:
@@ -61,12 +63,12 @@ def print_summary(summary: dict[str, Any], console: Console | None = None) -> No
         say(f"The report has {len(caveats) - MAX_CAVEATS} more.", "yellow")
 
 
-def _cluster_table(clusters: list[dict[str, Any]], word: str) -> Table:
+def _cluster_table(clusters: list[dict[str, Any]], word: str, share: str) -> Table:
     table = Table(box=None, pad_edge=False, header_style="dim")
     table.add_column(word.capitalize(), justify="right")
     table.add_column("Name", overflow="fold")
     values = [f"Share of {column}" for column in clusters[0]["value_shares"]]
-    for heading in ["Rows", "Share", *values, "Stability"]:
+    for heading in ["Rows", share, *values, "Stability"]:
         table.add_column(_plain(heading), justify="right", overflow="fold")
     for cluster in clusters:
         shares = map(percent, [cluster["share"], *cluster["value_shares"].values()])

@@ -56,12 +56,22 @@
   });
   addEventListener("scroll", () => (tip.hidden = true));
 
-  // Paper cannot be unfolded, so what the rules and the appendix fold away is opened for it.
-  addEventListener("beforeprint", () => {
-    for (const details of document.querySelectorAll("#rules details, #appendix details")) {
-      details.open = true;
+  // A box that scrolls sideways cannot keep its headings at the top of the window.
+  const fitting = new ResizeObserver((changes) => {
+    for (const box of changes.map(({ target }) => target.closest(".scroll"))) {
+      const fits = box.firstElementChild.offsetWidth <= box.offsetWidth + 1;
+      requestAnimationFrame(() => box.classList.toggle("fits", fits));
     }
   });
+  document.querySelectorAll(".scroll, .scroll > table").forEach((each) => fitting.observe(each));
+
+  // Paper cannot be unfolded, so what these sections fold away is opened for it.
+  let opened = [];
+  addEventListener("beforeprint", () => {
+    opened = document.querySelectorAll(":is(#themes, #rules, #appendix) details:not([open])");
+    opened.forEach((details) => (details.open = true));
+  });
+  addEventListener("afterprint", () => opened.forEach((details) => (details.open = false)));
 
   // In a notebook's frame, a link to "#map" would resolve against the notebook's own address.
   addEventListener("click", (event) => {
