@@ -131,7 +131,10 @@ def test_headings_stay_in_view_in_a_long_table(show):
 
 @pytest.mark.parametrize("media", ["screen", "print"])
 def test_headings_are_unbroken_with_twelve_groups_and_print_marks_what_is_folded(show, media):
-    table = spread(12, 14, 10).table.data.rename(lambda name: f"confectionery{name[-2:]}")
+    table = spread(12, 14, 10).table.data
+    table = table.rename(
+        {name: "confectioner" + chr(97 + at) for at, name in enumerate(table.columns)}
+    )
     page = show(covey.cluster(table, k=12, method="kmeans").report()).page
     page.set_viewport_size({"width": 690, "height": 1000})
     page.emulate_media(media=media)

@@ -114,7 +114,23 @@ def test_only_a_download_with_accents_is_marked_for_excel(tmp_path):
     assert written.startswith(b"town,")
     path.write_bytes(make_download(result, "labels.csv"))
     assert path.read_bytes() == codecs.BOM_UTF8 + written
-    for frame in (pl.read_csv(path), pd.read_csv(path), covey.read(path).data):
+    for frame in (pl.read_csv(path), pd.read_csv(path), covey.read(path)):
         assert list(frame["town"]) == table["town"].to_list()
     assert covey.cluster(path, engine="disk", **QUICK).summary()["name_column"] == "town"
     assert make_download(towns(), "labels.csv").isascii()
+
+
+def test_a_purchase_log_is_not_called_a_long_table():
+    draw = np.random.default_rng(0)
+    who = np.append(draw.integers(0, 60, 400), 99)
+    log = pl.DataFrame(
+        {
+            "customer": who + 14_000.0,
+            "day": np.datetime64("2024-01-01") + draw.integers(0, 300, 401),
+            "paid": np.append(draw.uniform(1, 50, 400), -5),
+            "country": np.where(who % 2, "Peru", "Chile"),
+        }
+    )
+    text = words(covey.cluster(log, rows="customer", time="day", values="paid", **QUICK).report())
+    assert "customer 14099 " in text and "returns alone" in text
+    assert "long table" not in text and "column that they fill" not in text
