@@ -166,9 +166,9 @@ def test_a_group_at_both_ends_is_not_mid_and_a_minority_is_not_high():
         (
             "How far do you agree with these statements? [{}]",
             ["Fees are fair", "Fees are clear"],
-            ["fees are fair", "fees are clear"],
+            ["Fees are fair", "Fees are clear"],
         ),
-        ("Please rate each of these on a scale of 1 to 5 - {}", ["Speed", "TV"], ["speed", "TV"]),
+        ("Please rate each of these on a scale of 1 to 5 - {}", ["Speed", "TV"], ["Speed", "TV"]),
         (
             "Wie zufrieden sind Sie mit der {} in unserem Haus?",
             ["Sauberkeit", "Küche"],

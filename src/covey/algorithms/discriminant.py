@@ -82,11 +82,13 @@ def forward_selection(classes: Classes, blocks: list[Ints]) -> Iterator[int]:
             values -= values[:, own] @ slopes
 
 
-def cross_validated_recall(classes: Classes, blocks: list[Ints], most: int) -> Floats:
+def cross_validated_recall(
+    classes: Classes, blocks: list[Ints], most: int, even: bool = False
+) -> Floats:
     """For 1 to `most` blocks, the share of each class that is placed rightly when held out.
 
     The blocks are chosen afresh in each fold, or the choice would have seen the rows that test it.
-    The rows must be in random order.
+    The rows must be in random order. With `even`, the classes have equal priors.
     """
     points, labels, weights = classes
     folds = np.argsort(np.argsort(labels, kind="stable")) % _FOLDS
@@ -97,7 +99,10 @@ def cross_validated_recall(classes: Classes, blocks: list[Ints], most: int) -> F
         training, features = Classes(points[kept], numbers, weights[kept]), np.empty(0, np.intp)
         for count, block in zip(range(most), forward_selection(training, blocks), strict=False):
             features = np.append(features, blocks[block])
-            fitted = fit_discriminant(training._replace(points=training.points[:, features]))
+            priors = np.full(len(seen), 1 / len(seen)) if even else None
+            fitted = fit_discriminant(
+                training._replace(points=training.points[:, features]), priors
+            )
             right[count, held] = (
                 seen[fitted.predict(points[held][:, features]).labels] == labels[held]
             )

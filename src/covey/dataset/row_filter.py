@@ -21,6 +21,7 @@ from covey.table.messages import counted, listed, option_text, quoted, row_list
 from covey.table.read_options import RoleOptions
 from covey.table.roles.kinds import Role, as_floats, find_kinds
 from covey.table.roles.uses import ColumnChoices, Roles, assign_roles
+from covey.table.row_names import as_names
 from covey.table.table import ColumnStats, Decision, Table
 from covey.table.totals import Totals, find_totals
 
@@ -98,6 +99,10 @@ def select_rows(dataset: Dataset, options: RoleOptions) -> tuple[RowSubset, Role
 
 def with_valueless_rows(rows: RowSubset, roles: Roles) -> Roles:
     """The roles, with a decision on the rows that were set aside for `NO_VALUE`, if any were."""
+    table = rows.dataset.schema_sample
+    is_measured = "item" in map(table.declared.get, roles.clustered_kinds)
+    if table.pivot and table.pivot.rollup and is_measured:
+        return roles  # They never bought. A caveat of the log says so, and no option undoes it.
     if not (blank := _set_aside_for(rows, NO_VALUE)):
         return roles
     which = _named_rows(rows.dataset, blank, len(blank), roles.name_column)
@@ -204,7 +209,7 @@ def _named_rows(dataset: Dataset, first: list[int], total: int, label: str | Non
     numbers = dataset.row_numbers(first)
     if label is None:
         return row_list(numbers) if len(first) == total else f"rows {listed(numbers, total=total)}"
-    pairs = zip(dataset.take_original(np.array(first[:5]))[label], numbers, strict=False)
+    pairs = zip(as_names(dataset.take_original(np.array(first[:5]))[label]), numbers, strict=False)
     return listed((f"{quoted(name or '', 40)} (row {at})" for name, at in pairs), total=total)
 
 

@@ -51,8 +51,8 @@ def category_caveats(profiles: list[Profile], rules: RuleSet | None, word: str) 
     if not alone or second > MOSTLY * first:
         return []
     return [
-        f"The {word}s largely repeat “{column}”, which alone places {percent(rules.accuracy)} of "
-        "rows. To look beyond it, give it to --describe."
+        f"The {word}s largely repeat “{column}”, which alone places {percent(rules.accuracy)} "
+        "rightly. To look beyond it, give it to --describe."
     ]
 
 
@@ -78,7 +78,7 @@ def column_caveats(
         return []
     return [
         f"The {word}s are largely ranges of “{profiles[first].measure.column}”, which alone places "
-        f"{percent(alone)} of rows. To look beyond it, give it to --describe, or try another "
+        f"{percent(alone)} rightly. To look beyond it, give it to --describe, or try another "
         "--method: kmeans tends to use the columns most evenly."
     ]
 
@@ -100,7 +100,7 @@ def blank_caveats(
     if accuracy - baseline >= MIN_ERROR_REDUCTION * (1 - baseline):
         return [
             f"The {word}s mirror which cells are empty: the blanks in {listing(columns, 3)} alone "
-            f"place {percent(accuracy)} of rows. They may show what was recorded rather than how "
+            f"place {percent(accuracy)} rightly. They may show what was recorded rather than how "
             "the rows differ."
         ]
     for column in columns:
@@ -110,7 +110,7 @@ def blank_caveats(
         if min(shares[cluster], share_of_blanks[cluster]) >= MOSTLY:
             return [
                 f"{word.capitalize()} {cluster} mirrors which cells are empty: "
-                f"{percent(shares[cluster])} of its rows have no {column}, which is rare "
+                f"{percent(shares[cluster])} of it has no {column}, which is rare "
                 "elsewhere. It may show what was recorded rather than how the rows differ."
             ]
     return []

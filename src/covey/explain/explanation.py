@@ -85,20 +85,19 @@ def explain(data: ClusteredRows) -> Explanation:
     """Explain the clusters of rows that are all in memory."""
     clusters = split_by_cluster(data.labels, data.k)
     summed = partial(sum_blocks, data.frame, data.labels, data.weights, len(clusters))
-    return explain_from_sums(
-        data, draw_sample(data, clusters), summed, find_members(data, clusters)
-    )
+    return explain_from_sums(data, draw_sample(data, clusters), summed, clusters)
 
 
 def explain_from_sums(
     data: ClusteredRows,
     sample: Sample,
     summed: Callable[[dict[str, list[Measure]]], ClusterSums],
-    members: list[Members],
+    clusters: list[Ints],
 ) -> Explanation:
     """Explain the clusters from a sample, given the parts that need every row.
 
-    `summed` returns the sums of the given measures over the whole table.
+    `summed` returns the sums of the given measures over the whole table. `clusters` holds the
+    positions of each cluster's rows in `data`, which include its notable ones.
     """
     measures = _measures(data, sample)
     sums = summed(measures)
@@ -118,17 +117,18 @@ def explain_from_sums(
     names = name_clusters([p for p, _ in pairs], sample.k, with_places(levels, places))
     stands_for = {trait.measure: profile for trait, profile in pairs}
     named = [[stands_for[trait.measure] for trait in name.traits] for name in names]
+    traits = [distinctive_profiles(used, at, TRAITS, own) for at, own in enumerate(named)]
     rules = find_rules(used, values, sample, data.seed)
     return Explanation(
         names=[name.text for name in names],
-        traits=[distinctive_profiles(used, at, TRAITS, own) for at, own in enumerate(named)],
+        traits=traits,
         sizes=sums.sizes,
         shares=shares,
         profiles=used,
         described=of(set(data.described) - set(data.used)),
         values=of(set(data.value)),
         strengths=column_strengths(used),
-        members=members,
+        members=find_members(data, clusters, sums.sizes, traits),
         rules=rules,
         caveats=[
             *blank_caveats(used, values, sample, word, data.seed),

@@ -113,3 +113,5 @@ class Outcome:
     shortening: Shortening | None = None
     solutions: list[Solution] = field(default_factory=list)
     forced_k: ForcedK | None = None
+    time_column: str | None = None
+    """In a panel, the column that holds each row's period."""

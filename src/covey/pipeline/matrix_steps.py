@@ -14,6 +14,7 @@ from covey.dataset.row_filter import filter_where, with_weight
 from covey.errors import CoveyError
 from covey.explain.clustered_rows import split_by_cluster
 from covey.explain.explanation import Explanation
+from covey.explain.members import EXAMPLES, Members
 from covey.explain.wording import clip
 from covey.pipeline.clustering import Clustering, encode_rows, fit_clusters
 from covey.pipeline.constraints import limit_columns, valued_columns
@@ -27,6 +28,7 @@ from covey.table.column_names import unique_names
 from covey.table.matrix import MOST_ROWS, read_matrix
 from covey.table.roles.kinds import Role, find_kinds
 from covey.table.roles.uses import ColumnChoices, Roles, assign_roles
+from covey.table.row_names import as_names
 
 _NAME_LENGTH = 50
 
@@ -82,7 +84,7 @@ class MatrixPipeline(Pipeline):
         frame, medoids = sample.frame, self._medoids(sample)
         titles = [f"row {row + 1:,}" for row in np.flatnonzero(sample.kept)[medoids]]
         if roles.name_column:
-            cells = frame[roles.name_column].gather(medoids).cast(pl.String)
+            cells = as_names(frame[roles.name_column].gather(medoids))
             titles = [clip(a or b, _NAME_LENGTH) for a, b in zip(cells, titles, strict=True)]
         titles = unique_names(titles)
         headers = unique_names([*frame.columns, *(f"distance to {title}" for title in titles)])
@@ -99,6 +101,9 @@ class MatrixPipeline(Pipeline):
             replace(roles, columns=columns),
         )
         names = [f"Around {title}" for title in titles]
+        explanation = replace(
+            explanation, members=_from_medoids(explanation, sample, derived, roles)
+        )
         return replace(explanation, names=names, derived=derived, strengths={}, caveats=[])
 
     def finish(self, result: Result, dataset: Dataset) -> Result:
@@ -118,6 +123,20 @@ class MatrixPipeline(Pipeline):
         return np.array(
             [rows[(distances[np.ix_(rows, rows)] @ weights[rows]).argmin()] for rows in clusters]
         )
+
+
+def _from_medoids(
+    explanation: Explanation, sample: ReportSample, distances: list[pl.Series], roles: Roles
+) -> list[Members]:
+    """The members, of which the most typical are those nearest their cluster's medoid."""
+    clusters, found = split_by_cluster(sample.assigned.labels, len(distances)), []
+    for members, rows, distance in zip(explanation.members, clusters, distances, strict=True):
+        rows = rows[np.argsort(distance.to_numpy()[rows], kind="stable")]
+        typical, names = np.flatnonzero(sample.kept)[rows[:EXAMPLES]].tolist(), members.names
+        if roles.name_column:
+            names = as_names(sample.frame[roles.name_column].gather(rows).drop_nulls()).to_list()
+        found.append(replace(members, names=names[: len(members.names)], typical=typical))
+    return found
 
 
 def _with_columns(columns: pl.DataFrame, frame: pl.DataFrame) -> pl.DataFrame:

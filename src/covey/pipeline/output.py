@@ -82,7 +82,8 @@ def _written_by_covey(path: Path) -> bool:
         with path.open("rb") as file:
             if path.suffix in SIGNATURES:
                 return SIGNATURES[path.suffix] in file.read(4096)
-            return _is_own_table(set(re.split(r"[,\t\r\n]", file.readline(2**22).decode())))
+            header = file.readline(2**22).decode("utf-8-sig")
+            return _is_own_table(set(re.split(r"[,\t\r\n]", header)))
     except (KeyError, OSError, TypeError, ValueError, pl.exceptions.PolarsError):
         return False
 

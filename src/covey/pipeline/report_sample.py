@@ -24,7 +24,7 @@ from covey.explain.clustered_rows import (
 from covey.explain.explanation import Explanation, explain, explain_from_sums, sum_blocks
 from covey.explain.inference import with_weighted_errors
 from covey.explain.measures import ClusterSums, Measure, safe_divide
-from covey.explain.members import find_members, names_per_cluster, notable_rows
+from covey.explain.members import names_per_cluster, notable_rows
 from covey.model.model import FlaggedAssignment
 from covey.pipeline.labels import ClusterTotals, LabelledRows
 from covey.selection.base import SearchInput
@@ -97,13 +97,13 @@ class ReportSample:
                 return _scaled_sums(sample, measures, totals)
             return self._sums(measures)
 
-        found = find_members(rows, split_by_cluster(rows.labels, sample.k))
+        found = explain_from_sums(rows, sample, summed, split_by_cluster(rows.labels, sample.k))
         means = safe_divide(totals.confidence, totals.weights)
         members = [
             replace(each, outliers=int(outliers), confidence=float(mean))
-            for each, outliers, mean in zip(found, totals.outliers, means, strict=True)
+            for each, outliers, mean in zip(found.members, totals.outliers, means, strict=True)
         ]
-        return explain_from_sums(rows, sample, summed, members)
+        return replace(found, members=members)
 
 
 def draw_report_sample(labelled: LabelledRows, data: SearchInput, roles: Roles) -> ReportSample:

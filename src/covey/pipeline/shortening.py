@@ -56,10 +56,12 @@ def shorten(result: "Result", n: int) -> "Result":
         frame, labels, weights = _training_rows(fit, len(kinds))
         shortening = _choose(frame, kinds, labels, weights, n)
         kept = {name: kind for name, kind in kinds.items() if name in shortening.columns}
-        clustering = _short_clustering(fit, kept, frame, labels, weights)
+        clustering, is_even = _short_clustering(fit, kept, frame, labels, weights)
+        if is_even:  # The accuracy must be that of the model which is kept.
+            shortening = _choose(frame, kinds, labels, weights, n, even=True)
         sentence = (
-            f"Shortened from {len(kinds):,} columns to {n}, which put "
-            f"{percent(shortening.accuracy[n - 1])} of held-out rows in their group."
+            f"Shortened from {len(kinds):,} columns to {n}, which place "
+            f"{percent(shortening.accuracy[n - 1])} rightly in tests on held-out rows."
         )
         dropped = {
             name: kind for name, kind in fit.roles.clustered_kinds.items() if name not in kept
@@ -102,7 +104,12 @@ def _training_rows(fit: Fit, width: int) -> tuple[pl.DataFrame, Ints, Floats]:
 
 
 def _choose(
-    frame: pl.DataFrame, kinds: dict[str, str], labels: Ints, weights: Floats, n: int
+    frame: pl.DataFrame,
+    kinds: dict[str, str],
+    labels: Ints,
+    weights: Floats,
+    n: int,
+    even: bool = False,
 ) -> Shortening:
     # A blank is not filled from other columns, which the short model may not have.
     preprocessor = replace(fit_columns(frame, kinds, weights), imputer=None)
@@ -114,21 +121,24 @@ def _choose(
     classes = Classes(preprocessor.encode(frame), labels, weights)
     most = min(len(names), max(n, _LONGEST_CURVE))
     order = [names[block] for block in islice(forward_selection(classes, blocks), most)]
-    return Shortening(order, n, cross_validated_recall(classes, blocks, most), classes.shares)
+    return Shortening(order, n, cross_validated_recall(classes, blocks, most, even), classes.shares)
 
 
 def _short_clustering(
     fit: Fit, kinds: dict[str, str], frame: pl.DataFrame, labels: Ints, weights: Floats
-) -> Clustering:
-    """The rows as the short model places them. The verdict stays that on all the columns."""
+) -> tuple[Clustering, bool]:
+    """The rows as the short model places them, and whether it needed even priors.
+
+    The verdict stays that on all the columns.
+    """
     before, preprocessor = fit.clustering, fit_columns(frame, kinds, weights)
     rows = before.labelled.rows.filter(has_values, list(kinds), reason=NO_VALUE)
     encoded = encode_rows(rows, preprocessor, fit.roles.weight_column)
     data = search_input(encoded, replace(fit.options, k=None, min_size=None, solution=None))
     classes = Classes(preprocessor.encode(frame), labels, weights)
     k = len(classes.shares)
-    for priors in (classes.shares, np.full(k, 1 / k)):  # Even ones give a small cluster a chance.
-        predictor = fit_discriminant(classes, priors)
+    for is_even in (False, True):  # Even priors give a small cluster a chance.
+        predictor = fit_discriminant(classes, np.full(k, 1 / k) if is_even else None)
         placed = predictor.predict(data.points).labels
         if np.bincount(placed, minlength=k).all():
             break
@@ -140,7 +150,7 @@ def _short_clustering(
     stability = before.validation.stability[np.argsort(before.labelled.numbers)]
     validation = replace(before.validation, stability=stability)
     clustering = assign_clusters(encoded, data, found, validation=validation)
-    return replace(clustering, labelled=replace(clustering.labelled, numbers=np.arange(k)))
+    return replace(clustering, labelled=replace(clustering.labelled, numbers=np.arange(k))), is_even
 
 
 def _with_roles(fit: Fit, kept: dict[str, str], dropped: dict[str, str], formed: list[str]) -> Fit:

@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 
 
 def _write_main_files(result: "Result", folder: Path) -> None:
+    from covey.io.write import mark_for_excel
+
     result.write(folder)
+    for file in folder.glob("*.csv"):
+        mark_for_excel(file)
 
 
 def _write_workbook(result: "Result", folder: Path) -> None:

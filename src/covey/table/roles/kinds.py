@@ -51,7 +51,7 @@ SPARSE = "is empty in over 80% of the rows"
 _CONSTANT = Role("constant", "ignore", "is the same in every row that has a value")
 _PIVOTED = {
     "row": Role("name", "ignore", "named by --rows"),
-    "item": Role("quantity", "cluster", "is an item of the long table"),
+    "item": Role("quantity", "cluster", "was made in reshaping"),
     "rare item": Role("quantity", "describe", "is an item that most rows did not report"),
     "cohort tenure": Role("quantity", "describe", "is much the same for all, who began together"),
 }
@@ -142,7 +142,7 @@ def find_kinds(
         if _is_personal(sample[name], roles[name], declared.get(name)):
             roles[name] = _PERSONAL
         if declared.get(name) == "carried" and roles[name].use == "cluster":
-            roles[name] = Role(roles[name].kind, "describe", "is no item of the long table")
+            roles[name] = Role(roles[name].kind, "describe", "was only carried along in reshaping")
     return roles
 
 
