@@ -109,23 +109,29 @@ class CandidateSearch:
 
     def run(self) -> SearchResult | None:
         """The best candidate whose predictor meets the limits, or None if there is none."""
-        ranked = self.ranked
-        notes = [self._note(ranked)]
         kept = self.sample.take(self.small.kept)
-        for scored in ranked:
-            candidate = scored.candidate
-            for predictor in self._solver(candidate, kept).predictors():
-                assigned = predictor.predict(self.data.points).labels
-                if self.limits.allows(assigned, self.data.weights, predictor.k):
-                    nearest = kept.nearest_rows(self.data.points)
-                    result = SearchResult(candidate.family, predictor, assigned, notes=notes)
-                    nested = nested_candidates([scored, *ranked])
-                    solvers = {one.k + self.small.count: self._solver(one, kept) for one in nested}
-                    rivals = self._rivals(candidate, assigned, nearest)
-                    result = replace(result, solvers=solvers, rivals=rivals)
-                    options = self._alternatives(result, [scored, *ranked], nearest)
-                    return with_partitions_by_k(result, options, "Score of the best candidate")
+        for scored in self.ranked:
+            for predictor in self._solver(scored.candidate, kept).predictors():
+                labels = predictor.predict(self.data.points).labels
+                if self.limits.allows(labels, self.data.weights, predictor.k):
+                    result = SearchResult(scored.candidate.family, predictor, labels)
+                    return self._with_evidence(result, scored, kept)
         return None
+
+    def _with_evidence(
+        self, result: SearchResult, chosen: Scored, kept: ReducedSample
+    ) -> SearchResult:
+        """The result with its rivals, and with the best candidate at each other k."""
+        ranked, nearest = [chosen, *self.ranked], kept.nearest_rows(self.data.points)
+        nested = nested_candidates(ranked)
+        result = replace(
+            result,
+            notes=[self._note(self.ranked)],
+            solvers={one.k + self.small.count: self._solver(one, kept) for one in nested},
+            rivals=self._rivals(chosen.candidate, result.labels, nearest),
+        )
+        options = self._alternatives(result, ranked, nearest)
+        return with_partitions_by_k(result, options, "Score of the best candidate")
 
     def _solver(self, candidate: Candidate, kept: ReducedSample) -> Solver:
         labels = self.small.rejoin(candidate.labels)
