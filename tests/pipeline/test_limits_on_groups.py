@@ -181,3 +181,29 @@ def test_a_split_parts_no_rows_that_stay_together():
     assert split.k == 4 and are_together(TABLE["street"], split.labels)
     assert (split.model.predict(TABLE) == split.labels).all()
     assert (covey.revise(result.model, TABLE, split=0).labels == split.labels).all()
+
+
+def test_large_units_are_not_scattered_for_the_last_percent():
+    """Evening these out to 0.1% would add half to the sum of squares."""
+    ratios = []
+    for seed in range(4):
+        random = np.random.default_rng(seed)
+        points, work = random.normal(size=(98, 2)), np.ceil(random.lognormal(5, 0.7, 98))
+        table = pl.DataFrame(points, ["x", "y"]).with_columns(work=work)
+        options = {"k": 9, "method": "kmeans", "use": "x,y", "balance": "work"}
+        even, loose = (
+            covey.cluster(table, **options, **limits).labels
+            for limits in ({}, {"min_size": "10.5%", "max_size": "11.7%"})
+        )
+        assert np.bincount(even, work) == pytest.approx(work.sum() / 9, rel=0.011)
+        errors = [
+            work @ ((points - means(points, each, work)) ** 2).sum(1) for each in (even, loose)
+        ]
+        ratios.append(errors[0] / errors[1])
+    assert np.mean(ratios) < 1.25
+
+
+def means(points, labels, weights):
+    """The weighted mean of each row's group."""
+    sums = np.column_stack([np.bincount(labels, column * weights) for column in points.T])
+    return (sums / np.bincount(labels, weights)[:, None])[labels]

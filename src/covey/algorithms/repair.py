@@ -59,7 +59,7 @@ def _least(rows: Ints, values: Floats) -> Ints:
     return rows[np.argsort(values, kind="stable")[:_CANDIDATES]]
 
 
-def solved_exactly(plan: Plan, bounds: Bounds) -> Plan:
+def solved_exactly(plan: Plan, bounds: Bounds, nodes: int = _EXACT_NODES) -> Plan:
     """The best assignment of a small border that branch and bound finds, or else `plan`."""
     border = plan.border
     count, k = border.costs.shape
@@ -77,7 +77,7 @@ def solved_exactly(plan: Plan, bounds: Bounds) -> Plan:
         integrality=1,
         bounds=(0, 1),
         constraints=[(each_once, 1, 1), (totals, *((end - others) / unit for end in bounds))],
-        options={"node_limit": _EXACT_NODES, "mip_rel_gap": 0.01},
+        options={"node_limit": nodes, "mip_rel_gap": 0.01},
     )
     if found.x is None:
         return plan

@@ -23,9 +23,10 @@ from covey.engines.threads import parallel_map, serial_blas
 from covey.errors import CoveyError
 from covey.io.atomic import atomic_path
 from covey.model.outliers import OutlierBounds
+from covey.model.overrides import Overrides
 from covey.model.provenance import Provenance
 from covey.model.serialise import pack, too_large, unpack
-from covey.model.together import joint_labels
+from covey.model.together import find_units
 from covey.option_fields import build
 from covey.preprocessing.categorical import words
 from covey.preprocessing.preprocessor import Preprocessor, encoded
@@ -128,6 +129,8 @@ class Model:
         The column whose equal values keep rows in one cluster, if new rows have it.
     provenance : Provenance
         How it was fitted and edited, which `covey.revise` reads.
+    overrides : Overrides or None
+        The labels of the fit that the predictor does not give, by row number.
 
     Examples
     --------
@@ -159,6 +162,7 @@ class Model:
     sharpness: float = DEFAULT_SHARPNESS
     together: str | None = None
     provenance: Provenance = dataclasses.field(default_factory=Provenance)
+    overrides: Overrides | None = None
 
     def __post_init__(self) -> None:
         k, width = self.predictor.k, len(self.preprocessor.features)
@@ -170,6 +174,8 @@ class Model:
             raise ValueError("Each group needs a weight.")
         if len(self.provenance.colours) not in (0, k):
             raise ValueError("Each group needs a colour, or none has one.")
+        if self.overrides and (self.overrides.labels >= k).any():
+            raise ValueError("An override names no group.")
         if not 0.0 < self.sharpness < np.inf:
             raise ValueError("The sharpness must be positive.")
         bounded = self.outlier_bounds.features
@@ -203,8 +209,7 @@ class Model:
             gives a label for each entity, in order of first appearance.
         """
         with self.new_rows(source, build(ReadOptions, options)) as (_, rows):
-            joint = joint_labels(rows, self.together, self.encode, self.predictor)
-            assigned = self.assign(rows.gather()).overruled(joint)
+            assigned = self.assign(rows.gather()).overruled(self.joint_labels(rows))
             return assigned.renumbered(self.numbers).spread(rows.mask()).labels
 
     def save(self, path: str | Path) -> None:
@@ -368,6 +373,22 @@ class Model:
             assigned = assign_points(points, self.predictor, self.outlier_bounds, self.sharpness)
         is_new = self._has_unseen_value(frame) | self.preprocessor.misfits(self._completed(frame))
         return assigned._replace(outlier=assigned.outlier | is_new)
+
+    def joint_labels(self, rows: RowSubset) -> Ints | None:
+        """Assign as one the rows that share a value of the column `together`.
+
+        Parameters
+        ----------
+        rows : RowSubset
+            The rows from `new_rows`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,) or None
+            The labels, under the predictor's numbering. None without such a column.
+        """
+        units = find_units(rows, self.together, self.encode)
+        return None if units is None else units.labels(self.predictor, self.overrides)
 
     def probabilities(self, points: Source) -> Floats:
         """Compute the probability that each row belongs to each cluster.

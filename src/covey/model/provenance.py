@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
+Setting = str | bool | list[str]
+"""The value of an option."""
+
 
 @dataclass(frozen=True)
 class Provenance:
@@ -29,6 +32,12 @@ class Provenance:
     """A sentence on each edit, in order."""
     colours: list[str] = field(default_factory=list)
     """Each cluster's colour, if it was carried over from an earlier result."""
+    reading: dict[str, Setting] = field(default_factory=dict)
+    """The options, such as --sheet, with which the source was read."""
+    source: str = ""
+    """A digest of that source's name, if there were such options."""
+    limits: dict[str, Setting] = field(default_factory=dict)
+    """The options that limited the clusters' sizes."""
 
     def __post_init__(self) -> None:
         if not all(re.fullmatch(r"#[0-9a-f]{6}", colour) for colour in self.colours):

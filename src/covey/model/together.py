@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from covey.algorithms.base import Predictor
+from covey.algorithms.base import Assignment, Predictor
 from covey.algorithms.online_update import cluster_sums
-from covey.arrays import Floats, Ints
+from covey.arrays import Floats, Ints, join_fields
 from covey.dataset.base import RowSubset
 from covey.engines.memory import Source
 from covey.engines.rows import block_bounds
+from covey.model.overrides import Overrides, checksum
 from covey.table.column_names import matched_headers
 
 Encode = Callable[[pl.DataFrame], Source]
@@ -36,24 +37,23 @@ class Units(NamedTuple):
             sums[units] += part
         return cls(of_rows, sums[:, :-1] / sums[:, -1:])
 
-    def labels(self, predictor: Predictor) -> Ints:
-        """The cluster of each unit's mean."""
+    def assigned(self, predictor: Predictor) -> Assignment:
+        """The assignment of each unit's mean."""
         blocks = (self.means[slice(*ends)] for ends in block_bounds(*self.means.shape))
-        return np.concatenate([predictor.predict(block).labels for block in blocks])
+        return Assignment(*join_fields(map(predictor.predict, blocks)))
+
+    def labels(self, predictor: Predictor, overrides: Overrides | None = None) -> Ints:
+        """The cluster of each row. If these are the fitted units, the `overrides` hold."""
+        labels, _, distances = self.assigned(predictor)
+        if overrides and overrides.are_for(checksum(distances)):
+            labels = overrides.applied(labels)
+        return labels[self.of_rows]
 
 
 def find_units(rows: RowSubset, column: str | None, encode: Encode) -> Units | None:
     """The units of any rows, or None if they have no such `column`."""
     headers = matched_headers([column] if column else [], rows.dataset.schema_sample.data.columns)
     return Units.of(rows, headers[column], encode) if column in headers and rows.height else None
-
-
-def joint_labels(
-    rows: RowSubset, column: str | None, encode: Encode, predictor: Predictor
-) -> Ints | None:
-    """The cluster of each row's unit, or None if the rows have no such `column`."""
-    units = find_units(rows, column, encode)
-    return None if units is None else units.labels(predictor)[units.of_rows]
 
 
 def _sums(frame: pl.DataFrame, of_rows: Ints, encode: Encode) -> tuple[Ints, Floats] | None:

@@ -39,6 +39,7 @@ Search = Callable[[Options], tuple[SearchInput, SearchResult]]
 
 _USUAL_MAX_K = 10
 _FURTHER_K = 4
+_MOVED, _UNEVEN, _BEYOND = "Rows were moved to keep the limits", "No more even split", "To fit,"
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,15 @@ class Constraints:
         """Whether arithmetic permits this many clusters."""
         return self.limits.objection(k) is None
 
+    def are_missed_by(self, totals: Floats) -> bool:
+        """Whether clusters of these sizes break the limits, or are not as equal as asked."""
+        return bool(Bounds(*self.limits.aim(len(totals), EVEN_ENOUGH)).misses(totals).any())
+
+    def span(self, totals: Floats) -> str:
+        """The range of these sizes, as in "12 to 30 rows"."""
+        ends = dict.fromkeys([figure(totals.min()), figure(totals.max())])
+        return f"{' to '.join(ends)} {self.limits.measure}"
+
     def enforce(
         self, data: SearchInput, found: SearchResult
     ) -> tuple[SearchResult, Distributed[Ints] | None]:
@@ -133,9 +143,7 @@ class Constraints:
         plan = place(self.sized, priced, sample.points, self.limits)
         priced = replace(priced, prices=plan.prices)
         placed = self._labels(priced, plan)
-        order = np.argsort(data.row_indices)
-        parts = self.rows.executor.map(np.take, placed, self.rows.within(data.row_indices[order]))
-        labels = np.concatenate(list(parts))[np.argsort(order)]
+        labels = labels_at(self.rows, placed, data.row_indices)
         if len(np.unique(labels)) < k:
             raise CoveyError(f"The limits leave one of {k} groups all but empty. Ask for fewer.")
         is_kmeans = isinstance(getattr(priced.inner, "inner", priced.inner), NearestCentre)
@@ -186,7 +194,7 @@ class Constraints:
             return self.units is None and not bounds.misses(totals).any()
         if self.units is not None:
             labels = found.labels[np.argsort(sample.data.row_indices)]
-            if (self.units.labels(found.predictor)[self.units.of_rows] != labels).any():
+            if (self.units.labels(found.predictor) != labels).any():
                 return False
         return not bounds.misses(np.bincount(found.labels, sample.sizes)).any()
 
@@ -204,21 +212,32 @@ class Constraints:
                 "one that suits their average. New rows that share a value are placed together too."
             )
         if limits.least or limits.most or limits.equal:
-            ends = dict.fromkeys([figure(totals.min()), figure(totals.max())])
             notes.append(
-                f"Rows were moved to keep the limits, which gave groups of {' to '.join(ends)} "
-                f"{limits.measure}. New rows meet the same shifted borders, so they keep the "
-                "limits roughly if they resemble these."
+                f"{_MOVED}, which gave groups of {self.span(totals)}. New rows meet the same "
+                "shifted borders, so they keep the limits roughly if they resemble these."
             )
-        if Bounds(*limits.aim(len(totals), EVEN_ENOUGH)).misses(totals).any():
-            notes.append(f"No more even split was found, as {limits.units} cannot be divided.")
+        if self.are_missed_by(totals):
+            notes.append(f"{_UNEVEN} was found, as {limits.units} cannot be divided.")
         border = plan.border
         if count := np.count_nonzero(priced_labels(border.costs, plan.prices)[0] != border.labels):
+            where = "" if self.units is None else "In any table but this one, "
             notes.append(
-                f"To fit, {count:,} of the {limits.units} lie beyond their group's border. "
-                "`covey predict` would place them otherwise."
+                f"{_BEYOND} {count:,} of the {limits.units} lie beyond their group's border. "
+                f"{where}`covey predict` would place them otherwise."
             )
         return notes
+
+
+def labels_at(rows: RowSubset, labels: Distributed[Ints], indices: Ints) -> Ints:
+    """Of every row's labels, those at these indices, in the order given."""
+    order = np.argsort(indices)
+    parts = rows.executor.map(np.take, labels, rows.within(indices[order]))
+    return np.concatenate(list(parts))[np.argsort(order)]
+
+
+def without_limit_notes(notes: list[str]) -> list[str]:
+    """A search's notes, less those on the sizes that it reached, which an edit outdates."""
+    return [note for note in notes if not note.startswith((_MOVED, _UNEVEN, _BEYOND))]
 
 
 def limit_columns(options: Options, names: list[str]) -> tuple[str | None, str | None]:

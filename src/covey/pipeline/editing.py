@@ -2,31 +2,33 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from covey import progress
 from covey.algorithms.edited import Edited, Merged, Split
-from covey.arrays import Ints
+from covey.arrays import Floats, Ints
 from covey.engines.chunked_rows import Points
 from covey.errors import CoveyError
 from covey.explain.wording import clip, listing
 from covey.model.model import FlaggedAssignment, Model
 from covey.model.together import find_units
-from covey.pipeline.clustering import Clustering, assign_clusters
+from covey.option_fields import flag
+from covey.pipeline.clustering import Clustering, assign_clusters, constraints_of
+from covey.pipeline.constraints import without_limit_notes
 from covey.pipeline.fitted import Fit, running
 from covey.pipeline.inheritance import inherited_colours, inherited_names
 from covey.pipeline.revise_options import RevisionRun
 from covey.selection.base import SearchResult
 from covey.selection.halves import fit_halves
-from covey.table.read_options import ReadOptions
 
 if TYPE_CHECKING:
     from covey.pipeline.result import Result
 
-_PIVOTING = {"rows", "items", "values", "combine", "absent", "time", "event"}  # A model has these.
+# What `covey revise` may need to be told again. A model leaves out what could be personal.
+_REPEATED = ("query", "where", "lines", "as_of", "memory", "regions", "text_model")
 
 
 def merge(result: "Result", clusters: Sequence[Any]) -> "Result":
@@ -98,11 +100,9 @@ def revised(fit: Fit, sentence: str, flags: list[str]) -> Fit:
     """The fit with an edit on its record, and a further step in its command."""
     edits = [*fit.provenance.edits, sentence]
     folder, options = f"step-{len(edits)}", fit.options
-    reading = {each.name for each in fields(ReadOptions)} - _PIVOTING
-    kept = {
-        name: getattr(options, name)
-        for name in [*reading, "where", "keep_codes", "memory", "regions"]
-    }
+    kept = {name: getattr(options, name) for name in _REPEATED}
+    if not any(step.encoder for step in fit.clustering.preprocessor.texts):
+        kept["text_model"] = None
     step = RevisionRun(**kept).command([f"{folder}/model.covey", *fit.sources])
     return replace(
         fit,
@@ -111,6 +111,25 @@ def revised(fit: Fit, sentence: str, flags: list[str]) -> Fit:
         shortening=None,
         siblings=None,
     )
+
+
+def overruled_limits(fit: Fit) -> list[str]:
+    """A caveat if the edited clusters no longer keep the limits on their sizes."""
+    constraints = constraints_of(fit.encoded, replace(fit.options, together=None))
+    if constraints is None:
+        return []
+    labelled, sizes = fit.clustering.labelled, constraints.sized.sizes
+    parts = labelled.rows.executor.map(_totals, labelled.assigned, sizes, len(labelled.numbers))
+    if not constraints.are_missed_by(totals := np.sum(list(parts), axis=0)):
+        return []
+    return [
+        f"The edits overrule {listing(list(map(flag, fit.provenance.limits)), 4)}: the groups now "
+        f"have {constraints.span(totals)}. To keep the limits, cluster again with another -k."
+    ]
+
+
+def _totals(assigned: FlaggedAssignment, sizes: Floats, k: int) -> Floats:
+    return np.bincount(assigned.labels, sizes, k)
 
 
 def _quoted(model: Model, number: int) -> str:
@@ -129,7 +148,8 @@ def _relabelled(fit: Fit, model: Model, predictor: Edited) -> Clustering:
     searched = predictor.relabel(points, found.labels)
     if len(np.unique(searched)) < predictor.k:
         raise CoveyError("--together keeps all of that group in one half. Choose another group.")
-    found = SearchResult(found.method, predictor, searched, found.left_out, notes=found.notes)
+    notes = without_limit_notes(found.notes)
+    found = SearchResult(found.method, predictor, searched, found.left_out, notes=notes)
     labels, _ = encoded.rows.executor.keep(
         "Editing the groups", _relabel, predictor, before.labelled.assigned, open_chunk, *arguments
     )

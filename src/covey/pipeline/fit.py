@@ -28,12 +28,15 @@ from covey.model.model import Model
 from covey.model.outcome import Outcome
 from covey.pipeline.clustering import Clustering, fit_clusters, preprocess, scaling_of
 from covey.pipeline.constraints import limit_columns, valued_columns, with_limit_roles
+from covey.pipeline.editing import overruled_limits
 from covey.pipeline.evidence import gather_evidence
 from covey.pipeline.feature_spec import choose_features
-from covey.pipeline.fitted import Fit, forced_k, provenance_of, running
+from covey.pipeline.fitted import Fit, forced_k, running
 from covey.pipeline.numbering import align, inherit_names
 from covey.pipeline.options import Options
+from covey.pipeline.overriding import find_overrides
 from covey.pipeline.regions import join_regions, with_regions
+from covey.pipeline.remembering import provenance_of
 from covey.pipeline.report_sample import ReportSample, draw_report_sample
 from covey.pipeline.result import Result, Views
 from covey.preprocessing.fitting import FeatureSpec
@@ -64,7 +67,7 @@ class Pipeline:
             labelled, older_names = align(clustering.labelled, older)
             clustering = replace(clustering, labelled=labelled)
             sources = source_names(source, dataset)
-            provenance = provenance_of(options, roles, clustering, self.entity is not None)
+            provenance = provenance_of(source, options, roles, clustering, bool(self.entity))
             is_taken = options.solution in (None, len(labelled.numbers))
             own = options if is_taken else replace(options, solution=None, names=None)
             command = own.command(sources)
@@ -176,6 +179,7 @@ class Pipeline:
             preparation={name: preparation[name] for name in model.columns},
             decisions=decided if fit.decisions is None else fit.decisions,
             caveats=[
+                *(overruled_limits(fit) if fit.provenance.edits else []),
                 *clustering.caveats,
                 *roles.without_private(table.caveats),
                 *roles.caveats,
@@ -229,6 +233,7 @@ def _model(clustering: Clustering, roles: Roles, explained: Explanation, options
     # So could that of a multi-select column, with its write-ins.
     for name in formats.keys() & {step.column for step in preprocessor.multi_select}:
         formats[name] = replace(formats[name], levels=[])
+    together = limit_columns(options, table.data.columns)[1]
     return Model(
         formats=formats,
         preprocessor=preprocessor,
@@ -242,7 +247,8 @@ def _model(clustering: Clustering, roles: Roles, explained: Explanation, options
         columns=_columns_used(clustering, roles),
         verdict=clustering.validation.verdict,
         sharpness=clustering.sharpness,
-        together=limit_columns(options, table.data.columns)[1],
+        together=together,
+        overrides=None if preprocessor.weighed else find_overrides(clustering, together),
         keep_totals=options.keep_totals,
         skip_aggregates=options.skip_aggregates,
         pivot=table.pivot,

@@ -1,6 +1,5 @@
 """`Fit`, what a result keeps of its run so that further results need no second search."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -18,7 +17,6 @@ from covey.pipeline.options import Options
 from covey.pipeline.regions import JoinedOutlines
 from covey.pipeline.slices import search_structure
 from covey.selection.base import SearchInput
-from covey.table.column_names import select_columns, split_code
 from covey.table.roles.uses import Roles
 from covey.table.table import Decision
 from covey.validation.structure import Structure
@@ -83,33 +81,3 @@ def _own_k(data: SearchInput, options: Options, structure: Structure) -> int | N
     with running(options), suppress(CoveyError):
         return search_structure(data, options, structure).predictor.k
     return None
-
-
-def provenance_of(
-    options: Options, roles: Roles, clustering: Clustering, is_panel: bool
-) -> Provenance:
-    """The provenance of a run. The rows of a panel are not independent, so nothing is tested."""
-    encoded = {step.column for step in clustering.preprocessor.steps}
-    usable = {name: role.kind for name, role in roles.columns.items() if role.use != "ignore"}
-    pivot = clustering.labelled.rows.dataset.schema_sample.pivot
-    naming = [n for n, role in roles.columns.items() if role.kind in ("identifier", "name", "text")]
-    naming += pivot.rows if pivot else []
-
-    def impersonal(condition: str | None) -> str | None:
-        patterns = (
-            rf"(?i)(?<!\w){re.escape(part)}(?!\w)" for n in naming for part in split_code(n)
-        )
-        return None if any(re.search(each, condition or "") for each in patterns) else condition
-
-    return Provenance(
-        method=options.method,
-        algorithm=clustering.search_result.method,
-        seed=int(options.seed),
-        where=impersonal(options.where),
-        lines=impersonal(options.lines),
-        as_of=str(options.as_of) if options.as_of else None,
-        described={name: kind for name, kind in usable.items() if name not in encoded},
-        name_column=roles.name_column,
-        value=list(select_columns(options.value, list(roles.columns), "--value")),
-        untested=list(usable) if is_panel else [],
-    )

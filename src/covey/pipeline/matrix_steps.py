@@ -61,6 +61,8 @@ class MatrixPipeline(Pipeline):
         if matrix.name_column:
             kinds[matrix.name_column] = Role("name", "ignore", "names the rows")
         roles = assign_roles(rest, kinds, choices)
+        if (own := matrix.name_column) and not (options.id or roles.columns[own].is_private):
+            roles = replace(roles, name_column=own)
         columns = {
             name: Role(role.kind, "describe", "is no distance") if role.use == "cluster" else role
             for name, role in roles.columns.items()

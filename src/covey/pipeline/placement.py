@@ -27,6 +27,8 @@ from covey.pipeline.size_limits import EVEN_ENOUGH, SizeLimits, figure
 _BLOCK_CELLS = 2**18
 _MOST_CELLS = 2**24  # Of the costs that are gathered when the border's rows cannot meet the limits.
 _AS_EVEN_AS_NEEDED = 0.001
+_PRICE_OF_EVENNESS = 0.02  # Of the whole cost.
+_FEW_NODES = 1  # The root's heuristics find nearly all of the gain, in a fifth of the time.
 _NUDGE = 1e-7
 
 
@@ -66,12 +68,11 @@ def place(units: SizedPoints, priced: Priced, sample: Floats, limits: SizeLimits
     k, costs = priced.k, priced.costs(sample)
     aim, near = Bounds(*limits.aim(k)), Bounds(*limits.aim(k, EVEN_ENOUGH))
     hard = Bounds(limits.lower, limits.upper)
-    is_uneven = limits.tally.largest != 1 or not limits.tally.is_whole
-    enough = _AS_EVEN_AS_NEEDED * aim.lower if limits.equal and is_uneven else 0.0
+    budget = _PRICE_OF_EVENNESS * limits.tally.total * float(costs.min(axis=1).mean())
     solve = partial(transport, partial(units.border, priced), units.n_units, costs, aim)
-    plan = repaired(solve(priced.prices), aim, enough)
+    plan = _repaired_cheaply(solve(priced.prices), limits, budget)
     if _misses(plan, near) and len(plan.border.rows) < units.n_units <= _MOST_CELLS / k:
-        plan = repaired(solve(plan.prices, share=1.0), aim, enough)
+        plan = _repaired_cheaply(solve(plan.prices, share=1.0), limits, budget)
     for bounds in dict.fromkeys([near, hard]):
         for mend in (repaired, solved_exactly):
             plan = mend(plan, bounds) if _misses(plan, bounds) else plan
@@ -84,6 +85,28 @@ def place(units: SizedPoints, priced: Priced, sample: Floats, limits: SizeLimits
             "change -k."
         )
     return without_ties(plan, _NUDGE * float(np.median(costs)))
+
+
+def _repaired_cheaply(plan: Plan, limits: SizeLimits, budget: float) -> Plan:
+    """The plan with its rounding mended, and as even as the `budget` of added cost allows.
+
+    Large units even out by exchanges between distant clusters, which leave islands. Where those
+    cost more than the budget, `EVEN_ENOUGH` must do, and the cheapest way to it is sought.
+    """
+    k, tally = len(plan.prices), limits.tally
+    aim, near = Bounds(*limits.aim(k)), Bounds(*limits.aim(k, EVEN_ENOUGH))
+    if tally.largest == 1 and tally.is_whole:
+        return repaired(plan, aim)
+    tried = [repaired(plan, aim, _AS_EVEN_AS_NEEDED * aim.lower if limits.equal else 0.0)]
+    for mend in (repaired, partial(solved_exactly, nodes=_FEW_NODES)):
+        if _cost(tried[-1]) - _cost(plan) > budget:
+            tried.append(mend(plan, near))
+    return min((each for each in tried if not _misses(each, near)), key=_cost, default=tried[0])
+
+
+def _cost(plan: Plan) -> float:
+    _, _, costs, sizes, labels = plan.border
+    return float(sizes @ costs[np.arange(len(labels)), labels])
 
 
 def _misses(plan: Plan, bounds: Bounds) -> bool:

@@ -15,7 +15,6 @@ from covey.dataset.row_filter import weights_of, with_weight
 from covey.engines.threads import serial_blas, thread_limit
 from covey.errors import CoveyError
 from covey.model.model import FlaggedAssignment, Model
-from covey.model.together import joint_labels
 from covey.pipeline.labels import ClusterTotals, Labelled, LabelledRows
 from covey.pipeline.options import PredictOptions, UpdateOptions
 from covey.pipeline.output import check_labels_target, deliver_labels, require_replaceable
@@ -112,9 +111,9 @@ def predict(model: str | Path | Model, source: Any, options: PredictOptions) -> 
         require_replaceable([Path(options.out)], inputs, overwrite=True)
         check_labels_target(options.out, options.labels_table, options.overwrite)
     model = model if isinstance(model, Model) else Model.load(model)
-    model = _with_text_model(model, options.text_model)
+    model = with_text_model(model, options.text_model)
     with thread_limit(options.threads), model.new_rows(source, options) as (dataset, rows):
-        joint = joint_labels(rows, model.together, model.encode, model.predictor)
+        joint = model.joint_labels(rows)
         fixed = None if joint is None else rows.split(joint)
         assigned, totals = rows.keep("Placing the rows", _assign, model, fixed)
     labelled = LabelledRows(replace(rows, dataset=dataset), assigned, totals, model.numbers)
@@ -135,7 +134,7 @@ def update(model: str | Path | Model, source: Any, options: UpdateOptions) -> Mo
             "Moving the centres would break the limits that this model's groups were fitted to. "
             "Run `covey cluster` on all rows with --align, which keeps the numbers and names."
         )
-    model = _with_text_model(model, options.text_model)
+    model = with_text_model(model, options.text_model)
     if not has_centres(model.predictor) or model.weights is None:
         raise CoveyError(
             "This model's groups have no centres to move. Fit one with --method kmeans, or run "
@@ -164,7 +163,7 @@ def update(model: str | Path | Model, source: Any, options: UpdateOptions) -> Mo
     return updated
 
 
-def _with_text_model(model: Model, given: str | Path | None) -> Model:
+def with_text_model(model: Model, given: str | Path | None) -> Model:
     """The model, reading texts with the copy of its encoder that --text-model names."""
     if given is None:
         return model
@@ -177,7 +176,7 @@ def _with_updated_centres(model: Model, weights: Floats, sums: Floats) -> Model:
     weights = weights + sums[np.argsort(model.numbers), -1]
     # Shares count rows. Of a weighted model, the rows behind each weight are not known.
     shares = weights / weights.sum() if model.weight_column is None else model.shares
-    return replace(model, predictor=predictor, shares=shares, weights=weights)
+    return replace(model, predictor=predictor, shares=shares, weights=weights, overrides=None)
 
 
 def _assign(

@@ -12,7 +12,7 @@ from covey.dataset.in_memory import for_caller
 from covey.engines.chunked_rows import Points
 from covey.errors import CoveyError
 from covey.explain.profiles import Profile
-from covey.model.model import Model
+from covey.model.model import FlaggedAssignment, Model
 from covey.model.outcome import Outcome
 from covey.option_fields import require_one_of
 from covey.pipeline.fitted import Fit, running
@@ -32,7 +32,8 @@ class Tabulated:
         with running(self.fit.options):
             encoded, model = self.fit.encoded, self.outcome.model
             rows, (open_chunk, arguments) = encoded.rows, encoded.points
-            parts = rows.executor.map(_probabilities, model, rows.masks, open_chunk, *arguments)
+            own = self.fit.clustering.labelled.assigned, rows.masks, open_chunk, *arguments
+            parts = rows.executor.map(_probabilities, model, *own)
             return np.concatenate(list(parts))
 
     def profile(self, statistic: str = "mean") -> Any:
@@ -76,10 +77,20 @@ class Tabulated:
 
 
 def _probabilities(
-    model: Model, mask: Bools, open_chunk: Callable[..., Points], *arguments: Any
+    model: Model,
+    assigned: FlaggedAssignment,
+    mask: Bools,
+    open_chunk: Callable[..., Points],
+    *arguments: Any,
 ) -> Floats:
+    """A row that the fit kept from its nearest cluster is on the border of that and its own."""
+    found = model.probabilities(open_chunk(*arguments).points)
+    labels = model.numbers[assigned.labels]
+    moved = np.flatnonzero(found.argmax(axis=1) != labels)
+    found[moved, labels[moved]] = found[moved].max(axis=1) * (1 + 1e-9)
+    found[moved] /= found[moved].sum(axis=1, keepdims=True)
     whole = np.full((len(mask), model.k), np.nan)
-    whole[mask] = model.probabilities(open_chunk(*arguments).points)
+    whole[mask] = found
     return whole
 
 
