@@ -43,12 +43,13 @@ def districts():
     return covey.cluster(PLACES, **UNITS)
 
 
-@pytest.mark.parametrize("engine", [{}, {"engine": "disk", "memory": "401MB"}])
+@pytest.mark.parametrize("engine", [{}, {"engine": "disk", "memory": "2MB"}])
 def test_revise_keeps_the_rows_that_lie_beyond_a_border(ward, tmp_path, engine):
     table, result = ward
     table.write_csv(file := tmp_path / "table.csv")
     result.save(path := tmp_path / "model.covey")
     merged = covey.revise(path, file, merge=(1, 2), **engine)
+    assert (len(merged.labelled.rows.counts) > 1) == bool(engine)
     assert (merged.labels == result.merge(1, 2).labels).all()
     assert (covey.revise(merged.model, table).labels == merged.labels).all()
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import cdist, squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import covey
@@ -148,3 +148,10 @@ def test_the_groups_of_a_matrix_can_be_edited(method):
     assert adjusted_rand_score(split.labels[parent], TRUTH[parent]) == 1
     assert (split.model.predict(matrix()) == split.labels).all()
     assert split.merge(0, 2).k == 2 and "Around Port" in split.report()
+
+
+def test_the_row_that_names_a_group_is_its_most_typical():
+    distances = squareform(pdist(np.random.default_rng(0).normal(size=(30, 6)), "cityblock") ** 2)
+    result = covey.cluster(distances, k=3, method="ward", distance="precomputed")
+    first = [members.typical[0] for members in result.outcome.explanation.members]
+    assert result.names == [f"Around row {row + 1}" for row in first]

@@ -101,8 +101,6 @@ def revised(fit: Fit, sentence: str, flags: list[str]) -> Fit:
     edits = [*fit.provenance.edits, sentence]
     folder, options = f"step-{len(edits)}", fit.options
     kept = {name: getattr(options, name) for name in _REPEATED}
-    if not any(step.encoder for step in fit.clustering.preprocessor.texts):
-        kept["text_model"] = None
     step = RevisionRun(**kept).command([f"{folder}/model.covey", *fit.sources])
     return replace(
         fit,

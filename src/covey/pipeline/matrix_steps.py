@@ -97,8 +97,10 @@ class MatrixPipeline(Pipeline):
         columns = {name: role for name, role in roles.columns.items() if role.use != "cluster"}
         columns |= {each.name: Role("quantity", "cluster", "holds distances") for each in derived}
         shown = Preprocessor([NumberStep(each.name, "quantity") for each in derived], [])
+        to_own = np.column_stack(derived)[np.arange(len(frame)), sample.assigned.labels]
+        assigned = sample.assigned._replace(distance=to_own)  # The medoid is the most typical.
         explanation = super().explain(
-            replace(sample, frame=frame.hstack(derived)),
+            replace(sample, frame=frame.hstack(derived), assigned=assigned),
             replace(clustering, preprocessor=shown),
             replace(roles, columns=columns),
         )
