@@ -1,5 +1,7 @@
 """What a notebook asks of a result or of `AutoCluster`, and the tests of described columns."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -116,4 +118,4 @@ def test_uneven_weights_keep_the_coverage_and_their_scale_changes_nothing():
 def test_the_report_and_the_summary_show_them(four):
     age, *sides = four.summary()["tests"]
     assert age["column"] == "age" and age["p_adjusted"] < 0.001 < sides[0]["p_adjusted"]
-    assert f"{age['low'][0]:.1f} to {age['high'][0]:.1f}" in four.report()
+    assert f"{age['low'][0]:.1f} to {age['high'][0]:.1f}" in re.sub("</?span>", "", four.report())
