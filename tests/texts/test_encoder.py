@@ -147,6 +147,7 @@ def test_another_encoder_is_refused_and_a_moved_one_is_taken(toy, tmp_path):
     with pytest.raises(CoveyError, match="not on this machine"):
         result.predict(table)
     assert (covey.predict(result.model, table, text_model=moved).labels == result.labels).all()
+    assert (covey.revise(result.model, table, text_model=moved).labels == result.labels).all()
     write_encoder(toy, seed=1)
     for given in (None, toy, "words"):
         with pytest.raises(CoveyError, match="not the one that this model was fitted with"):

@@ -64,8 +64,10 @@ def notable_rows(
     flagged = outlier[rows]
     outliers, scores = rows[flagged], confidence[rows]
     scores[flagged] = np.inf
+    # A row that the fit kept from its nearest cluster has no confidence, and is typical of neither.
+    remoteness = distance[rows] + (confidence[rows] == 0) * distance[rows].max(initial=0.0)
     return (
-        _lowest(rows, distance[rows], max(names, CANDIDATES)),
+        _lowest(rows, remoteness, max(names, CANDIDATES)),
         _lowest(rows, scores, EXAMPLES)[: len(rows) - len(outliers)],
         _lowest(outliers, -distance[outliers], EXAMPLES),
     )

@@ -18,6 +18,7 @@ from covey.algorithms.prototypes import NearestPrototype
 from covey.algorithms.ratio import LowestRatio
 from covey.dataset.periods import PeriodLevels
 from covey.model.outliers import OutlierBounds
+from covey.model.overrides import Overrides
 from covey.model.provenance import Provenance
 from covey.preprocessing.categorical import CategoryStep
 from covey.preprocessing.circular import CircularStep
@@ -54,7 +55,7 @@ MODEL = Saved(
     "Model",
     "formats space=preprocessor placer=predictor fences=outlier_bounds numbers names shares "
     "columns verdict keep_totals skip_aggregates pivot levels weights weight_column sharpness "
-    "together provenance",
+    "together provenance overrides",
 )
 SAVED: dict[type, Saved] = {
     # Predictors
@@ -97,8 +98,9 @@ SAVED: dict[type, Saved] = {
     Provenance: Saved(
         "Provenance",
         "method algorithm seed where lines as_of described name_column value untested edits "
-        "colours",
+        "colours reading source limits",
     ),
+    Overrides: Saved("Overrides", "checksum indices labels"),
     # Reading
     CellFormat: Saved("CellFormat", "type decimal units date_order levels missing"),
     Pivot: Saved("Pivot", "rows items values formats columns series rollup weight"),
