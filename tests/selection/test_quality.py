@@ -27,6 +27,13 @@ def rings(random, width):
     return turned(random, circles, width, 0.06), truth
 
 
+def spirals(random, width):
+    truth, along = np.arange(1200) % 2, random.random(1200)
+    angles = np.pi * (1.6 * along + truth)
+    arms = (1 + 2.5 * along[:, None]) * np.c_[np.cos(angles), np.sin(angles)]
+    return turned(random, arms, width, 0.07), truth
+
+
 def many(random, k):
     truth = np.arange(15 * k) % k
     return 1.5 * random.normal(size=(k, 50))[truth] + random.normal(size=(15 * k, 50)), truth
@@ -49,7 +56,7 @@ def test_the_mean_index_stays_high(generate, sizes):
 
 
 @pytest.mark.parametrize("k", [2, "2..4"])
-@pytest.mark.parametrize(("generate", "width"), [(moons, 2), (moons, 5), (rings, 2)])
+@pytest.mark.parametrize(("generate", "width"), [(moons, 2), (moons, 5), (rings, 2), (spirals, 2)])
 def test_curved_groups_are_followed_when_k_is_given(generate, width, k):
     rows, truth = generate(np.random.default_rng(0), width)
     assert adjusted_rand_score(truth, covey.cluster(rows, k=k).labels) > 0.95

@@ -17,6 +17,7 @@ from covey.selection.base import (
     with_partitions_by_k,
 )
 from covey.selection.candidates import (
+    DEFAULT_MAX_K,
     Candidate,
     CandidateGenerator,
     GraphGenerator,
@@ -219,12 +220,15 @@ class CandidateSearch:
 def _generate(generator: GraphGenerator, limits: Limits) -> list[Candidate]:
     """Every family's partition at every k worth trying.
 
-    One k beyond the limits shows whether the largest within them is a natural place to stop.
+    One k beyond the limits shows whether the largest within them is a natural place to stop. A fine
+    partition shows how much there is to gain, against which the others' gains are judged.
     """
     progress.advance("Forming candidates")
     values = candidate_k_values(generator, limits)
     if values.get(limits.max_k) and 2 * limits.max_k < len(generator.reduced.points):
         values[clearly_more(limits.max_k)] = True
+    if len(generator.reduced.points) >= _ROWS_PER_CLUSTER * DEFAULT_MAX_K:
+        values.setdefault(DEFAULT_MAX_K, False)
     # The largest k takes longest, so it starts first.
     found = parallel_map(lambda k: generator.candidates(k, values[k]), sorted(values)[::-1])
     return [candidate for some in reversed(found) for candidate in some]

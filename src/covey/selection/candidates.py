@@ -31,7 +31,7 @@ _SMOOTHING_STEPS = 2
 # In the second neighbour graph, an edge that is not mutual keeps this share of its strength.
 _ONE_WAY = 1 / 6
 
-_DEFAULT_MAX_K = 12
+DEFAULT_MAX_K = 12
 _ROWS_EACH_USUALLY, _ROWS_EACH_AT_LEAST = 4, 8
 _GROWTH = 1.2
 # Looser than `Separation.separated`, because the borders of k-means are rough.
@@ -262,7 +262,7 @@ def candidate_k_values(generator: GraphGenerator, limits: Limits) -> dict[int, b
     the rest of the range.
     """
     count = len(generator.reduced.points)
-    usual = min(limits.max_k, max(min(_DEFAULT_MAX_K, count // _ROWS_EACH_USUALLY), limits.min_k))
+    usual = min(limits.max_k, max(min(DEFAULT_MAX_K, count // _ROWS_EACH_USUALLY), limits.min_k))
     max_k = min(limits.max_k, count // _ROWS_EACH_AT_LEAST)
     values = dict.fromkeys(range(limits.min_k, usual + 1), usual <= MAX_K)
     if max_k <= usual or not values:

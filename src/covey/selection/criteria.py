@@ -89,7 +89,7 @@ def score_candidates(candidates: list[Candidate], excluded: list[Candidate]) -> 
     columns = {
         "mixture fit": modelled * mixture_merits(candidates, agreement),
         "sufficient model": is_sufficient_model(candidates),
-        "tied BIC": _shortfall(each("tied_gain"), rivals),
+        "tied BIC": _shortfall(each("tied_gain"), rivals, [c.tied_gain for c in excluded]),
         "separation": modelled * each("mean_separation") * each("entropy"),
         "drop in separation": 2 * np.log(k) * _drops(candidates, excluded),
         "narrow borders": [c.volumes @ own for c, own in zip(candidates, borders, strict=True)],
@@ -131,7 +131,8 @@ def _drops(candidates: list[Candidate], excluded: list[Candidate]) -> Floats:
     return np.maximum(drops, 0.0)
 
 
-def _shortfall(gains: Floats, rivals: Bools) -> Floats:
-    """Each gain less the best among the `rivals`, as a share of that best."""
+def _shortfall(gains: Floats, rivals: Bools, excluded: list[float]) -> Floats:
+    """Each gain less the best among the `rivals`, as a share of the most that was gained."""
     best = gains[rivals].max()
-    return np.clip((gains - best) / (abs(best) + SLIGHT_GAIN), -_WORST_SHORTFALL, 0.0)
+    most = abs(max([best, *excluded]))
+    return np.clip((gains - best) / (most + SLIGHT_GAIN), -_WORST_SHORTFALL, 0.0)
