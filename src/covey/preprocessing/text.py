@@ -19,6 +19,7 @@ from covey.preprocessing.topic_space import Novelty, fit_novelty, fit_topic_spac
 from covey.preprocessing.words import (
     ADDRESS,
     FEWEST_TEXTS,
+    distinct_texts,
     find_terms,
     fit_word_vectors,
     term_matrix,
@@ -28,6 +29,8 @@ _FITTED_TEXTS = 4000
 _BLOCK_TEXTS = 4096
 # Words count for this much beside meaning. They bring terms and languages that an encoder lacks.
 _WORDS_WEIGHT = 0.6
+# In fewer texts they count for less, or the few that recur would each make a group by chance.
+_TEXTS_FOR_WORDS = 1000
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,8 @@ def fit_text(
     if known.sum() < FEWEST_TEXTS:
         return f"has fewer than {FEWEST_TEXTS} different texts"
     parts = [part[known] for part in parts]
-    if (projection := fit_topic_space(parts, [_WORDS_WEIGHT, 1.0])) is None:
+    weight = _WORDS_WEIGHT * (min(len(texts) / _TEXTS_FOR_WORDS, 1) ** 2 if encoder else 1)
+    if (projection := fit_topic_space(parts, [weight, 1.0])) is None:
         return "has the same words in every row"
     novelty = fit_novelty(parts[1]) if encoder else None
     vectors = projection.apply(np.hstack(parts))
@@ -135,15 +139,14 @@ def _parts(
 
 def _distinct_blocks(column: pl.Series) -> tuple[Iterator[pl.Series], Ints]:
     """The different texts, in blocks that take little memory, and each row's place among them."""
-    cells = column.cast(pl.String).fill_null("")
-    texts = cells.unique().sort()
+    texts, places = distinct_texts(column)
 
     def blocks() -> Iterator[pl.Series]:
         for start in range(0, len(texts), _BLOCK_TEXTS):
             progress.advance("Reading the texts", start, len(texts))
             yield texts[start : start + _BLOCK_TEXTS]
 
-    return blocks(), cells.rank("dense").to_numpy().astype(np.intp) - 1
+    return blocks(), places
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from covey.arrays import Floats, Ints
 from covey.preprocessing.embeddings import unit_rows
 
 FEWEST_TEXTS = 5
-"""A word in fewer different texts could point to a person, so no model or name holds it."""
+"""A word in fewer different texts could point to a person, so it gets no vector."""
 
 ADDRESS = r"https?://\S+|www\.\S+|[\w.+-]*@[\w.]+"
 """A link, an e-mail address or a handle."""
@@ -46,6 +46,12 @@ class Terms(NamedTuple):
     codes: Ints
     """Indices into `stems`."""
     stems: pl.Series
+
+
+def distinct_texts(column: pl.Series) -> tuple[pl.Series, Ints]:
+    """The different texts in order, and each row's place among them. A blank is an empty text."""
+    cells = column.cast(pl.String).fill_null("")
+    return cells.unique().sort(), cells.rank("dense").to_numpy().astype(np.intp) - 1
 
 
 def stemmed(tokens: pl.Series) -> pl.DataFrame:
