@@ -150,7 +150,7 @@ def test_another_encoder_is_refused_and_a_moved_one_is_taken(toy, tmp_path):
     assert (covey.revise(result.model, table, text_model=moved).labels == result.labels).all()
     write_encoder(toy, seed=1)
     for given in (None, toy, "words"):
-        with pytest.raises(CoveyError, match="not the one that this model was fitted with"):
+        with pytest.raises(CoveyError, match="that this model was fitted with"):
             covey.predict(result.model, table, text_model=given)
 
 
@@ -164,6 +164,16 @@ def test_a_damaged_or_incomplete_folder_is_refused(toy, file):
         fit(complaints()[0], toy)
     with pytest.raises(CoveyError, match="there is no folder"):
         fit(complaints()[0], toy / "absent")
+
+
+def test_a_damaged_download_names_the_folder_to_delete(toy, tmp_path):
+    repository = tmp_path / "models--owner--mini-lm"
+    folder = write_encoder(repository / "snapshots" / "abc")
+    result = fit(complaints()[0], folder)
+    (folder / "onnx/model.onnx").write_bytes(b"cut short")
+    for run in (lambda table: fit(table, folder), result.predict):
+        with pytest.raises(CoveyError, match=r"Delete \S+mini-lm to download them again"):
+            run(complaints()[0])
 
 
 def test_the_default_is_downloaded_once_with_a_notice_and_progress(hub):
@@ -231,7 +241,7 @@ def test_the_cache_drops_its_oldest_vectors(own_cache, monkeypatch):
     for start in range(0, 3000, 500):
         vector_cache.store(dict.fromkeys(keys[start : start + 500], bytes(768)))
     assert own_cache.stat().st_size <= 2**20
-    assert list(vector_cache.look_up([keys[0], keys[-1]])) == [keys[-1]]
+    assert list(vector_cache.look_up([keys[0], keys[-1]], 768)) == [keys[-1]]
 
 
 @pytest.mark.parametrize("trouble", ["off", "unwritable", "damaged"])
@@ -244,8 +254,36 @@ def test_the_cache_is_no_obstacle(own_cache, monkeypatch, trouble):
         own_cache.parent.mkdir()
         own_cache.write_bytes(b"not a database" * 100)
     vector_cache.store({b"key": b"vector"})
-    assert vector_cache.look_up([b"key"]) == {b"key": b"vector"}
+    assert vector_cache.look_up([b"key"], 6) == {b"key": b"vector"}
     assert own_cache.exists() == (trouble == "damaged")
     if trouble == "damaged":
         with closing(sqlite3.connect(own_cache)) as database:
             assert database.execute("SELECT key FROM vectors").fetchall() == [(b"key",)]
+
+
+def test_a_cache_that_is_damaged_within_is_begun_anew(own_cache):
+    vectors = {str(at).encode(): bytes(768) for at in range(200)}
+    vector_cache.store(vectors)
+    vector_cache._open.cache_clear()
+    whole = own_cache.read_bytes()
+    own_cache.write_bytes(whole[:8192].ljust(len(whole), b"x"))
+    assert vector_cache.look_up(list(vectors), 768) == {}
+    vector_cache.store(vectors)
+    assert vector_cache.look_up(list(vectors), 768) == vectors
+
+
+def test_a_cached_vector_of_the_wrong_size_is_replaced(toy, own_cache, encoded):
+    encoder = Encoder.named(toy)
+    vector_cache.store({vector_cache.cache_key(encoder.digest, "bag"): b"short"})
+    for _ in range(2):
+        np.testing.assert_allclose(encoder.encode(["bag"])[0], naive_vector(["bag"]), atol=1e-3)
+    assert encoded == ["bag"]
+
+
+def test_in_a_small_table_a_word_that_recurs_by_chance_makes_no_group(toy):
+    table, truth = complaints(60, words=4)
+    asides = np.array(["honestly", "madness"])[np.arange(60) % 2]
+    notes = table["note"] + " " + pl.Series(asides)
+    points = fit(pl.DataFrame(notes), toy).model.encode(pl.DataFrame(notes))[:]
+    apart = points[::2].mean(axis=0) - points[1::2].mean(axis=0)
+    assert np.linalg.norm(apart) < 0.1 * np.linalg.norm(points[truth == 0].mean(axis=0))

@@ -52,7 +52,11 @@ class Encoder:
     def moved_to(self, given: str | Path) -> "Encoder":
         """The same encoder in another place. A different one is refused."""
         if given == WORDS or (other := Encoder.named(given)).digest != self.digest:
-            raise self._differs(str(given))
+            raise CoveyError(
+                f"The text model {str(given)!r} is not the one that this model was fitted with "
+                f"({self.name!r}, digest {self.digest[:12]!r}). Give --text-model that, or fit "
+                "again."
+            )
         return other
 
     def encode(self, texts: Sequence[str]) -> Floats:
@@ -65,7 +69,7 @@ class Encoder:
         for start in range(0, len(texts), _BATCH):
             batch = texts[start : start + _BATCH]
             keys = [vector_cache.cache_key(self.digest, text) for text in batch]
-            known = vector_cache.look_up(keys)
+            known = vector_cache.look_up(keys, session.width * np.float16().nbytes)
             if new := {k: text for k, text in zip(keys, batch, strict=True) if k not in known}:
                 progress.advance("Reading the texts", start, len(texts))
                 found = parallel_map(session.vector, list(new.values()))
@@ -90,14 +94,11 @@ class Encoder:
                 "--text-model its folder, or its name to download it."
             )
         if _digest(files) != self.digest:
-            raise self._differs(self.name)
+            raise CoveyError(
+                f"The files of the text model {self.name!r} are not those that this model was "
+                f"fitted with (digest {self.digest[:12]!r}). {files.remedy}, or fit again."
+            )
         return files
-
-    def _differs(self, other: str) -> CoveyError:
-        return CoveyError(
-            f"The text model {other!r} is not the one that this model was fitted with "
-            f"({self.name!r}, digest {self.digest[:12]!r}). Give --text-model that, or fit again."
-        )
 
 
 def choose_encoder(given: str | Path | None) -> tuple[Encoder | None, list[str]]:
@@ -191,5 +192,5 @@ def _session(files: EncoderFiles, digest: str) -> _Session:
     except Exception as error:  # ONNX Runtime's errors have no narrower base.
         raise CoveyError(
             f"{files.graph} and its tokenizer.json are damaged, or are no sentence encoder. "
-            "Replace them, or give --text-model another model, or words."
+            f"{files.remedy}, or give --text-model another model, or words."
         ) from error

@@ -31,6 +31,14 @@ class EncoderFiles(NamedTuple):
     tokenizer: Path
     graph: Path
 
+    @property
+    def remedy(self) -> str:
+        """What to do if they are damaged. In Hugging Face's cache they are only links."""
+        cached = (folder.parent for folder in self.graph.parents if folder.name == "snapshots")
+        if (folder := next(cached, None)) and folder.name.startswith("models--"):
+            return f"Delete {folder} to download them again"
+        return "Restore them"
+
 
 def resolved_name(given: str | Path) -> str:
     """A repository's name as it is, or a folder's full path, with ~ for the user's home."""

@@ -8,8 +8,8 @@ import hashlib
 import os
 import sqlite3
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -31,11 +31,12 @@ def cache_path() -> Path:
     return user_cache_path("covey", appauthor=False) / "vectors" / "vectors.sqlite"
 
 
-def look_up(keys: Sequence[bytes]) -> dict[bytes, bytes]:
-    """The vectors that the cache holds, of up to 999 keys."""
-    query = f"SELECT key, vector FROM vectors WHERE key IN ({','.join('?' * len(keys))})"
-    with _lock, suppress(sqlite3.Error):
-        return dict(_database().execute(query, keys))
+def look_up(keys: Sequence[bytes], size: int) -> dict[bytes, bytes]:
+    """The vectors of `size` bytes that the cache holds, of up to 998 keys."""
+    marks = ",".join("?" * len(keys))
+    query = f"SELECT key, vector FROM vectors WHERE length(vector) = ? AND key IN ({marks})"
+    with _guarded():
+        return dict(_database().execute(query, [size, *keys]))
     return {}
 
 
@@ -50,10 +51,28 @@ def store(vectors: dict[bytes, bytes]) -> None:
         "DELETE FROM vectors WHERE rowid IN "
         "(SELECT rowid FROM vectors ORDER BY rowid LIMIT (SELECT count(*) / 8 + 1 FROM vectors))"
     )
-    with _lock, suppress(sqlite3.Error), _database() as database:
-        database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", vectors.items())
+    with _guarded(), _database() as database:
+        database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors.items())
         while database.execute(size).fetchone()[0] > limit and database.execute(oldest).rowcount:
             pass
+
+
+@contextmanager
+def _guarded() -> Iterator[None]:
+    """One thread at a time. An error only loses vectors, and a damaged file is begun anew."""
+    with _lock:
+        try:
+            yield
+        except sqlite3.Error as error:
+            if _is_damage(error):
+                _database().close()
+                _open.cache_clear()
+                with suppress(OSError):
+                    cache_path().unlink()
+
+
+def _is_damage(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
 
 
 def _megabytes() -> int:
@@ -77,7 +96,7 @@ def _open(path: Path | None, process: int) -> sqlite3.Connection:
             try:
                 return _connect(path)
             except sqlite3.DatabaseError as error:
-                if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                if _is_damage(error):
                     path.write_bytes(b"")
                 return _connect(path)
     return _connect(":memory:")
