@@ -1,12 +1,14 @@
 """The real default encoder. These tests skip offline, unless COVEY_TEST_ENCODER is set."""
 
 import os
+from itertools import chain, product
 
 import numpy as np
 import polars as pl
 import pytest
 
 import covey
+from covey.explain.phrases import find_phrases
 from covey.metrics import adjusted_rand_score
 from covey.preprocessing import vector_cache
 from covey.preprocessing.encoder import Encoder
@@ -51,3 +53,12 @@ def test_by_default_texts_go_by_meaning(encoder, monkeypatch, tmp_path):
     placed = covey.predict(tmp_path / "model.covey", pl.DataFrame({"answer": new}))
     assert placed.labels[:3].tolist() == result.labels[::32].tolist()
     assert placed.outlier[3]
+
+
+@pytest.mark.parametrize("case", [str, str.lower])
+def test_people_on_no_list_stay_out_of_names(encoder, case):
+    people, others = ["Svetlana", "Darnell", "Okonkwo", "Rajesh"], ["Berlin", "Netflix", "refund"]
+    said = product(people + others, chain(*SAYINGS))
+    texts = pl.Series([case(f"So {word}, {saying}") for word, saying in said])
+    found = set(find_phrases(texts, meaning=lambda w: encoder.encode(w.to_list()))["spelling"])
+    assert found >= set(map(case, others)) and not found & set(map(case, people))

@@ -61,6 +61,43 @@ def test_a_rare_word_names_nothing_however_often_its_text_is_repeated():
     assert topics.names == ["", "lost luggage"]
 
 
+def test_in_a_small_table_a_rare_word_may_name_a_group_unless_it_could_be_a_name():
+    texts = ["So bland, says Okonkwo", "A bland soup for Okonkwo", "Cold tea"]
+    texts += ["A rude waiter", "The waiter left", "No seats"]
+    names = find_topics(pl.Series(texts), np.repeat([0, 1], 3), np.eye(2)).names
+    assert names == ["bland", "waiter"]
+
+
+def test_an_answer_that_many_give_names_their_group():
+    texts = pl.Series(["Too expensive"] * 30 + varied("Poor signal"))
+    assert find_topics(texts, np.repeat([0, 1], [30, 12]), np.eye(2)).names[0] == "expensive"
+
+
+def test_a_language_with_no_list_loses_its_short_words():
+    short = ["".join(letters) for letters in product("kzv", "aeiouy", "jn")]
+    texts = [f"{short[at]} pritozba {short[at - 1]} {short[at - 2]}" for at in range(len(short))]
+    texts = [f"{text} {at}" for text in texts for at in range(3)]
+    assert set(find_phrases(pl.Series(texts))["spelling"]) == {"pritozba"}
+    assert {"oil", "war", "tax"} <= spellings("oil war", "oil tax")
+
+
+def test_a_broken_apostrophe_leaves_no_word_behind():
+    assert spellings("don\x92t refund", "didn t refund") == {"refund"}
+
+
+def test_repeated_subjects_are_text_when_they_alone_are_used():
+    table = pl.concat([complaints()[0]] * 3).with_columns(cost=pl.int_range(450) % 7 * 1.5)
+    assert use_of(table, use="note")["note"] == ("text", "cluster")
+    assert use_of(table, use=["note", "cost"])["note"] == ("category", "cluster")
+
+
+def test_a_name_has_one_form_of_a_word():
+    texts = pl.Series(varied("battery, batteries", "marry, married"))
+    assert not any(
+        "," in name for name in find_topics(texts, np.repeat([0, 1], 12), np.eye(2)).names
+    )
+
+
 def test_names_are_phrases_and_differ():
     texts = varied("we lost our luggage", "the flight was cancelled", "flight cancelled, storm")
     names = find_topics(pl.Series(texts), np.repeat(range(3), 12), np.eye(3)).names

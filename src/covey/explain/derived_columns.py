@@ -146,11 +146,13 @@ def _topics(data: ClusteredRows, preprocessor: Preprocessor, column: str) -> Top
     clusters = split_by_cluster(data.labels, data.k)
     rows = np.concatenate([own[:: len(own) // _ROWS_PER_CENTRE + 1] for own in clusters])
     steps = (step for step in preprocessor.texts if isinstance(step, TextStep))
-    encode = next((step.directions for step in steps if step.column == column), None)
+    step = next((step for step in steps if step.column == column), None)
+    encode, knows_meaning = (step.directions, step.encoder is not None) if step else (None, False)
     sample = data.frame[rows]
     points = encode(sample[column]) if encode else preprocessor.encode(sample)
     sums = cluster_sums(points, data.labels[rows], None, data.k)
-    return find_topics(data.frame[column], data.labels, sums[:, :-1] / sums[:, -1:].clip(1), encode)
+    centres = sums[:, :-1] / sums[:, -1:].clip(1)
+    return find_topics(data.frame[column], data.labels, centres, encode, knows_meaning)
 
 
 def _trend_names(data: ClusteredRows, preprocessor: Preprocessor) -> list[list[str]]:

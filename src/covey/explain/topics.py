@@ -1,7 +1,7 @@
 """Name clusters of texts by their phrases, and fold many such topics under broader themes."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
@@ -12,14 +12,15 @@ import polars as pl
 from covey.algorithms.ward import WardTree
 from covey.arrays import Bools, Floats, Ints
 from covey.explain.explanation import Theme
-from covey.explain.phrases import find_phrases
+from covey.explain.phrases import Encode, find_phrases
 from covey.explain.word_lists import OBSCENITY
 from covey.explain.wording import listing
 from covey.preprocessing.embeddings import unit_rows
+from covey.preprocessing.words import FEWEST_TEXTS, distinct_texts
 
 _CANDIDATES = 20
 _MIN_LIFT, _MIN_SHARE = 1.3, 0.03
-_FEWEST_WITH_A_PHRASE = 3
+_FEWEST_WITH_A_WORD, _FEWEST_WITH_A_PHRASE = 2, 3
 # A phrase says more than one of its words, so it wins at a part of that word's score.
 _LENGTH_BONUS = {1: 1.0, 2: 2.5, 3: 2.8}
 _OFTEN = 0.3
@@ -28,8 +29,6 @@ _MIN_SCORE_RATIO, _ENOUGH_COVERAGE = 0.2, 0.4
 _PHRASES_IN_A_NAME, _WORDS_IN_A_NAME, _PHRASES_IN_A_THEME = 3, 4, 3
 _SHOWN_PER_CLUSTER, _MAX_SHOWN = 4, 80
 _MIN_TOPICS_FOR_THEMES = 10
-
-Encode = Callable[[pl.Series], Floats]
 
 
 class Phrase(NamedTuple):
@@ -44,7 +43,7 @@ class Phrase(NamedTuple):
     @property
     def words(self) -> set[str]:
         """Cut short, so that the forms of a word count as one in any language."""
-        return {stem[:6] for stem in self.stems.split()}
+        return {stem[:6].replace("y", "i") for stem in self.stems.split()}
 
 
 @dataclass(frozen=True)
@@ -63,15 +62,19 @@ class Topics:
 
 
 def find_topics(
-    column: pl.Series, labels: Ints, centres: Floats, encode: Encode | None = None
+    column: pl.Series,
+    labels: Ints,
+    centres: Floats,
+    encode: Encode | None = None,
+    knows_meaning: bool = False,
 ) -> Topics:
     """The topics of labelled texts, whose clusters have these mean vectors.
 
-    Given how to `encode` a text among those, phrases that lie near the centre are preferred.
+    Given how to `encode` a text among those, phrases that lie near the centre are preferred. An
+    encoding that `knows_meaning` also tells people's names from other words.
     """
-    cells = column.cast(pl.String).fill_null("")
-    texts, places = cells.unique().sort(), cells.rank("dense").to_numpy().astype(np.intp) - 1
-    found = find_phrases(texts)
+    texts, places = distinct_texts(column)
+    found = find_phrases(texts, np.bincount(places), encode if knows_meaning else None)
     members = pl.DataFrame({"text": places, "cluster": labels}).cast(pl.UInt32)
     members = members.group_by("text", "cluster").agg(rows=pl.len())
     k = int(labels.max()) + 1
@@ -92,7 +95,7 @@ def find_topics(
             quotable |= has & (labels == cluster)
             if rank < max(_MAX_SHOWN // k, 1):
                 present[phrase.spelling] = has
-    quotable &= ~cells.str.to_lowercase().str.contains(OBSCENITY).to_numpy()
+    quotable &= ~texts.str.to_lowercase().str.contains(OBSCENITY).to_numpy()[places]
     return Topics(
         names=[", ".join(phrase.spelling for phrase in own) for own in chosen],
         present=present,
@@ -108,6 +111,7 @@ def _ranked_phrases(found: pl.DataFrame, members: pl.DataFrame, k: int) -> list[
     `members` has the number of `rows` for each `text` and `cluster`.
     """
     count, length = pl.col("count"), pl.col("length")
+    fewest = pl.when(length == 1).then(_FEWEST_WITH_A_WORD).otherwise(_FEWEST_WITH_A_PHRASE)
     share = count / pl.col("size")
     lift = share / (count.sum().over("phrase") / members["rows"].sum())
     best = (
@@ -119,7 +123,7 @@ def _ranked_phrases(found: pl.DataFrame, members: pl.DataFrame, k: int) -> list[
         .filter(
             lift >= min(_MIN_LIFT, 1 + 0.5 / k),
             share >= _MIN_SHARE,
-            (length == 1) | (pl.col("texts") >= _FEWEST_WITH_A_PHRASE),
+            (pl.col("texts") >= fewest) | (count >= FEWEST_TEXTS),
         )
         .sort("score", "phrase", descending=[True, False])
         .group_by("cluster", maintain_order=True)

@@ -26,6 +26,8 @@ ENGLISH_STOP_WORDS = f"""
     told took toward towards tried try trying two unless upon use used uses using ve wanna want
     wanted wants wasnt way well went whatever whats whenever whereas wherever whether whoever whole
     whose within without wont yeah yes yourself yourselves http https url www
+    ah ain aint aren arent couldn couldnt didn doesn don hadn hasn hasnt haven havent isn shouldn
+    shouldnt uh um wasn weren werent wouldn wouldnt
 """
 
 OTHER_STOP_WORDS = (
@@ -57,6 +59,8 @@ OTHER_STOP_WORDS = (
     esa ese eso esta está están este esto estoy fue gracias ha hace han hasta hay he la las le les
     lo los más me mi mis mucho muy nada ni no nos otra otro para pero por porque puede que qué se
     ser si sí sin sobre son su sus también te tengo tiene todo todos tu un una uno ya yo
+    aunque cada cual cuanto estar estas estos mas menos mismo nuestra nuestro nunca otros quien
+    siempre sido sino solo sólo tan tanto tener toda todas
     """,
     # Italian
     """
@@ -76,6 +80,14 @@ OTHER_STOP_WORDS = (
     aan al als bij dan dat de deze die dit door een en er geen haar had heb hebben heeft het hij hun
     ik in is je kan maar me meer met mijn na naar niet nog nu of om ons ook op over te tot uit van
     veel voor was wat we wel werd wij worden wordt ze zeer zich zij zijn zo
+    """,
+    # Russian
+    """
+    а без бы был была были было быть в вам вас весь во вот все всё всегда всего всех вы где да даже
+    для до его ее её если есть еще ещё же за здесь и из или им их к как какой когда которые который
+    кто ли либо меня мне может можно мой мы на над надо нам нас не него нет ни никогда ничего но ну
+    о об один он она они от очень по под после потому при про просто с сам свой себе себя со так
+    также там твой тебе тебя тем то того тоже только том тот ты у уже чем что чтобы это этого этот я
     """,
 )
 """A list applies only to texts in its language: "war" and "pain" are topics in English."""
@@ -117,3 +129,16 @@ GIVEN_NAMES = """
     teresa thomas tim timothy tom tony tyler victor vladimir walter wei william yusuf zachary
 """
 """Common ones that are no ordinary word, as Mark, Bill and Rose are."""
+
+PEOPLE = """
+    aisha amanda brian carlos chinedu elena fatima giuseppe hannah ivan jeff katie klaus kwame linda
+    mohamed ngozi olga priya rahul steve wei yusuf garcia johnson kowalski murphy nguyen okafor
+    patel schmidt tanaka
+"""
+NOT_PEOPLE = """
+    africa amazon android boston brazil china christmas europe friday google london madrid nike
+    paypal samsung toyota visa account bread delivery football garden hotel music price salad
+    software ticket weather driver sister teacher woman painting ausbildung gesellschaft behörde
+    verkehr wohnung comida ciudad justicia boulangerie voiture lavoro formaggio работа город
+"""
+"""Examples of each, by which an encoder judges other words."""

@@ -218,8 +218,10 @@ def _overrides(
                     )
     for name in choices.outright["use"]:
         role = _usable(frame[name], roles[name])
-        if roles[name].kind == "name" and holds_short_texts(frame[name], roles[name]):
-            role = replace(role, kind="text")  # As a category, few rows would share a value.
+        # As a category, few rows would share a value, or each value would be a group of its own.
+        is_no_category = roles[name].kind == "name" or len(chosen) == 1
+        if is_no_category and holds_short_texts(frame[name], roles[name]):
+            role = replace(role, kind="text")
         is_used = role.use != "ignore" and roles[name].use != "cluster"
         changed[name] = Role(role.kind, "cluster", "named by --use") if is_used else role
     if identifier := choices.single("id"):
