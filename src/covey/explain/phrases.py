@@ -80,13 +80,14 @@ def _nameable(tokens: pl.DataFrame) -> pl.DataFrame:
 
 def _impersonal(words: pl.DataFrame, copies: Ints, meaning: Encode | None) -> pl.DataFrame:
     """The words that point to nobody. In a small table, those known to be no name may be rare."""
-    text = pl.col("text")
-    n_texts = text.n_unique().over("stem")
-    n_rows = (pl.lit(pl.Series(copies)).gather(text) * text.is_first_distinct()).sum().over("stem")
+    pairs = words.select("stem", "text").unique()
+    pairs = pairs.with_columns(rows=copies[pairs["text"].to_numpy()])
+    counts = pairs.group_by("stem").agg(pl.col("rows").sum(), texts=pl.len())
     fewest = min(max(len(copies) // _TEXTS_PER_MENTION, 2), FEWEST_TEXTS)
-    common = words.filter((n_texts >= fewest) | (n_rows >= FEWEST_TEXTS))
+    counts = counts.filter((pl.col("texts") >= fewest) | (pl.col("rows") >= FEWEST_TEXTS))
+    common = words.join(counts, "stem", maintain_order="left")
     if meaning is None:
-        return common.filter(pl.col("is_ordinary") | (n_texts >= FEWEST_TEXTS))
+        return common.filter(pl.col("is_ordinary") | (pl.col("texts") >= FEWEST_TEXTS))
     doubtful = common.filter(~pl.col("is_ordinary"))["token"].unique()
     people = doubtful.filter(_are_people(doubtful, words["token"].unique().sort(), meaning))
     return common.filter(~pl.col("token").is_in(people.to_list()))

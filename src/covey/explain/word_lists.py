@@ -138,7 +138,6 @@ PEOPLE = """
 NOT_PEOPLE = """
     africa amazon android boston brazil china christmas europe friday google london madrid nike
     paypal samsung toyota visa account bread delivery football garden hotel music price salad
-    software ticket weather driver sister teacher woman painting ausbildung gesellschaft behörde
-    verkehr wohnung comida ciudad justicia boulangerie voiture lavoro formaggio работа город
+    software ticket weather driver sister teacher woman painting
 """
 """Examples of each, by which an encoder judges other words."""
