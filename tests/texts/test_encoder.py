@@ -287,3 +287,12 @@ def test_in_a_small_table_a_word_that_recurs_by_chance_makes_no_group(toy):
     points = fit(pl.DataFrame(notes), toy).model.encode(pl.DataFrame(notes))[:]
     apart = points[::2].mean(axis=0) - points[1::2].mean(axis=0)
     assert np.linalg.norm(apart) < 0.1 * np.linalg.norm(points[truth == 0].mean(axis=0))
+
+
+def test_words_keep_their_weight_in_a_script_that_the_encoder_cannot_read(toy):
+    draw, truth = np.random.default_rng(0), np.arange(90) % 3
+    topics, asides = ["行李丢失箱损", "航班取消延误", "退款费用发票"], ["", "bag", "late", "fare"]
+    texts = ["".join(draw.choice(list(topics[at]), 5)) + " " + draw.choice(asides) for at in truth]
+    points = fit(table := pl.DataFrame({"note": texts}), toy, free_text="note").model.encode(table)
+    means = np.array([points[:][truth == at].mean(axis=0) for at in range(3)])
+    assert means.var(axis=0).sum() > 0.15 * points[:].var(axis=0).sum()

@@ -27,10 +27,7 @@ from covey.preprocessing.words import (
 
 _FITTED_TEXTS = 4000
 _BLOCK_TEXTS = 4096
-# Words count for this much beside meaning. They bring terms and languages that an encoder lacks.
-_WORDS_WEIGHT = 0.6
-# In fewer texts they count for less, or the few that recur would each make a group by chance.
-_TEXTS_FOR_WORDS = 1000
+_WORDS_WEIGHT, _TEXTS_FOR_WORDS = 0.6, 1000
 
 
 @dataclass(frozen=True)
@@ -103,7 +100,7 @@ def fit_text(
     if known.sum() < FEWEST_TEXTS:
         return f"has fewer than {FEWEST_TEXTS} different texts"
     parts = [part[known] for part in parts]
-    weight = _WORDS_WEIGHT * (min(len(texts) / _TEXTS_FOR_WORDS, 1) ** 2 if encoder else 1)
+    weight = _words_weight(texts) if encoder else _WORDS_WEIGHT
     if (projection := fit_topic_space(parts, [weight, 1.0])) is None:
         return "has the same words in every row"
     novelty = fit_novelty(parts[1]) if encoder else None
@@ -111,6 +108,16 @@ def fit_text(
     if (fitted := fit_sphere(vectors, np.ones(len(vectors)), variance)) is None:
         return "has the same words in every row"
     return TextStep(column.name, *fitted, stems, axes, encoder, projection, novelty)
+
+
+def _words_weight(texts: pl.Series) -> float:
+    """How much words count beside meaning. They bring terms and languages that an encoder lacks.
+
+    In few texts they count for less, or each that recurs by chance would make a group. Not so in
+    other scripts than Latin, which an English encoder can hardly read.
+    """
+    in_other_scripts = int(texts.str.contains(r"[\pL--\p{Latin}]{2}").sum()) / len(texts)
+    return _WORDS_WEIGHT * max(min(len(texts) / _TEXTS_FOR_WORDS, 1) ** 2, in_other_scripts)
 
 
 def with_encoder_at(step: SphereStep, given: str | Path) -> SphereStep:
