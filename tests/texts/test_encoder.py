@@ -282,17 +282,19 @@ def test_a_cached_vector_of_the_wrong_size_is_replaced(toy, own_cache, encoded):
 
 def test_in_a_small_table_a_word_that_recurs_by_chance_makes_no_group(toy):
     table, truth = complaints(60, words=4)
-    asides = np.array(["honestly", "madness"])[np.arange(60) % 2]
-    notes = table["note"] + " " + pl.Series(asides)
-    points = fit(pl.DataFrame(notes), toy).model.encode(pl.DataFrame(notes))[:]
-    apart = points[::2].mean(axis=0) - points[1::2].mean(axis=0)
-    assert np.linalg.norm(apart) < 0.1 * np.linalg.norm(points[truth == 0].mean(axis=0))
+    asides = np.where(np.arange(60) % 2, "honestly, madness", "frankly, nonsense")
+    table = table.with_columns(pl.col("note") + " " + pl.Series(asides))
+    result = fit(table, toy)
+    step = result.model.preprocessor.texts[0]
+    by_words, by_meaning = np.split(step.projection.matrix, [step.axes.shape[1]])
+    assert np.linalg.norm(by_words) < 0.02 * np.linalg.norm(by_meaning)
+    assert adjusted_rand_score(truth, result.labels) == 1
 
 
 def test_words_keep_their_weight_in_a_script_that_the_encoder_cannot_read(toy):
     draw, truth = np.random.default_rng(0), np.arange(90) % 3
     topics, asides = ["行李丢失箱损", "航班取消延误", "退款费用发票"], ["", "bag", "late", "fare"]
     texts = ["".join(draw.choice(list(topics[at]), 5)) + " " + draw.choice(asides) for at in truth]
-    points = fit(table := pl.DataFrame({"note": texts}), toy, free_text="note").model.encode(table)
-    means = np.array([points[:][truth == at].mean(axis=0) for at in range(3)])
-    assert means.var(axis=0).sum() > 0.15 * points[:].var(axis=0).sum()
+    result = fit(pl.DataFrame({"note": texts}), toy, free_text="note")
+    assert adjusted_rand_score(truth, result.labels) == 1
+    assert Encoder.named(toy).unknown_share(["bag 行李", "fare late"]) == 0.25

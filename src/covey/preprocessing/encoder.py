@@ -80,6 +80,10 @@ class Encoder:
             vectors[start : start + _BATCH] = packed.reshape(len(keys), -1)
         return vectors
 
+    def unknown_share(self, texts: Sequence[str]) -> float:
+        """The share of the texts' tokens that are not in the encoder's vocabulary."""
+        return _session(self._files(), self.digest).unknown_share(" ".join(texts))
+
     def _files(self) -> EncoderFiles:
         """A saved model may come from anyone, so its name alone fetches only the default."""
         _libraries()
@@ -173,6 +177,11 @@ class _Session:
         chosen = np.linspace(0, len(pieces) - 1, min(len(pieces), _MAX_PIECES)).round().astype(int)
         total = np.sum([self._piece_vector(pieces[at].tolist()) for at in chosen], axis=0)
         return (total / np.linalg.norm(total)).astype(np.float16)
+
+    def unknown_share(self, text: str) -> float:
+        """A tokeniser with an unknown token gives it alone for a rune, which no vocabulary has."""
+        tokens, rune = self._tokens(text), self._tokens("\N{RUNIC LETTER FEHU FEOH FE F}")
+        return tokens.count(rune[0]) / max(len(tokens), 1) if len(rune) == 1 else 0.0
 
     def _tokens(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False).ids

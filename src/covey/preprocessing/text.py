@@ -28,6 +28,7 @@ from covey.preprocessing.words import (
 _FITTED_TEXTS = 4000
 _BLOCK_TEXTS = 4096
 _WORDS_WEIGHT, _TEXTS_FOR_WORDS = 0.6, 1000
+_LEAST_MEANING, _CHECKED_CHARACTERS = 0.1, 100
 
 
 @dataclass(frozen=True)
@@ -100,8 +101,7 @@ def fit_text(
     if known.sum() < FEWEST_TEXTS:
         return f"has fewer than {FEWEST_TEXTS} different texts"
     parts = [part[known] for part in parts]
-    weight = _words_weight(texts) if encoder else _WORDS_WEIGHT
-    if (projection := fit_topic_space(parts, [weight, 1.0])) is None:
+    if (projection := fit_topic_space(parts, _part_weights(texts, encoder))) is None:
         return "has the same words in every row"
     novelty = fit_novelty(parts[1]) if encoder else None
     vectors = projection.apply(np.hstack(parts))
@@ -110,14 +110,19 @@ def fit_text(
     return TextStep(column.name, *fitted, stems, axes, encoder, projection, novelty)
 
 
-def _words_weight(texts: pl.Series) -> float:
-    """How much words count beside meaning. They bring terms and languages that an encoder lacks.
+def _part_weights(texts: pl.Series, encoder: Encoder | None) -> list[float]:
+    """How much words and meaning count. Words bring terms and languages that an encoder lacks.
 
     In few texts they count for less, or each that recurs by chance would make a group. Not so in
-    other scripts than Latin, which an English encoder can hardly read.
+    other scripts than Latin, where meaning counts only as far as the encoder knows the tokens.
     """
-    in_other_scripts = int(texts.str.contains(r"[\pL--\p{Latin}]{2}").sum()) / len(texts)
-    return _WORDS_WEIGHT * max(min(len(texts) / _TEXTS_FOR_WORDS, 1) ** 2, in_other_scripts)
+    if encoder is None:
+        return [_WORDS_WEIGHT, 1.0]
+    foreign = texts.filter(texts.str.contains(r"[\pL--\p{Latin}]{2}"))
+    share = len(foreign) / len(texts)
+    unknown = encoder.unknown_share(foreign.str.slice(0, _CHECKED_CHARACTERS).to_list())
+    enough = min(len(texts) / _TEXTS_FOR_WORDS, 1) ** 2
+    return [_WORDS_WEIGHT * max(enough, share), max(1 - 2 * share * unknown, _LEAST_MEANING)]
 
 
 def with_encoder_at(step: SphereStep, given: str | Path) -> SphereStep:
