@@ -62,7 +62,10 @@ def fit_outlier_bounds(
             distance[cluster] = max(_distance_bound(assignment.distance[members]), 0.5 * common)
         elif members.any():
             distance[cluster] = max(common, 2.0 * np.median(assignment.distance[members]))
-    return OutlierBounds(distance, features, low - margin, high + margin)
+    # A few rows have a narrow range, and each of many features is a chance for a false alarm.
+    reach = min(np.log(len(features) or 1), 4.5) * values.std(axis=0)
+    margins = np.maximum(margin, reach - (high - low) / 2)
+    return OutlierBounds(distance, features, low - margins, high + margins)
 
 
 def _trimmed_range(values: Floats) -> tuple[Floats, Floats]:
