@@ -1,6 +1,7 @@
-"""Run every timed benchmark in turn, in about 25 minutes: python benchmarks/everything.py DATA
+"""Run every timed benchmark in turn, in about 40 minutes: python benchmarks/everything.py DATA
 
-DATA is a folder whose papers/ holds the tables that papers.py and surveys.py name.
+DATA is a folder whose papers/ and texts/ hold the tables that the scripts name. constrained.py is
+left out, as its peer needs an environment of its own.
 """
 
 import subprocess
@@ -15,14 +16,17 @@ if __name__ == "__main__":
     given = parser.parse_args()
     data, seed = given.data, f"--seed={given.seed}"
     for script, *arguments in (
-        ["job.py"],
+        ["job.py", str(given.seed)],
         ["doors.py"],
         ["kmeans.py", seed],
+        ["sparse.py", str(given.seed)],
         ["silhouette.py", seed],
         ["families.py"],
         ["papers.py", data / "papers", "speed"],
         ["read.py"],
         ["surveys.py", data],
+        ["rollup.py"],
+        ["texts.py", data, "speed"],
         ["report.py"],
         ["scale.py", "disk", "5e6", seed],
         ["scale.py", "dask", "5e6", seed],

@@ -1,6 +1,6 @@
 """The whole default job beside the usual scikit-learn script; start-up, memory and wide tables.
 
-Usage: python benchmarks/job.py [python] [start] [memory] [wide] [SEED]
+Usage: python benchmarks/job.py [python] [many] [start] [memory] [wide] [SEED]
 """
 
 import json
@@ -64,6 +64,7 @@ def python():
         "200 x 8, clear": table(200, 8, 9),
         "20,000 x 20, clear": table(20_000, 20, 9),
         "20,000 x 8, poor, mixed": table(20_000, 8, 4, mixed=True),
+        "6,000 x 784, poor": table(6_000, 784, 7),
         "2,000 x 2,000, clear, float32": table(2_000, 2_000, 20, dtype=np.float32),
         "1,000,000 x 20, poor": table(1_000_000, 20, 4),
     }.items():
@@ -79,6 +80,14 @@ def python():
             f"{theirs / ours:.1f}x",
             *(f"{s:.3f}" for s in scores),
         )
+
+
+def many():
+    """`covey.cluster()` with a large k, on 20,000 x 20."""
+    header("k", "seconds")
+    frame, _ = table(20_000, 20, 9)
+    for k in (100, 500):
+        row(k, f"{fastest(partial(covey.cluster, frame, k=k), enough=3)[0]:.1f}")
 
 
 def start():
@@ -142,7 +151,7 @@ def wide():
 if __name__ == "__main__":
     covey.cluster(table(3000, 4, 7)[0])  # Compile first.
     named = [each for each in sys.argv[1:] if not each.isdecimal()]
-    for part in (python, start, memory, wide):
+    for part in (python, many, start, memory, wide):
         if part.__name__ in named or not named:
             print(f"\n{part.__doc__}")
             part()
