@@ -282,6 +282,23 @@ def test_a_result_is_revised_into_further_runs(client, table):
         assert client.post(f"{run}/revisions?action={action}", json=chosen).status_code == 400
 
 
+def test_a_solution_is_coloured_as_the_report_before_it_showed_it(client, table):
+    finish(client, table, {**QUICK, "k": "6"})
+    ranged = finish(client, table, {**QUICK, "k": "2..3"})
+    report = client.get(f"{ranged}/report").text.partition('<td class="solution"')[2]
+    shown = re.findall(r'"badge" style="background:(#\w+)', report.partition("</table>")[0])
+    number = client.post(f"{ranged}/revisions?action=fewer", json=[]).json()["number"]
+    watch(client, fewer := f"{table}/runs/{number}")
+    assert shown == groups(client, fewer, "colour") + groups(client, ranged, "colour")
+
+
+def test_a_split_groups_name_goes_to_neither_half(client, table):
+    rename(client, first := finish(client, table), {0: "Greengrocers", 1: "Bakers"})
+    number = client.post(f"{first}/revisions?action=split", json=[0]).json()["number"]
+    watch(client, split := f"{table}/runs/{number}")
+    assert {"Greengrocers", "Bakers"} & set(groups(client, split, "name")) == {"Bakers"}
+
+
 def test_runs_on_other_rows_share_nothing(client, table):
     rename(client, finish(client, table), {0: "Greengrocers"})
     other = finish(client, table, {**QUICK, "header": "2"})

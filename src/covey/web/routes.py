@@ -156,14 +156,16 @@ def rename_groups(run: NamedRun, names: Annotated[dict[int, str], Body()]) -> Re
 @router.get(_RUN + "/comparison/{other}")
 def compare_runs(upload: NamedUpload, run: NamedRun, other: int) -> Reply:
     """How many rows each of the run's clusters shares with each of another's."""
+    import numpy as np
+
     from covey.metrics import adjusted_rand_score
-    from covey.web.matching import shared_rows
 
     labels, others = run.found.labels, (compared := upload.runs.get(other)).found.labels
     if not run.has_rows_of(compared) or not (both := (labels >= 0) & (others >= 0)).any():
         raise CoveyError("These runs grouped different rows. Open each to read its report.")
+    edges = [np.arange(min(each.found.k, _MOST_COMPARED) + 1) - 0.5 for each in (run, compared)]
     return {
-        "shared": shared_rows(labels, others)[:_MOST_COMPARED, :_MOST_COMPARED].tolist(),
+        "shared": np.histogram2d(labels, others, edges)[0].astype(int).tolist(),
         "agreement": adjusted_rand_score(labels[both], others[both]),
     }
 

@@ -5,7 +5,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from covey.errors import CoveyError
@@ -61,13 +60,13 @@ class Run(Listener):
         self.state: State = "running"
         self.names: dict[int, str] = {}
         """Those that the user gave, here or in an earlier run. One that was cleared is empty."""
-        self.colours: list[str] = []
         self._lock = threading.Lock()
         self._started = time.monotonic()
         self._step = ("Starting", 0, 1)
         self._notices: list[str] = []
         self._error = ""
         self._found: Result | None = None
+        self._colours: list[str] = []
 
     def start(self, work: Callable[[], "Result"], earlier: Callable[[], list["Run"]]) -> None:
         """Do `work` on a thread. The `earlier` runs hand on their names and colours."""
@@ -90,18 +89,15 @@ class Run(Listener):
 
     @property
     def found(self) -> "Result":
-        """What the job returned."""
+        """What the job returned, under Covey's names and in the colours that it took over."""
         if self.state != "done" or self._found is None:
             raise CoveyError("This run has no result. Wait for it, or find the groups again.")
         return self._found
 
     @property
     def result(self) -> "Result":
-        """What the job returned, under the latest names and in the run's colours."""
-        named = self._named(self.names)
-        provenance = replace(named.model.provenance, colours=self.colours)
-        model = replace(named.model, provenance=provenance)
-        return replace(named, outcome=replace(named.outcome, model=model))
+        """The same under the user's names."""
+        return self._named(self.names)
 
     @property
     def is_edited(self) -> bool:
@@ -151,7 +147,7 @@ class Run(Listener):
                 "name": self.names.get(cluster) or name,
                 "found_name": name,
                 "rows": int(sizes[cluster]),
-                "colour": self.colours[cluster],
+                "colour": self._colours[cluster],
             }
             for cluster, name in enumerate(self.found.names)
         ]
@@ -168,12 +164,22 @@ class Run(Listener):
             self._error = message_for(error)
             self._end("failed")
 
-    def _inherit(self, result: "Result", runs: list["Run"]) -> None:
-        from covey.web.matching import Earlier, carried_colours, carried_names
+    def _inherit(self, found: "Result", runs: list["Run"]) -> None:
+        """Take colours from the first of `runs`, and the user's names from the first to have them.
 
-        earlier = [Earlier(run.found.labels, run.colours, run.names) for run in runs]
-        self.names = carried_names(result, earlier)
-        self.colours = carried_colours(result, next(iter(earlier), None))
+        A revision has its parent's colours already. Covey's own names describe a run's columns, so
+        they are not handed on.
+        """
+        from covey.pipeline.inheritance import persisting
+
+        if runs and not self.recipe.revisions:
+            self._found = found = found.following(runs[0].found).rename(found.names)
+        self._colours = found.colours
+        for run in filter(lambda run: run.names, runs):
+            for cluster, old in persisting(found.labels, run.found.labels, None).items():
+                name = run.names.get(old)
+                if name == "" or (name and name not in (*self.names.values(), *found.names)):
+                    self.names.setdefault(cluster, name)
 
     def _end(self, state: State) -> None:
         with self._lock:
