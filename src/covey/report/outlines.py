@@ -15,6 +15,8 @@ _SPECK = 1 / 1500
 """The size, as a share of the map's, under which an island or a bend cannot be seen."""
 _CLOSE_UP = 0.1
 """The share of the outlines' area under which the map closes in on the regions that have rows."""
+_FAR = 0.05
+"""The gap, as a share of the length of the regions with rows, past which others are left off."""
 
 
 def drawable(shapes: list[list[Polygon]], has_rows: Bools) -> list[list[Polygon]]:
@@ -78,14 +80,27 @@ def _moved(polygon: Polygon, edge: float) -> Polygon:
 
 
 def _in_sight(boxes: Floats, has_rows: Bools) -> Bools:
-    """All regions or, if those with rows are a small part of them, those and their surroundings."""
-    shown = np.ones(len(boxes), bool)
-    if has_rows.any():
-        low, high = boxes[has_rows, 0].min(axis=0), boxes[has_rows, 1].max(axis=0)
-        if np.prod(high - low) < _CLOSE_UP * np.prod(np.ptp(boxes, axis=(0, 1))):
-            margin = (high - low).max() / 2
-            shown = ((boxes[:, 0] >= low - margin) & (boxes[:, 1] <= high + margin)).all(axis=1)
+    """The regions with rows and those that reach them, neighbour by neighbour.
+
+    If that is far more than has rows, only the near surroundings.
+    """
+    if not has_rows.any():
+        return np.full(len(boxes), len(boxes) <= MOST_REGIONS)
+    low, high = frame = _around(boxes[has_rows])
+    length = (high - low).max()
+    while np.prod(high - low) >= _CLOSE_UP * np.prod(frame[1] - frame[0]):
+        gaps = np.maximum(boxes[:, 0] - frame[1], frame[0] - boxes[:, 1]).max(axis=1)
+        shown = gaps <= _FAR * length
+        if np.array_equal(wider := _around(boxes[shown]), frame):
+            break
+        frame = wider
+    else:
+        shown = (np.maximum(low - boxes[:, 0], boxes[:, 1] - high) <= length / 2).all(axis=1)
     return shown if shown.sum() <= MOST_REGIONS else has_rows
+
+
+def _around(boxes: Floats) -> Floats:
+    return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
 
 
 def _without_specks(shapes: list[list[Polygon]], least: float) -> list[list[Polygon]]:

@@ -14,7 +14,7 @@ from covey.explain.regions import Region
 from covey.explain.wording import clip
 from covey.io.outlines import Polygon
 from covey.report.charts.chart import MUTED, TOOLTIP, WIDTH, Chart, Spec, category, chart, ink_on
-from covey.report.charts.scatter import LETTER, Plane, legend_for, number_layers, point_layer
+from covey.report.charts.scatter import LETTER, LINE, Plane, legend_for, number_layers, point_layer
 from covey.report.outlines import signed_area
 from covey.table.positions import LATITUDE, LONGITUDE, show_degrees
 
@@ -25,6 +25,8 @@ NO_ROWS, _GREY, _PALE = "No rows", "#e4e8ec", 0.5
 _UNITS = 9999
 """The length of a map's longer side, in the whole numbers of its specification."""
 _HEIGHTS = 280, 560
+_AIR = 4
+"""The pixels that a region's label keeps free, to left and right together."""
 _GRID_STEPS = [
     *(step * 10.0**power for power in range(-5, 1) for step in (1, 2, 5)),
     10,
@@ -168,31 +170,57 @@ def _merged(regions: list[Region]) -> list[Region]:
 
 
 def _names(frame: _Frame, regions: list[Region], colours: list[str]) -> Spec:
-    """Each region's cluster number and name, as far as there is room."""
-    values = []
-    for region in (region for region in regions if region.rows):
-        polygon = max(region.polygons, key=lambda each: abs(signed_area(each[0])))
-        x, y, room = _widest_span([frame.placed(ring) for ring in polygon])
-        name, ink = clip(region.name, 18), ink_on(colours[region.cluster])
-        name = "" if name.isdecimal() else name  # A code would pass for a cluster's number.
-        values.append(
-            {"x": x, "y": y, "room": room, "needs": round(len(name) * LETTER * 0.9)}
-            | {"name": name, "group": region.cluster, "ink": "#000" if _is_pale(region) else ink}
+    """Each region's cluster number and name, as far as there is room at the map's size."""
+    regions = [region for region in regions if region.rows]
+    largest = (max(each.polygons, key=lambda p: abs(signed_area(p[0]))) for each in regions)
+    spans = np.array([_widest_span(list(map(frame.placed, each))) for each in largest])
+    # A code would pass for a cluster's number.
+    names = ["" if region.name.isdecimal() else clip(region.name, 18) for region in regions]
+    zooms = _least_zooms(spans, [str(region.cluster) for region in regions], names)
+    values = [
+        {"x": x, "y": y, "numbered": numbered, "named": named, "name": name, "group": each.cluster}
+        | {"ink": "#000" if _is_pale(each) else ink_on(colours[each.cluster])}
+        for each, name, (x, y, _), (numbered, named) in zip(
+            regions, names, spans.tolist(), zooms.round(4).tolist(), strict=True
         )
-    pixels = f"datum.room * {frame.zoom}"
-    text = f"{pixels} >= datum.needs ? [datum.name, '' + datum.group] : '' + datum.group"
+    ]
+    is_named = f"datum.name && {frame.zoom} >= datum.named"
+    text = f"{is_named} ? [datum.name, '' + datum.group] : '' + datum.group"
     return {
         "data": {"values": values},
-        "transform": [{"filter": f"{pixels} >= 9"}, {"calculate": text, "as": "text"}],
+        "transform": [
+            {"filter": f"{frame.zoom} >= datum.numbered"},
+            {"calculate": text, "as": "text"},
+        ],
         "mark": {
             "type": "text",
             "fontSize": 10,
-            "lineHeight": 11,
+            "lineHeight": LINE,
             "dy": {"expr": "isArray(datum.text) ? -5 : 0"},
             "fill": {"expr": "datum.ink"},
         },
         "encoding": _AT | {"text": {"field": "text"}},
     }
+
+
+def _least_zooms(spans: Floats, numbers: list[str], names: list[str]) -> Floats:
+    """The zoom from which each region shows its number, and that from which it shows its name.
+
+    A label must fit its region's span, and touch no other. The narrower region gives way.
+    """
+    rooms, apart = spans[:, 2].clip(1), abs(spans[:, None, :2] - spans[:, :2]).clip(1)
+    apart[np.diag_indices(len(spans))] = np.inf
+    ranks = rooms.argsort().argsort()
+    yields = ranks[:, None] < ranks
+    short = np.array([[len(number) * LETTER + _AIR, LINE + 2] for number in numbers])
+    long = np.maximum(short, [[len(name) * LETTER + _AIR, 2 * LINE + 2] for name in names])
+
+    def clear_of(own: Floats, others: Floats) -> Floats:
+        return ((own[:, None] + others) / 2 / apart).min(axis=2)
+
+    numbered = np.maximum(short[:, 0] / rooms, (clear_of(short, short) * yields).max(axis=1))
+    neighbours = np.where(yields, clear_of(long, long), clear_of(long, short))
+    return np.column_stack([numbered, np.maximum(long[:, 0] / rooms, neighbours.max(axis=1))])
 
 
 def _widest_span(polygon: Polygon) -> tuple[float, float, float]:
