@@ -4,11 +4,17 @@ A plain string that names a flag is advice too: the web page finds the flag in i
 where a remedy sets several options at once, changes the job, or holds the user's own text.
 """
 
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 Values = Mapping[str, str | bool | None]
+_QUOTED = re.compile(
+    r"""`[^`]*` | “[^”]*” | (?<![\w-])--[a-z-]+[ =](?:"[^"]*"|'[^']*')  # These stay as they are.
+    | (?<![^\s(])"(?P<text>.*?)"(?![\w"])""",
+    re.VERBOSE,
+)
 
 
 class Setting(NamedTuple):
@@ -50,3 +56,8 @@ class Advice(str):
 def is_on_shape(message: str) -> bool:
     """Whether a caveat is advice on the table's shape."""
     return isinstance(message, Advice) and message.is_on_shape
+
+
+def curled(message: str) -> str:
+    """A message with a page's curly quotes, except in what is meant to be typed."""
+    return _QUOTED.sub(lambda hit: hit[0] if hit["text"] is None else f"“{hit['text']}”", message)

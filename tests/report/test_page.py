@@ -119,3 +119,12 @@ def test_the_script_is_built_once_and_needs_no_cache(tmp_path, monkeypatch, writ
     monkeypatch.setattr("vl_convert.javascript_bundle", lambda _: built.append(1) or "π")
     assert [report_html.vega_bundle.__wrapped__() for _ in range(2)] == ["π", "π"]
     assert len(built) == builds
+
+
+def test_the_first_screen_says_that_limits_moved_rows_and_curls_its_quotes():
+    table = {"cluster": [1, 2] * 30, "x": [0, 1, 2, 3, 4, 50] * 10, "y": [0, 1, 1, 0, 2, 60] * 10}
+    for is_limited in (False, True):
+        result = covey.cluster(pl.DataFrame(table), k=2, method="kmeans", equal_size=is_limited)
+        opening = result.report().partition("<header")[2].partition("</header>")[0]
+        assert ("keep your limits" in opening) == is_limited
+        assert "“cluster” formed no groups" in opening

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import covey
-from covey.advice import Advice, Setting, is_on_shape
+from covey.advice import Advice, Setting, curled, is_on_shape
 from covey.web.wording import plain, undoing, worded
 
 COMMAND_LINE = re.compile(r"(?<![\w-])(?:--[a-z]|-k\b)|`covey ")
@@ -60,7 +60,19 @@ def test_a_flag_becomes_a_control_with_its_value(message, text, settings):
 @pytest.mark.parametrize("name", ['"--by mix"', "“k”", "'--use'", '"5" pipe"', "k.csv", "a--b"])
 def test_the_users_text_stays_as_it_is(name):
     message = f'{name} is odd. See --header, or "this".'
-    assert plain(message) == f'{name} is odd. See “Header row”, or "this".'
+    assert plain(message) == f"{curled(name)} is odd. See “Header row”, or “this”."
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ('"a b" ("c", "d") and "5" pipe".', '“a b” (“c”, “d”) and “5” pipe".'),
+        ('Pass --decimal "," for "x".', 'Pass --decimal "," for “x”.'),
+        ("""Try --where 'x < "a b" or y', or `covey "z"`.""", None),
+    ],
+)
+def test_quotes_are_curled_except_in_what_is_to_be_typed(message, shown):
+    assert curled(message) == (shown or message)
 
 
 @pytest.mark.parametrize(

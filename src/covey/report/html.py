@@ -17,6 +17,7 @@ from jinja2.bccache import Bucket, BytecodeCache
 from markupsafe import Markup
 from platformdirs import user_cache_path
 
+from covey.advice import curled
 from covey.errors import CoveyError
 from covey.explain import wording
 from covey.io.atomic import write_whole
@@ -34,7 +35,7 @@ class Voice:
 
     def message(self, text: str, length: int) -> str:
         """A caveat, a note or a reason, cut to `length`."""
-        return wording.clip(text, length)
+        return wording.clip(curled(text), length)
 
     def undo(self, decision: dict[str, Any], length: int, link: bool) -> Markup:
         """What undoes a decision of the summary. If that is cut, `link` leads to the whole."""

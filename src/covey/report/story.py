@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from covey.algorithms.constrained import Priced
 from covey.explain.short_names import shorten_long
 from covey.explain.wording import cluster_word, listing
 from covey.model.outcome import Outcome
@@ -114,7 +115,7 @@ def what_was_compared(outcome: Outcome) -> str:
 
 
 def _how(outcome: Outcome) -> str:
-    """Sentences on any transformation that the reported figures have undergone."""
+    """Sentences on any transformation of the reported figures, and on limits that moved rows."""
     preprocessor, levels = outcome.model.preprocessor, outcome.model.levels
     texts = [_SHAPES[by] for by in dict.fromkeys(shape.by for shape in preprocessor.shapes)]
     if preprocessor.texts:
@@ -124,6 +125,8 @@ def _how(outcome: Outcome) -> str:
         texts.append(f"Amounts are in percent of what is typical in each “{levels.time}”.")
     if covariates := preprocessor.adjusters:
         texts.append(f"Figures are adjusted for {_quoted(covariates, covariates)}.")
+    if isinstance(outcome.search_result.predictor, Priced):
+        texts.append("Rows were placed to keep your limits, so some are not where they fit best.")
     return "".join(f" {sentence}" for sentence in texts)
 
 

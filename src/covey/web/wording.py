@@ -9,7 +9,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypedDict
 
-from covey.advice import Advice, Setting, Values
+from covey.advice import Advice, Setting, Values, curled
 from covey.web.form_fields import FORM_FIELDS, JOBS, choices_of, option_field
 
 _OTHER_COMMANDS = {"inspect": "The list of columns", "predict": "the downloaded model"}
@@ -50,7 +50,7 @@ def worded(message: str) -> list[Part]:
             if parts and isinstance(parts[-1], str) and not isinstance(part, str):
                 parts[-1] = _VERB.sub(_page_verb, parts[-1])
             parts.append(part)
-    return [part for part in parts if part]
+    return [curled(part) if isinstance(part, str) else part for part in parts if part]
 
 
 def plain(message: str) -> str:

@@ -18,6 +18,7 @@ function draw() {
     byId("group-ticks").replaceChildren(...run.groups.map(tickBox));
     byId("revision-fault").replaceChildren();
   }
+  run.groups.forEach(({ name }, at) => (byId("group-ticks").children[at].title = name));
   const [count, k] = [ticked().length, run.groups.length];
   byId("more").disabled = run.is_edited;
   byId("fewer").disabled = run.is_edited || k <= 2;

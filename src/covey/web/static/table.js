@@ -26,7 +26,7 @@ function openTable(plan) {
   if (!state.table) return;
   say("table-name", state.table.name);
   byId("screen-table").classList.add("unread");
-  byId("reading-options").open = false;
+  for (const fold of byId("screen-table").querySelectorAll("details")) fold.open = false;
   byId("table-fault").replaceChildren();
   if (!plan || state.job) return refresh();
   wanted = JSON.stringify(planRequest());
@@ -79,7 +79,7 @@ function outline({ rows_clustered, columns }) {
   const rest = parts < used.length ? ` and ${used.length - parts} more` : "";
   const basis = parts
     ? `the ${by} of ${counted(parts, "column")}${rest}`
-    : `${isChosen ? "your" : "up to"} ${counted(used.length, "column")}`;
+    : `${isChosen ? "your " : used.length > 1 ? "up to " : ""}${counted(used.length, "column")}`;
   return `in ${counted(rows_clustered, "row")}, by ${basis}`;
 }
 
