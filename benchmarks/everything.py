@@ -19,7 +19,7 @@ if __name__ == "__main__":
         ["job.py", str(given.seed)],
         ["doors.py"],
         ["kmeans.py", seed],
-        ["sparse.py", str(given.seed)],
+        ["sparse_kmeans.py", str(given.seed)],
         ["silhouette.py", seed],
         ["families.py"],
         ["papers.py", data / "papers", "speed"],

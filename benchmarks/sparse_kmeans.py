@@ -1,6 +1,6 @@
 """KMeans and MiniBatchKMeans on sparse rows, beside scikit-learn's: time, memory and inertia.
 
-Usage: python benchmarks/sparse.py [SEED]
+Usage: python benchmarks/sparse_kmeans.py [SEED]
 
 The seed draws the rows and k. Memory is the peak that a fit allocates, by tracemalloc.
 """
