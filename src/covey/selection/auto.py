@@ -18,6 +18,7 @@ from covey.selection.base import (
 )
 from covey.selection.candidates import (
     DEFAULT_MAX_K,
+    QUICK_FAMILIES,
     Candidate,
     CandidateGenerator,
     GraphGenerator,
@@ -33,6 +34,8 @@ from covey.selection.small_clusters import SmallClusters, find_small_clusters
 # A choice on the first sample stands if it has this support. Otherwise the larger one is searched.
 CLEAR_SUPPORT = 0.95
 _FIRST_SAMPLE, _LARGE_SAMPLE = 2000, 6000
+# If the quick families hold this much of the chances on the first, the others are not tried again.
+_QUICK_SUFFICE = 0.9
 _ROWS_PER_CLUSTER = 4
 # A slight change in the rows moves the scores too, so rivals win more often than their odds say.
 _RIVALS, _RIVAL_TEMPERATURE = 20, 2.0
@@ -57,14 +60,22 @@ def search_graph(data: SearchInput) -> SearchResult:
 def _first_result(data: SearchInput, left_out: dict[str, str], graph_only: bool) -> SearchResult:
     full_data = reduce_dimensions(data, left_out)
     *smaller, large = sample_sizes(data)
+    thorough = True
     for size in smaller:
         quick = next(searches(data, full_data, size, graph_only))
         if quick.ranked and quick.ranked[0].support >= CLEAR_SUPPORT and (result := quick.run()):
             return result
-    for attempt in searches(data, full_data, large, graph_only):
+        thorough = graph_only or _chance_of_quick_families(quick.ranked) < _QUICK_SUFFICE
+    for attempt in searches(data, full_data, large, graph_only, thorough):
         if result := attempt.run():
             return result
     raise attempt.limits.unmet()
+
+
+def _chance_of_quick_families(ranked: list[Scored]) -> float:
+    rivals = [one for one in ranked if one.candidate.admissible]
+    is_quick = [one.candidate.family in QUICK_FAMILIES for one in rivals]
+    return float(softmax(np.array([one.score for one in rivals])) @ is_quick) if rivals else 0.0
 
 
 def sample_sizes(data: SearchInput) -> list[int]:
@@ -74,7 +85,11 @@ def sample_sizes(data: SearchInput) -> list[int]:
 
 
 def searches(
-    data: SearchInput, full_data: ReducedSample, size: int, graph_only: bool = False
+    data: SearchInput,
+    full_data: ReducedSample,
+    size: int,
+    graph_only: bool = False,
+    thorough: bool = True,
 ) -> Iterator["CandidateSearch"]:
     """The searches to try in turn, on about `size` rows.
 
@@ -83,7 +98,7 @@ def searches(
     """
     limits = limits_of(data, full_data)
     sample = full_data.sample(max(size, _ROWS_PER_CLUSTER * limits.min_k))
-    attempt = partial(CandidateSearch, data, limits, full_data, sample, graph_only)
+    attempt = partial(CandidateSearch, data, limits, full_data, sample, graph_only, thorough)
     small = find_small_clusters(sample, limits.min_share, limits.max_k - 1)
     no_small = np.full(len(sample.points), -1)
     if data.k and small.count:
@@ -106,6 +121,8 @@ class CandidateSearch:
     full_data: ReducedSample
     sample: ReducedSample
     graph_only: bool
+    thorough: bool
+    """Whether any but the `QUICK_FAMILIES` form candidates."""
     small: SmallClusters
 
     def run(self) -> SearchResult | None:
@@ -158,7 +175,7 @@ class CandidateSearch:
     def pool(self) -> Pool | None:
         """The partitions of the inliers that keep within the limits, if any does."""
         limits, generator = self.inlier_limits, self.generator
-        formed = _generate(generator, limits)
+        formed = _generate(generator, limits, self.thorough)
         allowed = [c for c in formed if limits.allows(c.labels, generator.reduced.weights)]
         excluded = [c for c in formed if c not in allowed]
         return score_candidates(allowed, excluded) if allowed else None
@@ -217,7 +234,7 @@ class CandidateSearch:
         return f"{note}."
 
 
-def _generate(generator: GraphGenerator, limits: Limits) -> list[Candidate]:
+def _generate(generator: GraphGenerator, limits: Limits, thorough: bool) -> list[Candidate]:
     """Every family's partition at every k worth trying.
 
     One k beyond the limits shows whether the largest within them is a natural place to stop. A fine
@@ -230,5 +247,7 @@ def _generate(generator: GraphGenerator, limits: Limits) -> list[Candidate]:
     if len(generator.reduced.points) >= _ROWS_PER_CLUSTER * DEFAULT_MAX_K:
         values.setdefault(DEFAULT_MAX_K, False)
     # The largest k takes longest, so it starts first.
-    found = parallel_map(lambda k: generator.candidates(k, values[k]), sorted(values)[::-1])
+    found = parallel_map(
+        lambda k: generator.candidates(k, thorough and values[k]), sorted(values)[::-1]
+    )
     return [candidate for some in reversed(found) for candidate in some]

@@ -22,6 +22,9 @@ from covey.selection.small_clusters import SMALL_SHARE
 VOTERS = ("kmeans", "ward", "spectral", "tied mixture", "mixture")
 """The families whose agreement counts. Density is not one: it is either right or far off."""
 
+QUICK_FAMILIES = ("kmeans", "smoothed kmeans", "graph")
+"""Those that form a candidate at every k, also where the search is not thorough."""
+
 _GRAPH_CELLS, _EIGENVECTORS, _GRAPH_NEIGHBOURS = 200, 64, 10
 _ITERATIONS = 25
 # Mixtures with full covariances are the slowest family, so they are fitted on about this many rows.
