@@ -44,7 +44,7 @@ def through_the_page(file, **form):
     with TestClient(create_app(max_upload=1000), base_url="http://127.0.0.1") as client:
         upload = client.post("/api/tables", params={"name": file.name}, content=file.read_bytes())
         runs = f"/api/tables/{upload.json()['key']}/runs"
-        run = f"{runs}/{client.post(runs, json=form).json()['key']}"
+        run = f"{runs}/{client.post(runs, json=form).json()['number']}"
         while client.get(run).json()["state"] == "running":
             time.sleep(0.05)
         client.get(f"{run}/files/report.html").raise_for_status()
