@@ -4,7 +4,8 @@ import numpy as np
 
 from covey.algorithms.kmeans import kmeans
 from covey.arrays import Floats, Ints, read_only
-from covey.kernels.partitions import add_by_label, pairs_together
+from covey.kernels.kmeans_sums import accumulate
+from covey.kernels.partitions import pairs_together
 
 
 def indicators(labels: Ints) -> Floats:
@@ -12,13 +13,21 @@ def indicators(labels: Ints) -> Floats:
     return (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
 
 
+def cluster_sums(points: Floats, labels: Ints, weights: Floats | None, k: int) -> Floats:
+    """For each cluster, the sum of its rows and, in a last column, their weight."""
+    width, weights = points.shape[1], np.empty(0) if weights is None else weights
+    if labels.min(initial=0) < 0:  # The kernel checks no bounds.
+        raise ValueError("Labels must not be negative.")
+    sums = np.zeros((max(k, labels.max(initial=-1) + 1), width + 2))
+    points, weights = (read_only(np.ascontiguousarray(one, float)) for one in (points, weights))
+    accumulate(points, np.zeros(width), weights, np.array(labels, np.int32), sums)
+    return sums[:, :-1]
+
+
 def cluster_means(points: Floats, labels: Ints, weights: Floats) -> Floats:
     """The weighted mean of each cluster. Every cluster must have some weight."""
-    sizes = np.bincount(labels, weights)
-    sums = np.zeros((len(sizes), points.shape[1]))
-    points, weights = (read_only(np.ascontiguousarray(one, float)) for one in (points, weights))
-    add_by_label(points, np.array(labels, np.intp), weights, sums)
-    return sums / sizes[:, None]
+    sums = cluster_sums(points, labels, weights, 0)
+    return sums[:, :-1] / sums[:, -1:]
 
 
 def agreements(partitions: list[Ints], weights: Floats) -> Floats:

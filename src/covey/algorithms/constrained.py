@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.algorithms.base import Assignment, Predictor, assign_nearest
-from covey.algorithms.consensus import cluster_means
+from covey.algorithms.consensus import cluster_means, cluster_sums
 from covey.algorithms.kmeans import Effort, kmeans
 from covey.algorithms.medoids import NearestMedoid
-from covey.algorithms.online_update import cluster_sums, has_centres, update_centres
+from covey.algorithms.online_update import has_centres, update_centres
 from covey.algorithms.seeding import kmeans_plusplus
 from covey.algorithms.transport import Bounds, assign_within
 from covey.arrays import Floats, Ints

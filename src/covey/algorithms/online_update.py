@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from covey.algorithms.base import NearestCentre, Predictor
+from covey.algorithms.consensus import cluster_sums
 from covey.algorithms.edited import Edited, Merged, Split
 from covey.algorithms.mixture import Mixture
 from covey.algorithms.pca import Projected
@@ -26,13 +27,6 @@ def has_centres(predictor: Predictor) -> bool:
     if isinstance(predictor, Projected | Merged):
         return has_centres(predictor.inner)
     return type(predictor) in _CENTRES
-
-
-def cluster_sums(points: Floats, labels: Ints, weights: Floats | None, k: int) -> Floats:
-    """For each cluster, the sum of its rows and, in a last column, their weight."""
-    weights = np.ones(len(points)) if weights is None else weights
-    columns = (np.bincount(labels, column * weights, k) for column in points.T)
-    return np.column_stack([*columns, np.bincount(labels, weights, k)])
 
 
 def centre_sums(

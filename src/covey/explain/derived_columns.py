@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from covey.algorithms.online_update import cluster_sums
+from covey.algorithms.consensus import cluster_sums
 from covey.arrays import Floats
 from covey.explain.clustered_rows import ClusteredRows, split_by_cluster
 from covey.explain.explanation import Explanation

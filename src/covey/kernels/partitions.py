@@ -1,16 +1,7 @@
-"""Sums over the clusters of a partition, and over the cells that two partitions share."""
+"""Sums over the cells that two partitions share."""
 
 from covey.arrays import Floats, Ints
 from covey.kernels.compile import kernel
-
-
-@kernel
-def add_by_label(points: Floats, labels: Ints, weights: Floats, sums: Floats) -> None:
-    """Add each weighted row to the row of `sums` that its label names."""
-    for row in range(points.shape[0]):
-        label, weight = labels[row], weights[row]
-        for column in range(points.shape[1]):
-            sums[label, column] += weight * points[row, column]
 
 
 @kernel

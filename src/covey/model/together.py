@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from covey.algorithms.base import Assignment, Predictor
-from covey.algorithms.online_update import cluster_sums
+from covey.algorithms.consensus import cluster_sums
 from covey.arrays import Floats, Ints, join_fields
 from covey.dataset.base import RowSubset
 from covey.engines.memory import Source

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from covey import progress
-from covey.algorithms.online_update import cluster_sums
+from covey.algorithms.consensus import cluster_sums
 from covey.arrays import Floats, Ints
 from covey.dataset.base import Dataset, RowSubset
 from covey.dataset.opening import open_dataset
