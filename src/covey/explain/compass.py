@@ -9,6 +9,7 @@ from covey.arrays import Floats
 from covey.explain.clustered_rows import ClusteredRows, Sample
 from covey.explain.naming import NamePrefix
 from covey.explain.profiles import Profile
+from covey.explain.wording import capitalised
 from covey.table.positions import (
     LATITUDE,
     LONGITUDE,
@@ -56,7 +57,7 @@ def compass_names(
         for cluster, words in _directions(pair, sample, alone=not (others or pairs[1:])).items():
             parts[cluster].append(f"{pair.subject} {words}".strip() if pairs[1:] else words)
     texts = {cluster: ", ".join(words) for cluster, words in parts.items()}
-    return others, {cluster: text[0].upper() + text[1:] for cluster, text in texts.items()}
+    return others, {cluster: capitalised(text) for cluster, text in texts.items()}
 
 
 def with_places(prefixes: dict[int, NamePrefix], places: dict[int, str]) -> dict[int, NamePrefix]:

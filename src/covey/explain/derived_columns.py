@@ -18,8 +18,9 @@ from covey.arrays import Floats
 from covey.explain.clustered_rows import ClusteredRows, split_by_cluster
 from covey.explain.explanation import Explanation
 from covey.explain.members import EXAMPLES
-from covey.explain.topics import Topics, capitalised, find_topics
+from covey.explain.topics import Topics, find_topics
 from covey.explain.trend_names import trend_names
+from covey.explain.wording import capitalised
 from covey.preprocessing.composition import RowTransform
 from covey.preprocessing.numeric import numbers
 from covey.preprocessing.preprocessor import Preprocessor

@@ -18,7 +18,7 @@ import numpy as np
 from covey.arrays import Bools
 from covey.explain.profiles import MEDIAN, Profile
 from covey.explain.short_names import CUT_LENGTH, LONGEST, short_labels
-from covey.explain.wording import clip
+from covey.explain.wording import capitalised, clip
 
 NEARLY_ALL = 0.97
 MOST = 0.6
@@ -353,4 +353,4 @@ def _sentence(words: Iterable[str]) -> str:
     text = ", ".join(words) or UNREMARKABLE
     first = text.split()[0].rstrip(",")
     plain = first.replace("-", "").rstrip(":").isalpha() and first.islower() and len(first) > 1
-    return text[0].upper() + text[1:] if plain else text
+    return capitalised(text) if plain else text

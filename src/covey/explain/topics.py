@@ -14,7 +14,7 @@ from covey.arrays import Bools, Floats, Ints
 from covey.explain.explanation import Theme
 from covey.explain.phrases import Encode, find_phrases
 from covey.explain.word_lists import OBSCENITY
-from covey.explain.wording import listing
+from covey.explain.wording import capitalised, listing
 from covey.preprocessing.embeddings import unit_rows
 from covey.preprocessing.words import FEWEST_TEXTS, distinct_texts
 
@@ -227,8 +227,3 @@ def _themes(
     names = [listing([p.spelling for p in _unrelated(own)[:_PHRASES_IN_A_THEME]]) for own in ranked]
     order = np.argsort(-np.bincount(members["cluster"], members["rows"]), kind="stable")
     return [Theme(capitalised(names[at] or "other topics"), themes[at].tolist()) for at in order]
-
-
-def capitalised(name: str) -> str:
-    """With a capital first letter, and the others as they are."""
-    return name[:1].upper() + name[1:]

@@ -53,6 +53,11 @@ def clip(text: str, length: int = 80) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def capitalised(text: str) -> str:
+    """With a capital first letter, and the others as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def cell_text(cell: object, length: int = 40) -> str:
     """A typed cell as short text."""
     if cell is None:

@@ -12,7 +12,7 @@ from covey import progress
 from covey.algorithms.base import NearestCentre
 from covey.algorithms.constrained import Priced
 from covey.algorithms.transport import Bounds, Plan, Window, priced_labels
-from covey.arrays import Floats, Ints
+from covey.arrays import Floats, Ints, all_whole
 from covey.dataset.base import RowSubset
 from covey.dataset.row_filter import weights_of
 from covey.engines.chunked_rows import Blocks
@@ -303,7 +303,7 @@ def _sizes_and_tally(frame: pl.DataFrame, counted: list[str]) -> tuple[Floats, T
 def _tally(sizes: Floats) -> Tally:
     some = sizes[sizes > 0]
     ends = float(some.min(initial=np.inf)), float(some.max(initial=0.0))
-    return Tally(float(some.sum()), len(some), *ends, not (some % 1).any())
+    return Tally(float(some.sum()), len(some), *ends, all_whole(some))
 
 
 def _summed(tallies: list[Tally], measure: str) -> Tally:

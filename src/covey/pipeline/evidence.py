@@ -45,6 +45,7 @@ def gather_evidence(
         runners_up=cut(search_result.runners_up),
         dendrogram=search_result.dendrogram and search_result.dendrogram.of_rows(some),
         solvers={},
+        rivals=[],
     )
     return _score_rows(positions[some], points, labels, weights), search_result
 

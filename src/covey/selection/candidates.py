@@ -13,7 +13,7 @@ from covey.algorithms.mixture import MixtureFit
 from covey.algorithms.neighbours import Neighbours
 from covey.algorithms.spectral import spectral_coordinates
 from covey.algorithms.ward import WardTree
-from covey.arrays import Floats, Ints
+from covey.arrays import Bools, Floats, Ints
 from covey.engines.threads import parallel_map
 from covey.selection.reduction import MAX_K, Limits, ReducedSample
 from covey.selection.separation import Separation, measure_separation
@@ -106,6 +106,12 @@ class Candidate:
             return False
         small = self.shares < min(SMALL_SHARE, 0.25 / self.k)
         return bool(self.separation.separated[small].all())
+
+
+def contending(candidates: list[Candidate]) -> Bools:
+    """The admissible candidates, or all if none is."""
+    admissible = np.array([c.admissible for c in candidates])
+    return admissible if admissible.any() else ~admissible
 
 
 class GraphGenerator:

@@ -6,7 +6,7 @@ import numpy as np
 
 from covey.algorithms.consensus import agreements
 from covey.arrays import Bools, Floats
-from covey.selection.candidates import Candidate
+from covey.selection.candidates import Candidate, contending
 from covey.selection.mixture_choice import SLIGHT_GAIN, is_sufficient_model, mixture_merits
 
 WEIGHTS = {
@@ -56,7 +56,7 @@ def rank(pool: Pool) -> list[Scored]:
     The chosen one has the most support. So of several that score alike the central one wins,
     which a slight change in the rows seldom upsets.
     """
-    scores, rivals = pool.criteria @ list(WEIGHTS.values()), _rivals(pool.candidates)
+    scores, rivals = pool.criteria @ list(WEIGHTS.values()), contending(pool.candidates)
     chances = softmax(np.where(rivals, scores, -np.inf))
     support = np.where(rivals, pool.agreement @ chances, 0.0)
     scored = list(map(Scored, pool.candidates, scores.tolist(), support.tolist()))
@@ -75,7 +75,7 @@ def score_candidates(candidates: list[Candidate], excluded: list[Candidate]) -> 
 
     `excluded` partitions break the user's limits, but still show what splitting further would do.
     """
-    reduced, rivals = candidates[0].reduced, _rivals(candidates)
+    reduced, rivals = candidates[0].reduced, contending(candidates)
     few = slice(None, None, -(-len(reduced.weights) // _AGREEMENT_ROWS))
     agreement = agreements([c.labels[few] for c in candidates], reduced.weights[few])
     unmodelled = min(reduced.unmodelled_share / _MUCH_UNMODELLED, 1.0)
@@ -105,12 +105,6 @@ def score_candidates(candidates: list[Candidate], excluded: list[Candidate]) -> 
 def clearly_more(k: int) -> int:
     """A number of clusters at which the mean separation would show that `k` was enough."""
     return max(k + 1, round(k * _CLEARLY_MORE))
-
-
-def _rivals(candidates: list[Candidate]) -> Bools:
-    """The admissible candidates, or all if none is."""
-    admissible = np.array([c.admissible for c in candidates])
-    return admissible if admissible.any() else ~admissible
 
 
 def _drops(candidates: list[Candidate], excluded: list[Candidate]) -> Floats:

@@ -26,14 +26,11 @@ _ALL_LEAVES, _SOME_LEAVES = 80, 40
 def search_ward(data: SearchInput, distance: str = "euclidean") -> SearchResult:
     """Ward's method. `distance` says nothing that `data` does not."""
     progress.advance("Building the tree")
-    weights = np.ones(len(data.points)) if data.weights is None else data.weights
     with serial_blas:
-        if is_precomputed(data):
-            return _from_distances(data, weights)
-        return _from_points(data, weights)
+        return _from_distances(data) if is_precomputed(data) else _from_points(data)
 
 
-def _from_points(data: SearchInput, all_weights: Floats) -> SearchResult:
+def _from_points(data: SearchInput) -> SearchResult:
     size = int((_WORK / data.points.shape[1]) ** 0.5)
     rows, weights = covering_sample(MemoryRows(data.points, data.weights), size, data.seed)
     points, notes = data.points[rows], []
@@ -50,7 +47,8 @@ def _from_points(data: SearchInput, all_weights: Floats) -> SearchResult:
     return _with_dendrogram(replace(result, notes=notes), tree, weights, stand_ins)
 
 
-def _from_distances(data: SearchInput, weights: Floats) -> SearchResult:
+def _from_distances(data: SearchInput) -> SearchResult:
+    weights = np.ones(len(data.points)) if data.weights is None else data.weights
     distances = distances_of(data)
     tree = ward_from_distances(distances, weights)
 

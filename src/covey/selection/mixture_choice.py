@@ -10,7 +10,7 @@ import numpy as np
 
 from covey.algorithms.mixture import fit_classes
 from covey.arrays import Bools, Floats
-from covey.selection.candidates import VOTERS, Candidate, MixtureGains
+from covey.selection.candidates import VOTERS, Candidate, MixtureGains, contending
 
 # The weights of agreement, ICL with one shared covariance, ICL with one each, and balance.
 _WEIGHTS = np.array([0.1, 0.38, 0.33, 0.19])
@@ -39,8 +39,7 @@ def mixture_merits(candidates: list[Candidate], agreement: Floats) -> Floats:
         return merits
     modelled = [candidates[number] for number in at]
     gains = np.array([c.fit.icl_per_row for c in modelled if c.fit is not None])
-    admissible = np.array([c.admissible for c in modelled])
-    rivals = admissible if admissible.any() else ~admissible
+    rivals = contending(modelled)
     best = gains[rivals].max(axis=0)
     fits = np.clip(1 + (gains - best) / (np.abs(best).mean() + SLIGHT_GAIN), -0.5, 1.0)
     balance = [c.entropy / np.log(c.k) for c in modelled]
