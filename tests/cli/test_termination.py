@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -34,6 +35,7 @@ def job(source, out):
 
 api.cluster = job
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
+signal.signal(signal.SIGINT, signal.default_int_handler)
 """
 
 
@@ -54,10 +56,24 @@ def names(folder):
 def test_a_signal_leaves_only_the_earlier_files(name, tmp_path):
     (tmp_path / "labels.csv").write_text("earlier")
     with halfway(tmp_path) as process:
+        time.sleep(0.3)  # The hard case is a job that is already blocked in a system call.
         process.send_signal(signal.Signals[name])
         assert process.wait(30) == 128 + signal.Signals[name]
     assert names(tmp_path) == {"labels.csv"}
     assert (tmp_path / "labels.csv").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("words", ["cluster -", "cluster - --engine disk", "inspect -"])
+def test_ctrl_c_ends_a_wait_for_standard_input(words):
+    script = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    script += "from covey.cli.main import main; main()"
+    command = [sys.executable, "-c", script, *words.split()]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        process.stdin.write(b"a,b\n" + b"1,2\n" * 50_000)  # More than a pipe holds: it is reading.
+        process.stdin.flush()
+        time.sleep(1)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 130
 
 
 def test_a_run_under_nohup_survives_a_hangup(tmp_path):

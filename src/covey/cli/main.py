@@ -139,7 +139,9 @@ def inspect(sources: Sources, as_json: AsJson = False, **options: Any) -> None:
     """Show how a table is read, and each column's role."""
     from covey.cli.printing import print_inspection
 
-    (_print_json if as_json else print_inspection)(api.inspect(_one_source(sources), **options))
+    with waiting():
+        inspection = api.inspect(_one_source(sources), **options)
+    (_print_json if as_json else print_inspection)(inspection)
 
 
 @app.command(cls=CommandWithHeadings)

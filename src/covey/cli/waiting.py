@@ -1,5 +1,6 @@
-"""Progress and notices, on standard error."""
+"""While a job runs: progress and notices on standard error, and a Ctrl-C that works."""
 
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,9 +37,22 @@ class _ProgressBar(_NoticePrinter):
         self._display.update(self._bar, description=task, completed=done)
 
 
+def _let_ctrl_c_interrupt() -> None:
+    """Have Ctrl-C end a blocked system call, such as a read of a pipe or of a database's socket.
+
+    Importing Polars installs a SIGINT handler with SA_RESTART, under which such a call resumes and
+    Python never sees the signal. This keeps the handler, which stops queries, and clears the flag.
+    """
+    import polars  # noqa: F401
+
+    if sys.platform != "win32":
+        signal.siginterrupt(signal.SIGINT, True)
+
+
 @contextmanager
 def waiting() -> Iterator[None]:
     """Show how the work in the block is going: with a bar on a terminal, else notices alone."""
+    _let_ctrl_c_interrupt()
     if not sys.stderr.isatty():
         with listening(_NoticePrinter()):
             yield
