@@ -58,6 +58,11 @@ def is_on_shape(message: str) -> bool:
     return isinstance(message, Advice) and message.is_on_shape
 
 
+def split_caveats(caveats: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The caveats that are advice on the table's shape, and the others."""
+    return list(filter(is_on_shape, caveats)), [each for each in caveats if not is_on_shape(each)]
+
+
 def curled(message: str) -> str:
     """A message with a page's curly quotes, except in what is meant to be typed."""
     return _QUOTED.sub(lambda hit: hit[0] if hit["text"] is None else f"“{hit['text']}”", message)

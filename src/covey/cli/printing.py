@@ -8,7 +8,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from covey.advice import is_on_shape
+from covey.advice import split_caveats
 from covey.explain.wording import percent, printable, score
 from covey.report.terminal import print_summary
 
@@ -48,8 +48,8 @@ def print_inspection(inspection: dict[str, Any]) -> None:
     console = Console()
     columns = inspection["columns"]
     used = sum(column["use"] == "cluster" for column in columns)
-    caveats = [each for each in inspection["caveats"] if not is_on_shape(each)]
-    for advice in (each for each in inspection["caveats"] if each not in caveats):
+    on_shape, caveats = split_caveats(inspection["caveats"])
+    for advice in on_shape:
         console.print(_text(advice, "bold yellow"), soft_wrap=True, end="\n\n")
     console.print(_text(inspection["source"], "bold"))
     console.print(

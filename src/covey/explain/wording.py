@@ -53,6 +53,11 @@ def clip(text: str, length: int = 80) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def numbered_names(names: Sequence[str]) -> list[str]:
+    """Each cluster's number and name, as a chart labels it."""
+    return [f"{cluster} · {clip(name)}" for cluster, name in enumerate(names)]
+
+
 def capitalised(text: str) -> str:
     """With a capital first letter, and the others as they are."""
     return text[:1].upper() + text[1:]

@@ -6,7 +6,7 @@ import numpy as np
 
 from covey.explain.clustered_rows import split_by_cluster
 from covey.explain.short_names import shorten_long
-from covey.explain.wording import clip, cluster_word, in_terms_of, percent, score
+from covey.explain.wording import cluster_word, in_terms_of, numbered_names, percent, score
 from covey.model.outcome import Outcome
 from covey.report.charts.basic import Bar, bar_chart, curve_chart, silhouette_chart
 from covey.report.charts.chart import Chart, cluster_colours
@@ -37,7 +37,7 @@ def figures(outcome: Outcome) -> Figures:
     """Every chart for which the run has something to show."""
     explanation, evidence = outcome.explanation, outcome.evidence
     layout = project_rows(outcome)
-    labels = [f"{cluster} · {clip(name)}" for cluster, name in enumerate(explanation.names)]
+    labels = numbered_names(explanation.names)
     colours = outcome.model.provenance.colours or cluster_colours(layout.centres)
     clusters = split_by_cluster(outcome.labels[evidence.rows], len(labels))
     silhouettes = [evidence.silhouettes[rows] for rows in clusters]

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey.explain.wording import clip, cluster_word, percent
-from covey.model.outcome import Outcome, Solution
+from covey.explain.wording import clip, cluster_word, numbered_names, percent
+from covey.model.outcome import Outcome
 from covey.report.charts.chart import INK, TOOLTIP, Chart, category, chart, quantity
 from covey.report.charts.flow import Partition, flow_chart, in_order
 from covey.report.charts.scatter import legend_for
@@ -97,13 +97,9 @@ def solutions_chart(outcome: Outcome) -> Chart | None:
         f"How the {word}s of one solution flow into the next",
         caption,
         partitions,
-        [name for each in solutions for name in _labels(each)],
+        [name for each in solutions for name in numbered_names(each.outcome.explanation.names)],
         [colour for each in solutions for colour in each.colours],
     )
-
-
-def _labels(solution: Solution) -> list[str]:
-    return [f"{at} · {clip(name)}" for at, name in enumerate(solution.outcome.explanation.names)]
 
 
 def accuracy_chart(outcome: Outcome, labels: list[str], colours: list[str]) -> Chart | None:

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from covey.advice import is_on_shape
+from covey.advice import split_caveats
 from covey.explain.short_names import shorten_long
 from covey.explain.wording import clip, cluster_word, listing, percent, printable
 from covey.report.summary import share_heading
@@ -25,8 +25,8 @@ def print_summary(summary: dict[str, Any], console: Console | None = None) -> No
         console.print(_plain(text, style), soft_wrap=True)
 
     word, clusters = cluster_word(summary["verdict"]), summary["clusters"]
-    caveats = [each for each in summary["caveats"] if not is_on_shape(each)]
-    for advice in (each for each in summary["caveats"] if each not in caveats):
+    on_shape, caveats = split_caveats(summary["caveats"])
+    for advice in on_shape:
         say(advice, "bold yellow")
         console.line()
     say(summary["headline"], VERDICT_STYLES[summary["verdict"]])

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from covey import api
-from covey.advice import is_on_shape
+from covey.advice import split_caveats
 from covey.errors import CoveyError
 from covey.option_fields import build
 from covey.pipeline.plan import WISHES, Plan, plan, with_wishes
@@ -72,7 +72,8 @@ def _reading(filled: Filled, left_out: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _described(upload: Upload, filled: Filled, found: Plan) -> dict[str, Any]:
-    inspection, caveats = found.inspection, found.inspection["caveats"]
+    inspection = found.inspection
+    on_shape, caveats = split_caveats(inspection["caveats"])
     is_pivoted = any(filled.get(name) for name in PIVOT_OPTIONS)
     source = (
         api.read(upload.open(), **_reading(filled, PIVOT_OPTIONS)) if is_pivoted else found.frame
@@ -82,8 +83,8 @@ def _described(upload: Upload, filled: Filled, found: Plan) -> dict[str, Any]:
         "preview": _preview(found.frame),
         "source_columns": source.columns,
         "columns": [each | {"reason": _reason(each["reason"])} for each in inspection["columns"]],
-        "advice": [worded(each) for each in caveats if is_on_shape(each)],
-        "caveats": [worded(each) for each in caveats if not is_on_shape(each)],
+        "advice": list(map(worded, on_shape)),
+        "caveats": list(map(worded, caveats)),
         "decisions": [
             [*worded(each["decision"]), " To undo: ", *undoing(each)]
             for each in inspection["decisions"]
