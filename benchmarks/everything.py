@@ -16,18 +16,18 @@ if __name__ == "__main__":
     given = parser.parse_args()
     data, seed = given.data, f"--seed={given.seed}"
     for script, *arguments in (
-        ["job.py", str(given.seed)],
-        ["doors.py"],
+        ["job.py", seed],
+        ["doors.py", seed],
         ["kmeans.py", seed],
-        ["sparse_kmeans.py", str(given.seed)],
+        ["sparse_kmeans.py", seed],
         ["silhouette.py", seed],
-        ["families.py"],
-        ["papers.py", data / "papers", "speed"],
-        ["read.py"],
+        ["families.py", seed],
+        ["papers.py", data / "papers", "speed", seed],
+        ["read.py", seed],
         ["surveys.py", data],
-        ["rollup.py"],
+        ["rollup.py", seed],
         ["texts.py", data, "speed"],
-        ["report.py"],
+        ["report.py", seed],
         ["scale.py", "disk", "5e6", seed],
         ["scale.py", "dask", "5e6", seed],
     ):

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
-from timing import fastest, header, milliseconds, row, sum_up
+from timing import fastest, header, log_uniform, milliseconds, row, run_parts, sum_up
 
 from covey.algorithms.density import DensityTree
 from covey.algorithms.kmeans import kmeans
@@ -17,7 +17,7 @@ from covey.algorithms.neighbours import Neighbours
 from covey.engines.threads import serial_blas
 from covey.metrics import adjusted_rand_score
 
-ROWS, ITERATIONS, NEIGHBOURS = 20_000, 20, 15
+ITERATIONS, NEIGHBOURS = 20, 15
 PEER_NAMES = {"spherical": "spherical", "diagonal": "diag", "tied": "tied", "full": "full"}
 
 
@@ -43,18 +43,27 @@ def their_density(points):
     return fast_hdbscan.HDBSCAN(min_samples=NEIGHBOURS, min_cluster_size=100).fit_predict(points)
 
 
-def mixtures():
-    print(f"Mixtures: {ROWS:,} rows, a k-means start and {ITERATIONS} iterations.")
-    header("columns", "k", "shape", "Covey ms", "scikit-learn", "ratio", "log-likelihood", "theirs")
+def blobs(seed, deviation):
+    """Four tables, from few columns to many: each one's shape in words, k, points and labels."""
+    random = np.random.default_rng(seed)
+    for widths in ((2, 3), (4, 7), (8, 15), (16, 32)):
+        rows, columns = log_uniform(random, 10_000, 40_000), log_uniform(random, *widths)
+        k = log_uniform(random, 3, 16)
+        table = make_blobs(rows, columns, centers=k, cluster_std=deviation, random_state=seed)
+        yield f"{rows:,} x {columns}", k, *table
+
+
+def mixtures(seed):
+    """Mixtures, from a k-means start, for a fixed number of iterations."""
+    header("table", "k", "shape", "Covey ms", "scikit-learn", "ratio", "log-likelihood", "theirs")
     ratios = []
-    for columns, k in ((2, 15), (8, 5), (20, 8)):
-        points, _ = make_blobs(ROWS, columns, centers=k, cluster_std=2, random_state=columns)
+    for name, k, points, _ in blobs(seed, 2):
         for shape in PEER_NAMES:
             ours, fit = fastest(partial(our_mixture, points, k, shape))
             theirs, peer = fastest(partial(their_mixture, points, k, shape))
             ratios.append(theirs / ours)
             row(
-                columns,
+                name,
                 k,
                 shape,
                 *milliseconds([ours, theirs]),
@@ -65,17 +74,16 @@ def mixtures():
     sum_up(ratios)
 
 
-def densities():
-    print(f"\nDensity: the whole hierarchy of {ROWS:,} rows and one cut. Only Covey is told k.")
-    header("columns", "Covey ms", "fast_hdbscan", "ratio", "adjusted Rand", "theirs")
+def densities(seed):
+    """Density: the whole hierarchy and one cut. Only Covey is told k."""
+    header("table", "Covey ms", "fast_hdbscan", "ratio", "adjusted Rand", "theirs")
     ratios = []
-    for columns in (2, 4, 8, 20):
-        points, truth = make_blobs(ROWS, columns, centers=6, cluster_std=0.6, random_state=columns)
-        ours, labels = fastest(partial(our_density, points, 6))
+    for name, k, points, truth in blobs(seed, 0.6):
+        ours, labels = fastest(partial(our_density, points, k))
         theirs, peer = fastest(partial(their_density, points))
         ratios.append(theirs / ours)
         scores = (f"{adjusted_rand_score(truth, each):.2f}" for each in (labels, peer))
-        row(columns, *milliseconds([ours, theirs]), f"{ratios[-1]:.1f}x", *scores)
+        row(name, *milliseconds([ours, theirs]), f"{ratios[-1]:.1f}x", *scores)
     sum_up(ratios)
 
 
@@ -83,5 +91,4 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
     small, _ = make_blobs(500)
     our_mixture(small, 3, "full"), our_density(small, 3), their_density(small)  # Compile first.
-    mixtures()
-    densities()
+    run_parts(__doc__, mixtures, densities)

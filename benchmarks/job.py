@@ -1,6 +1,6 @@
 """The whole default job beside the usual scikit-learn script; start-up, memory and wide tables.
 
-Usage: python benchmarks/job.py [python] [many] [start] [memory] [wide] [SEED]
+The seed draws the shapes of `drawn`, and the rows of every table.
 """
 
 import json
@@ -10,32 +10,53 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 import polars as pl
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 from sklearn.preprocessing import StandardScaler
-from timing import fastest, header, row
+from timing import fastest, header, log_uniform, row, run_parts, sum_up
 
 import covey
+from covey.metrics import adjusted_rand_score
 
-SEED = next((int(each) for each in sys.argv[1:] if each.isdecimal()), 2027)
 
-
-def table(rows, columns, spread, *, mixed=False, dtype=np.float64):
-    """Five groups whose centres lie about `spread` standard deviations apart, and their labels."""
-    random = np.random.default_rng([rows, columns, SEED])
-    truth = random.integers(5, size=rows)
-    centres = random.normal(size=(5, columns)) * spread / np.sqrt(2 * columns)
+def table(rows, columns, spread, seed, *, k=5, mixed=False, dtype=np.float64):
+    """`k` groups whose centres lie about `spread` standard deviations apart, and their labels."""
+    random = np.random.default_rng([rows, columns, seed])
+    truth = random.integers(k, size=rows)
+    centres = random.normal(size=(k, columns)) * spread / np.sqrt(2 * columns)
     points = random.standard_normal((rows, columns), dtype) + centres.astype(dtype)[truth]
     frame = pl.DataFrame(points)
     if mixed:
-        levels = np.where(random.random(rows) < 0.8, truth, random.integers(5, size=rows))
+        levels = np.where(random.random(rows) < 0.8, truth, random.integers(k, size=rows))
         frame = frame.with_columns(
-            region=pl.Series(list("abcde")).gather(levels), member=levels > 2
+            region=pl.Series(list(ascii_lowercase)).gather(levels), member=levels > k // 2
         )
     return frame, truth
+
+
+def drawn_tables(seed):
+    """A table for each order of size, narrow and wide: its description, frame and labels."""
+    random = np.random.default_rng(seed)
+    for rows, columns in (
+        ((150, 1_500), (3, 30)),
+        ((150, 1_500), (300, 3_000)),
+        ((3_000, 15_000), (3, 30)),
+        ((3_000, 15_000), (100, 1_000)),
+        ((15_000, 150_000), (3, 30)),
+        ((15_000, 50_000), (50, 500)),
+        ((500_000, 2_000_000), (3, 30)),
+    ):
+        rows, columns = log_uniform(random, *rows), log_uniform(random, *columns)
+        k, (clear, mixed, single) = int(random.integers(3, 10)), random.random(3) < 0.5
+        spread = (8 if clear else 4) * max(columns / rows, 1) ** 0.25 * (1 + columns / 1000) ** 0.5
+        dtype = np.float32 if single else np.float64
+        traits = ["clear" if clear else "overlapping", *["mixed"][: int(mixed)], dtype.__name__]
+        name = f"{rows:,} x {columns:,}, {k} groups, {', '.join(traits)}"
+        yield name, *table(rows, columns, spread, seed, k=k, mixed=mixed, dtype=dtype)
 
 
 def script(frame):
@@ -57,44 +78,54 @@ def command(*arguments, environment=None):
     subprocess.run(run, check=True, capture_output=True, env=os.environ | (environment or {}))
 
 
-def python():
-    """`covey.cluster()`, verdict and names included."""
+def beside_the_script(tables):
     header("table", "Covey s", "script s", "ratio", "adjusted Rand: Covey", "script")
-    for name, (frame, truth) in {
-        "200 x 8, clear": table(200, 8, 9),
-        "20,000 x 20, clear": table(20_000, 20, 9),
-        "20,000 x 8, poor, mixed": table(20_000, 8, 4, mixed=True),
-        "6,000 x 784, poor": table(6_000, 784, 7),
-        "2,000 x 2,000, clear, float32": table(2_000, 2_000, 20, dtype=np.float32),
-        "1,000,000 x 20, poor": table(1_000_000, 20, 4),
-    }.items():
+    ratios = []
+    for name, frame, truth in tables:
         ours, result = fastest(partial(covey.cluster, frame), enough=3)
         theirs, labels = fastest(partial(script, frame))
-        scores = (
-            covey.metrics.adjusted_rand_score(truth, each) for each in (result.labels, labels)
-        )
+        ratios.append(theirs / ours)
+        scores = (adjusted_rand_score(truth, each) for each in (result.labels, labels))
         row(
             name,
             f"{ours:.2f}",
             f"{theirs:.2f}",
-            f"{theirs / ours:.1f}x",
-            *(f"{s:.3f}" for s in scores),
+            f"{ratios[-1]:.1f}x",
+            *map("{:.3f}".format, scores),
         )
+    sum_up(ratios)
 
 
-def many():
+def drawn(seed):
+    """`covey.cluster()`, verdict and names included, on shapes that the seed draws."""
+    beside_the_script(drawn_tables(seed))
+
+
+def fixed(seed):
+    """The same on three shapes that are compared from release to release."""
+    beside_the_script(
+        (f"{rows:,} x {columns:,}", *table(rows, columns, spread, seed, dtype=dtype))
+        for rows, columns, spread, dtype in (
+            (20_000, 20, 9, np.float64),
+            (6_000, 784, 7, np.float64),
+            (2_000, 2_000, 20, np.float32),
+        )
+    )
+
+
+def many(seed):
     """`covey.cluster()` with a large k, on 20,000 x 20."""
     header("k", "seconds")
-    frame, _ = table(20_000, 20, 9)
+    frame, _ = table(20_000, 20, 9, seed)
     for k in (100, 500):
         row(k, f"{fastest(partial(covey.cluster, frame, k=k), enough=3)[0]:.1f}")
 
 
-def start():
+def start(seed):
     """Seconds from the shell's prompt. The first run ever also compiles."""
     header("covey --help", "200 rows, first ever", "200 rows, warm")
     with tempfile.TemporaryDirectory() as folder:
-        table(200, 8, 7, mixed=True)[0].write_csv(file := Path(folder, "table.csv"))
+        table(200, 8, 7, seed, mixed=True)[0].write_csv(file := Path(folder, "table.csv"))
         caches = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME"], str(Path(folder, "cache")))
         job = partial(command, "cluster", file, "--out", folder, environment=caches)
         times = fastest(partial(command, "--help")), fastest(job, 1), fastest(job, enough=9)
@@ -104,21 +135,21 @@ def start():
 PEAK = """
 import json, re, numpy as np, covey
 peak = lambda: int(re.search(r"VmHWM:(.*)kB", open("/proc/self/status").read())[1]) * 1024
-points = np.random.default_rng(0).standard_normal((30_000, {columns}), np.{dtype})
+points = np.random.default_rng({seed}).standard_normal((30_000, {columns}), np.{dtype})
 covey.cluster(points[:2000])
 before = peak()
-points = np.random.default_rng(0).standard_normal(({rows}, {columns}), np.{dtype})
+points = np.random.default_rng({seed}).standard_normal(({rows}, {columns}), np.{dtype})
 points[::3] += 2
 covey.cluster(points, engine="memory")
 print(json.dumps([before, peak(), points.nbytes]))
 """
 
 
-def memory():
+def memory(seed):
     """Peak resident memory of `covey.cluster()` on an array, the array included. For Linux."""
     header("array", "data MB", "start-up MB", "peak MB", "(peak - start-up) / data")
     for rows, columns, dtype in ((2_000_000, 20, "float64"), (2_000_000, 20, "float32")):
-        code = PEAK.format(rows=rows, columns=columns, dtype=dtype)
+        code = PEAK.format(rows=rows, columns=columns, dtype=dtype, seed=seed)
         before, peak, data = json.loads(subprocess.check_output([sys.executable, "-c", code]))
         sizes = (size // 10**6 for size in (data, before, peak))
         row(f"{rows:,} x {columns}, {dtype}", *sizes, f"{(peak - before) / data:.1f}")
@@ -139,19 +170,15 @@ print(json.dumps([seconds, peak, covey.metrics.adjusted_rand_score(truth, labels
 """
 
 
-def wide():
+def wide(seed):
     """`covey.cluster()` on 300 rows, and the peak memory of its whole process. For Linux."""
     header("columns", "seconds", "peak MB", "adjusted Rand")
     for columns in (2_500, 10_000, 50_000):
-        code = WIDE.format(columns=columns, seed=SEED)
+        code = WIDE.format(columns=columns, seed=seed)
         seconds, peak, score = json.loads(subprocess.check_output([sys.executable, "-c", code]))
         row(f"{columns:,}", f"{seconds:.1f}", peak // 10**6, f"{score:.3f}")
 
 
 if __name__ == "__main__":
-    covey.cluster(table(3000, 4, 7)[0])  # Compile first.
-    named = [each for each in sys.argv[1:] if not each.isdecimal()]
-    for part in (python, many, start, memory, wide):
-        if part.__name__ in named or not named:
-            print(f"\n{part.__doc__}")
-            part()
+    covey.cluster(table(3000, 4, 7, 0)[0])  # Compile first.
+    run_parts(__doc__, drawn, fixed, many, start, memory, wide)

@@ -4,7 +4,6 @@ DATA is a folder with the tables that papers.md lists. The parts are minibatch, 
 referee, buddy and speed. Without any, all of them run.
 """
 
-import argparse
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ import polars as pl
 from papers_speed import speed
 from scipy import stats
 from scipy.optimize import linear_sum_assignment
-from timing import header, row
+from timing import header, row, seeded_parser
 
 import covey
 from covey import metrics
@@ -209,13 +208,15 @@ PARTS = {
     "planted": planted,
     "referee": referee,
     "buddy": buddy,
-    "speed": lambda folder: speed({name: load(folder, name)[0] for name in ("wine", "cmc")}),
 }
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = seeded_parser(__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", metavar="part", help=", ".join(PARTS))
+    parser.add_argument("parts", nargs="*", metavar="part", help=", ".join([*PARTS, "speed"]))
     given = parser.parse_args()
-    for part in given.parts or PARTS:
-        PARTS[part](given.data)
+    for part in given.parts or [*PARTS, "speed"]:
+        if part == "speed":
+            speed({name: load(given.data, name)[0] for name in ("wine", "cmc")}, given.seed)
+        else:
+            PARTS[part](given.data)

@@ -8,7 +8,7 @@ import sklearn.metrics
 from sklearn.datasets import make_blobs
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
-from timing import fastest, header, row
+from timing import fastest, header, log_uniform, row
 
 import covey
 from covey.algorithms.crow import STARTS, Encoding, Flight, SubsetScores, crow_search, seeded_fitter
@@ -18,14 +18,15 @@ from covey.selection.base import SearchInput
 from covey.selection.published_methods import search_minibatch
 
 
-def speed(tables):
+def speed(tables, seed):
     """`tables` are the z-scored arrays, by name, on which the crow search is timed."""
     header("Job", "Peer", "Peer (s)", "Covey (s)", "Ratio", "Peer's result", "Covey's")
-    time_minibatch()
+    random = np.random.default_rng(seed)
+    time_minibatch(random)
     for name, points in tables.items():
         time_crow(name, points)
     for lengths in ((5, 20), (20, 140)):
-        time_buddy(*lengths)
+        time_buddy(random, *lengths)
 
 
 def report(job, peer, theirs, ours, describe):
@@ -35,8 +36,9 @@ def report(job, peer, theirs, ours, describe):
     row(job, peer, *times, describe(their_result), describe(our_result))
 
 
-def time_minibatch():
-    table = make_blobs(20_000, 20, centers=5, cluster_std=3.0, random_state=0)[0]
+def time_minibatch(random):
+    rows, columns, k = (log_uniform(random, *ends) for ends in ((10_000, 25_000), (8, 40), (3, 8)))
+    table = make_blobs(rows, columns, centers=k, cluster_std=3.0, random_state=rows)[0]
     plane = PCA(2).fit_transform(StandardScaler().fit_transform(table))
 
     def theirs():
@@ -57,7 +59,7 @@ def time_minibatch():
             f"k {labels.max() + 1}, silhouette {covey.metrics.silhouette_score(plane, labels):.4f}"
         )
 
-    report("minibatch, 20,000 x 20", "scikit-learn", theirs, search, describe)
+    report(f"minibatch, {rows:,} x {columns}", "scikit-learn", theirs, search, describe)
     whole = functools.partial(covey.cluster, table, method="minibatch")
     whole()
     seconds, result = fastest(whole)
@@ -116,14 +118,13 @@ def plain_buddy(strings, levels):
     return labels
 
 
-def time_buddy(shortest, longest):
-    random = np.random.default_rng(0)
+def time_buddy(random, shortest, longest):
     letters = random.integers(32, 127, 1_000_000, np.uint8).tobytes().decode()
-    starts = random.integers(len(letters) - longest, size=2_000_000)
+    starts = random.integers(len(letters) - longest, size=log_uniform(random, 10**6, 3 * 10**6))
     ends = starts + random.integers(shortest, longest + 1, len(starts))
     strings = [letters[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
     report(
-        f"buddy, 2M strings of {shortest} to {longest}",
+        f"buddy, {len(strings):,} strings of {shortest} to {longest}",
         "plain Python",
         lambda: plain_buddy(strings, 4),
         lambda: covey.BuddyClustering(4).fit(strings).labels_,

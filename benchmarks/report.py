@@ -8,14 +8,21 @@ import numpy as np
 import polars as pl
 from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
-from timing import fastest, header, milliseconds, row
+from timing import fastest, header, log_uniform, milliseconds, row, seeded_parser
 
 import covey
 from covey.explain.clustered_rows import ClusteredRows
 from covey.explain.explanation import explain
 from covey.report.page import render_page
 
-SHAPES = [(200, 5, 4), (20_000, 20, 6), (1_000_000, 20, 6), (7_500, 2, 50), (2_000, 500, 5)]
+# The ranges from which the seed draws each table's rows, columns and k.
+SHAPES = [
+    ((100, 500), (3, 10), (3, 6)),
+    ((10_000, 40_000), (10, 40), (4, 10)),
+    ((500_000, 2_000_000), (10, 30), (4, 10)),
+    ((5_000, 10_000), (2, 3), (30, 80)),
+    ((1_000, 4_000), (250, 1_000), (3, 8)),
+]
 
 
 def peer(frame, labels, rules):
@@ -24,8 +31,7 @@ def peer(frame, labels, rules):
     return cross_val_score(tree, frame[: rules.rows].to_numpy(), labels[: rules.rows]).mean()
 
 
-def measure(rows, width, k):
-    generator = np.random.default_rng(0)
+def measure(generator, rows, width, k):
     centres = generator.normal(0, 20 / width**0.8, (k, width))
     points = centres[generator.integers(0, k, rows)] + generator.normal(size=(rows, width))
     result = covey.cluster(points, k=k, method="kmeans")
@@ -54,6 +60,7 @@ def measure(rows, width, k):
 
 
 if __name__ == "__main__":
+    random = np.random.default_rng(seeded_parser(__doc__).parse_args().seed)
     header("Table", "Explain, ms", "Render, ms", "Peer, ms", "Page, MB", "Rules", "Peer's tree")
     for shape in SHAPES:
-        measure(*shape)
+        measure(random, *(log_uniform(random, *ends) for ends in shape))

@@ -1,12 +1,10 @@
 """Rolling a purchase log up to recency, frequency, value and tenure, against Polars.
 
-    python benchmarks/rollup.py [LINES]
-
 The log has the columns of a shop's export, with returns and lines without a customer. Covey's time
-includes typing and checking the cells, and keeping the columns that describe a customer.
+includes typing and checking the cells, and keeping the columns that describe a customer. The seed
+draws how many lines an invoice and a customer have.
 """
 
-import sys
 import tempfile
 from datetime import datetime
 from functools import partial
@@ -15,19 +13,19 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from polars.testing import assert_frame_equal
-from timing import fastest, header, row
+from timing import fastest, header, log_uniform, row, seeded_parser
 
 import covey
 
 OPTIONS = {"rows": "customer", "time": "date", "values": "quantity*price", "event": "invoice"}
-LINES_PER_INVOICE, LINES_PER_CUSTOMER = 10, 50
 
 
-def make_log(lines):
-    draw = np.random.default_rng(0)
-    invoices = lines // LINES_PER_INVOICE
+def make_log(lines, seed):
+    draw = np.random.default_rng(seed)
+    invoices = lines // log_uniform(draw, 3, 20)
+    customers = invoices // log_uniform(draw, 2, 10)
     invoice = np.sort(draw.integers(invoices, size=lines))
-    customer = draw.integers(lines // LINES_PER_CUSTOMER, size=invoices)[invoice]
+    customer = draw.integers(customers, size=invoices)[invoice]
     return pl.DataFrame(
         {
             "invoice": "N" + pl.Series(invoice).cast(pl.String),
@@ -66,8 +64,9 @@ def by_polars(scan):
     )
 
 
-def main(lines):
-    log = make_log(lines)
+def main(lines, seed):
+    log = make_log(lines, seed)
+    print(f"{lines:,} lines of {log['customer'].n_unique():,} customers.")
     header("Source", "Polars, s", "Covey, s", "Covey over Polars")
     with tempfile.TemporaryDirectory() as folder:
         log.write_parquet(parquet := Path(folder, "log.parquet"))
@@ -85,4 +84,6 @@ def main(lines):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 10_000_000)
+    parser = seeded_parser(__doc__)
+    parser.add_argument("--lines", type=int, default=10_000_000)
+    main(**vars(parser.parse_args()))

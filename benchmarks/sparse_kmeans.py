@@ -1,11 +1,8 @@
 """KMeans and MiniBatchKMeans on sparse rows, beside scikit-learn's: time, memory and inertia.
 
-Usage: python benchmarks/sparse_kmeans.py [SEED]
-
-The seed draws the rows and k. Memory is the peak that a fit allocates, by tracemalloc.
+The seed draws the tables and k. Memory is the peak that a fit allocates, by tracemalloc.
 """
 
-import sys
 import tracemalloc
 from functools import partial
 
@@ -13,7 +10,7 @@ import numpy as np
 import sklearn.cluster
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfTransformer
-from timing import fastest, header, row, sum_up
+from timing import fastest, header, log_uniform, row, seeded_parser, sum_up
 
 import covey
 
@@ -61,14 +58,17 @@ def main(seed):
     for name, columns in (("KMeans", 100_000), ("MiniBatchKMeans", 2**20)):
         getattr(covey, name)(4).fit(noise(random, 500, 5000))  # Compile first.
         for kind in (documents, noise):
-            X, k = kind(random, 20_000, columns), int(random.integers(8, 33))
+            X, k = (
+                kind(random, log_uniform(random, 10_000, 40_000), columns),
+                int(random.integers(8, 33)),
+            )
             ours, theirs = (
                 measure(getattr(library, name)(k, random_state=seed), X)
                 for library in (covey, sklearn.cluster)
             )
             ratios.append(theirs[0] / ours[0])
             row(
-                f"{name}({k}), {kind.__name__}, 20,000 x {columns:,}",
+                f"{name}({k}), {kind.__name__}, {X.shape[0]:,} x {columns:,}",
                 f"{ours[0]:.2f}",
                 f"{theirs[0]:.2f}",
                 f"{ratios[-1]:.1f}x",
@@ -80,4 +80,4 @@ def main(seed):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 0)
+    main(seeded_parser(__doc__).parse_args().seed)

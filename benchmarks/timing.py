@@ -48,6 +48,19 @@ def seeded_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def run_parts(description: str | None, *parts: Callable[[int], None]) -> None:
+    """Run the parts that the command line names, or else all, each with the seed."""
+    parser = seeded_parser(description)
+    parser.add_argument("parts", nargs="*", help=", ".join(part.__name__ for part in parts))
+    given = parser.parse_args()
+    if unknown := set(given.parts) - {part.__name__ for part in parts}:
+        parser.error(f"there is no part {unknown.pop()}")
+    for part in parts:
+        if part.__name__ in given.parts or not given.parts:
+            print(f"\n{part.__doc__}")
+            part(given.seed)
+
+
 def log_uniform(random: Any, low: float, high: float) -> int:
     """A whole number from `low` to `high`, each order of magnitude being as likely."""
     return round(low * (high / low) ** random.random())
