@@ -11,6 +11,7 @@ from covey.kernels.kmeans_assign import NOT_FINITE
 from covey.kernels.kmeans_sums import move_centres
 
 _MOST_PASSES, _MOST_SAMPLE_STEPS = 300, 20
+_ROUNDING = 1e-16  # A squared shift of this share of the tolerated one is only rounding.
 
 
 class Solution(NamedTuple):
@@ -56,6 +57,8 @@ def lloyd(
         if empty:
             centres, sums = _fill_empty(rows, centres, sums)
             next_shift, _ = move_centres(sums, centres, moved)
+        if next_shift <= _ROUNDING * threshold:  # Another pass would find the same clusters.
+            moved, next_shift = centres, 0.0
         if verbose:
             _print_step(solution_from(rows, centres, sums, iterations), shift, threshold)
         if iterations == max_iterations or shift <= threshold:

@@ -6,7 +6,9 @@ are shrunk towards their mean, after Fraley and Raftery, "Bayesian regularizatio
 estimation and model-based clustering" (2007).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -78,16 +80,23 @@ class Mixture(Predictor):
         return np.sqrt(squared + 2 * (self.offsets.max() - self.offsets))
 
 
-class MixtureFit(NamedTuple):
+@dataclass(frozen=True)
+class MixtureFit:
     """A mixture, and its scores on the rows it was fitted to. Higher is better."""
 
     mixture: Mixture
-    labels: Ints
+    log_densities: Callable[[], Floats]
+    """Gives them as components by rows, less any term that all components share."""
     log_likelihood: float
     bic: float
     """The log-likelihood less Schwarz's (1978) penalty for the parameters."""
     icl: float
     """The same, less the uncertainty of the labels (Biernacki, Celeux and Govaert, 2000)."""
+
+    @property
+    def labels(self) -> Ints:
+        """Each row's likeliest component. Most fits are wanted only for their scores."""
+        return self.log_densities().argmax(axis=0)
 
 
 class MixtureFitter:
@@ -127,8 +136,8 @@ class MixtureFitter:
                 break
         bic = likelihood - self._parameters(*means.shape) * np.log(self.count) / 2
         mixture = Mixture(means + self._origin, factors, offsets)
-        labels = (coefficients @ self._terms).argmax(axis=0)
-        return MixtureFit(mixture, labels, likelihood, bic, bic - log_odds)
+        densities = partial(np.matmul, coefficients, self._terms)
+        return MixtureFit(mixture, densities, likelihood, bic, bic - log_odds)
 
     def _m_step(self, sums: Floats) -> tuple[Floats, Floats, Floats]:
         """Means, factors and offsets from each component's weighted sums of the terms."""

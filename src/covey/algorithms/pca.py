@@ -7,6 +7,7 @@ import numpy as np
 
 from covey.algorithms.base import Assignment, Predictor
 from covey.arrays import Floats
+from covey.engines.threads import parallel_product
 
 _MAX_EXACT = 500
 _ITERATIONS = 5
@@ -27,7 +28,7 @@ class Projection:
 
     def apply(self, points: Floats) -> Floats:
         """The projected rows."""
-        return (points - self.mean) @ self.matrix
+        return parallel_product(points - self.mean, self.matrix)
 
 
 def principal_components(
@@ -67,8 +68,8 @@ def randomised_svd(matrix: Any, count: int) -> tuple[Floats, Floats]:
     """
     basis = np.random.default_rng(0).standard_normal((matrix.shape[1], count))
     for _ in range(_ITERATIONS):
-        basis = np.linalg.qr(((matrix @ basis).T @ matrix).T)[0]
-    reduced = matrix @ basis
+        basis = np.linalg.qr(parallel_product(matrix.T, parallel_product(matrix, basis)))[0]
+    reduced = parallel_product(matrix, basis)
     squares, rotation = _eigen(reduced.T @ reduced)
     return squares, basis @ rotation
 

@@ -15,6 +15,8 @@ from covey.errors import CoveyError
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+_STRIP_WORK, _STRIP_ROWS = 2**24, 128  # Multiplications, and rows: the least worth a thread.
+
 _limit: contextvars.ContextVar[int | None] = contextvars.ContextVar("threads", default=None)
 
 
@@ -81,6 +83,20 @@ def parallel_map(function: Callable[[Item], Outcome], items: Sequence[Item]) -> 
             if not helper.cancel():
                 helper.result()
     return results
+
+
+def parallel_product(left: Any, right: Any) -> Any:
+    """`left @ right`. Threads share a large dense one, in strips that follow from its shape."""
+    import numpy as np
+
+    dense = isinstance(left, np.ndarray) and isinstance(right, np.ndarray)
+    strips = min(left.size * right.shape[1] // _STRIP_WORK, left.shape[0] // _STRIP_ROWS)
+    if not dense or strips < 2:
+        return left @ right
+    product = np.empty((len(left), right.shape[1]), np.result_type(left, right))
+    pairs = zip(np.array_split(left, strips), np.array_split(product, strips), strict=True)
+    parallel_map(lambda pair: np.matmul(pair[0], right, out=pair[1]), list(pairs))
+    return product
 
 
 @functools.lru_cache(1)

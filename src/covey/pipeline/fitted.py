@@ -1,5 +1,6 @@
 """`Fit`, what a result keeps of its run so that further results need no second search."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -24,6 +25,8 @@ from covey.validation.structure import Structure
 if TYPE_CHECKING:
     from covey.pipeline.fit import Pipeline
     from covey.pipeline.solutions import SolutionSet
+
+_COLLECTION_THRESHOLD = 20_000
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,25 @@ class Fit:
 def running(options: Options) -> Iterator[None]:
     """Use the threads and the device that the options ask for."""
     device = using("gpu" if options.engine == "gpu" else "memory")
-    with thread_limit(options.threads), serial_blas, device:
+    with thread_limit(options.threads), serial_blas, device, _few_collections():
         yield
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """Search for reference cycles less often in the block.
+
+    Each column makes objects that last, and each search also visits those of every library.
+    """
+    usual, *others = gc.get_threshold()
+    if not 0 < usual < _COLLECTION_THRESHOLD:
+        yield
+        return
+    gc.set_threshold(_COLLECTION_THRESHOLD, *others)
+    try:
+        yield
+    finally:
+        gc.set_threshold(usual, *others)
 
 
 def forced_k(clustering: Clustering, options: Options, entity: str | None) -> ForcedK | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey.arrays import Bools, Floats, Ints
+from covey.engines.threads import parallel_product
 
 _MAX_PREDICTORS = 64
 _MAX_ROWS = 4000
@@ -71,7 +72,7 @@ def _regressions(values: Floats, known: Bools, candidates: Ints) -> tuple[Floats
     Each is over the rows in which both are known.
     """
     predictors = values[candidates]
-    products = values @ predictors.T
+    products = parallel_product(values, predictors.T)
     if known.all():
         own, rows = np.einsum("ij,ij->i", values, values)[:, None], known.shape[1]
         theirs = own[candidates].T

@@ -240,7 +240,8 @@ class CandidateGenerator(GraphGenerator):
 
     def _of_all_rows(self, fit: MixtureFit) -> Ints:
         points = self._leading.points
-        return fit.labels if len(fit.labels) == len(points) else fit.mixture.predict(points).labels
+        is_whole = len(self._em_rows) == len(points)
+        return fit.labels if is_whole else fit.mixture.predict(points).labels
 
     def _spectral(self, k: int) -> Ints:
         """k-means on the row-normalised spectral embedding."""

@@ -206,8 +206,12 @@ def _coarseness(points: Floats) -> Floats:
     On a scale of m equally used steps, two rows tie with chance 1/m. A Gaussian is then as high as
     the flat density if it has 6/π, or about 2, times 1/m² of the column's variance.
     """
-    counts = [np.unique(column, return_counts=True)[1] for column in points.T]
-    ties = np.array([count @ (count - 1) for count in counts]) / len(points) ** 2
+    ordered = points.T.copy()
+    ordered.sort()
+    repeats, ties = ordered[:, 1:] == ordered[:, :-1], np.zeros(len(ordered))
+    for column in np.flatnonzero(repeats.any(axis=1)):
+        counts = np.diff(np.flatnonzero(np.r_[True, ~repeats[column], True]))
+        ties[column] = counts @ (counts - 1) / len(points) ** 2
     return 2 * ties**2 + 1e-6
 
 

@@ -86,7 +86,7 @@ def matched_headers(wanted: Iterable[str], headers: Iterable[str]) -> dict[str, 
     """
     own, others = set(wanted), set(headers)
     found = {name: name for name in own & others}
-    for key in (_folded, _question_key):
+    for key in (_folded, _question_key) if len(found) < len(own) else ():
         alike: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
         for side, names in enumerate((own - found.keys(), others - set(found.values()))):
             for name in names:

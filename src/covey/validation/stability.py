@@ -20,6 +20,7 @@ from covey.algorithms.edited import unedited
 from covey.algorithms.kmeans import kmeans
 from covey.algorithms.medoids import Distance, NearestMedoid, find_medoids
 from covey.algorithms.mixture import Shape
+from covey.algorithms.pca import Projected
 from covey.algorithms.spectral import spectral_coordinates
 from covey.algorithms.ward import WardTree
 from covey.arrays import Floats, Ints
@@ -56,6 +57,8 @@ def suitable_refits(data: SearchInput, result: SearchResult, points: Floats) -> 
         return [partial(_medoids, original.distance, points)]
     if result.method == "ward":
         return [partial(_ward, points)]
+    if isinstance(original, Projected) and original.inner.n_features < points.shape[1]:
+        points = original.projection.apply(data.points)  # The clusters were formed in these alone.
     means = cluster_means(points, result.labels, np.ones(len(points)))
     by_centres = partial(_centres, points)
     centred = np.mean(NearestCentre(means).predict(points).labels == result.labels)

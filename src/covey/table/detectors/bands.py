@@ -26,7 +26,7 @@ def find_bands(columns: Columns) -> Iterator[Detection]:
     if columns.table.pivot is not None:
         return
     sample = sample_rows(frame, _SCREENED_ROWS)
-    levels = {n: sample[n].n_unique() for n, r in columns.roles.items() if r.use == "cluster"}
+    levels = {n: _count_levels(sample[n]) for n, r in columns.roles.items() if r.use == "cluster"}
     sources = [n for n, count in levels.items() if count >= 6 and frame[n].dtype.is_numeric()]
     sources = [name for name in sources if columns.roles[name].kind in ("quantity", "ordered")]
     bands = [name for name in columns.clustered() if levels[name] <= _MOST_BANDS]
@@ -40,6 +40,11 @@ def find_bands(columns: Columns) -> Iterator[Detection]:
             if sources[at] != name and _is_banded(frame[name], frame[sources[at]]):
                 yield columns.described([name], f"repeats {quoted(sources[at])} in bands")
                 break
+
+
+def _count_levels(column: pl.Series) -> int:
+    """Polars takes several times as long as NumPy to count a few hundred floats."""
+    return len(np.unique(as_floats(column))) if column.dtype.is_float() else column.n_unique()
 
 
 def _ranges(band: pl.Series, values: Floats) -> tuple[Floats, Floats, Ints]:
