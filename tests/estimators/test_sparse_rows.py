@@ -155,3 +155,11 @@ def test_a_matrix_of_zeros_has_one_cluster():
     with pytest.warns(ConvergenceWarning, match=r"distinct clusters \(1\)"):
         assert covey.KMeans(3).fit(X).inertia_ == 0.0
     assert covey.MiniBatchKMeans(3).fit(X).inertia_ == 0.0
+
+
+def test_transform_adds_up_the_entries_of_one_cell():
+    X, _ = documents()
+    halves = np.repeat(X.data / 2, 2), np.repeat(X.indices, 2), 2 * X.indptr
+    repeated, model = scipy.sparse.csr_array(halves, X.shape), covey.KMeans(5).fit(X)
+    np.testing.assert_allclose(model.transform(repeated), model.transform(X.toarray()))
+    assert repeated.nnz == 2 * X.nnz

@@ -1,6 +1,7 @@
 """The arguments that the scores share with scikit-learn's."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 import sklearn.metrics
@@ -53,3 +54,35 @@ def test_bad_arguments_are_named():
         metrics.silhouette_score(POINTS, LABELS, sample_size=-1)
     with pytest.raises(TypeError, match="toarray"):
         metrics.davies_bouldin_score(SPARSE, LABELS)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_the_entries_of_one_cell_add_up(metric):
+    X = SPARSE.tocsr()
+    halves = np.repeat(X.data / 2, 2), np.repeat(X.indices, 2), 2 * X.indptr
+    repeated = scipy.sparse.csr_array(halves, X.shape)
+    expected = sklearn.metrics.silhouette_samples(X, LABELS, metric=metric)
+    np.testing.assert_allclose(
+        metrics.silhouette_samples(repeated, LABELS, metric=metric), expected
+    )
+    assert repeated.nnz == 2 * X.nnz
+
+
+def test_undefined_distances_count_as_zero_unless_all_rows_have_them():
+    X = np.abs(POINTS)
+    X[:2] = 0.0
+    expected = sklearn.metrics.silhouette_score(X, LABELS, metric="braycurtis")
+    assert metrics.silhouette_score(X, LABELS, metric="braycurtis") == pytest.approx(expected)
+    with pytest.raises(ValueError, match="'correlation' are undefined"):
+        metrics.silhouette_score(X, LABELS, metric="correlation")
+
+
+@pytest.mark.parametrize("score", [metrics.silhouette_score, metrics.davies_bouldin_score])
+def test_labels_may_be_a_column_but_nothing_may_be_missing(score):
+    assert score(POINTS, LABELS[:, None]) == score(POINTS, LABELS)
+    with pytest.raises(ValueError, match="labels has missing values"):
+        score(POINTS, [None, *LABELS[1:]])
+    with pytest.raises(ValueError, match="NaN"):
+        score(pd.DataFrame(POINTS).astype("Float64").shift(), LABELS)
+    with pytest.raises(ValueError, match="Complex"):
+        score(POINTS + 1j, LABELS)

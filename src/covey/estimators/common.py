@@ -22,6 +22,7 @@ from covey.engines.sparse import SparseRows, is_nearly_dense
 from covey.errors import CoveyError
 from covey.estimators.sklearn_private import StrOptions, ValidatedEstimator, check_sample_weight
 from covey.features import Feature
+from covey.metrics.inputs import without_repeats
 from covey.pipeline.options import Options
 from covey.selection.base import SearchInput
 
@@ -121,11 +122,12 @@ class CentreEstimator(
         ndarray of shape (n_samples, n_clusters)
             The Euclidean distances.
         """
-        check_is_fitted(self)
+        check_is_fitted(self, "cluster_centers_")
         are_centres = X is self.cluster_centers_
         X = self._validate(dispatch.to_host(X), reset=False)
+        self._require_width(X)
         if issparse(X):
-            return euclidean_distances(X, self.cluster_centers_)
+            return euclidean_distances(without_repeats(X), self.cluster_centers_)
         origin, centres = self._centres_in(X.dtype)
         # Given one array alone, scikit-learn makes the diagonal exactly zero.
         return euclidean_distances(X - origin, None if are_centres else centres.astype(X.dtype))
@@ -279,6 +281,14 @@ class CentreEstimator(
                 stacklevel=3,
             )
 
+    def _require_width(self, X: Any) -> None:
+        """Raise unless the centres are as wide as `X`. A fit that failed leaves the old ones."""
+        if (shape := np.shape(self.cluster_centers_))[1:] != (X.shape[1],):
+            raise ValueError(
+                f"X has {X.shape[1]} features, but cluster_centers_ has shape {shape}. "
+                "Fit the model again."
+            )
+
     def _centres_in(self, dtype: Any) -> tuple[Floats, Floats]:
         """Return an origin in `dtype`, and the centres relative to it.
 
@@ -295,8 +305,9 @@ class CentreEstimator(
     def _rows_and_centres(
         self, X: Any, sample_weight: Any = None, *, finite: bool = True
     ) -> tuple[MemoryRows, Floats]:
-        check_is_fitted(self)
+        check_is_fitted(self, "cluster_centers_")
         X = self._validate(X, reset=False, finite=finite)
+        self._require_width(X)
         if issparse(X):
             return self._rows(X, sample_weight), np.asarray(self.cluster_centers_, np.float64)
         origin, centres = self._centres_in(X.dtype)

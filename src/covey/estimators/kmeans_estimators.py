@@ -157,7 +157,7 @@ class KMeans(CentreEstimator):
         if not isinstance(self.init, str) and not callable(self.init):
             return loop(self._given_centres(self.init, rows))
         random, seeder = np.random.default_rng(draw_seed(self.random_state)), self._seeder(rows)
-        k, is_sparse = self.n_clusters, isinstance(rows, SparseRows)
+        k, is_sparse = int(self.n_clusters), isinstance(rows, SparseRows)
         effort: Effort = "full" if self.max_iter >= _FEWEST_TO_SEARCH else "quick"
         search: Any = search_sparse if is_sparse else partial(search_centres, effort=effort)
 
@@ -303,12 +303,13 @@ class MiniBatchKMeans(CentreEstimator):
         X, rows = self._training_rows(X, sample_weight, finite=False)
         schedule, seeder = self._start_schedule(rows), self._batch_seeder(rows, searched=True)
 
-        def run() -> Solution:
-            self._online = minibatch_kmeans(rows, self.n_clusters, self._random, schedule, seeder)
-            return self._online.finish(rows)
+        def run() -> tuple[OnlineCentres, Solution]:
+            online = minibatch_kmeans(rows, int(self.n_clusters), self._random, schedule, seeder)
+            return online, online.finish(rows)
 
-        self._store(rows, self._run_checked(X, run), X.dtype)
-        self.n_iter_ = math.ceil(self.n_steps_ * min(self.batch_size, rows.n_rows) / rows.n_rows)
+        self._store(rows, *self._run_checked(X, run), X.dtype)
+        batch_size = min(schedule.batch_size, rows.n_rows)
+        self.n_iter_ = math.ceil(self.n_steps_ * batch_size / rows.n_rows)
         return self
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -330,16 +331,17 @@ class MiniBatchKMeans(CentreEstimator):
         """
         if hasattr(self, "_online"):
             rows, centres = self._rows_and_centres(X, sample_weight)
-            self._online = _online_type(rows).resumed(self._online, np.array(centres))
+            online = _online_type(rows).resumed(self._online, np.array(centres))
+            online.reassignment_ratio = self.reassignment_ratio
             dtype = self.cluster_centers_.dtype
         else:
             self._check_parameters()
             X, rows = self._training_rows(X, sample_weight, finite=True)
             schedule, dtype = self._start_schedule(rows), X.dtype
             seeder = self._batch_seeder(rows, searched=False)
-            self._online = choose_start(rows, self.n_clusters, schedule, seeder, self._random)
-        self._online.update(rows, self._random)
-        self._store(rows, self._online.solution(rows), dtype)
+            online = choose_start(rows, int(self.n_clusters), schedule, seeder, self._random)
+        online.update(rows, self._random)
+        self._store(rows, online, online.solution(rows), dtype)
         return self
 
     def _batch_seeder(self, rows: MemoryRows, *, searched: bool) -> Seeder:
@@ -360,25 +362,27 @@ class MiniBatchKMeans(CentreEstimator):
             )
         self._random = np.random.default_rng(draw_seed(self.random_state))
         return Schedule(
-            batch_size=self.batch_size,
-            max_passes=self.max_iter,
+            batch_size=int(self.batch_size),  # A NumPy integer could overflow.
+            max_passes=int(self.max_iter),
             patience=self.max_no_improvement,
             tolerance=self.tol,
             starts=self._count_inits(self.n_init, if_random=3),
-            start_size=self.init_size,
+            start_size=self.init_size and int(self.init_size),
             reassignment_ratio=self.reassignment_ratio,
             verbose=bool(self.verbose),
             online=_online_type(rows),
         )
 
-    def _store(self, rows: MemoryRows, solution: Solution, dtype: Any) -> None:
+    def _store(
+        self, rows: MemoryRows, online: OnlineCentres, solution: Solution, dtype: Any
+    ) -> None:
         self._store_centres(rows, solution.centres, dtype)
         self.n_steps_ = solution.iterations
         self.inertia_ = solution.inertia
         if self.compute_labels:
             self.labels_ = rows.labels(solution.centres)
         # Each batch starts from `cluster_centers_`, so a second copy would only take memory.
-        self._online = OnlineCentres.resumed(self._online, np.empty((self.n_clusters, 0)))
+        self._online: OnlineCentres = OnlineCentres.resumed(online, np.empty((0, 0)))
         if self.verbose:
             print(f"After {self.n_steps_} batches: inertia {self.inertia_}.")
 

@@ -23,6 +23,14 @@ def is_sparse(X: Any) -> bool:
     return hasattr(X, "tocsr")
 
 
+def without_repeats(matrix: Any) -> Any:
+    """A CSR matrix that stores each cell once, as scikit-learn's distances assume."""
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
 def as_codes(labels: Any, name: str = "labels") -> Ints:
     """Labels of any kind as the numbers from 0, in sorted order."""
     labels = np.asarray(labels)
@@ -36,7 +44,13 @@ def as_codes(labels: Any, name: str = "labels") -> Ints:
         raise ValueError(f"{name} contains NaN or infinity. Leave out the rows without a label.")
     if labels.dtype.kind == "i" and labels.min() >= 0 and labels.max() < len(labels):
         return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
-    return np.unique(labels, return_inverse=True)[1]
+    try:
+        return np.unique(labels, return_inverse=True)[1]
+    except TypeError:
+        raise ValueError(
+            f"{name} has missing values, or mixes text with numbers. "
+            "Leave out the rows without a label, or give them one."
+        ) from None
 
 
 def as_weights(sample_weight: Any, n_rows: int) -> Floats:
@@ -55,7 +69,12 @@ def as_partition(X: Any, labels: Any, sample_weight: Any, fewest: int = 2) -> Pa
     """Check the arguments of a score that needs `fewest` clusters."""
     if is_sparse(X):
         raise TypeError("This score needs a dense array. Pass X.toarray().")
-    points = as_points(X)
+    points = np.asarray(X)
+    if points.dtype.kind in "cO":  # NumPy would drop imaginary parts, and fail on pandas' NA.
+        from sklearn.utils import check_array
+
+        points = check_array(X, dtype=np.float64)
+    points = as_points(points)
     if not np.isfinite(points).all():
         raise ValueError("Input contains NaN or infinity.")
     return partition_of(points, labels, sample_weight, fewest)
@@ -63,7 +82,8 @@ def as_partition(X: Any, labels: Any, sample_weight: Any, fewest: int = 2) -> Pa
 
 def partition_of(points: Any, labels: Any, sample_weight: Any, fewest: int = 2) -> Partition:
     """As `as_partition`, for rows of any form that have been checked."""
-    codes = as_codes(labels)
+    labels = np.asarray(labels)
+    codes = as_codes(labels[:, 0] if labels.shape[1:] == (1,) else labels)
     if len(codes) != points.shape[0]:
         raise ValueError(f"Expected {points.shape[0]} labels, got {len(codes)}.")
     weights = as_weights(sample_weight, len(codes))

@@ -9,7 +9,7 @@ from covey.engines.dispatch import operations_for, to_host, using
 from covey.engines.rows import choose_origin, origin_rows
 from covey.kernels.simd import LANES
 from covey.kernels.tiles import in_unit_range
-from covey.metrics.inputs import Partition, as_partition, is_sparse, partition_of
+from covey.metrics.inputs import Partition, as_partition, is_sparse, partition_of, without_repeats
 
 _CHUNK_MEGABYTES = 64
 
@@ -202,6 +202,7 @@ def _checked(X: Any, labels: Any, weights: Any, metric: Any, engine: str | None)
     from sklearn.utils import check_array
 
     X = check_array(X, accept_sparse="csr")
+    X = without_repeats(X) if is_sparse(X) else X
     if metric == "precomputed":
         if X.shape[0] != X.shape[1]:
             raise ValueError(f"Precomputed distances must be square, got shape {X.shape}.")
@@ -229,7 +230,13 @@ def _measured(partition: Partition, metric: Any, kwds: Any, engine: str | None) 
     if metric == "euclidean" and not is_sparse(partition.points) and not kwds:
         with using(engine):
             return _silhouettes(partition, engine)
-    return _coefficients(partition, *_metric_distances(partition, metric, kwds))[0]
+    values, scale = _coefficients(partition, *_metric_distances(partition, metric, kwds))
+    if np.isnan(scale).all():
+        raise ValueError(
+            f"Some distances by metric={metric!r} are undefined, as a constant row or column can "
+            "make them. Leave those out, or choose another metric."
+        )
+    return values
 
 
 def _silhouettes(partition: Partition, engine: str | None = None) -> Floats:
@@ -255,7 +262,7 @@ def _coefficients(partition: Partition, own: Floats, nearest: Floats) -> tuple[F
     alone = others <= 1e-12 * sizes[codes]
     own = own * (weights.max() / np.where(alone, np.inf, others))
     scale = np.maximum(own, nearest)
-    undefined = alone | (scale == 0.0) | np.isinf(scale)
+    undefined = alone | (scale == 0.0) | ~np.isfinite(scale)
     with np.errstate(invalid="ignore"):
         return np.where(undefined, 0.0, (nearest - own) / scale), scale
 
