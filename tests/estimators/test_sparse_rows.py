@@ -163,3 +163,11 @@ def test_transform_adds_up_the_entries_of_one_cell():
     repeated, model = scipy.sparse.csr_array(halves, X.shape), covey.KMeans(5).fit(X)
     np.testing.assert_allclose(model.transform(repeated), model.transform(X.toarray()))
     assert repeated.nnz == 2 * X.nnz
+
+
+def test_more_clusters_than_distinct_rows_are_predicted_as_fitted():
+    distinct = scipy.sparse.random(30, 8000, 0.005, "csr", random_state=0)
+    X = distinct[np.arange(1500) % 30]
+    with pytest.warns(ConvergenceWarning):
+        fitted = covey.KMeans(50, random_state=0).fit(X)
+    np.testing.assert_array_equal(fitted.predict(X), fitted.labels_)

@@ -53,7 +53,7 @@ def breathe(rows: Rows, best: Solution, random: np.random.Generator, failures: i
     # In small clusters any shake gains a little, which Hartigan's moves gain more cheaply.
     worthwhile = max(_WORTHWHILE, 0.5 * k / rows.n_rows)
     current, left = best, min(failures, deepest)
-    while left and best.inertia > 0.0 and not _well_separated(best):
+    while left > 0 and best.inertia > 0.0 and not _well_separated(best):
         depth = max(deepest * left // failures, 1)
         added = _breathe_in(current, depth, random)
         wider = lloyd(rows, added, _STEPS_IN, _TOLERANCE, scored=False)

@@ -10,6 +10,7 @@ from covey.engines.lloyd_state import Centres
 from covey.engines.rows import Block, Rows
 
 _STREAM = 1_000_003
+_MOST_DRAWS = 16
 _LANDMARKS = 16
 _FEWEST_AT_A_LANDMARK = 8
 _ORDINARY = 3.0  # Rows within this many times the mean squared distance all have the same chance.
@@ -24,8 +25,7 @@ class Sample(NamedTuple):
 
 def plain_sample(rows: Rows, size: int, seed: int) -> Sample:
     """About `size` rows drawn by weight; where there are no more than that, all with a weight."""
-    rate = size / rows.total_weight if size < rows.n_rows else np.inf
-    return Sample(*join_fields(rows.map(_draw, seed, rate, None, 0.0)))
+    return _sample(rows, size, seed, None, 0.0)
 
 
 def covering_sample(rows: Rows, size: int, seed: int) -> Sample:
@@ -45,8 +45,18 @@ def covering_sample(rows: Rows, size: int, seed: int) -> Sample:
     landmarks = landmarks[counts >= min(_FEWEST_AT_A_LANDMARK, counts.max())]
     squared = seen.nearest(landmarks).squared
     reach = _ORDINARY * float(np.average(squared, weights=first.weights))
-    parts = rows.map(_draw, seed, size / rows.total_weight, Centres(landmarks), reach)
-    return Sample(*join_fields(parts))
+    return _sample(rows, size, seed, Centres(landmarks), reach)
+
+
+def _sample(rows: Rows, size: int, seed: int, landmarks: Centres | None, reach: float) -> Sample:
+    """A row is drawn at most once, so the rate rises where a few rows hold most of the weight."""
+    rate = size / rows.total_weight if size < rows.n_rows else np.inf
+    for _ in range(_MOST_DRAWS):
+        sample = Sample(*join_fields(rows.map(_draw, seed, rate, landmarks, reach)))
+        if rate == np.inf or 2 * len(sample.numbers) >= size:
+            break
+        rate *= 4.0
+    return sample
 
 
 def row_uniforms(seed: int, start: int, count: int) -> Floats:

@@ -17,6 +17,7 @@ from covey.kernels.sparse_rows import add_rows, find_nearest
 _FEW_CELLS = 2**16
 _CELLS_PER_VALUE = 8
 _MOSTLY_USED = 0.9
+_ROUNDING = 1e-13  # Of a squared length: a row this near to a centre lies on it.
 
 
 def is_nearly_dense(matrix: Any) -> bool:
@@ -123,6 +124,7 @@ class SparseMeans:
 
         parallel_map(search, block_bounds(len(block), len(data) // len(block) + 1))
         squared = np.maximum(scores.T + block.lengths, 0.0)
+        squared[squared < _ROUNDING * block.lengths] = 0.0
         return Nearest(labels, squared[0].copy(), np.sqrt(squared[1]))
 
 
