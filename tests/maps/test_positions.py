@@ -5,6 +5,7 @@ import sqlite3
 import numpy as np
 import polars as pl
 import pytest
+from grouped_rows import explained
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import haversine_distances
 
@@ -138,3 +139,43 @@ def test_a_position_that_describes_is_mapped_and_a_respondents_is_not():
     result = covey.cluster(export, k=2, method="kmeans")
     assert result.columns == list(answers)
     assert "map" not in {chart.key for chart in result.charts()}
+
+
+def named_tiles(tiles, rows=200):
+    """The names of clusters that fill these boxes of (south, north, west, east, share of rows)."""
+    draw = np.random.default_rng(0)
+    parts = [draw.uniform((s, w), (n, e), (int(rows * share), 2)) for s, n, w, e, share in tiles]
+    labels = np.arange(len(parts)).repeat([len(part) for part in parts])
+    return explained(dict(zip(KINDS, np.vstack(parts).T, strict=True)), labels, kinds=KINDS).names
+
+
+MAINLAND = {
+    "West": (30, 48, -124, -106, 1),
+    "North": (39, 48, -106, -88, 1),
+    "South": (30, 39, -106, -88, 1),
+    "North-east": (37, 46, -88, -70, 3),
+    "South-east": (28, 37, -88, -70, 2),
+}
+OUTLYING = {
+    "Far north-west": (58, 68, -160, -145, 0.6),
+    "Far south-west": (19, 22, -158, -155, 0.1),
+}
+
+
+@pytest.mark.parametrize("tiles", [MAINLAND, MAINLAND | OUTLYING])
+def test_names_go_by_the_ground_covered_and_outlying_places_do_not_shift_them(tiles):
+    assert named_tiles(tiles.values()) == list(tiles)
+
+
+def test_a_place_on_another_continent_is_given_its_degrees():
+    *names, remote = named_tiles([*MAINLAND.values(), (13, 13.4, 144.6, 145, 0.1)])
+    assert names == list(MAINLAND) and remote.endswith("near 13°N 145°E")
+
+
+def test_a_crowded_capital_is_not_the_centre_and_its_sides_are_told_apart():
+    capital = [(50, 50.3, 3.4, 3.7, 4), (50, 50.3, 3.7, 4, 4)]
+    towns = [(50, 50.3, -4, -3.7, 1), (55, 55.3, -4, -3.7, 1), (55, 55.3, 3.7, 4, 1)]
+    assert named_tiles(capital + towns) == [
+        *("South-east, western part", "South-east, eastern part"),
+        *("South-west", "North-west", "North-east"),
+    ]
