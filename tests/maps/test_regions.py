@@ -222,3 +222,18 @@ def test_rows_of_different_places_with_one_name_are_not_pooled():
     found = result.summary()["regions"]
     assert (len(found["matched"]), found["unmatched_regions"]) == (30, ["Lake", "Lake"])
     assert any('stay grey: "Lake"' in each for each in result.caveats)
+
+
+def test_only_free_outlines_in_sight_or_of_like_spelling_are_offered_for_a_misspelling():
+    places = {"Kano": 0, "Oyo": 1, "Edo": 2, "Nassarawa": 90, "Atlantis": 95}
+    file = geojson(list(places), [[[square(x)]] for x in places.values()])
+    (caveat,) = (c for c in mapped(file, ["Kano", "Oyo", "Nasarawa"]).caveats if "lacks" in c)
+    assert 'No row matched "Nassarawa", "Edo".' in caveat
+
+
+def test_namesakes_that_stay_grey_are_not_offered_for_a_misspelling():
+    table = households(12)[0].with_columns(zone=pl.Series([*"ABCDEFGHI", "Lake", "Lake", "Zed"]))
+    caveats = covey.cluster(
+        table, regions=geojson([*"ABCDEFGHIJ", "Lake", "Lake"]), **QUICK
+    ).caveats
+    assert any('No row matched "J".' in each for each in caveats)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import reduce
 
 import numpy as np
@@ -25,13 +26,14 @@ from covey.table.column_names import named_outright
 from covey.table.decisions import left_out_decision
 from covey.table.messages import all_quoted, counted, listed, quoted
 from covey.table.positions import pairs_of
-from covey.table.region_names import Join, Key, find_join, match_keys
+from covey.table.region_names import Join, Key, find_join, folded, match_keys
 from covey.table.roles.kinds import Role
 from covey.table.roles.uses import Roles
 from covey.table.short_forms import pair_short_forms
 
 _SAMPLE_ROWS = 20_000
 _NAMED, _MOST_INFERRED = 10, 50
+_ALIKE = 0.85
 _REASON = "names the regions of the map"
 
 
@@ -119,6 +121,8 @@ def with_regions(
     tallies = _tallies(labelled, join.columns, outcome.roles.weight_column) if join.columns else {}
     matches = match_keys(tallies, join, [outline.properties for outline in outlines])
     inferred = _short_forms(tallies, matches, joined)
+    names = _names(outlines, join.properties)
+    claimed = {names[at] for own in (matches | inferred).values() for at in own}
     unplaced = _of_several_places({key for key, own in matches.items() if own[1:]}, tallies)
     matches = {key: own for key, own in (matches | inferred).items() if key not in unplaced}
     shared = [key for key, own in matches.items() if own[1:]]
@@ -130,14 +134,13 @@ def with_regions(
     shapes = drawable([outline.polygons for outline in outlines], counts > 0)
     clusters = np.where(counts > 0, weights.argmax(axis=1), -1)
     shares = weights.max(axis=1) / weights.sum(axis=1).clip(1e-300)
-    names = _names(outlines, join.properties)
     regions = list(map(Region, names, shapes, clusters.tolist(), shares.tolist(), counts.tolist()))
     missed = tallies.keys() - matches.keys() - unplaced
     unmatched = sorted(", ".join(filter(None, key)) for key in missed)
     found = RegionMap(regions, join.columns, join.properties, list(filter(None, unmatched)))
     caveats = [
         *outcome.caveats,
-        *_unmatched_caveat(found, sum(int(tallies[key][0].sum()) for key in missed)),
+        *_unmatched_caveat(found, sum(int(tallies[key][0].sum()) for key in missed), claimed),
         *_inferred_caveat({str(key[0]): names[own[0]] for key, own in inferred.items()}),
         *_namesake_caveat(unplaced, "and so stay grey"),
         *_namesake_caveat(shared if len(shared) < len(matches) / 2 else [], "and so a colour"),
@@ -201,10 +204,26 @@ def _names(outlines: list[Outline], matched: list[str]) -> list[str]:
     ]
 
 
-def _unmatched_caveat(found: RegionMap, lost: int) -> Iterator[str]:
+def _spare_names(found: RegionMap, claimed: set[str]) -> list[str]:
+    """The names that an unmatched value may have meant, any that are spelt much like one first.
+
+    An outline that the map leaves off is among them only for its spelling.
+    """
+    free = [region for region in found.regions if region.name not in claimed]
+    by_spelling = {folded(region.name): region.name for region in free}
+    alike = [
+        by_spelling[spelling]
+        for value in found.unmatched[:_NAMED]
+        for spelling in get_close_matches(folded(value), by_spelling, 1, _ALIKE)
+    ]
+    return list(dict.fromkeys([*alike, *(region.name for region in free if region.polygons)]))
+
+
+def _unmatched_caveat(found: RegionMap, lost: int, claimed: set[str]) -> Iterator[str]:
     columns = all_quoted(found.columns)
     if found.unmatched:
-        spare = f" No row matched {all_quoted(found.empty, _NAMED)}." if found.empty else ""
+        names = _spare_names(found, claimed)
+        spare = f" No row matched {all_quoted(names, _NAMED)}." if names else ""
         yield (
             f"The map lacks {counted(lost, 'row')}: no outline matched "
             f"{all_quoted(found.unmatched, _NAMED)} in {columns}.{spare} Spell a region the same "
