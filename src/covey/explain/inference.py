@@ -5,6 +5,7 @@ taken for sampling weights: uneven ones widen the intervals, and their scale cha
 """
 
 from dataclasses import replace
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,9 @@ from covey.explain.measures import ClusterSums, safe_divide
 from covey.explain.profiles import Profile
 
 LEVEL = 0.05
+_NORMAL = NormalDist().inv_cdf(1 - LEVEL / 2)
+_BORROWED_ROWS = 100
+"""How many rows the other clusters' variation counts for, beside a cluster's own."""
 
 
 class Comparison(NamedTuple):
@@ -74,15 +78,52 @@ def _has_rows(profile: Profile) -> np.ndarray:
 
 def _interval(profile: Profile) -> tuple[Floats, Floats]:
     """Student's interval for a mean, and Wilson's (1927) for a share."""
-    from scipy.special import ndtri, stdtrit
+    from scipy.special import stdtrit
 
     sizes, means = np.where(_has_rows(profile), profile.effective_rows, np.nan), profile.means
     if not profile.measure.is_share:
         reach = stdtrit(sizes - 1, 1 - LEVEL / 2) * profile.errors
-        return means - reach, means + reach
-    prior = ndtri(1 - LEVEL / 2) ** 2 / _binomial_rows(profile, sizes)
+        is_amount = profile.measure.kind == "quantity" and profile.quantiles[-1, 0] >= 0
+        ends = (
+            _amount_interval(profile, sizes, reach) if is_amount else (means - reach, means + reach)
+        )
+        least, most = _limits(profile)
+        return ends[0].clip(np.fmin(least, means)), ends[1].clip(None, np.fmax(most, means))
+    prior = _NORMAL**2 / _binomial_rows(profile, sizes)
     middle, reach = means + prior / 2, np.sqrt(prior * means * (1 - means) + prior**2 / 4)
     return ((middle - reach) / (1 + prior)).clip(0, 1), ((middle + reach) / (1 + prior)).clip(0, 1)
+
+
+def _amount_interval(profile: Profile, sizes: Floats, reach: Floats) -> tuple[Floats, Floats]:
+    """Student's interval, which has this `reach`, on the scale of the mean's logarithm.
+
+    A sample of a skewed amount often lacks its tail. So the upper end allows for the other
+    clusters' coefficient of variation, the more so the more the cluster's own rows vary.
+    """
+    means, (least, most) = profile.means, profile.extremes
+    own = safe_divide(profile.errors * np.sqrt(sizes), means)
+    fits = (means > 0) & ((least >= 0) | (reach <= means))
+    rows = np.nan_to_num(sizes - 1) * fits
+    borrowed = np.minimum(safe_divide(rows @ own**2, rows.sum()), (own * (1 + own)) ** 2)
+    blended = (rows * own**2 + _BORROWED_ROWS * borrowed) / (rows + _BORROWED_ROWS)
+    relative = safe_divide(reach, means) * fits
+    upward = np.maximum(relative, _NORMAL * np.sqrt(blended / sizes))
+    # A low mean comes with a low error, so the upper end gets a term of second order.
+    high = means * np.exp((upward * (1 + upward / 4)).clip(0, 50))
+    high = np.maximum(np.where(fits, np.minimum(high, most), means), means + reach)
+    # Of a cluster of zeros, Wilson's share may yet have the size that a unit of the total has.
+    size = profile.overall + profile.spread * safe_divide(np.array(profile.spread), profile.overall)
+    high = np.where((means == 0) & (reach == 0), abs(size) / (1 + sizes / _NORMAL**2), high)
+    return np.where(fits, means * np.exp(-relative), means - reach), high
+
+
+def _limits(profile: Profile) -> tuple[float, float]:
+    """What no mean can pass: the ends of a rating scale, or of a proportion or a percentage."""
+    least, most = profile.extremes
+    if profile.measure.kind == "ordered":
+        return least, most
+    tops = (top for top in (1.0, 100.0) if least >= 0 and 0.8 * top <= most <= top)
+    return -np.inf, next(tops, np.inf)
 
 
 def _binomial_rows(profile: Profile, sizes: Floats) -> Floats:
