@@ -227,3 +227,18 @@ def test_a_caveat_says_when_one_column_alone_gives_the_groups():
     assert "ranges of “days”, which alone places" in caveat
     assert not explained(*blobs({"days": [0, 4, 8], "spend": [0, 4, 8]})).caveats
     assert not explained(*blobs({"days": [0, 4, 4], "spend": [0, 0, 4]})).caveats
+
+
+def test_a_slight_lean_does_not_name_a_group_that_lies_between_the_others():
+    columns, labels = blobs({"income": [1, 5, 9]}, size=300)
+    usual = np.linspace(0, 1, 300) ** 3 * 40
+    columns["inflation"] = np.r_[usual, 4 + usual * 0.85, usual]
+    assert explained(columns, labels).names[1] == "Mid income"
+
+
+def test_a_group_whose_mean_is_barely_above_the_rest_is_not_high():
+    labels = np.arange(2).repeat(100)
+    inflation = np.r_[np.linspace(6, 10, 100), np.linspace(0, 4, 75), np.linspace(20, 28, 25)]
+    assert (
+        "inflation" not in explained({"inflation": inflation, "x": labels * 1.0}, labels).names[0]
+    )

@@ -4,8 +4,9 @@ A name starts with the trait that most sets its cluster apart. Further traits ar
 rule out the other clusters that the name so far also fits. Names that are still equal get "very"
 or, failing that, the clusters' medians.
 
-A trait must be true of the cluster's median. If a tenth of the cluster lies at the column's other
-end, the trait is hedged ("mostly higher"), and is used only for want of a better one.
+A trait must be a large difference, and true of the cluster's median. If a tenth of the cluster lies
+at the column's other end, the trait is hedged ("mostly higher"), and is used only for want of a
+better one.
 """
 
 import math
@@ -16,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.arrays import Bools
+from covey.explain.measures import safe_divide
 from covey.explain.profiles import MEDIAN, Profile
 from covey.explain.short_names import CUT_LENGTH, LONGEST, short_labels
 from covey.explain.wording import capitalised, clip
@@ -27,6 +29,8 @@ FEW = 0.25
 CLEAR = 0.3
 """The Cliff's delta from which a cluster is high or low: it wins 65% of comparisons."""
 STRONG = 0.45
+LARGE = 0.5
+"""The standard deviations by which a trait's mean must differ from that of the other rows."""
 MIN_EXPLAINED = 0.5
 MIN_RANK_GAP = 0.12
 """The gap in mean rank from which a measure tells two clusters apart."""
@@ -37,6 +41,7 @@ LONGEST_NAME = 80
 """The length past which a name gives up its second trait too."""
 MAX_PAIRS = 5000
 UNREMARKABLE = "Near the average"
+_DECILES_APART = 2.56  # The first and the last, in standard deviations of a normal distribution.
 
 
 def is_near_average(profiles: list[Profile], cluster: int) -> bool:
@@ -191,11 +196,16 @@ class _Namer:
         self.middling = (abs(separation) < CLEAR) & self.known & ~self.is_share[:, None]
         self.middling &= np.array([_lies_amid(p) for p in profiles])
         self.strength = abs(separation) * (self.directions != 0) * self.known
+        self.strength *= np.array([_is_large(p) for p in profiles])
 
         # Lying between a high cluster and a low one is a trait, if the column separates them.
         between = (self.directions > 0).any(axis=1) & (self.directions < 0).any(axis=1)
         explained = (np.array([p.explained for p in profiles]) * between)[:, None]
-        self.notable_middle = self.middling & (explained >= MIN_EXPLAINED)
+        room = np.minimum(
+            self.ranks - self.ranks.min(axis=1, keepdims=True),
+            self.ranks.max(axis=1, keepdims=True) - self.ranks,
+        )
+        self.notable_middle = self.middling & (explained >= MIN_EXPLAINED) & (room >= MIN_RANK_GAP)
         salience = np.array([p.salience for p in profiles])
         # Of traits that are about as salient, take the one with fewer letters.
         lengths = np.array([self.phrases.length(p) for p in profiles])[:, None]
@@ -209,9 +219,10 @@ class _Namer:
         """The indices of the measures in a cluster's name, the most salient first."""
         strength, directions = self.strength[:, cluster], self.directions[:, cluster]
         prefix = self.prefixes.get(cluster)
-        candidates = strength > 0
-        if not candidates.any() and prefix is None and self.notable_middle[:, cluster].sum() < 3:
-            candidates = self.notable_middle[:, cluster]
+        candidates, amid = strength > 0, self.notable_middle[:, cluster]
+        # One that is amid in many columns, and leans nowhere, is better called average.
+        if not candidates.any() and prefix is None and (amid.sum() < 3 or directions.any()):
+            candidates = amid
         if not candidates.any() or (prefix and prefix.whole):
             return []
         chosen = [int(np.argmax(np.where(candidates, self.scores[:, cluster], -np.inf)))]
@@ -322,6 +333,13 @@ def _holds_for_median(profile: Profile) -> Bools:
     )
     is_tied = (lead == 0) & (passes | (own[:, 0] == own[:, -1]))
     return np.asarray((lead > 0) | is_tied | ((signs > 0) & _mostly_zero(profile)))
+
+
+def _is_large(profile: Profile) -> Bools:
+    """The clusters whose mean is far from the other rows', by a spread that ignores outliers."""
+    spread = min(profile.spread, profile.interdecile_range / _DECILES_APART or np.inf)
+    rest = 1 - safe_divide(profile.effective_rows, profile.effective_rows.sum())
+    return np.asarray(abs(profile.effects) * profile.spread >= LARGE * spread * rest)
 
 
 def _reaches_other_end(profile: Profile) -> Bools:
