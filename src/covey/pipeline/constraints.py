@@ -1,6 +1,6 @@
 """Enforce --min-size, --max-size, --equal-size, --balance and --together on all rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -39,7 +39,6 @@ Search = Callable[[Options], tuple[SearchInput, SearchResult]]
 
 _USUAL_MAX_K = 10
 _FURTHER_K = 4
-_MOVED, _UNEVEN, _BEYOND = "Rows were moved to keep the limits", "No more even split", "To fit,"
 
 
 @dataclass(frozen=True)
@@ -157,7 +156,8 @@ class Constraints:
                 replace(each, labels=labels) if each.k == k else each
                 for each in found.partitions_by_k
             ],
-            notes=[*found.notes, *self._notes(plan)],
+            notes=[*found.notes, *self._together_note()],
+            size_notes=self._size_notes(plan),
         ), placed
 
     def _searched(
@@ -204,25 +204,28 @@ class Constraints:
             return labels
         return self.rows.executor.hold(self.rows.split(labels.handles[0][self.units.of_rows]).items)
 
-    def _notes(self, plan: Plan) -> list[str]:
-        limits, totals, notes = self.limits, plan.border.totals, []
+    def _together_note(self) -> Iterator[str]:
         if self.units is not None:
-            notes.append(
+            yield (
                 f"Rows with the same {quoted(self.options.together)} were kept in one group, the "
                 "one that suits their average. New rows that share a value are placed together too."
             )
+
+    def _size_notes(self, plan: Plan) -> list[str]:
+        limits, totals, notes = self.limits, plan.border.totals, []
         if limits.least or limits.most or limits.equal:
             notes.append(
-                f"{_MOVED}, which gave groups of {self.span(totals)}. New rows meet the same "
-                "shifted borders, so they keep the limits roughly if they resemble these."
+                f"Rows were moved to keep the limits, which gave groups of {self.span(totals)}. "
+                "New rows meet the same shifted borders, so they keep the limits roughly if they "
+                "resemble these."
             )
         if self.are_missed_by(totals):
-            notes.append(f"{_UNEVEN} was found, as {limits.units} cannot be divided.")
+            notes.append(f"No more even split was found, as {limits.units} cannot be divided.")
         border = plan.border
         if count := np.count_nonzero(priced_labels(border.costs, plan.prices)[0] != border.labels):
             where = "" if self.units is None else "In any table but this one, "
             notes.append(
-                f"{_BEYOND} {count:,} of the {limits.units} lie beyond their group's border. "
+                f"To fit, {count:,} of the {limits.units} lie beyond their group's border. "
                 f"{where}`covey predict` would place them otherwise."
             )
         return notes
@@ -233,11 +236,6 @@ def labels_at(rows: RowSubset, labels: Distributed[Ints], indices: Ints) -> Ints
     order = np.argsort(indices)
     parts = rows.executor.map(np.take, labels, rows.within(indices[order]))
     return np.concatenate(list(parts))[np.argsort(order)]
-
-
-def without_limit_notes(notes: list[str]) -> list[str]:
-    """A search's notes, less those on the sizes that it reached, which an edit outdates."""
-    return [note for note in notes if not note.startswith((_MOVED, _UNEVEN, _BEYOND))]
 
 
 def limit_columns(options: Options, names: list[str]) -> tuple[str | None, str | None]:

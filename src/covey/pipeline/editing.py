@@ -17,7 +17,6 @@ from covey.model.model import FlaggedAssignment, Model
 from covey.model.together import find_units
 from covey.option_fields import flag
 from covey.pipeline.clustering import Clustering, assign_clusters, constraints_of
-from covey.pipeline.constraints import without_limit_notes
 from covey.pipeline.fitted import Fit, running
 from covey.pipeline.inheritance import inherited_colours, inherited_names
 from covey.pipeline.revise_options import RevisionRun
@@ -146,8 +145,7 @@ def _relabelled(fit: Fit, model: Model, predictor: Edited) -> Clustering:
     searched = predictor.relabel(points, found.labels)
     if len(np.unique(searched)) < predictor.k:
         raise CoveyError("--together keeps all of that group in one half. Choose another group.")
-    notes = without_limit_notes(found.notes)
-    found = SearchResult(found.method, predictor, searched, found.left_out, notes=notes)
+    found = SearchResult(found.method, predictor, searched, found.left_out, notes=found.notes)
     labels, _ = encoded.rows.executor.keep(
         "Editing the groups", _relabel, predictor, before.labelled.assigned, open_chunk, *arguments
     )

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from covey.algorithms.consensus import overlaps
 from covey.arrays import Floats, Ints
 from covey.report.charts.chart import COLOURS
 
@@ -14,12 +15,10 @@ _BACKWARDS = [*COLOURS[-2::-1], COLOURS[-1]]  # Grey stays last: it looks like r
 
 def persisting(labels: Ints, earlier: Ints, weights: Floats | None) -> dict[int, int]:
     """The earlier cluster that each cluster continues, if any. A label of -1 is no cluster."""
-    shape = int(labels.max()) + 2, int(earlier.max()) + 2
-    cells = np.ravel_multi_index((labels + 1, earlier + 1), shape)
-    shared = np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)[1:, 1:]
-    union = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
-    pairs = np.argwhere((shared >= _SAME * union) & (shared > 0))
-    return {int(new): int(old) for new, old in pairs}
+    both = (labels >= 0) & (earlier >= 0)
+    own = None if weights is None else weights[both]
+    jaccard = overlaps(labels[both].astype(np.intp), earlier[both], own, int(labels.max()) + 1)
+    return {int(new): int(old) for new, old in np.argwhere(jaccard >= _SAME)}
 
 
 def inherited_names(same: dict[int, int], earlier: list[str]) -> dict[int, str]:

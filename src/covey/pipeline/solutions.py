@@ -137,7 +137,7 @@ class SolutionSet:
             if "chosen" in curve.marks and k in curve.x
         ]
         note = f"These are the {k} groups that the search formed. It preferred {preferred}."
-        found = replace(found, curves=curves, runners_up=[], rivals=[], notes=[note])
+        found = replace(found, curves=curves, runners_up=[], rivals=[], notes=[note], size_notes=[])
         found = refine_on_all_rows(fit.encoded.numeric(fit.options.engine), data, found)
         constraints = constraints_of(fit.encoded, fit.options)
         found, labels = constraints.enforce(data, found) if constraints else (found, None)
