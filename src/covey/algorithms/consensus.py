@@ -39,13 +39,18 @@ def agreements(partitions: list[Ints], weights: Floats) -> Floats:
     return (both - chance) / np.maximum((own[:, None] + own) / 2 - chance, 1e-12)
 
 
-def best_overlaps(labels: Ints, others: Ints, weights: Floats, k: int) -> Floats:
-    """Each cluster's highest Jaccard index with a cluster of `others`; NaN for one with no rows."""
+def overlaps(labels: Ints, others: Ints, weights: Floats | None, k: int) -> Floats:
+    """The Jaccard index of each of `k` clusters with each of `others`; NaN for one with no rows."""
     width = int(others.max(initial=0)) + 1
     shared = np.bincount(labels * width + others, weights, k * width).reshape(k, width)
-    sizes = shared.sum(axis=1)
-    union = sizes[:, None] + shared.sum(axis=0) - shared
-    return np.where(sizes > 0, (shared / np.maximum(union, 1e-300)).max(axis=1), np.nan)
+    sizes = shared.sum(axis=1, keepdims=True)
+    union = sizes + shared.sum(axis=0) - shared
+    return np.where(sizes > 0, shared / np.maximum(union, 1e-300), np.nan)
+
+
+def best_overlaps(labels: Ints, others: Ints, weights: Floats, k: int) -> Floats:
+    """Each cluster's highest Jaccard index with a cluster of `others`; NaN for one with no rows."""
+    return overlaps(labels, others, weights, k).max(axis=1)
 
 
 def consensus(partitions: list[Ints], weights: Floats) -> Ints:

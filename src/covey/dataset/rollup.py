@@ -32,8 +32,8 @@ from covey.table.parse_failures import report_parse_failures
 from covey.table.read_options import ReadOptions
 from covey.table.table import Cells, Decision, Pivot, RollUp, Table, Valued
 
-_LIKE_SPANS = (0.75, 1.5)
-"""The lengths of a new log, over that of the model's, between which their sums compare."""
+_SHORT_SPAN = 0.75
+"""The length of a new log, over that of the model's, under which their sums do not compare."""
 _COHORT = 0.25
 
 
@@ -302,12 +302,14 @@ def _stray_dates(buyers: pl.DataFrame, log: LogColumns) -> Iterator[str]:
 
 
 def _other_span(rollup: RollUp, fitted: RollUp) -> Iterator[str]:
-    shortest, longest = (share * fitted.days for share in _LIKE_SPANS)
-    if not shortest <= rollup.days <= longest:
-        is_short = rollup.days < shortest
+    spans = f"This log covers {counted(rollup.days, 'day')} and the model's covered {fitted.days:,}"
+    if rollup.days > fitted.days:
         yield (
-            f"This log covers {counted(rollup.days, 'day')} and the model's covered "
-            f"{fitted.days:,}, so customers seem {'newer and smaller' if is_short else 'larger'} "
-            "than they would have in it. "
-            + ("Give the earlier lines too." if is_short else "Drop the oldest with --lines.")
+            f"{spans}. A customer with a longer history is placed by their rate of buying, as if "
+            "it were that long."
+        )
+    elif rollup.days < _SHORT_SPAN * fitted.days:
+        yield (
+            f"{spans}, so customers seem newer and smaller than they would have in it. Give the "
+            "earlier lines too."
         )

@@ -52,6 +52,8 @@ class Profile:
     `inference.with_weighted_errors` corrects both, for the columns that only describe.
     """
     errors: Floats
+    extremes: tuple[float, float]
+    """The least and the greatest value. From the sample."""
 
     @property
     def medians(self) -> Floats:
@@ -115,6 +117,7 @@ def build_profiles(
             separation[at],
             sums.filled[at],
             errors[at] * measure.unit,
+            (np.fmin.reduce(values[at]), np.fmax.reduce(values[at])),
         )
         for at, measure in enumerate(measures)
     ]

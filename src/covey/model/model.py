@@ -22,6 +22,7 @@ from covey.engines.rows import block_bounds
 from covey.engines.threads import parallel_map, serial_blas
 from covey.errors import CoveyError
 from covey.io.atomic import atomic_path
+from covey.model.log_span import within_span
 from covey.model.outliers import OutlierBounds
 from covey.model.overrides import Overrides
 from covey.model.provenance import Provenance
@@ -347,11 +348,12 @@ class Model:
         return matched_headers([*self.columns, *self.preprocessor.columns, *weight], frame.columns)
 
     def _completed(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """Rename the columns to the model's names, and add the absent ones as missing values."""
+        """The rows as the model reads them: under its names, with absent columns missing."""
         found = self._headers(frame)
         frame = frame.rename({header: name for name, header in found.items() if header != name})
         absent = set(self.preprocessor.columns) - found.keys()
-        return frame.with_columns(pl.lit(None).alias(name) for name in absent)
+        frame = frame.with_columns(pl.lit(None).alias(name) for name in absent)
+        return within_span(frame, self.pivot)
 
     def assign(self, frame: pl.DataFrame, points: Source | None = None) -> FlaggedAssignment:
         """Assign rows to clusters, and flag the outliers.

@@ -153,6 +153,7 @@ class Pipeline:
         reasons = clustering.preprocessor.set_aside | found.left_out
         preparation = clustering.preprocessor.preparation
         notes = [*roles.without_private(table.notes), *roles.notes, *found.notes]
+        notes += found.size_notes
         if explanation.derived and not labelled.rows.dataset.holds_all_rows:
             count = explanation.sampled_rows
             notes.append(f"Means and totals in the profiles rest on a sample of {count:,} rows.")

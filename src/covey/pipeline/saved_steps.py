@@ -113,7 +113,8 @@ class SavedPipeline(Pipeline):
         if rows.height < 2:
             raise CoveyError("The source has fewer than two rows to place. Give more rows.")
         frame, own = dataset.schema_sample.data, model.preprocessor.columns
-        if model.weight_header(frame) != weight or not set(own) <= set(frame.columns):
+        is_log = bool(model.pivot and model.pivot.rollup)
+        if is_log or model.weight_header(frame) != weight or not set(own) <= set(frame.columns):
             dataset = dataset.transformed("Renaming the columns", model._completed)
         names = dataset.schema_sample.data.columns
         self._recall_columns(names)

@@ -92,6 +92,8 @@ class SearchResult:
     runners_up: list[Alternative] = field(default_factory=list)
     dendrogram: Dendrogram | None = field(default=None, kw_only=True)
     notes: list[str] = field(default_factory=list)
+    size_notes: list[str] = field(default_factory=list, kw_only=True)
+    """What keeping the size limits did to these clusters. An edit outdates it."""
     solvers: dict[int, Solver] = field(default_factory=dict)
     """For each k that was tried, the way to its predictor: what `Result.solutions` is made of."""
     rivals: list[Alternative] = field(default_factory=list)
