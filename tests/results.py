@@ -48,7 +48,7 @@ def towns():
     finer = Alternative("kmeans", 6, float("nan"), 2 * found + np.arange(60) % 2)
     curve = Curve(
         "Score by number of groups",
-        "Groups (k)",
+        "Groups",
         "Score",
         [2, 3, 4],
         [0.5, 0.9, float("inf")],

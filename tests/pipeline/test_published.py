@@ -32,9 +32,9 @@ def messages(rows=45):
 @pytest.mark.parametrize(
     ("method", "options", "shown"),
     [
-        ("minibatch", {}, ["Inertia by k", "elbow", "2 of 7 principal components"]),
+        ("minibatch", {}, ["Inertia by number of", "elbow", "2 of 7 principal components"]),
         ("crow", {}, ["Best fitness by iteration", "higher fitness without it"]),
-        ("ratio", {}, ["Calinski-Harabasz by k", "squared distances"]),
+        ("ratio", {}, ["Calinski-Harabasz by number of", "squared distances"]),
         ("ratio", {"distance": "plain"}, ["plain distances"]),
     ],
 )

@@ -193,7 +193,7 @@ def crow_search(
     crows = _fittest(cache.visit(random.random((flight.flock, encoding.length)) < 0.5), flight)
     history = [float(crows.fitness[0])]
     for iteration in range(flight.iterations):
-        progress.advance("Searching columns and k", iteration, flight.iterations)
+        progress.advance("Searching columns and groups", iteration, flight.iterations)
         moves = (
             follow(crows.positions, crows.memories, flight, random),
             levy_flight(crows.memories, random),

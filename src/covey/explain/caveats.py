@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from covey.advice import Advice, Setting
 from covey.arrays import Floats
 from covey.explain.clustered_rows import Sample
 from covey.explain.measures import safe_divide
@@ -50,10 +51,7 @@ def category_caveats(profiles: list[Profile], rules: RuleSet | None, word: str) 
     alone = tested and all(m.kind in ("yes/no", "level") and m.column == column for m in tested)
     if not alone or second > MOSTLY * first:
         return []
-    return [
-        f"The {word}s largely repeat “{column}”, which alone places {percent(rules.accuracy)} "
-        "rightly. To look beyond it, give it to --describe."
-    ]
+    return [_dominated(f"The {word}s largely repeat", column, rules.accuracy, ".")]
 
 
 def column_caveats(
@@ -76,11 +74,14 @@ def column_caveats(
     gain = alone - baseline
     if gain < MOSTLY * (1 - baseline) or accuracy(second) - baseline > MOSTLY * gain:
         return []
-    return [
-        f"The {word}s are largely ranges of “{profiles[first].measure.column}”, which alone places "
-        f"{percent(alone)} rightly. To look beyond it, give it to --describe, or try another "
-        "--method: kmeans tends to use the columns most evenly."
-    ]
+    column = profiles[first].measure.column
+    more = ", or try --method kmeans, which tends to use the columns most evenly."
+    return [_dominated(f"The {word}s are largely ranges of", column, alone, more)]
+
+
+def _dominated(opening: str, column: str, accuracy: float, ending: str) -> Advice:
+    cause = f"{opening} “{column}”, which alone places {percent(accuracy)} rightly."
+    return Advice(f"{cause} To look beyond it, pass ", Setting.of(["--describe", column]), ending)
 
 
 def blank_caveats(

@@ -100,7 +100,9 @@ class MethodOptions:
     fitness: str | None = option(
         "For crow: calibrated (default), or ch for the paper's raw index.", methods=("crow",)
     )
-    all_columns: bool = option("For crow: search for k alone.", False, methods=("crow",))
+    all_columns: bool = option(
+        "For crow: search only for the number of groups.", False, methods=("crow",)
+    )
     flock: int | None = option("For crow: number of crows (30).", methods=("crow",), least=2)
     flight_length: float | None = option(
         "For crow: how far a follower flies (2).", methods=("crow",)

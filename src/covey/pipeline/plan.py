@@ -14,6 +14,7 @@ from covey.errors import CoveyError
 from covey.pipeline.dispatch import pipeline_for
 from covey.pipeline.options import InspectOptions, Options
 from covey.pipeline.regions import join_regions
+from covey.preprocessing.fitting import FeatureSpec
 from covey.table.inspection import inspection
 from covey.table.long_format import shape_first
 from covey.table.roles.uses import Roles
@@ -30,6 +31,8 @@ class Plan(NamedTuple):
 
     frame: pl.DataFrame
     inspection: dict[str, Any]
+    parts: list[str]
+    """The columns of the mix, trend or pattern by which rows are compared."""
 
 
 class _Inspector:
@@ -41,30 +44,32 @@ class _Inspector:
     def open(self, source: Any) -> AbstractContextManager[Dataset]:
         return open_dataset(source, self.options)
 
-    def select(self, dataset: Dataset) -> tuple[RowSubset, Roles, None]:
+    def select(self, dataset: Dataset) -> tuple[RowSubset, Roles, FeatureSpec]:
         rows, roles, sample = select_rows(dataset, self.options)
-        return rows, with_shape_advice(rows, roles, sample), None
+        return rows, with_shape_advice(rows, roles, sample), FeatureSpec()
 
 
 def _pipeline(options: Options | InspectOptions) -> Any:
     return _Inspector(options) if isinstance(options, InspectOptions) else pipeline_for(options)
 
 
-def _select(pipeline: Any, dataset: Dataset) -> tuple[RowSubset, Roles]:
-    rows, roles, _ = pipeline.select(dataset)
+def _select(pipeline: Any, dataset: Dataset) -> tuple[RowSubset, Roles, FeatureSpec]:
+    rows, roles, spec = pipeline.select(dataset)
     if isinstance(pipeline.options, Options):
         roles, _ = join_regions(rows, roles, pipeline.options)
-    return rows, roles
+    return rows, roles, spec
 
 
 def plan(source: Any, options: Options | InspectOptions) -> Plan:
     """Like `covey.inspect`, but with the roles that the method, a mix or tracking would give."""
     pipeline = _pipeline(options)
     with pipeline.open(source) as dataset:
-        rows, roles = _select(pipeline, dataset)
+        rows, roles, spec = _select(pipeline, dataset)
         table = rows.dataset.schema_sample
         found = inspection(table, roles, rows.height, rows.set_aside)
-        return Plan(dataset.schema_sample.data, found | {"caveats": shape_first(found["caveats"])})
+        found["caveats"] = shape_first(found["caveats"])
+        parts = [name for by, names in spec.shapes if by != "embedding" for name in names]
+        return Plan(dataset.schema_sample.data, found, parts)
 
 
 def with_wishes(

@@ -309,8 +309,12 @@ class Result(Labelled, Tabulated):
             A copy with the new names, which its model and report use too.
         """
         explanation = self.outcome.explanation.renamed(with_names(self.names, names))
+        if explanation.names == self.names:
+            return self
         model = replace(self.model, names=explanation.names)
-        return replace(self, outcome=replace(self.outcome, explanation=explanation, model=model))
+        renamed = replace(self, outcome=replace(self.outcome, explanation=explanation, model=model))
+        vars(renamed)["solutions"] = self.solutions.for_renamed(renamed)
+        return renamed
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write the model to a file that `covey.load` opens.

@@ -16,7 +16,7 @@ from covey.model.outcome import Solution
 from covey.pipeline.clustering import Clustering, assign_clusters, constraints_of, fit_clusters
 from covey.pipeline.fitted import running
 from covey.pipeline.inheritance import inherited_colours, inherited_names, persisting
-from covey.pipeline.numbering import align
+from covey.pipeline.numbering import align, inherit_names
 from covey.pipeline.options import MAX_CLUSTERS
 from covey.preprocessing.fitting import FeatureSpec
 from covey.selection.base import SearchResult
@@ -53,12 +53,13 @@ class SolutionSet:
     def has(self, k: int) -> bool:
         """Whether the rows fall into `k` clusters within the user's limits."""
         if k not in self._results and k not in self._found:
-            self._found[k] = None
+            solution = None  # It is stored last, since the work may be cancelled.
             with running(self._fit.options), suppress(CoveyError):
                 found = self._solved(k)
                 # Whether limits can be met shows only when the rows are placed.
                 placed = self._assigned(found) if found and self._fit.options.has_limits else None
-                self._found[k] = placed or found or self._searched(k)
+                solution = placed or found or self._searched(k)
+            self._found[k] = solution
         return k in self._results or self._found[k] is not None
 
     def result(self, k: int) -> "Result":
@@ -147,8 +148,8 @@ class SolutionSet:
 class Solutions(Mapping[int, "Result"]):
     """A result for each number of clusters, in rising order. Each is made when first looked up."""
 
-    def __init__(self, own: "Result") -> None:
-        self._own, self._set = own, own.fit.siblings or SolutionSet(own)
+    def __init__(self, own: "Result", made: SolutionSet | None = None) -> None:
+        self._own, self._set = own, made or own.fit.siblings or SolutionSet(own)
         self._candidates = self._set.candidates(own.k)
 
     def __contains__(self, k: object) -> bool:
@@ -157,7 +158,7 @@ class Solutions(Mapping[int, "Result"]):
     def __getitem__(self, k: int) -> "Result":
         if k not in self:
             raise KeyError(k)
-        return self._own if k == self._own.k else self._set.result(int(k))
+        return self._own if k == self._own.k else self._named(int(k))
 
     def __iter__(self) -> Iterator[int]:
         return filter(self._set.has, self._candidates)
@@ -172,7 +173,20 @@ class Solutions(Mapping[int, "Result"]):
         """The result of --solution. It need not be a neighbour."""
         if not self._set.has(k):
             raise CoveyError(f"The rows do not fall into {k} groups. Choose another --solution.")
-        return self._set.result(k)
+        return self._named(k)
+
+    def for_renamed(self, own: "Result") -> "Solutions":
+        """Those of a renamed copy of the result. No solution is made twice."""
+        return Solutions(own, self._set)
+
+    def _named(self, k: int) -> "Result":
+        """A solution, whose clusters follow any renaming of those that they continue."""
+        made, other = self._set.result(self._own.k), self._set.result(k)
+        if made.names == self._own.names:
+            return other
+        names = dict(zip(_identities(made), self._own.names, strict=True))
+        given = {at: names[each] for at, each in enumerate(_identities(other)) if each in names}
+        return other.rename(inherit_names(other.names, given))
 
     def compared(self) -> list[Solution]:
         """The solutions nearest to this one, as a report shows them."""
@@ -182,6 +196,11 @@ class Solutions(Mapping[int, "Result"]):
             Solution(each.outcome, _searched_labels(each.fit.clustering), each.colours)
             for each in results
         ]
+
+
+def _identities(result: "Result") -> list[tuple[str, str]]:
+    """Each cluster's name and colour, which it keeps for as long as it persists."""
+    return list(zip(result.names, result.colours, strict=True))
 
 
 def _searched_labels(clustering: Clustering) -> Ints:

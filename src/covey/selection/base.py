@@ -114,7 +114,8 @@ def with_partitions_by_k(
     k = result.predictor.k
     options = [replace(one, labels=result.labels) if one.k == k else one for one in options]
     values, scores = [one.k for one in options], [one.score for one in options]
-    curve = Curve(f"{score_name} by k", "Groups (k)", score_name, values, scores, {"chosen": k})
+    title = f"{score_name} by number of groups"
+    curve = Curve(title, "Groups", score_name, values, scores, {"chosen": k})
     sides = [one for one in options if one.k < k], [one for one in options if one.k > k]
     return replace(
         result,

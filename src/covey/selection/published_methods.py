@@ -45,7 +45,7 @@ def search_minibatch(data: SearchInput, components: int = 2) -> SearchResult:
     result = sweep(data, "minibatch", fit, score_name=name, scored_points=projected)
     count = projected.shape[1]
     note = (
-        f"The groups were formed, and k was chosen, in {count} of {len(variances)} principal "
+        f"The groups were formed and counted in {count} of {len(variances)} principal "
         f"components, which hold {variances[:count].sum() / variances.sum():.0%} of the variance. "
         "The scores and the verdict use all columns."
     )

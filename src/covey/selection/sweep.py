@@ -116,5 +116,5 @@ def _result(method: str, trials: dict[int, Trial], best: int, score_name: str) -
         return result
     values, inertias = list(trials), [trial.inertia for trial in trials.values()]
     marks = {"chosen": best} | ({"elbow": elbow(values, inertias)} if len(values) > 2 else {})
-    curve = Curve("Inertia by k", "Groups (k)", "Inertia", values, inertias, marks)
+    curve = Curve("Inertia by number of groups", "Groups", "Inertia", values, inertias, marks)
     return replace(result, curves=[*result.curves, curve])
