@@ -50,7 +50,7 @@ def test_slices_are_called_slices_everywhere():
     page = render_page(with_verdict(towns(), "continuum").outcome)
     assert "3 slices" in words(page)
     assert "group" not in words(page).lower().replace("no natural groups", "")
-    assert "Slices (k)" in page and "Groups (k)" not in page
+    assert '"title":"Slices"' in page and '"title":"Groups"' not in page
 
 
 @pytest.mark.parametrize("shape", [(50, 500, 4), (3, 3, 20_000), (300, 2, 5)])

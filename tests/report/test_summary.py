@@ -1,12 +1,14 @@
 import io
 import json
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from results import AWKWARD, awkward, changed, spread, towns, with_verdict
 from rich.console import Console
 
+from covey.report import significance
 from covey.report.summary import summary
 from covey.report.terminal import print_summary
 
@@ -15,6 +17,13 @@ def printed(result):
     console = Console(file=io.StringIO(), width=100)
     print_summary(summary(result.outcome), console)
     return console.file.getvalue()
+
+
+def test_a_page_makes_its_tests_of_significance_once(monkeypatch):
+    counted = Mock(wraps=significance.compare_clusters)
+    monkeypatch.setattr(significance, "compare_clusters", counted)
+    towns().report()
+    assert counted.call_count == 1
 
 
 def test_the_summary_has_the_promised_fields_as_strict_json():

@@ -16,7 +16,7 @@ from covey.report.heatmap import heatmap, main_heatmap
 from covey.report.html import render
 from covey.report.revisions import side_by_side
 from covey.report.row_search import row_index
-from covey.report.significance import tested
+from covey.report.significance import comparisons, tested
 from covey.report.summary import share_heading, summary
 
 MAX_ENTRIES = 600
@@ -29,7 +29,8 @@ def render_page(
     """The report as HTML. A `template` that extends it gets further `charts` and values."""
     explanation, drawn = outcome.explanation, figures(outcome)
     k, verdict = len(explanation.names), outcome.validation.verdict
-    facts = summary(outcome)
+    tests = comparisons(outcome)
+    facts = summary(outcome, tests)
     return render(
         template,
         [*drawn.charts, *charts],
@@ -47,7 +48,7 @@ def render_page(
         unstable_below=story.UNSTABLE_BELOW,
         profiles=main_heatmap(outcome),
         described=heatmap(explanation.described, k),
-        tested=tested(outcome),
+        tested=tested(tests),
         has_untested=bool(outcome.model.provenance.untested),
         compared=side_by_side(outcome),
         cards=cards(outcome),

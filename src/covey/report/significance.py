@@ -24,7 +24,7 @@ class Tested(NamedTuple):
     differs: bool
 
 
-def tested(outcome: Outcome) -> dict[str, Tested]:
+def tested(compared: list[Comparison]) -> dict[str, Tested]:
     """The comparisons, by the label of their measure."""
     return {
         each.profile.measure.label: Tested(
@@ -34,7 +34,7 @@ def tested(outcome: Outcome) -> dict[str, Tested]:
             else f"{each.adjusted:.{3 if each.adjusted < 0.1 else 2}f}",
             each.adjusted < LEVEL,
         )
-        for each in comparisons(outcome)
+        for each in compared
     }
 
 
@@ -46,9 +46,9 @@ def _intervals(comparison: Comparison) -> list[str]:
     ]
 
 
-def tests_summary(outcome: Outcome) -> list[dict[str, Any]]:
+def tests_summary(compared: list[Comparison]) -> list[dict[str, Any]]:
     """The comparisons as plain data, the clearest differences first."""
-    ranked = sorted(comparisons(outcome), key=lambda each: each.p_value)[:_MOST_IN_SUMMARY]
+    ranked = sorted(compared, key=lambda each: each.p_value)[:_MOST_IN_SUMMARY]
     return [
         {
             "column": profile.measure.column,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from covey.arrays import Floats
+from covey.explain.inference import Comparison
 from covey.explain.measures import safe_divide
 from covey.explain.profiles import Profile
 from covey.explain.wording import in_terms_of
@@ -14,13 +15,16 @@ from covey.metrics import adjusted_rand_score
 from covey.model.outcome import Outcome
 from covey.report import story
 from covey.report.revisions import revisions_summary
-from covey.report.significance import tests_summary
+from covey.report.significance import comparisons, tests_summary
 
 MAX_ROWS_LISTED = 1000
 
 
-def summary(outcome: Outcome) -> dict[str, Any]:
-    """The summary as strict JSON data: NaN and infinity are None. Rows count from 1."""
+def summary(outcome: Outcome, tests: list[Comparison] | None = None) -> dict[str, Any]:
+    """The summary as strict JSON data: NaN and infinity are None. Rows count from 1.
+
+    `tests` are the outcome's `comparisons`, if the caller has them already.
+    """
     explanation, evidence = outcome.explanation, outcome.evidence
     silhouettes = cluster_silhouettes(outcome)
     set_aside = sorted(outcome.rows_set_aside.items())[:MAX_ROWS_LISTED]
@@ -57,7 +61,7 @@ def summary(outcome: Outcome) -> dict[str, Any]:
             },
             **({"regions": outcome.regions.summary()} if outcome.regions else {}),
             "rules": _rules(outcome),
-            "tests": tests_summary(outcome),
+            "tests": tests_summary(comparisons(outcome) if tests is None else tests),
             **revisions_summary(outcome),
             "runners_up": _runners_up(outcome),
             "rows_set_aside": [

@@ -88,7 +88,8 @@ def curve_chart(key: str, curve: Curve) -> Chart:
         if math.isfinite(y)
     ]
     called = [{"filter": "datum.call != ''"}]
-    x_axis = {"format": "d", "tickMinStep": 1, "grid": False}
+    # Vega's own "tickMinStep" lets halves through on a short axis.
+    x_axis = {"format": "d", "tickCount": min(max(len(values) - 1, 1), 10), "grid": False}
     dots = {"color": ACCENT, "size": 30 if len(values) <= MAX_DOTS else 0}
     return chart(
         key,
