@@ -5,6 +5,7 @@ import json
 import mimetypes
 import re
 import tempfile
+import threading
 import time
 import zipfile
 
@@ -14,6 +15,7 @@ from fastapi.testclient import TestClient
 
 import covey
 from covey import api
+from covey.pipeline.solutions import SolutionSet
 from covey.web import app, runs, uploads
 from covey.web.app import create_app
 from covey.web.form_fields import JOBS, Job
@@ -292,6 +294,37 @@ def test_a_solution_is_coloured_as_the_report_before_it_showed_it(client, table)
     assert shown == groups(client, fewer, "colour") + groups(client, ranged, "colour")
 
 
+def test_a_ranges_solutions_are_made_once_and_follow_a_new_name(client, table, monkeypatch):
+    made, conclude = [], SolutionSet._concluded
+    monkeypatch.setattr(
+        SolutionSet, "_concluded", lambda own, k, near: made.append(k) or conclude(own, k, near)
+    )
+    ranged = finish(client, table, {**QUICK, "k": "2..4"})
+    for name in ("Dairies", "Creameries"):
+        rename(client, ranged, {groups(client, ranged, "rows").index(30): name})
+        assert name in client.get(f"{ranged}/report").text
+    solutions = client.get(f"{ranged}/files/summary.json").json()["solutions"]
+    assert "Creameries" in [cluster["name"] for cluster in solutions[1]["clusters"]]
+    number = client.post(f"{ranged}/revisions?action=fewer", json=[]).json()["number"]
+    assert watch(client, f"{table}/runs/{number}")["state"] == "done"
+    assert sorted(made) == [2, 3]
+
+
+def test_one_fewer_can_be_asked_for_again_after_it_was_cancelled(client, table, monkeypatch):
+    def cancelled(*_):
+        raise runs._Cancelled
+
+    fewer = finish(client, table, {**QUICK, "k": "2..4"}) + "/revisions?action=fewer"
+    with monkeypatch.context() as patch:
+        patch.setattr(SolutionSet, "_solved", cancelled)
+        client.post(fewer, json=[])
+        for thread in filter(lambda each: each.name == "covey-run", threading.enumerate()):
+            thread.join()
+    client.post(f"{table}/runs/2/cancel")
+    assert client.post(fewer, json=[]).json()["number"] == 3
+    assert watch(client, f"{table}/runs/3")["state"] == "done"
+
+
 def test_a_split_groups_name_goes_to_neither_half(client, table):
     rename(client, first := finish(client, table), {0: "Greengrocers", 1: "Bakers"})
     number = client.post(f"{first}/revisions?action=split", json=[0]).json()["number"]
@@ -317,6 +350,15 @@ def test_the_shown_report_has_controls_where_the_saved_one_has_flags(client, pri
 
     assert "--describe" in flags("files/report.html")
     assert flags("report") == []
+
+
+@pytest.mark.parametrize("method", ["auto", "minibatch"])
+def test_the_shown_report_and_its_charts_never_say_k(client, table, method):
+    page = client.get(finish(client, table, {"method": method}) + "/report").text
+    body = page.partition("<main>")[2].partition("</main>")[0]
+    axes = re.findall(r'"title":"([^"]*)"', page)
+    assert "Groups" in axes
+    assert re.findall(r".{9}\bk\b(?!-)", " ".join([re.sub("<[^>]*>", " ", body), *axes])) == []
 
 
 @pytest.mark.parametrize("how", ["cancel", "remove", "delete"])

@@ -9,7 +9,7 @@ import pytest
 from browser import PATIENCE, PHONE, browser, visit  # noqa: F401
 from playwright.sync_api import expect
 
-from covey import api
+from covey import CoveyError, Result, api
 from covey.web.form_fields import JOBS, Job
 
 expect.set_options(timeout=PATIENCE * 1000)
@@ -78,6 +78,7 @@ def test_roles_reach_the_run_and_a_reload_loses_nothing(page, shops):
     expect(page.locator("#plan")).to_have_text("in 90 rows, by up to 2 columns")
     page.get_by_label("Role of side").select_option("Forms groups")
     expect(page.locator("#plan")).to_have_text("in 90 rows, by your 3 columns")
+    expect(page.locator("#columns li", has_text="your choice")).to_have_count(2)
     run(page, k="2")
     page.reload()
     summary = json.loads(download(page, "Summary").path().read_bytes())
@@ -249,6 +250,26 @@ def test_runs_are_kept_and_compared_and_hand_on_their_names(page, shops):
     expect(page.get_by_label("Number of groups")).to_have_value("3")
 
 
+def test_one_more_stays_under_the_pointer_as_runs_are_added(page, shops):
+    choose(page, shops)
+    run(page, k="2")
+    box = page.locator("#more").bounding_box()
+    for k in (3, 4):
+        page.mouse.click(box["x"] + 9, box["y"] + 9)
+        expect(page.locator("#name-list textarea")).to_have_count(k)
+
+
+def test_a_refused_download_names_no_flag(page, shops, monkeypatch):
+    def refuse(*_):
+        raise CoveyError("Try a lower -k.")
+
+    monkeypatch.setattr(Result, "save_charts", refuse)
+    choose(page, shops)
+    run(page)
+    page.locator("#downloads").get_by_role("button", name="Charts").click()
+    expect(page.locator("#download-fault")).to_have_text("Try a lower Number of groups.")
+
+
 def test_a_save_disturbs_neither_the_typing_nor_the_report(page, shops):
     choose(page, shops)
     run(page).locator("body").evaluate("scrollTo(0, 900)")
@@ -292,6 +313,21 @@ def test_a_file_of_regions_gives_a_map(page):
     expect(page.locator("#columns")).to_contain_text("names the regions of the map")
     run(page)
     assert json.loads(download(page, "Summary").path().read_bytes())["regions"]
+
+
+def test_a_weight_that_varies_within_an_entity_can_be_chosen(page, prices):
+    choose(page, prices)
+    page.locator("#advice").get_by_role("button", name="Set this up").click()
+    expect(page.locator("#columns b")).to_have_text(["shop", "jam", "tea"])
+    page.get_by_text("More options").click()
+    page.get_by_label("Weight of each row").select_option("year")
+    expect(run(page, k="2").locator("#appendix pre")).to_contain_text("--weight year")
+
+
+def test_a_short_axis_of_groups_repeats_no_number(page, shops):
+    choose(page, shops)
+    labels = run(page, k="3..5").locator("[data-chart=curve-1] .role-axis-label").first
+    expect(labels.locator("text")).to_have_text(["3", "4", "5"])
 
 
 def test_a_second_job_gets_a_menu_and_its_own_options(page, monkeypatch):

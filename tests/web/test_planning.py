@@ -64,6 +64,13 @@ def test_the_columns_shown_are_those_that_the_run_uses(towns, job, filled, expec
     )
 
 
+def test_the_parts_of_a_mix_are_told_apart_from_other_columns_that_form_groups(towns):
+    filled = {"use": ["coast"], "ignore": ["year", "town"]}
+    plan = shown(towns, filled | {"by": "mix"})
+    assert forming(plan) == ["coast", *plan["parts"]] == ["coast", "rice", "yam", "fish"]
+    assert shown(towns, filled)["parts"] == []
+
+
 def test_a_new_kind_leaves_the_role_as_it_was(shops):
     upload = Upload("shops.csv", shops.replace(b"side", b"class"))
     plan = shown(upload, {"category": ["shop", "class"], "ordered": ["milk"]})

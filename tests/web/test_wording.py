@@ -5,6 +5,8 @@ import pickle
 import re
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import pytest
 
 import covey
@@ -88,6 +90,21 @@ def test_quotes_are_curled_except_in_what_is_to_be_typed(message, shown):
 def test_a_decision_is_undone_by_one_control(undo, settings):
     parts = undoing({"undo": undo, "columns": ["a, b", "c"]})
     assert [values for _, values in controls(parts)] == [settings]
+
+
+def test_two_controls_that_undo_one_decision_are_told_apart():
+    assert undoing({"undo": "--combine mean --absent unknown", "columns": []})[1] == " and "
+
+
+def test_a_caveat_on_one_column_sets_that_column_aside():
+    random = np.random.default_rng(0)
+    frame = pl.DataFrame(
+        {"net weight": np.repeat([0, 30], 60) + random.normal(size=120), "age": random.random(120)}
+    )
+    caveats = covey.cluster(frame, k=2, method="kmeans").summary()["caveats"]
+    [caveat] = [each for each in caveats if "largely ranges" in each]
+    settings = [values for _, values in controls(worded(caveat))]
+    assert settings == [{"describe": ["net weight"]}, {"method": "kmeans"}]
 
 
 def test_advice_is_a_string_that_keeps_its_setting():

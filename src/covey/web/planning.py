@@ -1,6 +1,5 @@
 """From the page's form to a job's keywords, and to what the page shows of a table before a run."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -10,6 +9,7 @@ import polars as pl
 from covey import api
 from covey.advice import split_caveats
 from covey.errors import CoveyError
+from covey.explain.wording import clip
 from covey.option_fields import build
 from covey.pipeline.plan import WISHES, Plan, plan, with_wishes
 from covey.table.command import PIVOT_OPTIONS
@@ -19,7 +19,6 @@ from covey.web.wording import plain, undoing, worded
 
 _ROWS = 5
 _MOST_PREVIEWED = 200
-_LONGEST_CELL = 80
 
 
 def run_keywords(upload: Upload, options: type, filled: Filled) -> dict[str, Any]:
@@ -82,7 +81,8 @@ def _described(upload: Upload, filled: Filled, found: Plan) -> dict[str, Any]:
         **{key: inspection[key] for key in ("source", "rows", "rows_clustered", "name_column")},
         "preview": _preview(found.frame),
         "source_columns": source.columns,
-        "columns": [each | {"reason": _reason(each["reason"])} for each in inspection["columns"]],
+        "columns": [each | {"reason": plain(each["reason"])} for each in inspection["columns"]],
+        "parts": found.parts,
         "advice": list(map(worded, on_shape)),
         "caveats": list(map(worded, caveats)),
         "decisions": [
@@ -91,11 +91,6 @@ def _described(upload: Upload, filled: Filled, found: Plan) -> dict[str, Any]:
         ],
         "notes": list(map(worded, inspection["notes"])),
     }
-
-
-def _reason(reason: str) -> str:
-    is_wish = re.search(rf"named by --(?:{'|'.join(WISHES)})$", reason)
-    return "your choice" if is_wish else plain(reason).replace("named by", "chosen under")
 
 
 def _preview(frame: pl.DataFrame) -> list[dict[str, Any]]:
@@ -111,5 +106,4 @@ def _text(cell: Any) -> str | None:
         return None
     if isinstance(cell, bool):
         return "yes" if cell else "no"
-    text = f"{cell:.12g}" if isinstance(cell, float) else str(cell)
-    return text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
+    return clip(f"{cell:.12g}" if isinstance(cell, float) else str(cell))

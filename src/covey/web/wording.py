@@ -68,7 +68,8 @@ def undoing(decision: Mapping[str, Any]) -> list[Part]:
         return worded(decision["undo"])
     is_flags = len(words) == 2 * len(values) and all(w.startswith("--") for w in words[::2])
     if not (is_flags and decision["columns"] and all(map(_takes_columns, values))):
-        return worded(re.sub(r" [A-Z]{3,}$", "", decision["undo"]))  # Less a placeholder, as NAME.
+        parts = worded(re.sub(r" [A-Z]{3,}$", "", decision["undo"]))  # Less a placeholder, as NAME.
+        return [" and " if part == " " else part for part in parts]
     named = {name: present_columns(str(v), decision["columns"]) for name, v in values.items()}
     if {"quantity", "ordered", "category"} & named.keys():  # On the page, a kind sets no role.
         named["use"] = [column for columns in named.values() for column in columns]

@@ -21,12 +21,13 @@ const DUTIES = { id: "names each row", weight: "weights each row", time: "dates 
 
 let columns = [];
 let nameColumn = null;
+let parts = new Set(); // Those of the mix, trend or pattern.
 let rows = new Map();
 let duties = new Map();
 
 /** Show the columns of a plan. */
 export function showColumns(plan) {
-  [columns, nameColumn] = [plan.columns, plan.name_column];
+  [columns, nameColumn, parts] = [plan.columns, plan.name_column, new Set(plan.parts)];
   const filled = filledOptions();
   duties = new Map(Object.entries(DUTIES).map(([option, duty]) => [filled[option], duty]));
   byId("column-search").value = state.search;
@@ -102,6 +103,7 @@ function reason({ name, use, reason }) {
   const wish = wishFor(name, USES);
   if (duties.has(name)) return duties.get(name);
   if (wish && wish !== listFor(use)) return `cannot take that role: ${reason}`;
+  if (!parts.has(name) && (wish || (use !== "ignore" && wishFor(name, KINDS)))) return "your choice";
   return name === nameColumn && use === "ignore" ? DUTIES.id : reason;
 }
 

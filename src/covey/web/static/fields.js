@@ -65,7 +65,9 @@ const KINDS = {
     const show = (value = "") => {
       // A long table that is followed over time keeps any column that says who or when.
       const isKey = ["id", "time"].includes(control.name) && currentJob().name === "track";
-      const names = isKey ? sourceNames : columnNames;
+      // A weight that varies within an entity weighs its lines, so the pivoted table lacks it.
+      const ofLines = control.name === "weight" ? sourceNames : [];
+      const names = isKey ? sourceNames : [...ofLines, ...columnNames];
       const choices = new Map(["", ...names, value].map((name) => [name, name || "Not set"]));
       if (control.name === "id") choices.set("none", "No names");
       fillMenu(input, [...choices], value);

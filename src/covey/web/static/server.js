@@ -16,7 +16,7 @@ export async function request(method, path, body, signal) {
   }).catch(unreachable);
   if (response.ok) return response;
   const { detail, fault = [detail] } = await response.json().catch(unreachable);
-  throw failure(detail, { fault, isForgotten: response.status === 404 });
+  throw failure(fault.map((part) => part.text ?? part).join(""), { fault, isForgotten: response.status === 404 });
 }
 
 export const ask = async (...parts) => (await request(...parts)).json().catch(unreachable);

@@ -71,10 +71,9 @@ function showPlan(plan) {
   isFirstPlan = false;
 }
 
-function outline({ rows_clustered, columns }) {
+function outline({ rows_clustered, columns, parts: { length: parts } }) {
   const { use = [], by } = filledOptions();
   const used = columns.filter((column) => column.use === "cluster");
-  const parts = used.filter(({ reason }) => reason === `is part of the ${by}`).length;
   const isChosen = used.some(({ name }) => use.includes(name)); // Else Covey may drop some.
   const rest = parts < used.length ? ` and ${used.length - parts} more` : "";
   const basis = parts
