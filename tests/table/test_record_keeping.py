@@ -55,6 +55,7 @@ FILED = {
     "tilaus": np.sort(RNG.integers(70_000, 70_150, N)),
     "pedido": RNG.integers(70_000, 70_100, N),
     "rivi": np.arange(N) + 1001,
+    "kunta": 561 + np.arange(N) + np.repeat([0, 450, 1100, 2200], N // 4),
     "Bestellnummer": RNG.integers(4_000_000, 4_090_000, N),
     "Area Code (FAO)": np.array([4, 8, 12, 56, 124, 250, 276, 380, 566, 840])[PLACE],
     "código_sucursal": PLACE + 1,

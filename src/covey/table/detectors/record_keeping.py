@@ -167,17 +167,20 @@ def _is_serial(values: Floats, distinct: Floats, rows: Ints, is_named: bool) -> 
     """Whether numbers were handed out one after another.
 
     They then fill their range evenly, where measurements thin out towards its ends. They also
-    run in the order of the rows, or start far above their span.
+    run in the order of the rows, or start far above their span. An extract from a register has
+    gaps, between which it counts up by one.
     """
     low, span = distinct[0], distinct[-1] - distinct[0] + 1
     if len(distinct) < _FEWEST_SERIALS or 1800 <= low <= distinct[-1] <= 2100:
         return False
+    steps, is_dense = np.diff(values), len(distinct) >= 0.9 * span
+    if not is_dense and len(distinct) == len(values) and (steps == 1).mean() >= 0.9:
+        return True
     fifths = np.histogram(distinct, 5, weights=rows)[0] / len(values)
     if fifths.min() < 0.1:
         return False
-    steps = np.diff(values)
     is_sorted = max((steps >= 0).mean(), (steps <= 0).mean()) >= 0.99
-    is_dense, is_offset = len(distinct) >= 0.9 * span, low >= max(1000, 5 * span)
+    is_offset = low >= max(1000, 5 * span)
     if is_named:
         return bool(is_sorted or is_dense or is_offset)
     is_counter = is_dense and (low <= 1 or low >= 1000) and len(values) <= 10 * span
