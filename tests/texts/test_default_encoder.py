@@ -1,6 +1,7 @@
 """The real default encoder. These tests skip offline, unless COVEY_TEST_ENCODER is set."""
 
 import os
+import re
 from itertools import chain, product
 
 import numpy as np
@@ -62,3 +63,13 @@ def test_people_on_no_list_stay_out_of_names(encoder, case):
     texts = pl.Series([case(f"So {word}, {saying}") for word, saying in said])
     found = set(find_phrases(texts, meaning=lambda w: encoder.encode(w.to_list()))["spelling"])
     assert found >= set(map(case, others)) and not found & set(map(case, people))
+
+
+@pytest.mark.parametrize(
+    "person", ["Tunde Bakare", "Wojcik's", "Mark Baker", "Rose", "Dakota", "oleksandr"]
+)
+def test_names_that_are_rare_or_also_words_stay_out(encoder, person):
+    texts = pl.Series([f"So {person} and Netflix, {saying}" for saying in chain(*SAYINGS)])
+    found = find_phrases(texts, meaning=lambda w: encoder.encode(w.to_list()))
+    assert "Netflix" in found["spelling"]
+    assert not set(found["spelling"].str.to_lowercase()) & set(re.findall(r"\w+", person.lower()))

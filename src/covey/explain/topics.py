@@ -12,7 +12,8 @@ import polars as pl
 from covey.algorithms.ward import WardTree
 from covey.arrays import Bools, Floats, Ints
 from covey.explain.explanation import Theme
-from covey.explain.phrases import Encode, find_phrases
+from covey.explain.people import Encode
+from covey.explain.phrases import find_phrases
 from covey.explain.word_lists import OBSCENITY
 from covey.explain.wording import capitalised, listing
 from covey.preprocessing.embeddings import unit_rows

@@ -109,6 +109,26 @@ BEFORE_A_PERSON = """
     nurse named herr frau mme monsieur madame sr sra señor señora
 """
 
+SPEAKING = "speak speaking spoke spoken talk talked talking chat chatted assigned escalated dealt"
+"""Before "to" or "with", and then a person."""
+DEEDS = """
+    said says told tells asked asks helped replied reports reported explained promised answered
+    wrote writes called complains complained
+"""
+MANNERS = "rude polite helpful unhelpful friendly kind lovely patient professional"
+ROLES = """
+    staff support service team crew customer client user caller agent manager driver courier doctor
+    nurse teacher waiter waitress receptionist reception bank company police
+"""
+"""They speak and have manners, but are nobody's name."""
+
+GERMAN_ARTICLES = "der die das den dem des ein eine einen einem einer im vom zum zur"
+BEFORE_A_THING = f"""
+    {GERMAN_ARTICLES} a an the my our your its their this in on into via
+    le la les du un une el los las una il en het een
+"""
+"""A person's name seldom follows one of these."""
+
 GIVEN_NAMES = """
     aaron abdul adam adrian ahmed aisha alan albert alex alexander alexandra ali alice alicia amanda
     amina amit amy ana andrea andreas andrew andy angela ann anna anne anthony antonio arthur ashley
@@ -133,11 +153,17 @@ GIVEN_NAMES = """
 PEOPLE = """
     aisha amanda brian carlos chinedu elena fatima giuseppe hannah ivan jeff katie klaus kwame linda
     mohamed ngozi olga priya rahul steve wei yusuf garcia johnson kowalski murphy nguyen okafor
-    patel schmidt tanaka
+    patel schmidt tanaka adeyemi mwangi oluwaseun chipo xiaoling zhang hiroshi minjun venkatesh
+    chatterjee lakshmi mehmet yilmaz agnieszka nowak dmytro petrov aoife gallagher bjorn virtanen
+    rossi dubois hernandez oliveira siti haddad thompson walker brooks hoffmann jianguo yuxuan liu
 """
-NOT_PEOPLE = """
+PLACES_AND_BRANDS = """
     africa amazon android boston brazil china christmas europe friday google london madrid nike
-    paypal samsung toyota visa account bread delivery football garden hotel music price salad
-    software ticket weather driver sister teacher woman painting
+    paypal samsung toyota visa france nigeria mexico tokyo mumbai toronto california adobe facebook
+    ikea lufthansa huawei siemens dropbox gmail ipad playstation october ramadan liverpool
+"""
+COMMON_NOUNS = """
+    account bread delivery football garden hotel music price salad software ticket weather driver
+    sister teacher woman painting human child player manager customer leader
 """
 """Examples of each, by which an encoder judges other words."""

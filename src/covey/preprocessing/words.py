@@ -55,7 +55,7 @@ def distinct_texts(column: pl.Series) -> tuple[pl.Series, Ints]:
 
 
 def stemmed(tokens: pl.Series) -> pl.DataFrame:
-    """Each different `token` in lower case that is a word, with its `spelling` and its `stem`.
+    """Each different `token` in lower case that is a word, with that `word` and its `stem`.
 
     Only English endings and function words are dropped.
     """
@@ -64,7 +64,7 @@ def stemmed(tokens: pl.Series) -> pl.DataFrame:
     return (
         pl.DataFrame({"token": tokens.unique()})
         .filter(word.str.contains(_WORD) & ~word.is_in(FUNCTION_WORDS.split()))
-        .with_columns(stem=stem, spelling=word)
+        .with_columns(stem=stem, word=word)
     )
 
 
