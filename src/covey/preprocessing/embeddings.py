@@ -42,7 +42,11 @@ class SphereStep:
 
     def encode(self, column: pl.Series, out: Floats) -> None:
         """Write each feature into its row of `out`, with NaN for missing values."""
-        out[:] = ((_normalised(self.vectors(column)) - self.centre) / self.scale).T
+        out[:] = self.scaled(self.vectors(column))
+
+    def scaled(self, vectors: Floats) -> Floats:
+        """Features by rows, from the rows' `vectors`."""
+        return ((_normalised(vectors) - self.centre) / self.scale).T
 
 
 def fit_vectors(column: pl.Series, weights: Floats, variance: float) -> SphereStep | str:

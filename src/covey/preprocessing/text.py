@@ -1,6 +1,5 @@
 """Encode text: by its words and its meaning, or by its alphanumeric weight."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import polars as pl
 from covey import progress
 from covey.algorithms.buddy import alphanumeric_weight
 from covey.algorithms.pca import Projection
-from covey.arrays import Bools, Floats, Ints
+from covey.arrays import Bools, Floats
 from covey.errors import CoveyError
 from covey.features import Feature
 from covey.preprocessing.embeddings import SphereStep, fit_sphere, unit_rows
@@ -57,30 +56,34 @@ class TextStep(SphereStep):
         return f"{meaning}{len(self.stems):,} words, reduced to {len(self.centre)} dimensions"
 
     def vectors(self, column: pl.Series) -> Floats:
+        return self.read(column)[0]
+
+    def read(self, column: pl.Series) -> tuple[Floats, Bools]:
+        """The texts' vectors, and which have little in common with any text that was fitted."""
+        texts, places = distinct_texts(column)
+        vectors, misfits = np.empty((len(texts), len(self.centre))), np.empty(len(texts), bool)
+        for start in range(0, len(texts), _BLOCK_TEXTS):
+            progress.advance("Reading the texts", start, len(texts))
+            block = slice(start, start + _BLOCK_TEXTS)
+            vectors[block], misfits[block] = self._read_block(texts[block])
+        return vectors[places], misfits[places]
+
+    def _read_block(self, texts: pl.Series) -> tuple[Floats, Bools]:
+        words, meaning = _parts(texts, self.stems, self.axes, self.encoder)
+        joined = np.hstack([words, meaning])
+        known = joined.any(axis=1)
         if self.projection is None:
-            return _summed_words(column, self.stems, self.axes)
-        blocks, places = _distinct_blocks(column)
-        vectors = [np.empty((0, len(self.centre)))]
-        for texts in blocks:
-            joined = np.hstack(_parts(texts, self.stems, self.axes, self.encoder))
-            if joined.shape[1] != len(self.projection.mean):
-                raise CoveyError("This model does not match its text model. Fit it again.")
-            vectors.append(self.projection.apply(joined) * joined.any(axis=1, keepdims=True))
-        return np.vstack(vectors)[places]
+            return words, ~known
+        if joined.shape[1] != len(self.projection.mean):
+            raise CoveyError("This model does not match its text model. Fit it again.")
+        misfits = self.novelty.flags(meaning) if self.novelty else ~known
+        return self.projection.apply(joined) * known[:, None], misfits
 
     def directions(self, texts: pl.Series) -> Floats:
         """Unit vectors in which related topics lie near each other: the encoder's own, if any."""
         if self.encoder is None:
             return unit_rows(self.vectors(texts))
         return sentence_vectors(texts.cast(pl.String).fill_null(""), self.encoder)
-
-    def misfits(self, column: pl.Series) -> Bools:
-        """Which texts have little in common with any of those that were fitted."""
-        if self.encoder is None or self.novelty is None:
-            return np.count_nonzero(self.vectors(column), axis=1) == 0
-        blocks, places = _distinct_blocks(column)
-        flags = [self.novelty.flags(sentence_vectors(texts, self.encoder)) for texts in blocks]
-        return np.concatenate([np.empty(0, bool), *flags])[places]
 
 
 def fit_text(
@@ -137,28 +140,12 @@ def sentence_vectors(texts: pl.Series, encoder: Encoder) -> Floats:
     return encoder.encode(texts.str.replace_all(ADDRESS, " ").str.strip_chars().to_list())
 
 
-def _summed_words(texts: pl.Series, stems: list[str], axes: Floats) -> Floats:
-    return term_matrix(find_terms(texts), stems, len(texts)) @ axes
-
-
 def _parts(
     texts: pl.Series, stems: list[str], axes: Floats, encoder: Encoder | None
 ) -> list[Floats]:
     """Each text's direction by its words, and by its meaning."""
     meaning = sentence_vectors(texts, encoder) if encoder else np.empty((len(texts), 0))
-    return [unit_rows(_summed_words(texts, stems, axes)), meaning]
-
-
-def _distinct_blocks(column: pl.Series) -> tuple[Iterator[pl.Series], Ints]:
-    """The different texts, in blocks that take little memory, and each row's place among them."""
-    texts, places = distinct_texts(column)
-
-    def blocks() -> Iterator[pl.Series]:
-        for start in range(0, len(texts), _BLOCK_TEXTS):
-            progress.advance("Reading the texts", start, len(texts))
-            yield texts[start : start + _BLOCK_TEXTS]
-
-    return blocks(), places
+    return [unit_rows(term_matrix(find_terms(texts), stems, len(texts)) @ axes), meaning]
 
 
 @dataclass(frozen=True)

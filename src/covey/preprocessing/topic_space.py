@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from covey.algorithms.graph import NeighbourGraph
 from covey.algorithms.neighbours import Neighbours
 from covey.algorithms.pca import Projection, principal_components
 from covey.arrays import Bools, Floats
@@ -49,18 +50,11 @@ def _components(points: Floats, count: int) -> Projection:
 
 def _neighbourhood_means(points: Floats) -> Floats:
     """Where a short random walk on the neighbour graph ends on average, from each row."""
-    from scipy.sparse import csr_array
-
     count = min(_NEIGHBOURS, len(points) // _TEXTS_PER_NEIGHBOUR)
     if count < 2:
         return points
-    index = Neighbours(points, count).index
-    starts = np.arange(0, index.size + 1, count)
-    links = csr_array((np.ones(index.size), index.ravel(), starts), (len(points),) * 2)
-    links += links.T
-    for _ in range(_HOPS):
-        points = links @ points / links.sum(axis=1)[:, None]
-    return points
+    graph = NeighbourGraph(Neighbours(points, count).index, np.ones(len(points)))
+    return graph.smoothed(points, _HOPS)
 
 
 @dataclass(frozen=True)
