@@ -122,7 +122,10 @@ ROLES = """
 """
 """They speak and have manners, but are nobody's name."""
 
-GERMAN_ARTICLES = "der die das den dem des ein eine einen einem einer im vom zum zur"
+GERMAN_ARTICLES = """
+    der die das den dem des ein eine einen einem einer kein keine keinen mein meine meinen meinem
+    meiner im vom zum zur
+"""
 BEFORE_A_THING = f"""
     {GERMAN_ARTICLES} a an the my our your its their this in on into via
     le la les du un une el los las una il en het een
