@@ -71,7 +71,7 @@ class TextStep(SphereStep):
     def _read_block(self, texts: pl.Series) -> tuple[Floats, Bools]:
         words, meaning = _parts(texts, self.stems, self.axes, self.encoder)
         joined = np.hstack([words, meaning])
-        known = joined.any(axis=1)
+        known = np.count_nonzero(joined, axis=1) > 0
         if self.projection is None:
             return words, ~known
         if joined.shape[1] != len(self.projection.mean):
