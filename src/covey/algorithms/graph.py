@@ -12,7 +12,7 @@ import numpy as np
 
 from covey.algorithms.consensus import cluster_means
 from covey.arrays import Floats, Ints
-from covey.kernels.modularity import add_links, move_nodes
+from covey.kernels.modularity import add_links, add_neighbours, move_nodes
 
 _RANK_OFFSET = 3
 _SWEEPS = 4
@@ -50,9 +50,9 @@ class NeighbourGraph:
 
     def smoothed(self, points: Floats, steps: int) -> Floats:
         """Each row replaced by the mean of its neighbours, `steps` times over."""
-        starts, targets, strengths = self._edges
         for _ in range(steps):
-            sums = np.add.reduceat(points[targets] * strengths[:, None], starts[:-1])
+            sums = np.zeros(points.shape)
+            add_neighbours(*self._edges, np.array(points, float, order="C"), sums)
             points = sums / self._degrees[:, None]
         return points
 

@@ -60,3 +60,15 @@ def move_nodes(
             labels[node] = best
             moves += 1
     return moves
+
+
+@kernel
+def add_neighbours(
+    starts: Ints, targets: Ints, strengths: Floats, points: Floats, sums: Floats
+) -> None:
+    """Add to each row of `sums` its neighbours' points, each times the strength of its edge."""
+    for row in range(sums.shape[0]):
+        for edge in range(starts[row], starts[row + 1]):
+            target, strength = targets[edge], strengths[edge]
+            for column in range(sums.shape[1]):
+                sums[row, column] += strength * points[target, column]

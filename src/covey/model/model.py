@@ -371,9 +371,12 @@ class Model:
             The assignment, under the predictor's numbering.
         """
         with serial_blas:
+            is_new = self._has_unseen_value(frame)
+            if self.preprocessor.texts:
+                points, misfits = self.preprocessor.encode_with_misfits(self._completed(frame))
+                is_new = is_new | misfits
             points = self.encode(frame) if points is None else points
             assigned = assign_points(points, self.predictor, self.outlier_bounds, self.sharpness)
-        is_new = self._has_unseen_value(frame) | self.preprocessor.misfits(self._completed(frame))
         return assigned._replace(outlier=assigned.outlier | is_new)
 
     def joint_labels(self, rows: RowSubset) -> Ints | None:

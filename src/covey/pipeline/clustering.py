@@ -33,6 +33,7 @@ from covey.pipeline.options import Options
 from covey.pipeline.slices import SLICING_METHODS, search_structure
 from covey.preprocessing.fitting import FeatureSpec, fit_preprocessor
 from covey.preprocessing.preprocessor import LazyPoints, Preprocessor, encoded
+from covey.preprocessing.random_words import RANDOM_WORDS, are_random_words
 from covey.selection.base import SearchInput, SearchResult
 from covey.selection.precomputed import as_coordinates
 from covey.selection.registry import METHODS
@@ -55,6 +56,8 @@ class EncodedRows:
     points: Blocks
     robust: Callable[[], Preprocessor] | None = None
     """Fits the default's preprocessor, where the method scales its columns otherwise."""
+    misfits: PerChunk[Bools | None] | None = None
+    """Which rows fit no topic."""
     _structures: list[Structure] = field(default_factory=list, init=False)
 
     def structure(self, data: SearchInput, entity: str | None) -> Structure:
@@ -65,7 +68,12 @@ class EncodedRows:
                     frame = self.rows.take(data.row_indices)
                     points, missing = robust.encode(frame), robust.missing(frame)
                     data = replace(data, points=points, features=robust.features, missing=missing)
-            self._structures.append(assess_structure(data, _entities(self.rows, data, entity)))
+            found = assess_structure(data, _entities(self.rows, data, entity))
+            if self.preprocessor.is_all_text and not found.is_continuum:
+                texts = self.rows.take(data.row_indices)[self.preprocessor.columns]
+                if all(map(are_random_words, texts)):
+                    found = replace(found, is_continuum=True, reason=RANDOM_WORDS)
+            self._structures.append(found)
         return self._structures[0]
 
     def numeric(self, engine: str) -> Rows:
@@ -136,21 +144,27 @@ def encode_rows(
 ) -> EncodedRows:
     """Chunks without text are encoded afresh for each pass, which is quicker than storing them."""
     arguments = rows.dataset.chunks, rows.masks, preprocessor, weight_column
-    points = Blocks(_lazy_points, arguments)
+    points, misfits = Blocks(_lazy_points, arguments), None
     if rows.dataset.in_memory or preprocessor.texts:
-        stored, _ = rows.executor.keep("Encoding the rows", _stored_points, *arguments)
-        points = Blocks(Points._make, (stored,))
-    return EncodedRows(rows, preprocessor, weight_column, points)
+        stored, flags = rows.executor.keep("Encoding the rows", _stored_points, *arguments)
+        points, misfits = Blocks(Points._make, (stored,)), PerChunk(flags)
+    return EncodedRows(rows, preprocessor, weight_column, points, misfits=misfits)
 
 
 def search_input(encoded: EncodedRows, options: Options, rows: Rows | None = None) -> SearchInput:
     """The search's sample. `rows` is `encoded.numeric`, if that is at hand."""
     rows, preprocessor = rows or encoded.numeric(options.engine), encoded.preprocessor
+
+    def blanks(indices: Ints) -> Bools | None:
+        if preprocessor.is_all_text and rows.take(np.sort(indices)).all():
+            return None  # A blank text would have given zeros.
+        return preprocessor.missing(encoded.rows.take(indices))
+
     return draw_search_sample(
         rows,
         preprocessor.features,
         options.seed,
-        blanks=lambda indices: preprocessor.missing(encoded.rows.take(indices)),
+        blanks=blanks,
         k=options.k_range(),
         min_share=options.min_share(rows.n_rows),
         keep_columns=options.use is not None,
@@ -219,10 +233,6 @@ def assign_clusters(
     searched: Distributed[Ints] | PerChunk[Ints] | None = labels
     if len(data.points) == rows.height:  # Not every method labels its own rows by its predictor.
         searched = rows.split(found.labels[np.argsort(data.row_indices)])
-    misfits = None
-    if encoded.preprocessor.texts:
-        flags = rows.map(encoded.preprocessor.misfits, columns=encoded.preprocessor.columns)
-        misfits = PerChunk(list(flags))
     open_chunk, arguments = encoded.points
     assigned, totals = rows.executor.keep(
         "Placing the rows",
@@ -231,7 +241,7 @@ def assign_clusters(
         bounds,
         sharpness,
         searched,
-        misfits,
+        encoded.misfits,
         open_chunk,
         *arguments,
     )
@@ -273,8 +283,11 @@ def _lazy_points(
 
 def _stored_points(
     chunk: TypedChunk, mask: Bools, preprocessor: Preprocessor, weight: str | None
-) -> tuple[Points, None]:
+) -> tuple[Points, Bools | None]:
     frame = chunk.rows(mask, _columns_read(preprocessor, weight))
+    if preprocessor.texts:
+        points, misfits = preprocessor.encode_with_misfits(frame)
+        return Points(points, weights_of(frame, weight)), misfits
     return Points(encoded(preprocessor, frame), weights_of(frame, weight)), None
 
 

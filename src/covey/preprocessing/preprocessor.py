@@ -91,13 +91,22 @@ class Preprocessor:
         less = f", less what {', '.join(self.adjusters)} predicts of it" if self.adjusters else ""
         return {name: words + less for name, words in done.items()}
 
+    @property
+    def is_all_text(self) -> bool:
+        return all(isinstance(step, TextStep) for step in self.steps)
+
     def encode(self, frame: pl.DataFrame) -> Floats:
         """Rows by features: finite, C-ordered float64. No row affects another."""
-        points = np.empty((frame.height, len(self.features)))
+        return self.encode_with_misfits(frame)[0]
+
+    def encode_with_misfits(self, frame: pl.DataFrame) -> tuple[Floats, Bools]:
+        """Also which rows fit no topic, if free text is all that there is to go by."""
+        points, misfits = np.empty((frame.height, len(self.features))), np.empty(frame.height, bool)
 
         def encode_block(start: int) -> None:
-            features = self.encode_with_blanks(frame.slice(start, _BLOCK_ROWS))
-            block = points[start : start + _BLOCK_ROWS]
+            rows = slice(start, start + _BLOCK_ROWS)
+            features, misfits[rows] = self._read(frame[rows])
+            block = points[rows]
             if transpose(features, block):
                 missing, blanks = (
                     np.isnan(features),
@@ -109,37 +118,39 @@ class Preprocessor:
                 transpose(features, block)
 
         parallel_map(encode_block, range(0, frame.height, _BLOCK_ROWS))
-        return points
+        return points, misfits
 
     def missing(self, frame: pl.DataFrame) -> Bools | None:
         """Which cells of `encode(frame)` are imputed. None if none is."""
         missing = np.isnan(self.encode_with_blanks(frame))
         return np.ascontiguousarray(missing.T) if missing.any() else None
 
-    def misfits(self, frame: pl.DataFrame) -> Bools:
-        """Which rows fit no topic, if free text is all that there is to go by."""
-        texts = [step for step in self.texts if isinstance(step, TextStep)]
-        if len(texts) < len(self.steps):
-            return np.zeros(frame.height, bool)
-        return np.all([step.misfits(frame[step.column]) for step in texts], axis=0)
-
     def encode_with_blanks(self, frame: pl.DataFrame) -> Floats:
         """Features by rows, with NaN for missing values."""
+        return self._read(frame)[0]
+
+    def _read(self, frame: pl.DataFrame) -> tuple[Floats, Bools]:
         present = set(frame.columns)
         if absent := [column for column in self.columns if column not in present]:
             raise CoveyError(f"The table lacks the column {absent[0]!r}. Add it, or fit again.")
         for shape in self.shapes:
             frame = shape.apply(frame)
         features = np.empty((len(self.features), frame.height))
+        misfits = np.full(frame.height, self.is_all_text)
         start = 0
         for step in self.steps:
             stop = start + len(step.features)
             if isinstance(step, CoordinateStep):
                 step.encode(frame, features[start:stop])
+            elif isinstance(step, TextStep):
+                vectors, novel = step.read(frame.get_column(step.column))
+                features[start:stop], misfits = step.scaled(vectors), misfits & novel
             else:
                 step.encode(frame.get_column(step.column), features[start:stop])
             start = stop
-        return features if self.adjustment is None else self.adjustment.apply(frame, features)
+        if self.adjustment is not None:
+            features = self.adjustment.apply(frame, features)
+        return features, misfits
 
 
 @dataclass(frozen=True)
