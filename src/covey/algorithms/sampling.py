@@ -38,8 +38,9 @@ def covering_sample(rows: Rows, size: int, seed: int) -> Sample:
         return plain_sample(rows, size, seed)
     first = plain_sample(rows, min(size, 1024), seed)
     random = np.random.default_rng(seed)
-    landmarks = kmeans_plusplus(rows.offsets(first.numbers), _LANDMARKS, first.weights, random)
     seen = rows.subset(first.numbers)
+    offsets = seen.offsets(np.arange(seen.n_rows))
+    landmarks = kmeans_plusplus(offsets, _LANDMARKS, first.weights, random)
     # A landmark on the one row of a far cluster that happened to be drawn would hide the rest.
     counts = np.bincount(seen.labels(landmarks), minlength=_LANDMARKS)
     landmarks = landmarks[counts >= min(_FEWEST_AT_A_LANDMARK, counts.max())]

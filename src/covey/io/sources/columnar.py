@@ -26,6 +26,7 @@ from covey.table.table import Cells
 
 PARQUET, ARROW, ARROW_STREAM = b"PAR1", b"ARRO", b"\xff\xff\xff\xff"
 _FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
+_PLAIN = (pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Boolean, pl.String)
 _BATCH_CELLS = 1_000_000
 
 
@@ -43,7 +44,10 @@ def scanned_schema(path: Path, magic: bytes) -> tuple[int, pl.Schema] | None:
     """A file's number of rows, and its schema. None, if it is one for `read_batches`."""
     with suppress(*_FAILURES), _PANICS.hidden():
         scan = _scan(path, magic)
-        schema = scan.head(1).collect().schema
+        schema = scan.collect_schema()
+        # Only reading shows whether Polars can, and one row costs a page of every column.
+        if others := [n for n, dtype in schema.items() if dtype not in _PLAIN]:
+            scan.select(pl.selectors.by_name(others)).head(1).collect()
         return scan.select(pl.len()).collect().item(), schema
     return None
 
