@@ -34,7 +34,7 @@ from covey.selection.search import draw_search_sample, take_rows
 from covey.validation.structure import assess_structure
 from covey.validation.verdict import validate_clusters
 
-FOLDS, SHUFFLES = 5, 5
+FOLDS, SHUFFLES = 5, 15
 RIDGE = 1e-5
 # An index higher by this much is worth e times as much.
 TOLERANCE = 0.2
@@ -51,17 +51,19 @@ class Pool(NamedTuple):
     criteria: np.ndarray
     agreement: np.ndarray
     ari: np.ndarray
+    k: np.ndarray
 
     def choose(self, weights):
-        """The support and the index of the candidate that `criteria.rank` would choose."""
+        """Whether the choice of `criteria.rank` would be clear, and its index."""
         support = self.agreement @ criteria.softmax(self.criteria @ weights)
-        return support.max(), self.ari[support.argmax()]
+        best = support.argmax()
+        return auto.is_clear(support[best], self.k[best]), self.ari[best]
 
 
 def chosen_ari(pools, weights):
     """The index of the choice on the first sample where that is clear, or else on the last."""
-    (support, first), (_, last) = pools[0].choose(weights), pools[-1].choose(weights)
-    return first if support >= auto.CLEAR_SUPPORT else last
+    (is_clear, first), (_, last) = pools[0].choose(weights), pools[-1].choose(weights)
+    return first if is_clear else last
 
 
 def cached(file, compute):
@@ -100,7 +102,8 @@ def pools_of(cache, table):
         nearest = search.sample.take(search.small.kept).nearest_rows(data.points)
         labels = [search.small.rejoin(candidates[at].labels)[nearest] for at in kept]
         indices = np.array([adjusted_rand_score(truth, one) for one in labels])
-        return matrix[kept], agreement[np.ix_(kept, kept)], indices
+        ks = np.array([candidates[at].k for at in kept])
+        return matrix[kept], agreement[np.ix_(kept, kept)], indices, ks
 
     def form_all():
         data, truth = search_input(cache, table)

@@ -1,11 +1,13 @@
 """The default's quality on generated tables of the kinds that it has found hard."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
 import covey
 from covey.metrics import adjusted_rand_score
-from covey.selection import auto
+from covey.selection import auto, criteria
 from covey.selection.base import Alternative
 from covey.validation.stability import stability
 
@@ -81,8 +83,30 @@ def test_stability_falls_where_another_k_was_as_likely():
 def test_only_a_choice_in_doubt_is_made_again_on_more_rows(monkeypatch):
     rows = np.random.default_rng(0).normal(size=(3200, 3)) + 10 * np.eye(3)[np.arange(3200) % 3]
     clear = covey.cluster(rows)
-    monkeypatch.setattr(auto, "CLEAR_SUPPORT", 1.01)
+    monkeypatch.setattr(auto, "_CLEAR_SUPPORT", 1.01)
     doubted = covey.cluster(rows)
     assert any("formed on" in note for note in clear.notes)
     assert not any("formed on" in note for note in doubted.notes)
     assert adjusted_rand_score(clear.labels, doubted.labels) == 1
+
+
+def test_many_clusters_are_chosen_on_the_larger_sample():
+    truth = np.arange(3200) % 16
+    rows = np.random.default_rng(0).normal(size=(3200, 2)) + 12 * np.c_[truth % 4, truth // 4]
+    result = covey.cluster(rows)
+    assert adjusted_rand_score(truth, result.labels) == 1
+    assert not any("formed on" in note for note in result.notes)
+
+
+def test_a_family_that_is_not_tried_at_the_next_k_makes_no_drop_in_separation():
+    def candidate(family, k, separation, thorough):
+        fit = object() if thorough else None
+        return Mock(family=family, k=k, mean_separation=separation, fit=fit, admissible=True)
+
+    pool = [
+        candidate("mixture", 11, 0.9, True),
+        candidate("mixture", 12, 0.8, True),
+        candidate("kmeans", 12, 0.6, True),
+        candidate("kmeans", 13, 0.55, False),
+    ]
+    assert criteria._drops(pool, []) == pytest.approx([0.1, 0.05, 0.05, 0.0])

@@ -24,14 +24,17 @@ _FAINT = 1e-9
 class NeighbourGraph:
     """An undirected graph that links each row to its `neighbours`, which are nearest first.
 
-    A row spends its weight on its edges, in the ratios 1/3, 1/4, 1/5 and so on. They sum to 1.
-    An edge to a row that does not list it in return keeps `one_way` of its strength.
+    A row spends its weight on its edges, in the ratios 1/3, 1/4, 1/5 and so on if `by_rank`, and
+    else evenly. They sum to 1. An edge to a row that does not list it in return keeps `one_way` of
+    its strength.
     """
 
-    def __init__(self, neighbours: Ints, weights: Floats, one_way: float = 1.0) -> None:
+    def __init__(
+        self, neighbours: Ints, weights: Floats, one_way: float = 1.0, *, by_rank: bool = True
+    ) -> None:
         rows, count = neighbours.shape
         mutual = (neighbours[neighbours] == np.arange(rows)[:, None, None]).any(axis=2)
-        closeness = np.where(mutual, 1.0, one_way) / (np.arange(count) + _RANK_OFFSET)
+        closeness = np.where(mutual, 1.0, one_way) / (by_rank * np.arange(count) + _RANK_OFFSET)
         strengths = (weights[:, None] * closeness).ravel()
         ends = np.repeat(np.arange(rows), count), neighbours.ravel()
         sources = np.concatenate(ends)

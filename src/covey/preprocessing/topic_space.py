@@ -53,7 +53,7 @@ def _neighbourhood_means(points: Floats) -> Floats:
     count = min(_NEIGHBOURS, len(points) // _TEXTS_PER_NEIGHBOUR)
     if count < 2:
         return points
-    graph = NeighbourGraph(Neighbours(points, count).index, np.ones(len(points)))
+    graph = NeighbourGraph(Neighbours(points, count).index, np.ones(len(points)), by_rank=False)
     return graph.smoothed(points, _HOPS)
 
 

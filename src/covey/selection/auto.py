@@ -28,11 +28,10 @@ from covey.selection.criteria import Pool, Scored, clearly_more, rank, score_can
 from covey.selection.feature_selection import uninformative_columns
 from covey.selection.nesting import nested_candidates
 from covey.selection.predictors import PredictorFitter, PrototypeFitter
-from covey.selection.reduction import MAX_K, Limits, ReducedSample, limits_of, reduce_dimensions
+from covey.selection.reduction import Limits, ReducedSample, limits_of, reduce_dimensions
 from covey.selection.small_clusters import SmallClusters, find_small_clusters
 
-# A choice on the first sample stands if it has this support. Otherwise the larger one is searched.
-CLEAR_SUPPORT = 0.95
+_CLEAR_SUPPORT = 0.95
 _FIRST_SAMPLE, _LARGE_SAMPLE = 2000, 6000
 # If the quick families hold this much of the chances on the first, the others are not tried again.
 _QUICK_SUFFICE = 0.9
@@ -63,13 +62,19 @@ def _first_result(data: SearchInput, left_out: dict[str, str], graph_only: bool)
     thorough = True
     for size in smaller:
         quick = next(searches(data, full_data, size, graph_only))
-        if quick.ranked and quick.ranked[0].support >= CLEAR_SUPPORT and (result := quick.run()):
+        best = quick.ranked[0] if quick.ranked else None
+        if best and is_clear(best.support, best.candidate.k) and (result := quick.run()):
             return result
         thorough = graph_only or _chance_of_quick_families(quick.ranked) < _QUICK_SUFFICE
     for attempt in searches(data, full_data, large, graph_only, thorough):
         if result := attempt.run():
             return result
     raise attempt.limits.unmet()
+
+
+def is_clear(support: float, k: int) -> bool:
+    """Whether a choice on the first sample stands. Many clusters have too few rows each there."""
+    return support >= _CLEAR_SUPPORT and k <= DEFAULT_MAX_K
 
 
 def _chance_of_quick_families(ranked: list[Scored]) -> float:
@@ -80,7 +85,7 @@ def _chance_of_quick_families(ranked: list[Scored]) -> float:
 
 def sample_sizes(data: SearchInput) -> list[int]:
     """The numbers of rows to search in turn. A first sample must save time, and suffice for k."""
-    helps = len(data.points) > 1.5 * _FIRST_SAMPLE and not (data.k and data.k[0] > MAX_K)
+    helps = len(data.points) > 1.5 * _FIRST_SAMPLE and not (data.k and data.k[0] > DEFAULT_MAX_K)
     return [_FIRST_SAMPLE, _LARGE_SAMPLE] if helps else [_LARGE_SAMPLE]
 
 

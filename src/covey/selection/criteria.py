@@ -6,21 +6,21 @@ import numpy as np
 
 from covey.algorithms.consensus import agreements
 from covey.arrays import Bools, Floats
-from covey.selection.candidates import Candidate, contending
+from covey.selection.candidates import QUICK_FAMILIES, Candidate, contending
 from covey.selection.mixture_choice import SLIGHT_GAIN, is_sufficient_model, mixture_merits
 
 WEIGHTS = {
-    "mixture fit": 6.1,
-    "sufficient model": 9.0,
-    "tied BIC": 10.3,
-    "separation": 6.8,
-    "drop in separation": 7.1,
-    "narrow borders": 11.7,
+    "mixture fit": 6.0,
+    "sufficient model": 8.9,
+    "tied BIC": 10.0,
+    "separation": 6.6,
+    "drop in separation": 7.2,
+    "narrow borders": 11.4,
     "narrow widest border": -3.2,
     "size of the smallest": 17.8,
-    "variance explained": -5.8,
-    "graph communities": 6.2,
-    "two clusters": -7.3,
+    "variance explained": -5.7,
+    "graph communities": 5.7,
+    "two clusters": -7.2,
 }
 """Fitted by benchmarks/fit_selection.py. A score is a log-odds of being the best candidate."""
 
@@ -111,18 +111,25 @@ def _drops(candidates: list[Candidate], excluded: list[Candidate]) -> Floats:
     """How far each one's mean separation exceeds that of every clearly finer partition.
 
     Coarse partitions of well separated clusters are well separated too. Only the finest is
-    followed by a drop.
+    followed by a drop. Where the next k is tried by fewer families, a candidate counts for no more
+    than the best of those at its own k, or the absence of its family would look like a drop.
     """
     # Among graph candidates alone, every finer one may have a cluster that is too small.
     graph_only = all(c.family == "graph" for c in candidates)
     splits = [c for c in candidates + excluded if c.admissible or graph_only]
     ks, separations = np.array([(c.k, c.mean_separation) for c in splits]).reshape(-1, 2).T
-    finer = (separations[ks >= clearly_more(c.k)] for c in candidates)
-    drops = [
-        c.mean_separation - others.max() if len(others) else 0.0
-        for c, others in zip(candidates, finer, strict=True)
-    ]
-    return np.maximum(drops, 0.0)
+    thorough = {c.k for c in candidates + excluded if c.fit is not None}
+
+    def drop(candidate: Candidate) -> float:
+        k, own = candidate.k, candidate.mean_separation
+        if not (finer := ks >= clearly_more(k)).any():
+            return 0.0
+        if not thorough.intersection(range(clearly_more(k), int(ks[finer].min()) + 1)):
+            quick = (c.mean_separation for c in splits if c.k == k and c.family in QUICK_FAMILIES)
+            own = min(own, max(quick, default=own))
+        return max(own - float(separations[finer].max()), 0.0)
+
+    return np.array(list(map(drop, candidates)))
 
 
 def _shortfall(gains: Floats, rivals: Bools, excluded: list[float]) -> Floats:
