@@ -36,6 +36,19 @@ def test_steady_customers_keep_their_group_and_are_no_outliers(method):
     assert (covey.revise(model, log(360)).labels == later.labels).all()
 
 
+@pytest.mark.parametrize("engine", ["memory", "disk"])
+@pytest.mark.parametrize("edit", [{}, {"merge": ["0,1"]}, {"shorten": 2}])
+def test_a_revision_on_a_longer_log_describes_the_true_measures(engine, edit, tmp_path):
+    model = covey.cluster(log(90), **LOG, method="kmeans", k=3).model
+    log(200).write_parquet(longer := tmp_path / "log.parquet")
+    revised = covey.revise(model, longer, engine=engine, **edit)
+    assert (revised.model.predict(longer) == revised.labels).all()
+    measures = ["recency", "frequency", "value", "tenure"]
+    customers = covey.predict(model, longer).table.data.with_columns(cluster=revised.labels)
+    means = customers.group_by("cluster").agg(pl.col(measures).mean()).sort("cluster")
+    np.testing.assert_allclose(revised.profile()[measures], means[measures])
+
+
 def test_a_long_history_keeps_its_rate_and_its_value_per_purchase():
     pivot = Pivot(
         ["id"], ["day"], [Valued("spend", "sum", True)], {}, rollup=RollUp("spend", 0, 101)

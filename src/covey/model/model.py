@@ -348,12 +348,15 @@ class Model:
         return matched_headers([*self.columns, *self.preprocessor.columns, *weight], frame.columns)
 
     def _completed(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """The rows as the model reads them: under its names, with absent columns missing."""
+        """The rows as the model compares them with its own."""
+        return within_span(self._renamed(frame), self.pivot)
+
+    def _renamed(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """The rows under the model's names for the columns, with the absent ones missing."""
         found = self._headers(frame)
         frame = frame.rename({header: name for name, header in found.items() if header != name})
         absent = set(self.preprocessor.columns) - found.keys()
-        frame = frame.with_columns(pl.lit(None).alias(name) for name in absent)
-        return within_span(frame, self.pivot)
+        return frame.with_columns(pl.lit(None).alias(name) for name in absent)
 
     def assign(self, frame: pl.DataFrame, points: Source | None = None) -> FlaggedAssignment:
         """Assign rows to clusters, and flag the outliers.

@@ -17,7 +17,7 @@ from covey.algorithms.base import Predictor
 from covey.algorithms.membership import DEFAULT_SHARPNESS
 from covey.algorithms.sampling import row_uniforms
 from covey.arrays import Bools, Floats, Ints
-from covey.dataset.base import RowSubset, TypedChunk
+from covey.dataset.base import Dataset, RowSubset, TypedChunk
 from covey.dataset.row_filter import weights_of
 from covey.engines.chunked_rows import Blocks, ChunkedRows, Points
 from covey.engines.dispatch import open_source
@@ -58,6 +58,8 @@ class EncodedRows:
     """Fits the default's preprocessor, where the method scales its columns otherwise."""
     misfits: PerChunk[Bools | None] | None = None
     """Which rows fit no topic."""
+    shown: Dataset | None = None
+    """The dataset to describe, if that of `rows` was altered to suit a saved model."""
     _structures: list[Structure] = field(default_factory=list, init=False)
 
     def structure(self, data: SearchInput, entity: str | None) -> Structure:
@@ -246,7 +248,8 @@ def assign_clusters(
         *arguments,
     )
     numbers = _by_size(ClusterTotals.summed(totals).weights, data.points, found.labels)
-    labelled = LabelledRows(rows, assigned, totals, numbers)
+    shown = replace(rows, dataset=encoded.shown or rows.dataset)
+    labelled = LabelledRows(shown, assigned, totals, numbers)
     return Clustering(
         encoded.preprocessor, data, found, validation, bounds, labelled, [], sharpness, encoded
     )

@@ -18,7 +18,7 @@ from covey.preprocessing.preprocessor import encoded
 
 def find_overrides(clustering: Clustering, together: str | None) -> Overrides | None:
     """Where the rows' labels are not their predictor's, if anywhere."""
-    rows, assigned = clustering.labelled.rows, clustering.labelled.assigned
+    rows, assigned = (clustering.encoded or clustering.labelled).rows, clustering.labelled.assigned
     if units := find_units(rows, together, partial(encoded, clustering.preprocessor)):
         predicted, _, distances = units.assigned(clustering.search_result.predictor)
         labels = np.empty_like(predicted)

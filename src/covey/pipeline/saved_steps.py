@@ -12,7 +12,13 @@ from covey.dataset.base import Dataset, RowSubset
 from covey.dataset.row_filter import select_rows, with_weight
 from covey.errors import CoveyError
 from covey.model.model import Model
-from covey.pipeline.clustering import Clustering, assign_clusters, encode_rows, search_input
+from covey.pipeline.clustering import (
+    Clustering,
+    EncodedRows,
+    assign_clusters,
+    encode_rows,
+    search_input,
+)
 from covey.pipeline.constraints import labels_at
 from covey.pipeline.fit import Pipeline, source_names
 from covey.pipeline.fitted import Fit, running
@@ -113,9 +119,8 @@ class SavedPipeline(Pipeline):
         if rows.height < 2:
             raise CoveyError("The source has fewer than two rows to place. Give more rows.")
         frame, own = dataset.schema_sample.data, model.preprocessor.columns
-        is_log = bool(model.pivot and model.pivot.rollup)
-        if is_log or model.weight_header(frame) != weight or not set(own) <= set(frame.columns):
-            dataset = dataset.transformed("Renaming the columns", model._completed)
+        if model.weight_header(frame) != weight or not set(own) <= set(frame.columns):
+            dataset = dataset.transformed("Renaming the columns", model._renamed)
         names = dataset.schema_sample.data.columns
         self._recall_columns(names)
         asked, ignored = (
@@ -170,9 +175,16 @@ class SavedPipeline(Pipeline):
             return Role(described[name], "describe", _UNUSED)
         return inferred if inferred.reason.startswith("named by --") else _hidden(inferred)
 
+    def _encoded(self, rows: RowSubset, weight: str | None) -> EncodedRows:
+        """A longer log's customers are placed by shortened histories, and shown as they are."""
+        model, dataset = self.model, rows.dataset
+        if model.pivot and model.pivot.rollup:
+            shortened = dataset.transformed("Comparing the logs", model._completed)
+            rows = replace(rows, dataset=shortened)
+        return replace(encode_rows(rows, model.preprocessor, weight), shown=dataset)
+
     def _placed(self, rows: RowSubset, roles: Roles) -> Clustering:
-        model = self.model
-        encoded = encode_rows(rows, model.preprocessor, roles.weight_column)
+        model, encoded = self.model, self._encoded(rows, roles.weight_column)
         data = search_input(encoded, self.options)
         if (placed := fitted_labels(encoded, model)) is None:
             labels = model.predictor.predict(data.points).labels

@@ -100,7 +100,7 @@ def _training_rows(fit: Fit, width: int) -> tuple[pl.DataFrame, Ints, Floats]:
     taken = np.minimum(counts, np.maximum(counts * rate, _ROWS_EACH)).astype(int)
     some = np.concatenate([np.flatnonzero(labels == at)[:n] for at, n in enumerate(taken)])
     weights = (counts / taken)[labels] * (1.0 if data.weights is None else data.weights)
-    return labelled.rows.take(data.row_indices[some]), labels[some], weights[some]
+    return fit.encoded.rows.take(data.row_indices[some]), labels[some], weights[some]
 
 
 def _choose(
@@ -132,8 +132,9 @@ def _short_clustering(
     The verdict stays that on all the columns.
     """
     before, preprocessor = fit.clustering, fit_columns(frame, kinds, weights)
-    rows = before.labelled.rows.filter(has_values, list(kinds), reason=NO_VALUE)
+    rows = fit.encoded.rows.filter(has_values, list(kinds), reason=NO_VALUE)
     encoded = encode_rows(rows, preprocessor, fit.roles.weight_column)
+    encoded = replace(encoded, shown=fit.encoded.shown)
     data = search_input(encoded, replace(fit.options, k=None, min_size=None, solution=None))
     classes = Classes(preprocessor.encode(frame), labels, weights)
     k = len(classes.shares)
