@@ -76,6 +76,28 @@ def test_ctrl_c_ends_a_wait_for_standard_input(words):
         assert process.wait(30) == 130
 
 
+# The command, with a job that gets a signal while C calls back into Python, as LLVM does.
+IN_A_CALLBACK = """
+import ctypes, time
+
+def job(source):
+    ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.{}))()
+    for _ in range(1000):
+        time.sleep(0.01)
+    sys.exit(0)
+
+api.cluster = job
+main()
+"""
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGINT"])
+def test_a_signal_during_compilation_is_not_lost(name):
+    command = [sys.executable, "-c", HALFWAY + IN_A_CALLBACK.format(name), "cluster", "table.csv"]
+    ended = subprocess.run(command, capture_output=True)
+    assert (ended.returncode, ended.stderr) == (128 + signal.Signals[name], b"")
+
+
 def test_a_run_under_nohup_survives_a_hangup(tmp_path):
     with halfway(tmp_path, "signal.signal(signal.SIGHUP, signal.SIG_IGN)") as process:
         process.send_signal(signal.SIGHUP)

@@ -47,6 +47,16 @@ def test_a_kernel_runs_where_no_folder_is_writable(tmp_path, monkeypatch):
     assert not list(tmp_path.rglob("*.nbi"))
 
 
+def test_a_kernel_runs_if_a_signal_kept_its_code_from_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setitem(importlib.sys.modules, "sample_kernel", importlib.util)
+    (file := tmp_path / "sample_kernel.py").write_text(SOURCE)
+    with monkeypatch.context() as patch:
+        lost = property(lambda _: None, lambda *_: None)
+        patch.setattr("numba.core.codegen.CPUCodeLibrary._compiled_object", lost, raising=False)
+        assert compiles(file)
+    assert [compiles(file), compiles(file)] == [True, False]
+
+
 def test_the_folder_is_flat_but_for_cuda():
     """`_source_digest` looks for each module beside itself. CUDA kernels digest every file."""
     assert {file.parent for file in KERNELS.rglob("*.py")} == {KERNELS, KERNELS / "cuda"}

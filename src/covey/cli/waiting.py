@@ -1,7 +1,9 @@
 """While a job runs: progress and notices on standard error, and a Ctrl-C that works."""
 
+import _thread
 import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -49,10 +51,28 @@ def _let_ctrl_c_interrupt() -> None:
         signal.siginterrupt(signal.SIGINT, True)
 
 
+def _repeat_lost_signal(lost: "sys.UnraisableHookArgs") -> None:
+    """Send a signal again if Python dropped its exception, as it does in the compiler's callbacks.
+
+    It comes a moment later, or this hook would be interrupted and lose it too.
+    """
+    match lost.exc_value:
+        case KeyboardInterrupt():
+            number: int = signal.SIGINT
+        case SystemExit(code=int(code)) if code > 128:  # From `unwind_on_termination`.
+            number = code - 128
+        case _:
+            sys.__unraisablehook__(lost)
+            return
+    threading.Timer(0.02, _thread.interrupt_main, [number]).start()
+
+
 @contextmanager
 def waiting() -> Iterator[None]:
     """Show how the work in the block is going: with a bar on a terminal, else notices alone."""
     _let_ctrl_c_interrupt()
+    if sys.unraisablehook is sys.__unraisablehook__:
+        sys.unraisablehook = _repeat_lost_signal
     if not sys.stderr.isatty():
         with listening(_NoticePrinter()):
             yield

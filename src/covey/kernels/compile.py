@@ -64,7 +64,8 @@ class _SourceKeyedCache:
         return compiled
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):  # A full disk only makes the next run compile again.
+        # A full disk, or a Ctrl-C as LLVM hands over the code, only means compiling again.
+        with suppress(OSError, RuntimeError):
             super().save_overload(sig, data)  # type: ignore[misc]
 
 
