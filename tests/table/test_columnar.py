@@ -134,3 +134,11 @@ def test_a_named_pandas_index_forms_no_clusters(tmp_path, engine, zoned):
     roles = {column["name"]: column["role"] for column in covey.inspect(path)["columns"]}
     assert roles["depth"] == roles["shelf"] == "identifier"
     assert result.model.columns == ["x"]
+
+
+@pytest.mark.parametrize("engine", ["memory", "disk"])
+def test_text_that_is_not_utf_8_is_refused(engine, tmp_path):
+    latin = pa.array([b"caf\xe9", b"bar"] * 20).view(pa.string())
+    parquet.write_table(pa.table({"x": range(40), "shop": latin}), path := tmp_path / "t.parquet")
+    with pytest.raises(covey.CoveyError, match=r"damaged.*UTF8"):
+        covey.cluster(path, engine=engine)

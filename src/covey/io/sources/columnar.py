@@ -131,7 +131,7 @@ def _pyarrow_batches(file: Any, magic: bytes) -> tuple[Any, Iterator[Any]]:
     if magic == PARQUET:
         reader = parquet.ParquetFile(file)
         rows = _BATCH_CELLS // (len(reader.schema) + 1) + 1
-        return reader.schema_arrow, reader.iter_batches(rows)
+        return reader.schema_arrow, map(_validated, reader.iter_batches(rows))
     if magic == ARROW:
         reader = ipc.open_file(file)
         batches = map(reader.get_batch, range(reader.num_record_batches))
@@ -143,7 +143,7 @@ def _pyarrow_batches(file: Any, magic: bytes) -> tuple[Any, Iterator[Any]]:
 def _validated(batch: Any) -> Any:
     """Validate a record batch.
 
-    PyArrow trusts the offsets in an Arrow file unless it is asked to check them.
+    PyArrow trusts a file's offsets, and that its text is UTF-8, unless it is asked to check them.
     """
     batch.validate(full=True)
     return batch
