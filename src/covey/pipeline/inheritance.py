@@ -10,7 +10,7 @@ from covey.report.charts.chart import COLOURS
 
 # From this Jaccard index on, two clusters count as the same. Above 0.5, a match is unique.
 _SAME = 0.7
-_BACKWARDS = [*COLOURS[-2::-1], COLOURS[-1]]  # Grey stays last: it looks like rows set aside.
+_GREY = COLOURS[-1]  # It is taken last, since it looks like rows set aside.
 
 
 def persisting(labels: Ints, earlier: Ints, weights: Floats | None) -> dict[int, int]:
@@ -33,8 +33,8 @@ def inherited_colours(same: dict[int, int], earlier: list[str], k: int) -> list[
     """
     colours = {new: earlier[old] for new, old in same.items()}
     start = 1 + max((at for at, colour in enumerate(COLOURS) if colour in earlier), default=-1)
-    palette = [*COLOURS[start:], *COLOURS[:start]] if k >= len(earlier) else _BACKWARDS
+    palette = [*COLOURS[start:], *COLOURS[:start]] if k >= len(earlier) else [*COLOURS[::-1]]
     for cluster in sorted(set(range(k)) - set(same)):
         taken = Counter(colours.values())
-        colours[cluster] = min(palette, key=lambda colour: (taken[colour], colour in earlier))
+        colours[cluster] = min(palette, key=lambda c: (taken[c], c in earlier, c == _GREY))
     return [colours[cluster] for cluster in range(k)]
