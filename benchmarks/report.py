@@ -48,7 +48,7 @@ def measure(generator, rows, width, k):
         verdict=result.verdict,
     )
     explaining, found = fastest(lambda: explain(grouped))
-    rendering, page = fastest(lambda: render_page(result))
+    rendering, page = fastest(lambda: render_page(result.outcome))
     scripted, accuracy = fastest(lambda: peer(frame, result.labels, found.rules))
     row(
         f"{rows:,} x {width}, k={k}",

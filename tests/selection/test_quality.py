@@ -110,3 +110,21 @@ def test_a_family_that_is_not_tried_at_the_next_k_makes_no_drop_in_separation():
         candidate("kmeans", 13, 0.55, False),
     ]
     assert criteria._drops(pool, []) == pytest.approx([0.1, 0.05, 0.05, 0.0])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_clusters_that_shift_every_column_a_little_keep_the_columns(seed):
+    random = np.random.default_rng(seed)
+    truth = random.integers(4, size=500)
+    rows = random.normal(size=(500, 300)) + random.normal(0, 0.21, (4, 300))[truth]
+    result = covey.cluster(rows)
+    assert len(result.columns) == 300
+    assert adjusted_rand_score(truth, result.labels) > 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_columns_of_pure_noise_are_still_left_out(seed):
+    random = np.random.default_rng(seed)
+    truth, rows = random.integers(3, size=500), random.normal(size=(500, 300))
+    rows[:, :3] += 6 * np.eye(3)[truth]
+    assert len(covey.cluster(rows).columns) <= 5

@@ -1,13 +1,15 @@
 """Feature selection: find the columns that carry no cluster structure.
 
 Clusters show in a column in one of two ways: it has a valley of its own, or it depends on another
-column. One that does neither only blurs the distances between rows.
+column. One that does neither only blurs the distances between rows. But in a wide table clusters
+may shift every column a little, so those that seem to be noise are also tested together.
 """
 
 import functools
 
 import numpy as np
 
+from covey.algorithms.pca import principal_components
 from covey.arrays import Bools, Floats, Ints
 from covey.selection.base import SearchInput
 from covey.selection.column_scores import feature_blocks, smooth_scores
@@ -32,6 +34,9 @@ _MAX_WORK, _PAIR_COST, _MIN_PARTNERS = 2**32, 200, 2000
 _STRIP_TERMS = 512
 # The chance that one kind of test keeps any of a table's columns of pure noise.
 _FALSE_POSITIVE_RATE = 0.02
+# Noise passes this quantile of its largest eigenvalue in 1 of 500 tables. A component that adds less
+# than this to the variance of one column parts no clusters.
+_TRACY_WIDOM, _MIN_SPIKE = 3.0, 0.5
 # Among quantities, a category must share this much of its variance with one of them.
 _MIN_SHARED = 0.04
 # Standard errors by which one of some eighty bins must fall short.
@@ -55,7 +60,7 @@ def uninformative_columns(data: SearchInput) -> dict[str, str]:
     noise &= ~relations.related(noise, among=np.ones(len(blocks), bool))
     suspects = np.flatnonzero(noise & numeric)
     noise[suspects] = ~_have_valleys(data, [blocks[position][0] for position in suspects])
-    if noise.all() or len(data.points) < _MIN_ROWS:
+    if noise.all() or len(data.points) < _MIN_ROWS or relations.share_a_component(noise):
         noise[:] = False
     # Noise does not count towards making a table mostly numeric.
     quantities = numeric & ~noise
@@ -92,6 +97,25 @@ class _Relations:
         spread = 1 + np.maximum(self._trends.mean() - others / self._n_rows, 0)
         threshold = _normal_quantile(_FALSE_POSITIVE_RATE / width)
         return self._trends * self._n_rows / spread > _chi_squared(threshold, others / spread)
+
+    def share_a_component(self, among: Bools) -> bool:
+        """Whether these columns vary together, though each is too faintly related to show alone.
+
+        Their first principal component must pass the largest that noise gives (Johnstone, "On the
+        distribution of the largest eigenvalue in principal components analysis", 2001), and be
+        strong enough to part clusters.
+        """
+        if among.sum() < 2:
+            return False
+        trends = np.array([self._terms[at][0] for at in np.flatnonzero(among)], float)
+        rows, width = self._n_rows, len(trends)
+        largest = principal_components(trends.T, count=1)[1][0] * rows
+        roots = np.sqrt([rows, width])
+        spread = roots.sum() * (1 / roots).sum() ** (1 / 3)
+        by_chance = (roots.sum() ** 2 + _TRACY_WIDOM * spread) / rows
+        # How large a component of variance 1 + `_MIN_SPIKE` would seem in this sample.
+        seeming = (1 + _MIN_SPIKE) * (1 + min(width / rows / _MIN_SPIKE, _MIN_SPIKE))
+        return bool(largest > max(by_chance, seeming))
 
     def related(self, tested: Bools, among: Bools, min_shared: float = -np.inf) -> Bools:
         """The columns of each pair from the two sets that is related, and shares that variance."""
