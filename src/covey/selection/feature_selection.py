@@ -60,7 +60,10 @@ def uninformative_columns(data: SearchInput) -> dict[str, str]:
     noise &= ~relations.related(noise, among=np.ones(len(blocks), bool))
     suspects = np.flatnonzero(noise & numeric)
     noise[suspects] = ~_have_valleys(data, [blocks[position][0] for position in suspects])
-    if noise.all() or len(data.points) < _MIN_ROWS or relations.share_a_component(noise):
+    if noise.all() or len(data.points) < _MIN_ROWS:
+        noise[:] = False
+    # Where most columns pass by themselves, the faint rest would add little.
+    if noise.mean() > 0.5 and relations.share_a_component(noise):
         noise[:] = False
     # Noise does not count towards making a table mostly numeric.
     quantities = numeric & ~noise
@@ -105,8 +108,6 @@ class _Relations:
         distribution of the largest eigenvalue in principal components analysis", 2001), and be
         strong enough to part clusters.
         """
-        if among.sum() < 2:
-            return False
         trends = np.array([self._terms[at][0] for at in np.flatnonzero(among)], float)
         rows, width = self._n_rows, len(trends)
         largest = principal_components(trends.T, count=1)[1][0] * rows
