@@ -34,8 +34,8 @@ _MAX_WORK, _PAIR_COST, _MIN_PARTNERS = 2**32, 200, 2000
 _STRIP_TERMS = 512
 # The chance that one kind of test keeps any of a table's columns of pure noise.
 _FALSE_POSITIVE_RATE = 0.02
-# Noise passes this quantile of its largest eigenvalue in 1 of 500 tables. A component that adds less
-# than this to the variance of one column parts no clusters.
+# Noise passes this quantile of its largest eigenvalue in 1 of 500 tables. A component that adds
+# less than this to the variance of one column parts no clusters.
 _TRACY_WIDOM, _MIN_SPIKE = 3.0, 0.5
 # Among quantities, a category must share this much of its variance with one of them.
 _MIN_SHARED = 0.04
