@@ -32,6 +32,14 @@ def read_only(points: Floats) -> Floats:
     return view
 
 
+def without_repeats(matrix: Any) -> Any:
+    """A CSR matrix that stores each cell once, as kernels and scikit-learn's distances assume."""
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
 def detached(array: Any) -> Any:
     """A tensor without its gradient, which PyTorch needs to export it; else `array` itself."""
     return array.detach() if getattr(type(array), "requires_grad", None) else array

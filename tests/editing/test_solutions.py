@@ -92,6 +92,7 @@ def test_new_groups_take_unused_colours_while_there_are_any():
     assert same == {0: 1}
     assert inherited_colours(same, list(COLOURS[:2]), 3) == [COLOURS[1], COLOURS[2], COLOURS[3]]
     assert set(inherited_colours({}, list(COLOURS), 12)) == set(COLOURS)
+    assert set(inherited_colours({}, list(COLOURS), len(COLOURS) + 2)) == set(COLOURS)
     merged = [COLOURS[-2], COLOURS[1]]
     assert COLOURS[-1] not in inherited_colours({1: 1}, merged, 3)
 

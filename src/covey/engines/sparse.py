@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from covey.arrays import Floats, Ints, read_only
+from covey.arrays import Floats, Ints, read_only, without_repeats
 from covey.engines.lloyd_state import Centres
 from covey.engines.memory import MemoryRows
 from covey.engines.rows import Block, Nearest, block_bounds
@@ -123,7 +123,7 @@ class SparseMeans:
             find_nearest(data, indices, rows, self.table, self.scales, lengths, *found, dots)
 
         parallel_map(search, block_bounds(len(block), len(data) // len(block) + 1))
-        squared = np.maximum(scores.T + block.lengths, 0.0)
+        squared = scores.T + block.lengths
         squared[squared < _ROUNDING * block.lengths] = 0.0
         return Nearest(labels, squared[0].copy(), np.sqrt(squared[1]))
 
@@ -134,11 +134,9 @@ class SparseRows(MemoryRows):
     points: Any
 
     def __init__(self, matrix: Any, weights: Floats | None = None) -> None:
-        self.points = csr_array(matrix, dtype=np.float64)
-        self.points.check_format()  # Kernels check no bounds.
-        if not self.points.has_canonical_format:
-            self.points = self.points.copy()
-            self.points.sum_duplicates()
+        points = csr_array(matrix, dtype=np.float64)
+        points.check_format()  # Kernels check no bounds.
+        self.points = without_repeats(points)
         self._divide(SparseBlock, np.zeros(matrix.shape[1]), weights)
         self.block = SparseBlock(self.points, self.origin, self.weights, 0)
         self._blocks = [self.block]

@@ -15,14 +15,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from covey.algorithms.lloyd import Solution, solution_from
 from covey.algorithms.seeding import Seeder, kmeans_plusplus, random_rows
-from covey.arrays import Floats, Ints
+from covey.arrays import Floats, Ints, without_repeats
 from covey.engines import dispatch
 from covey.engines.memory import MemoryRows
 from covey.engines.sparse import SparseRows, is_nearly_dense
 from covey.errors import CoveyError
 from covey.estimators.sklearn_private import StrOptions, ValidatedEstimator, check_sample_weight
 from covey.features import Feature
-from covey.metrics.inputs import without_repeats
 from covey.pipeline.options import Options
 from covey.selection.base import SearchInput
 

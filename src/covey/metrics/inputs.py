@@ -23,14 +23,6 @@ def is_sparse(X: Any) -> bool:
     return hasattr(X, "tocsr")
 
 
-def without_repeats(matrix: Any) -> Any:
-    """A CSR matrix that stores each cell once, as scikit-learn's distances assume."""
-    if not matrix.has_canonical_format:
-        matrix = matrix.copy()
-        matrix.sum_duplicates()
-    return matrix
-
-
 def as_codes(labels: Any, name: str = "labels") -> Ints:
     """Labels of any kind as the numbers from 0, in sorted order."""
     labels = np.asarray(labels)

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey.arrays import Floats, Ints, join_fields
+from covey.arrays import Floats, Ints, join_fields, without_repeats
 from covey.engines.dispatch import operations_for, to_host, using
 from covey.engines.rows import choose_origin, origin_rows
 from covey.kernels.simd import LANES
 from covey.kernels.tiles import in_unit_range
-from covey.metrics.inputs import Partition, as_partition, is_sparse, partition_of, without_repeats
+from covey.metrics.inputs import Partition, as_partition, is_sparse, partition_of
 
 _CHUNK_MEGABYTES = 64
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from covey.arrays import Floats
 
-# Okabe and Ito's palette, with four of Paul Tol's muted colours in place of its yellow and black.
+# Okabe and Ito's palette, with four of Paul Tol's muted colours in place of its yellow and black,
+# and a violet and a brown.
 COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
     *("#332288", "#999933", "#882255", "#8c5fe0", "#5c3a1e", "#8c96a3"),
